@@ -102,42 +102,43 @@ VOPS_INLINE __m256d load_totals(const void *totals, size_t index, VopsLanes lane
     return _mm256_sub_pd(_mm256_or_pd(_mm256_castsi256_pd(integers), base), base);
 }
 
-/* vops_is_accurate for the first count of four sums. */
-VOPS_INLINE bool are_accurate(__m256d sums, __m256d errors, int count)
+/* All bits are set for a sum that fails vops_is_accurate. */
+VOPS_INLINE __m256d find_doubts(__m256d sums, __m256d errors)
 {
     const __m256d magnitudes = _mm256_andnot_pd(_mm256_set1_pd(-0.0), sums);
-    const __m256d room = _mm256_fmsub_pd(magnitudes, _mm256_set1_pd(VOPS_SUM_ACCURACY), errors);
-    const int doubts = _mm256_movemask_pd(_mm256_cmp_pd(room, _mm256_setzero_pd(), _CMP_NGE_UQ));
-    return _bzhi_u32(doubts, count) == 0;
+    return _mm256_cmp_pd(_mm256_fmsub_pd(magnitudes, _mm256_set1_pd(VOPS_SUM_ACCURACY), errors),
+                         _mm256_setzero_pd(), _CMP_NGE_UQ);
 }
 
-VOPS_INLINE bool store_four(const VopsSumStore *store, int box, int channel, int count,
-                            VopsLanes lanes)
+/* False if a sum is in doubt. */
+VOPS_INLINE bool store_box(const VopsSumStore *store, int box, int channels, VopsLanes lanes)
 {
-    const __m256d sums =
-        load_totals(store->totals, (size_t)box * store->total_lanes + channel, lanes);
-    double *to = store->sums + box * store->stride + channel;
-    if (count == 4)
-        _mm256_storeu_pd(to, sums);
-    else
-        vops_store_part256(to, _mm256_castpd_si256(sums), count * (int)sizeof *to);
-    if (lanes != VOPS_LANES_F64)
-        return true;
-    const __m256d error = _mm256_set1_pd(vops_table_error(store->boxes[box]));
-    return are_accurate(sums, _mm256_mul_pd(error, _mm256_loadu_pd(store->scales + channel)),
-                        count);
+    const size_t first = (size_t)box * store->total_lanes;
+    const double error = lanes == VOPS_LANES_F64 ? vops_table_error(store->boxes[box]) : 0;
+    double *to = store->sums + box * store->stride;
+    unsigned doubts = 0;
+    for (int at = 0; at < channels; at += 4) {
+        const int count = vops_min(channels - at, 4);
+        const __m256d sums = load_totals(store->totals, first + at, lanes);
+        if (count == 4)
+            _mm256_storeu_pd(to + at, sums);
+        else
+            vops_store_part256(to + at, _mm256_castpd_si256(sums), count * (int)sizeof *to);
+        if (lanes == VOPS_LANES_F64)
+            doubts |=
+                ((1U << count) - 1) &
+                _mm256_movemask_pd(find_doubts(sums, error * _mm256_loadu_pd(store->scales + at)));
+    }
+    return doubts == 0;
 }
 
 VOPS_INLINE int store_boxes(VopsSumStore store, int first, int end, int channels, VopsLanes lanes)
 {
     for (int box = first; box < end; box++) {
         /* A group of planes has only a part of each box's sums, so they can lie far apart. */
-        for (int channel = 0; channel < vops_min(channels, VOPS_TABLE_PLANES / 2); channel += 8)
+        for (int channel = 0; channel < vops_min(channels, VOPS_AVX2_PLANES); channel += 8)
             __builtin_prefetch(store.sums + (box + PREFETCHED_BOXES) * store.stride + channel);
-        bool accurate = true;
-        for (int channel = 0; channel < channels; channel += 4)
-            accurate &= store_four(&store, box, channel, vops_min(channels - channel, 4), lanes);
-        if (!accurate)
+        if (!store_box(&store, box, channels, lanes))
             return box;
     }
     return end;
@@ -156,6 +157,8 @@ VOPS_INLINE int store_sums(const VopsSumStore *store, int first, int end, VopsLa
         return store_boxes(*store, first, end, 3, lanes);
     case 4:
         return store_boxes(*store, first, end, 4, lanes);
+    case VOPS_AVX2_PLANES:
+        return store_boxes(*store, first, end, VOPS_AVX2_PLANES, lanes);
     default:
         return store_boxes(*store, first, end, store->channels, lanes);
     }
@@ -168,4 +171,63 @@ int vops_store_sums_avx2(const VopsSumStore *store, int first, int end)
     if (store->lanes == VOPS_LANES_U64)
         return store_sums(store, first, end, VOPS_LANES_U64);
     return store_sums(store, first, end, VOPS_LANES_F64);
+}
+
+/* Of a number below 2^64, rounded once: its halves are made doubles as in load_totals. */
+VOPS_INLINE __m256d to_doubles(__m256i integers)
+{
+    const __m256i low =
+        _mm256_blend_epi32(integers, _mm256_castpd_si256(_mm256_set1_pd(0x1p52)), 0xAA);
+    const __m256i high = _mm256_or_si256(_mm256_srli_epi64(integers, 32),
+                                         _mm256_castpd_si256(_mm256_set1_pd(0x1p84)));
+    return _mm256_castsi256_pd(high) - (0x1p84 + 0x1p52) + _mm256_castsi256_pd(low);
+}
+
+/* Of whole numbers from 0 to below 2^52. */
+VOPS_INLINE __m256i to_integers(__m256d values)
+{
+    return _mm256_castpd_si256(_mm256_xor_pd(values + 0x1p52, _mm256_set1_pd(0x1p52)));
+}
+
+/* As vops_integer_variance. An empty box has totals of 0, so any area will do for it. */
+VOPS_INLINE __m256d find_variances(const uint64_t *sum_totals, const uint64_t *squares,
+                                   __m256d areas)
+{
+    const __m256d share = 1 / _mm256_max_pd(areas, _mm256_set1_pd(1));
+    const __m256d sums = load_totals(sum_totals, 0, VOPS_LANES_U64);
+    const __m256d centres = _mm256_round_pd(sums * share, _MM_FROUND_TO_NEAREST_INT);
+    const __m256d rests = _mm256_fnmadd_pd(centres, areas, sums);
+    /* The centre has 16 bits and the other factor up to 45, which are multiplied in halves. */
+    const __m256i whole_centres = to_integers(centres);
+    const __m256i factors = to_integers(sums + rests);
+    const __m256i upper = _mm256_srli_epi64(factors, 32);
+    const __m256i products =
+        _mm256_add_epi64(_mm256_mul_epu32(whole_centres, factors),
+                         _mm256_slli_epi64(_mm256_mul_epu32(whole_centres, upper), 32));
+    const __m256d spreads = to_doubles(_mm256_sub_epi64(vops_load256(squares), products));
+    return (spreads - rests * rests * share) * share;
+}
+
+void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *squares,
+                               double *variances, int count)
+{
+    const uint64_t *sums = store->totals;
+    const VopsBox *boxes = store->boxes;
+    int box = 0;
+    for (; store->channels == 1 && store->stride == 1 && box + 4 <= count; box += 4) {
+        const __m128i areas =
+            _mm_setr_epi32(vops_box_area(boxes[box]), vops_box_area(boxes[box + 1]),
+                           vops_box_area(boxes[box + 2]), vops_box_area(boxes[box + 3]));
+        _mm256_storeu_pd(variances + box,
+                         find_variances(sums + box, squares + box, _mm256_cvtepi32_pd(areas)));
+    }
+    for (; box < count; box++) {
+        const __m256d area = _mm256_set1_pd(vops_box_area(boxes[box]));
+        for (int channel = 0; channel < store->channels; channel += 4) {
+            const size_t at = (size_t)box * store->total_lanes + channel;
+            vops_store_part256(variances + box * store->stride + channel,
+                               _mm256_castpd_si256(find_variances(sums + at, squares + at, area)),
+                               vops_min(store->channels - channel, 4) * (int)sizeof *variances);
+        }
+    }
 }

@@ -32,18 +32,11 @@ VOPS_INLINE void add_vector(Words *words, int v, __m256i bytes)
     words->odd[v] = _mm256_add_epi16(words->odd[v], _mm256_srli_epi16(bytes, 8));
 }
 
-VOPS_INLINE __m256i first_bytes(int count)
-{
-    const __m256i places = _mm256_setr_epi64x(0x0706050403020100, 0x0F0E0D0C0B0A0908,
-                                              0x1716151413121110, 0x1F1E1D1C1B1A1918);
-    return _mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), places);
-}
-
 VOPS_INLINE Words add_rows(Part part, int channels)
 {
     const int vectors = period_vectors(channels), period = 32 * vectors;
     const int whole = part.bytes / period * period, rest = part.bytes - whole;
-    const __m256i last_mask = first_bytes(rest % 32);
+    const __m256i last_mask = vops_first_bytes(rest % 32);
     const ptrdiff_t ahead = PREFETCH_ROWS * part.stride;
     Words words = {0};
     for (int y = 0; y < part.rows; y++) {

@@ -1,16 +1,16 @@
 /* Chooses the AVX-512 code for the tables that have any, and passes the others on. */
 #include "roisum/table.h"
 
-static void add_rows(const VopsTable *table, int y0, int y1)
+static void add_rows(const VopsTable *table, VopsBox part)
 {
     if (table->form == VOPS_FORM_SCANNED_QUADS)
-        vops_table_add_quads_avx512(table, y0, y1);
+        vops_table_add_quads_avx512(table, part);
     else if (table->form == VOPS_FORM_STRIDED_QUADS)
-        vops_table_add_strided_avx512(table, y0, y1);
+        vops_table_add_strided_avx512(table, part);
     else if (table->planes > 1 && table->channels % 8 == 0)
-        vops_table_add_planes_avx512(table, y0, y1);
+        vops_table_add_planes_avx512(table, part);
     else
-        vops_table_add_rows_avx2(table, y0, y1);
+        vops_table_add_rows_avx2(table, part);
 }
 
 static void scan(const VopsTable *table)
@@ -46,5 +46,6 @@ void vops_roisum_dsp_widen_avx512(VopsRoiSumDsp *dsp)
     dsp->store_sums = store_sums;
     dsp->store_variances = vops_store_variances_avx512;
     dsp->sum_bytes = vops_sum_bytes_avx512;
-    dsp->total_quads = vops_total_quads_avx512;
+    dsp->total_integers = vops_total_quads_avx512;
+    dsp->has_quads = true;
 }

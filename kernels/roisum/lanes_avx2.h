@@ -4,13 +4,13 @@
 #include "core/avx2.h"
 #include "roisum/table.h"
 
-/* Groups of planes and video's narrow tables are scanned as their rows are added, so their columns
+/* Groups of planes and video's integers are scanned as their rows are added, so their columns
  * hold the scan. This gives the vectors in its period, and 0 for a table that has plain columns. */
 VOPS_INLINE int vops_fused_vectors(const VopsTable *table)
 {
     if (table->planes > 1)
         return table->channels / 4;
-    if (table->lanes != VOPS_LANES_U32 || table->channels > 4)
+    if (table->lanes == VOPS_LANES_F64 || table->channels > 4)
         return 0;
     return table->channels == 3 ? 3 : 1;
 }
@@ -27,4 +27,22 @@ VOPS_INLINE __m256i vops_lanes_sub(__m256i a, __m256i b, VopsLanes lanes)
     if (lanes == VOPS_LANES_F64)
         return _mm256_castpd_si256(_mm256_sub_pd(_mm256_castsi256_pd(a), _mm256_castsi256_pd(b)));
     return lanes == VOPS_LANES_U32 ? _mm256_sub_epi32(a, b) : _mm256_sub_epi64(a, b);
+}
+
+/* For some rows that are read side by side, and have come so far. The CPU does not foresee the jump
+ * to the next rows, and fetching all of those would push the table out of the L1 cache. */
+VOPS_INLINE void vops_prefetch_along(const uint8_t *from, ptrdiff_t stride, int rows, int at,
+                                     int bytes)
+{
+    const int ahead = at + vops_min(bytes, 2048);
+    const ptrdiff_t offset = ahead < bytes ? ahead : ahead - bytes + rows * stride;
+    for (int y = 0; y < rows; y++)
+        vops_prefetch(from, y * stride + offset);
+}
+
+VOPS_INLINE __m256i vops_first_bytes(int count)
+{
+    const __m256i places = _mm256_setr_epi64x(0x0706050403020100, 0x0F0E0D0C0B0A0908,
+                                              0x1716151413121110, 0x1F1E1D1C1B1A1918);
+    return _mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), places);
 }

@@ -128,14 +128,15 @@ VOPS_INLINE void add_rows_of(const VopsTable *table, int y0, int y1, VopsSampleT
         add_rows(*table, y0, y1, type, false);
 }
 
-void vops_table_add_planes_avx512(const VopsTable *table, int y0, int y1)
+void vops_table_add_planes_avx512(const VopsTable *whole, VopsBox part)
 {
-    if (table->type == VOPS_U8)
-        add_rows_of(table, y0, y1, VOPS_U8);
-    else if (table->type == VOPS_U16)
-        add_rows_of(table, y0, y1, VOPS_U16);
+    const VopsTable table = vops_table_columns(whole, part);
+    if (table.type == VOPS_U8)
+        add_rows_of(&table, part.y0, part.y1, VOPS_U8);
+    else if (table.type == VOPS_U16)
+        add_rows_of(&table, part.y0, part.y1, VOPS_U16);
     else
-        add_rows_of(table, y0, y1, VOPS_F32);
+        add_rows_of(&table, part.y0, part.y1, VOPS_F32);
 }
 
 VOPS_INLINE void read_edges(const VopsTable *table, const VopsEdge *edges, int count,

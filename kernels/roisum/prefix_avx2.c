@@ -7,11 +7,11 @@
 #include "roisum/lanes_avx2.h"
 
 enum {
-    RGB_PERIOD = 24,  /* the first that three channels and eight lanes share */
-    LONG_PERIOD = 256 /* in bytes: a store has left the CPU's queue before it is loaded again */
+    GROUP_SIZE = 8 * VOPS_AVX2_PLANES,
+    RGB_PERIOD = 96,  /* in bytes, as are all sizes here: the first that three channels fill */
+    LONG_PERIOD = 256 /* a store has left the CPU's queue before it is loaded again */
 };
 
-/* In bytes, as are all sizes here. */
 static size_t period_of(const VopsTable *table)
 {
     const size_t pixel_size = table->channels * vops_lane_size(table->lanes);
@@ -80,14 +80,24 @@ VOPS_INLINE __m256i fold(__m256i window, size_t pixel_size, VopsLanes lanes)
     return window;
 }
 
-/* Vectors that start two pixels apart each hold two pixels in their first six lanes. */
-VOPS_INLINE __m256i read_rgb(const uint8_t *prefix, VopsEdge edge)
+/* Vectors that start 24 bytes apart have the same channels: two pixels in 32-bit lanes, or one. */
+VOPS_INLINE __m256i read_rgb(const uint8_t *prefix, VopsEdge edge, VopsLanes lanes)
 {
     __m256i sum = _mm256_setzero_si256();
-    for (size_t offset = 0; offset < RGB_PERIOD * sizeof(uint32_t); offset += 24)
-        sum = _mm256_add_epi32(sum, read_window(prefix, edge, 12, offset, VOPS_LANES_U32));
+    for (size_t offset = 0; offset < RGB_PERIOD; offset += 24)
+        sum = vops_lanes_add(
+            sum, read_window(prefix, edge, 3 * vops_lane_size(lanes), offset, lanes), lanes);
+    if (lanes != VOPS_LANES_U32)
+        return sum;
     const __m256i second = _mm256_setr_epi32(3, 4, 5, 5, 5, 5, 5, 5);
     return _mm256_add_epi32(sum, _mm256_permutevar8x32_epi32(sum, second));
+}
+
+static void read_wide_rgb(const uint8_t *prefix, const VopsEdge *edges, int count, __m256i *totals)
+{
+    for (const VopsEdge *edge = edges; edge < edges + count; edge++)
+        totals[edge->box] =
+            _mm256_sub_epi64(read_rgb(prefix, *edge, VOPS_LANES_U64), totals[edge->box]);
 }
 
 /* For pixels of up to half a vector. */
@@ -98,7 +108,7 @@ VOPS_INLINE void read_small_pixels(const uint8_t *prefix, const VopsEdge *edges,
     for (const VopsEdge *edge = edges; edge < edges + count; edge++) {
         const __m256i along =
             pixel_size == 12
-                ? read_rgb(prefix, *edge)
+                ? read_rgb(prefix, *edge, lanes)
                 : fold(read_window(prefix, *edge, pixel_size, 0, lanes), pixel_size, lanes);
         uint8_t *total = totals + edge->box * total_size;
         const __m128i held = total_size == 4   ? _mm_loadu_si32(total)
@@ -118,6 +128,8 @@ VOPS_INLINE void read_large_pixels(const uint8_t *prefix, const VopsEdge *edges,
     for (int i = 0; i < count; i++) {
         const VopsEdge edge = edges[i];
         uint8_t *total = totals + edge.box * total_size;
+        for (size_t at = 0; at < pixel_size; at += 64)
+            vops_prefetch(totals, (ptrdiff_t)(edges[i + VOPS_SPARE_EDGES].box * total_size + at));
         for (size_t at = 0; at < pixel_size; at += 32) {
             const __m256i along = read_window(prefix, edge, pixel_size, at, lanes);
             vops_store256(total + at, vops_lanes_sub(along, vops_load256(total + at), lanes));
@@ -139,8 +151,12 @@ VOPS_INLINE void read_edges(const VopsTable *table, const VopsEdge *edges, int c
         read_small_pixels(prefix, edges, count, totals, 12, lanes);
     else if (lanes == VOPS_LANES_U32 && table->channels == 4)
         read_small_pixels(prefix, edges, count, totals, 16, lanes);
+    else if (lanes == VOPS_LANES_U64 && table->channels == 3)
+        read_wide_rgb(prefix, edges, count, totals);
     else if (pixel_size == 32)
         read_large_pixels(prefix, edges, count, totals, 32, 32, lanes);
+    else if (pixel_size == GROUP_SIZE)
+        read_large_pixels(prefix, edges, count, totals, GROUP_SIZE, GROUP_SIZE, lanes);
     else
         read_large_pixels(prefix, edges, count, totals, pixel_size,
                           vops_total_lanes(table->channels) * lane, lanes);

@@ -100,16 +100,16 @@ VOPS_INLINE void add_rows(VopsTable table, int y0, int y1, int channels)
             sweep_rows(&table, y, vops_min(y1 - y, SWEPT_ROWS), channels);
 }
 
-void vops_table_add_quads_avx512(const VopsTable *table, int y0, int y1)
+void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part)
 {
     if (table->channels == 1)
-        add_rows(*table, y0, y1, 1);
+        add_rows(*table, part.y0, part.y1, 1);
     else if (table->channels == 2)
-        add_rows(*table, y0, y1, 2);
+        add_rows(*table, part.y0, part.y1, 2);
     else if (table->channels == 3)
-        add_rows(*table, y0, y1, 3);
+        add_rows(*table, part.y0, part.y1, 3);
     else
-        add_rows(*table, y0, y1, 4);
+        add_rows(*table, part.y0, part.y1, 4);
 }
 
 VOPS_INLINE void read_edges(const VopsTable *table, const VopsEdge *edges, int count,

@@ -240,7 +240,7 @@ VopsStatus vops_roisum_run(VopsRoiSum *plan, const VopsImage *src, const VopsRec
         .n_boxes = n_boxes,
         .survey = plan->dsp.clip(boxes, n_boxes, shape->width, shape->height, plan->boxes.data),
         .variances = variances != NULL,
-        .has_quads = plan->dsp.total_quads != NULL,
+        .has_quads = plan->dsp.has_quads,
     };
     if (run.request.survey.largest_area > 0)
         return plan->context->cuda ? vops_roisum_cuda_run(&plan->cuda, plan->context, &run.src,

@@ -39,6 +39,17 @@ VopsLanes vops_roisum_lanes(const VopsSumRequest *request)
     return type == VOPS_F32 ? VOPS_LANES_F64 : VOPS_LANES_U64;
 }
 
+VopsBox vops_boxes_in_row(const VopsBox *boxes, int count, int y)
+{
+    int left = UINT16_MAX, right = 0;
+    for (int i = 0; i < count; i++) {
+        const int misses = -((y < boxes[i].y0) | (y >= boxes[i].y1));
+        left = vops_min(left, (uint16_t)(boxes[i].x0 | misses));
+        right = vops_max(right, boxes[i].x1 & ~misses);
+    }
+    return (VopsBox){left, y, right, y + 1};
+}
+
 /* The rows that have an edge. Many boxes are taken to touch them all. */
 static int count_edge_rows(const VopsSumRequest *request)
 {
@@ -204,8 +215,7 @@ static void cut_sweep(const VopsSumRequest *request, Cost cost, int threads, int
 /* With each plane by itself, or in groups. */
 static Candidate weigh_method(const VopsSumRequest *request, bool sweeps, int edge_rows)
 {
-    /* Four planes at a time, as without AVX-512, lose by the longer steps through a wide table. */
-    const int most = request->has_quads ? VOPS_TABLE_PLANES : VOPS_TABLE_PLANES / 2;
+    const int most = request->has_quads ? VOPS_TABLE_PLANES : VOPS_AVX2_PLANES;
     const int group = vops_min(vops_planes_per_item(&request->params.src), most);
     const Candidate single = weigh(request, sweeps, 1, edge_rows);
     const Candidate grouped = group > 1 ? weigh(request, sweeps, group, edge_rows) : single;

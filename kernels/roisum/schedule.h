@@ -5,6 +5,10 @@
 
 #include "roisum/table.h"
 
+enum {
+    VOPS_FEW_BOXES = 32 /* with more, looking for the columns that they leave out does not pay */
+};
+
 typedef struct VopsSumRequest {
     VopsRoiSumParams params; /* resolved */
     const VopsBox *boxes;
@@ -24,6 +28,9 @@ typedef struct VopsSumSchedule {
     int chunk;  /* boxes in a task */
     double nanos;
 } VopsSumSchedule;
+
+/* The row from the first column that a box covers to the last. x1 is 0 if there is none. */
+VopsBox vops_boxes_in_row(const VopsBox *boxes, int count, int y);
 
 /* The narrowest that hold the totals. */
 VopsLanes vops_roisum_lanes(const VopsSumRequest *request);

@@ -27,17 +27,21 @@ VOPS_INLINE __m512i *extend_scan(__m512i *scan, __m512i *left, __m512i quads, Vo
     return scan + 2;
 }
 
-VOPS_INLINE void sweep_rows(const VopsTable *table, int y, int rows, VopsTerm term, VopsLanes lanes)
+VOPS_INLINE void sweep_rows(const VopsTable *table, VopsBox part, int y, int rows, VopsTerm term,
+                            VopsLanes lanes)
 {
     const VopsQuadOrder order = vops_quad_order(table->channels);
     const size_t pitch = vops_quad_pitch(table->width, table->channels) / 16;
     const int size = vops_term_sample_size(term);
     const ptrdiff_t stride = table->row_stride;
-    const uint8_t *from = table->origin + y * stride;
+    const uint8_t *from = table->origin + y * stride + part.x0 * table->channels * size;
+    const size_t skipped = part.x0 / VOPS_QUAD * vops_total_lanes(table->channels) / 16;
     __m512i *columns =
         (__m512i *)table->columns + (term == VOPS_TERM_WORD_SQUARE_HIGH) * HIGH_ARRAY * pitch;
     __m512i *scan = columns + SCAN_ARRAY * pitch + 1, left = _mm512_setzero_si512();
-    for (int room = table->width * table->channels; room > 0; room -= order.samples) {
+    columns += skipped;
+    scan += lanes == VOPS_LANES_U32 ? skipped : 2 * skipped;
+    for (int room = (part.x1 - part.x0) * table->channels; room > 0; room -= order.samples) {
         const __mmask64 mask = vops_first_places(room);
         __m512i firsts[VOPS_QUAD + 1] = {0};
         for (int row = 0; row < rows; row++) {
@@ -54,28 +58,28 @@ VOPS_INLINE void sweep_rows(const VopsTable *table, int y, int rows, VopsTerm te
     }
 }
 
-VOPS_INLINE void add_rows(const VopsTable *table, int y0, int y1, VopsTerm term, VopsLanes lanes)
+VOPS_INLINE void add_rows(const VopsTable *table, VopsBox part, VopsTerm term, VopsLanes lanes)
 {
-    if (y0 + 1 == y1)
-        sweep_rows(table, y0, 1, term, lanes);
+    if (part.y0 + 1 == part.y1)
+        sweep_rows(table, part, part.y0, 1, term, lanes);
     else
-        for (int y = y0; y < y1; y += SWEPT_ROWS)
-            sweep_rows(table, y, vops_min(y1 - y, SWEPT_ROWS), term, lanes);
+        for (int y = part.y0; y < part.y1; y += SWEPT_ROWS)
+            sweep_rows(table, part, y, vops_min(part.y1 - y, SWEPT_ROWS), term, lanes);
 }
 
-void vops_table_add_strided_avx512(const VopsTable *table, int y0, int y1)
+void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part)
 {
     if (table->lanes == VOPS_LANES_U32) {
-        add_rows(table, y0, y1, VOPS_TERM_BYTE, VOPS_LANES_U32);
+        add_rows(table, part, VOPS_TERM_BYTE, VOPS_LANES_U32);
     } else if (table->type == VOPS_U8 && !table->squares) {
-        add_rows(table, y0, y1, VOPS_TERM_BYTE, VOPS_LANES_U64);
+        add_rows(table, part, VOPS_TERM_BYTE, VOPS_LANES_U64);
     } else if (table->type == VOPS_U8) {
-        add_rows(table, y0, y1, VOPS_TERM_BYTE_SQUARE, VOPS_LANES_U64);
+        add_rows(table, part, VOPS_TERM_BYTE_SQUARE, VOPS_LANES_U64);
     } else if (!table->squares) {
-        add_rows(table, y0, y1, VOPS_TERM_WORD, VOPS_LANES_U64);
+        add_rows(table, part, VOPS_TERM_WORD, VOPS_LANES_U64);
     } else {
-        add_rows(table, y0, y1, VOPS_TERM_WORD_SQUARE_LOW, VOPS_LANES_U64);
-        add_rows(table, y0, y1, VOPS_TERM_WORD_SQUARE_HIGH, VOPS_LANES_U64);
+        add_rows(table, part, VOPS_TERM_WORD_SQUARE_LOW, VOPS_LANES_U64);
+        add_rows(table, part, VOPS_TERM_WORD_SQUARE_HIGH, VOPS_LANES_U64);
     }
 }
 

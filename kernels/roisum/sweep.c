@@ -43,6 +43,21 @@ void vops_task_sort_edges(const VopsSumTask *task)
     }
 }
 
+/* What must be added of the rows between two edges, counted from the band's corner. A column that
+ * no box covers there is in no total. Floats take all, as their bits must not depend on the boxes
+ * that share a task. */
+static VopsBox part_to_add(const VopsSumTask *task, int y0, int y1)
+{
+    const VopsBox band = task->band;
+    if (task->type == VOPS_F32 || task->n_boxes > VOPS_FEW_BOXES)
+        return (VopsBox){0, y0, band.x1 - band.x0, y1};
+    const VopsBox covered = vops_boxes_in_row(task->boxes, task->n_boxes, band.y0 + y0);
+    if (covered.x1 == 0)
+        return (VopsBox){0};
+    return (VopsBox){(covered.x0 - band.x0) / VOPS_TABLE_STEP * VOPS_TABLE_STEP, y0,
+                     covered.x1 - band.x0, y1};
+}
+
 static void sweep_table(const VopsSumTask *task, const VopsTable *table, void *totals)
 {
     const unsigned *ends = task->memory.row_ends + task->band.y0;
@@ -52,7 +67,7 @@ static void sweep_table(const VopsSumTask *task, const VopsTable *table, void *t
     for (int y = 1, added = 0, last = task->band.y1 - task->band.y0; y <= last; y++) {
         if (ends[y] == ends[y - 1] && y < last)
             continue;
-        task->dsp->add_rows(table, added, y);
+        task->dsp->add_rows(table, part_to_add(task, added, y));
         added = y;
         task->dsp->scan(table);
         task->dsp->read_edges(table, task->memory.edges + ends[y - 1], (int)(ends[y] - ends[y - 1]),

@@ -62,19 +62,17 @@ static void add_float_row(VopsTable table, const float *row, size_t first, size_
     }
 }
 
-static void add_rows(const VopsTable *table, int y0, int y1)
+static void add_rows(const VopsTable *whole, VopsBox part)
 {
-    for (int plane = 0; plane < table->planes; plane++) {
-        for (int y = y0; y < y1; y++) {
-            const uint8_t *row =
-                table->origin + plane * table->plane_stride + y * table->row_stride;
-            if (table->type == VOPS_F32)
-                add_float_row(*table, (const float *)row, plane,
-                              table->planes > 1 ? table->channels : 1);
-            else if (table->planes > 1)
-                add_integer_row(*table, row, plane, table->channels);
+    const VopsTable table = vops_table_columns(whole, part);
+    const size_t step = table.planes > 1 ? table.channels : 1;
+    for (int plane = 0; plane < table.planes; plane++) {
+        for (int y = part.y0; y < part.y1; y++) {
+            const uint8_t *row = table.origin + plane * table.plane_stride + y * table.row_stride;
+            if (table.type == VOPS_F32)
+                add_float_row(table, (const float *)row, plane, step);
             else
-                add_integer_row(*table, row, 0, 1);
+                add_integer_row(table, row, plane, step);
         }
     }
 }
@@ -156,10 +154,15 @@ VopsRoiSumDsp vops_roisum_dsp(unsigned cpu)
 {
 #if VOPS_ARCH_X86
     if (cpu & VOPS_CPU_AVX2) {
-        VopsRoiSumDsp dsp = {
-            VOPS_IMPLEMENTATION_AVX2, vops_clip_boxes_avx2,       vops_table_add_rows_avx2,
-            vops_table_scan_avx2,     vops_table_read_edges_avx2, vops_store_sums_avx2,
-            store_variances,          vops_sum_bytes_avx2};
+        VopsRoiSumDsp dsp = {.implementation = VOPS_IMPLEMENTATION_AVX2,
+                             .clip = vops_clip_boxes_avx2,
+                             .add_rows = vops_table_add_rows_avx2,
+                             .scan = vops_table_scan_avx2,
+                             .read_edges = vops_table_read_edges_avx2,
+                             .store_sums = vops_store_sums_avx2,
+                             .store_variances = vops_store_variances_avx2,
+                             .sum_bytes = vops_sum_bytes_avx2,
+                             .total_integers = vops_total_pairs_avx2};
         if (cpu & VOPS_CPU_AVX512)
             vops_roisum_dsp_widen_avx512(&dsp);
         return dsp;

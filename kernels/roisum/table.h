@@ -12,8 +12,10 @@
 
 enum {
     VOPS_TABLE_PLANES = 32, /* the most that are worked together, as if they were interleaved */
+    VOPS_AVX2_PLANES = 16,  /* without AVX-512, which loses by the longer steps through more */
     VOPS_TABLE_SLACK = 32,  /* lanes past the end of each array, which vector code may overwrite */
     VOPS_SPARE_EDGES = 16,  /* past the last of a sweep, so that a reader may look ahead */
+    VOPS_TABLE_STEP = 64,   /* pixels that fill whole vectors in every form of table */
     VOPS_TABLE_MARGIN = 8 * VOPS_TABLE_PLANES, /* bytes of zeros before the columns */
     VOPS_MAX_NARROW_AREA = 1 << 24,            /* times 255 fits 32 bits */
     VOPS_STRIDED_PITCHES = 4, /* the size of a table of strided quads, in 64-bit lanes */
@@ -82,7 +84,9 @@ typedef struct VopsBoxSurvey {
 typedef struct VopsRoiSumDsp {
     VopsImplementation implementation;
     VopsBoxSurvey (*clip)(const VopsRect *rects, int count, int width, int height, VopsBox *boxes);
-    void (*add_rows)(const VopsTable *table, int y0, int y1);
+    /* Adds some rows, in at least the part's columns. Those start at a multiple of
+     * VOPS_TABLE_STEP, and for floats they are all. */
+    void (*add_rows)(const VopsTable *table, VopsBox part);
     void (*scan)(const VopsTable *table);
     /* Sets the lanes of each edge's box to the total along the edge less what they held. From 0,
      * the top and then the bottom leave the box's own total. */
@@ -95,9 +99,10 @@ typedef struct VopsRoiSumDsp {
                             int count);
     /* A short cut for the direct method, for up to 4 channels that fit VOPS_LANES_U32; or NULL. */
     void (*sum_bytes)(const VopsPlane *plane, VopsBox box, double *sums);
-    /* The same for the rest of what fits quads; NULL without them. squares may be NULL. */
-    void (*total_quads)(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
-                        uint64_t *squares);
+    /* The same for other integers in up to 4 channels. squares may be NULL. */
+    void (*total_integers)(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
+                           uint64_t *squares);
+    bool has_quads;
 } VopsRoiSumDsp;
 
 VOPS_INLINE size_t vops_lane_size(VopsLanes lanes)
@@ -122,6 +127,18 @@ VOPS_INLINE size_t vops_quad_pitch(int width, int channels)
     return vops_round_up((size_t)(width / 4 + 1) * vops_total_lanes(channels), 16) | 16;
 }
 
+/* A part's columns as a table of their own. Only for VOPS_FORM_COLUMNS. */
+VOPS_INLINE VopsTable vops_table_columns(const VopsTable *table, VopsBox part)
+{
+    const size_t lanes = (size_t)part.x0 * table->channels;
+    VopsTable columns = *table;
+    columns.origin += (table->planes > 1 ? part.x0 : lanes) * vops_type_size(table->type);
+    columns.columns = (uint8_t *)table->columns + lanes * vops_lane_size(table->lanes);
+    columns.width = part.x1 - part.x0;
+    columns.readable -= part.x0;
+    return columns;
+}
+
 VopsRoiSumDsp vops_roisum_dsp(unsigned cpu);
 void vops_roisum_dsp_widen_avx512(VopsRoiSumDsp *dsp);
 
@@ -130,16 +147,21 @@ VopsBoxSurvey vops_clip_boxes(const VopsRect *rects, int count, int width, int h
                               VopsBox *boxes);
 VopsBoxSurvey vops_clip_boxes_avx2(const VopsRect *rects, int count, int width, int height,
                                    VopsBox *boxes);
-void vops_table_add_rows_avx2(const VopsTable *table, int y0, int y1);
+void vops_table_add_rows_avx2(const VopsTable *table, VopsBox part);
 void vops_table_add_planes_avx2(const VopsTable *table, int y0, int y1);
+void vops_table_add_floats_avx2(const VopsTable *table, int y0, int y1);
 void vops_table_scan_avx2(const VopsTable *table);
 void vops_table_read_edges_avx2(const VopsTable *table, const VopsEdge *edges, int count,
                                 void *totals);
 int vops_store_sums_avx2(const VopsSumStore *store, int first, int end);
+void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *squares,
+                               double *variances, int count);
 void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums);
-void vops_table_add_quads_avx512(const VopsTable *table, int y0, int y1);
-void vops_table_add_strided_avx512(const VopsTable *table, int y0, int y1);
-void vops_table_add_planes_avx512(const VopsTable *table, int y0, int y1);
+void vops_total_pairs_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
+                           uint64_t *squares);
+void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part);
+void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part);
+void vops_table_add_planes_avx512(const VopsTable *table, VopsBox part);
 void vops_table_read_quads_avx512(const VopsTable *table, const VopsEdge *edges, int count,
                                   void *totals);
 void vops_table_read_strided_avx512(const VopsTable *table, const VopsEdge *edges, int count,
@@ -152,5 +174,5 @@ void vops_store_variances_avx512(const VopsSumStore *store, const uint64_t *squa
 void vops_sum_bytes_avx512(const VopsPlane *plane, VopsBox box, double *sums);
 void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsBox box,
                              uint64_t *sums, uint64_t *squares);
-void vops_table_add_rows_neon(const VopsTable *table, int y0, int y1);
+void vops_table_add_rows_neon(const VopsTable *table, VopsBox part);
 void vops_table_scan_neon(const VopsTable *table);

@@ -102,16 +102,17 @@ VOPS_INLINE void add_wide(VopsTable table, VopsSampleType type, int y0, int y1)
     }
 }
 
-void vops_table_add_rows_neon(const VopsTable *table, int y0, int y1)
+void vops_table_add_rows_neon(const VopsTable *whole, VopsBox part)
 {
-    if (table->lanes == VOPS_LANES_U32)
-        add_bytes(*table, y0, y1);
-    else if (table->type == VOPS_U8)
-        add_wide(*table, VOPS_U8, y0, y1);
-    else if (table->type == VOPS_U16)
-        add_wide(*table, VOPS_U16, y0, y1);
+    const VopsTable table = vops_table_columns(whole, part);
+    if (table.lanes == VOPS_LANES_U32)
+        add_bytes(table, part.y0, part.y1);
+    else if (table.type == VOPS_U8)
+        add_wide(table, VOPS_U8, part.y0, part.y1);
+    else if (table.type == VOPS_U16)
+        add_wide(table, VOPS_U16, part.y0, part.y1);
     else
-        add_wide(*table, VOPS_F32, y0, y1);
+        add_wide(table, VOPS_F32, part.y0, part.y1);
 }
 
 VOPS_INLINE uint8x16_t add_lanes(VopsLanes lanes, uint8x16_t a, uint8x16_t b)

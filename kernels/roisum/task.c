@@ -117,7 +117,7 @@ void vops_task_read_whole_width(const VopsSumTask *task, const VopsTable *table,
 
 static void total_box(const VopsSumTask *task, const VopsTable *table, VopsBox box, void *totals)
 {
-    task->dsp->add_rows(table, 0, box.y1 - box.y0);
+    task->dsp->add_rows(table, (VopsBox){0, 0, box.x1 - box.x0, box.y1 - box.y0});
     task->dsp->scan(table);
     vops_task_read_whole_width(task, table, totals);
 }
@@ -152,13 +152,6 @@ static void store_floats(const VopsSumTask *task, int index, const double *sums,
 /* By way of spare, which holds zeros before and after. */
 static void total_narrowly(const VopsSumTask *narrow, VopsBox box, uint64_t *sums, void *spare)
 {
-    if (narrow->dsp->sum_bytes && narrow->plane.channels <= 4) {
-        double found[4];
-        narrow->dsp->sum_bytes(&narrow->plane, box, found);
-        for (int channel = 0; channel < narrow->plane.channels; channel++)
-            sums[channel] = (uint32_t)found[channel];
-        return;
-    }
     const VopsTable table = vops_task_table(narrow, box, false);
     total_box(narrow, &table, box, spare);
     vops_task_widen_totals(narrow, 1, spare, sums);
@@ -192,9 +185,10 @@ void vops_task_sum_box(const VopsSumTask *task, int index)
     }
     const int area = vops_box_area(box);
     void *sums = task->memory.box_totals, *squares = (uint8_t *)sums + vops_task_total_size(task);
-    if (task->form != VOPS_FORM_COLUMNS) {
-        task->dsp->total_quads(&task->plane, task->type, box, sums,
-                               task->variances ? squares : NULL);
+    if (task->dsp->total_integers && task->type != VOPS_F32 && task->planes == 1 &&
+        task->plane.channels <= 4) {
+        task->dsp->total_integers(&task->plane, task->type, box, sums,
+                                  task->variances ? squares : NULL);
     } else {
         memset(sums, 0, 2 * vops_task_total_size(task));
         if (area)
