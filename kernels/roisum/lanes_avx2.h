@@ -39,10 +39,3 @@ VOPS_INLINE void vops_prefetch_along(const uint8_t *from, ptrdiff_t stride, int 
     for (int y = 0; y < rows; y++)
         vops_prefetch(from, y * stride + offset);
 }
-
-VOPS_INLINE __m256i vops_first_bytes(int count)
-{
-    const __m256i places = _mm256_setr_epi64x(0x0706050403020100, 0x0F0E0D0C0B0A0908,
-                                              0x1716151413121110, 0x1F1E1D1C1B1A1918);
-    return _mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), places);
-}

@@ -2,6 +2,8 @@
  * sweeps over box counts and sizes; only their ratios decide anything. */
 #include "roisum/schedule.h"
 
+#include <string.h>
+
 #include "core/parallel.h"
 
 enum {
@@ -15,8 +17,11 @@ enum {
 #define BOX_NANOS 40.0 /* to start and end a box of the direct method */
 #define EDGE_ROW_NANOS 25.0
 #define QUAD_ROW_NANOS 10.0 /* to start on a row of four planes */
+#define BAND_NANOS 1000.0   /* to start a table */
 #define SORT_NANOS 5.0
-#define VARIANCE_NANOS 8.0
+#define VARIANCE_NANOS 3.0
+#define INTEGER_SWEEPS 2.7 /* their squares take wider lanes */
+#define TWO_PASSES 2.1     /* for sums and squares, against sums alone */
 
 /* The time of one group of planes. */
 typedef struct Cost {
@@ -39,59 +44,76 @@ VopsLanes vops_roisum_lanes(const VopsSumRequest *request)
     return type == VOPS_F32 ? VOPS_LANES_F64 : VOPS_LANES_U64;
 }
 
-VopsBox vops_boxes_in_row(const VopsBox *boxes, int count, int y)
+VopsBox vops_covered_part(const VopsBox *boxes, int count, int y0, int y1)
 {
     int left = UINT16_MAX, right = 0;
     for (int i = 0; i < count; i++) {
-        const int misses = -((y < boxes[i].y0) | (y >= boxes[i].y1));
+        const int misses = -((y0 < boxes[i].y0) | (y0 >= boxes[i].y1));
         left = vops_min(left, (uint16_t)(boxes[i].x0 | misses));
         right = vops_max(right, boxes[i].x1 & ~misses);
     }
-    return (VopsBox){left, y, right, y + 1};
+    return right ? (VopsBox){left, y0, right, y1} : (VopsBox){0};
 }
 
-/* The rows that have an edge. Many boxes are taken to touch them all. */
-static int count_edge_rows(const VopsSumRequest *request)
+/* What a sweep goes through. */
+typedef struct Course {
+    int edge_rows; /* that have an edge */
+    double area;   /* that it adds */
+} Course;
+
+/* Many boxes are taken to touch every row. */
+static Course survey_course(const VopsSumRequest *request)
 {
     const VopsBox bounds = request->survey.bounds;
     if (request->n_boxes > 2 * (bounds.y1 - bounds.y0))
-        return bounds.y1 - bounds.y0;
-    uint64_t seen[VOPS_MAX_SIDE / 64 + 1];
-    for (int i = 0; i <= bounds.y1 / 64; i++)
-        seen[i] = 0;
-    int rows = 0;
-    for (int i = 0; i < 2 * request->n_boxes; i++) {
-        const int y = i % 2 ? request->boxes[i / 2].y1 : request->boxes[i / 2].y0;
-        rows += y > bounds.y0 && !(seen[y / 64] >> y % 64 & 1);
-        seen[y / 64] |= (uint64_t)1 << y % 64;
+        return (Course){bounds.y1 - bounds.y0, vops_box_area(bounds)};
+    uint64_t has_edge[VOPS_MAX_SIDE / 64 + 1];
+    memset(has_edge, 0, (bounds.y1 / 64 + 1) * sizeof *has_edge);
+    for (const VopsBox *box = request->boxes; box < request->boxes + request->n_boxes; box++) {
+        has_edge[box->y0 / 64] |= (uint64_t)1 << box->y0 % 64;
+        has_edge[box->y1 / 64] |= (uint64_t)1 << box->y1 % 64;
     }
-    return rows;
+    const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes);
+    Course course = {0, trims ? 0 : vops_box_area(bounds)};
+    for (int i = 0, above = bounds.y0; i <= bounds.y1 / 64; i++) {
+        for (uint64_t rows = has_edge[i]; rows; rows &= rows - 1) {
+            const int y = 64 * i + __builtin_ctzll(rows);
+            course.edge_rows += y > above;
+            if (trims && y > above)
+                course.area +=
+                    vops_box_area(vops_covered_part(request->boxes, request->n_boxes, above, y));
+            above = vops_max(above, y);
+        }
+    }
+    return course;
 }
 
-/* What the steps cost on one lane of a table, for sums alone. */
+/* What the steps cost on one lane of a table. */
 typedef struct Rates {
-    double direct; /* a sample of a box, from the L2 cache */
-    double sweep;  /* a sample of the band */
-    double scan;   /* a column, to store and scan it */
-    double result; /* to read a box's two edges and store its sum */
+    double direct;  /* a sample of a box, from the L2 cache */
+    double sweep;   /* a sample of the band */
+    double scan;    /* a column, to store and scan it */
+    double result;  /* to read a box's two edges and store its sum */
+    double squares; /* what they multiply the direct method's time by */
 } Rates;
 
 static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
 {
+    const int channels = vops_plane_channels(shape);
     if (schedule->group > 1)
-        return (Rates){0.21, 0.21, 0, 1.3};
-    if (schedule->lanes == VOPS_LANES_U32 && vops_plane_channels(shape) <= 4)
-        return (Rates){0.019, 0.052, schedule->sweeps ? 0.034 : 0, 1.5};
-    if (schedule->form != VOPS_FORM_COLUMNS && shape->type == VOPS_U8)
-        return (Rates){0.02, 0.07, schedule->sweeps ? 0.04 : 0, 2};
-    if (schedule->form != VOPS_FORM_COLUMNS)
-        return (Rates){0.048, 0.14, schedule->sweeps ? 0.04 : 0, 2};
+        return (Rates){0.21, 0.21, 0, 1.3, TWO_PASSES};
+    if (shape->type == VOPS_F32)
+        return (Rates){0.125, 0.2, 0.32, 3, TWO_PASSES};
+    /* Video is summed directly with no table, where a fourth channel of three is wasted. */
+    const double direct = channels == 3 ? 0.024 : 0.019, scan = schedule->sweeps ? 0.05 : 0;
+    if (channels <= 4 && shape->type == VOPS_U8)
+        return (Rates){direct, 0.022, scan, 1.5, 1.5};
+    if (channels <= 4)
+        return (Rates){2 * direct, 0.046, 2 * scan, 2, 1.35};
     if (schedule->lanes == VOPS_LANES_U32)
-        return (Rates){0.026, 0.055, 0.24, 1.4};
-    if (schedule->lanes == VOPS_LANES_U64)
-        return (Rates){0.045, shape->type == VOPS_U8 ? 0.055 : 0.075,
-                       shape->type == VOPS_U8 ? 0.27 : 0.18, 2};
-    return (Rates){0.125, 0.2, 0.32, 3};
+        return (Rates){0.026, 0.03, 0.24, 1.4, TWO_PASSES};
+    return (Rates){0.045, shape->type == VOPS_U8 ? 0.035 : 0.05,
+                   shape->type == VOPS_U8 ? 0.27 : 0.18, 2, TWO_PASSES};
 }
 
 /* Of a group of planes, around all boxes. */
@@ -102,24 +124,26 @@ static double group_bytes(const VopsSumRequest *request, const VopsSumSchedule *
            vops_plane_channels(shape) * vops_type_size(shape->type);
 }
 
-static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *schedule, int edge_rows)
+static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *schedule, Course course)
 {
     const VopsShape *shape = &request->params.src;
     const VopsBoxSurvey *survey = &request->survey;
     const Rates rates = find_rates(shape, schedule);
     const int quads = vops_div_up(schedule->group, 4);
     const double lanes = schedule->group > 1 ? 4 * quads : vops_plane_channels(shape);
-    const double passes = request->variances ? 2.1 : 1;
+    const double sweeps = shape->type == VOPS_F32 ? TWO_PASSES : INTEGER_SWEEPS;
+    const double passes = !request->variances ? 1 : schedule->sweeps ? sweeps : rates.squares;
     const double result =
         lanes * (passes * rates.result + (request->variances ? VARIANCE_NANOS : 0));
     if (schedule->sweeps) {
         const VopsBox bounds = survey->bounds;
         const double rows =
             schedule->group > 1 ? (bounds.y1 - bounds.y0) * QUAD_ROW_NANOS * quads : 0;
-        const double edge_row = (bounds.x1 - bounds.x0) * lanes * rates.scan + EDGE_ROW_NANOS;
+        const double width = course.area / (bounds.y1 - bounds.y0);
+        const double edge_row = width * lanes * rates.scan + EDGE_ROW_NANOS;
         const double sorting = SORT_NANOS / (shape->batch * schedule->groups);
-        return (Cost){passes * (vops_box_area(bounds) * lanes * rates.sweep + rows +
-                                edge_rows * edge_row + BOX_NANOS),
+        return (Cost){passes * (course.area * lanes * rates.sweep + rows +
+                                course.edge_rows * edge_row + BOX_NANOS),
                       request->n_boxes * (sorting + result)};
     }
     /* From beyond the L2 cache samples come slower, and each row of a box starts with a wait. */
@@ -147,7 +171,7 @@ static VopsTableForm choose_form(const VopsSumRequest *request, const VopsSumSch
                                                         : VOPS_FORM_STRIDED_QUADS;
 }
 
-static Candidate weigh(const VopsSumRequest *request, bool sweeps, int group, int edge_rows)
+static Candidate weigh(const VopsSumRequest *request, bool sweeps, int group, Course course)
 {
     const VopsShape *shape = &request->params.src;
     const VopsLanes lanes = vops_roisum_lanes(request);
@@ -157,8 +181,8 @@ static Candidate weigh(const VopsSumRequest *request, bool sweeps, int group, in
         .group = group,
         .groups = vops_div_up(vops_planes_per_item(shape), group),
     };
-    schedule.form = choose_form(request, &schedule, edge_rows);
-    const Cost cost = find_cost(request, &schedule, edge_rows);
+    schedule.form = choose_form(request, &schedule, course.edge_rows);
+    const Cost cost = find_cost(request, &schedule, course);
     schedule.nanos = (cost.table + cost.boxes) * shape->batch * schedule.groups;
     return (Candidate){schedule, cost};
 }
@@ -202,7 +226,11 @@ static void cut_direct(const VopsSumRequest *request, Cost cost, int threads, in
 static void cut_sweep(const VopsSumRequest *request, Cost cost, int threads, int tasks,
                       VopsSumSchedule *schedule)
 {
-    schedule->bands = cost.table > cost.boxes ? count_bands(request, cost, threads, tasks) : 1;
+    /* Where bands are cheap there are more, so that a thread that starts late takes fewer. */
+    const double each =
+        fmin(cost.table / (threads * 30 * (cost.boxes + BAND_NANOS)), CHUNKS_PER_THREAD);
+    const int wanted = threads > 1 ? threads * (int)fmax(each, 1) : 1;
+    schedule->bands = cost.table > cost.boxes ? count_bands(request, cost, wanted, tasks) : 1;
     const int lanes = vops_total_lanes(vops_plane_channels(&request->params.src) * schedule->group);
     const double box_size = 2 * sizeof(VopsEdge) + lanes * vops_lane_size(schedule->lanes);
     const double for_cache =
@@ -213,24 +241,28 @@ static void cut_sweep(const VopsSumRequest *request, Cost cost, int threads, int
 }
 
 /* With each plane by itself, or in groups. */
-static Candidate weigh_method(const VopsSumRequest *request, bool sweeps, int edge_rows)
+static Candidate weigh_method(const VopsSumRequest *request, bool sweeps, Course course)
 {
     const int most = request->has_quads ? VOPS_TABLE_PLANES : VOPS_AVX2_PLANES;
     const int group = vops_min(vops_planes_per_item(&request->params.src), most);
-    const Candidate single = weigh(request, sweeps, 1, edge_rows);
-    const Candidate grouped = group > 1 ? weigh(request, sweeps, group, edge_rows) : single;
+    const Candidate single = weigh(request, sweeps, 1, course);
+    const Candidate grouped = group > 1 ? weigh(request, sweeps, group, course) : single;
     return grouped.schedule.nanos < single.schedule.nanos ? grouped : single;
 }
 
 static Candidate cheapest(const VopsSumRequest *request)
 {
     const VopsRoiSumMethod method = request->params.method;
-    const Candidate direct = weigh_method(request, false, 0);
+    const Candidate direct = weigh_method(request, false, (Course){0});
     const double to_beat = method == VOPS_ROISUM_AUTO ? direct.schedule.nanos : INFINITY;
-    /* Counting the rows of small boxes' edges takes a good part of what summing them does. */
-    if (method == VOPS_ROISUM_DIRECT || weigh_method(request, true, 0).schedule.nanos >= to_beat)
+    const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes);
+    const Course least = {1, trims ? request->survey.largest_area
+                                   : vops_box_area(request->survey.bounds)};
+    /* Surveying the course for small boxes takes a good part of what summing them does. */
+    if (method == VOPS_ROISUM_DIRECT ||
+        weigh_method(request, true, least).schedule.nanos >= to_beat)
         return direct;
-    const Candidate sweep = weigh_method(request, true, count_edge_rows(request));
+    const Candidate sweep = weigh_method(request, true, survey_course(request));
     return sweep.schedule.nanos < to_beat ? sweep : direct;
 }
 

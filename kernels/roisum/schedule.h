@@ -5,10 +5,6 @@
 
 #include "roisum/table.h"
 
-enum {
-    VOPS_FEW_BOXES = 32 /* with more, looking for the columns that they leave out does not pay */
-};
-
 typedef struct VopsSumRequest {
     VopsRoiSumParams params; /* resolved */
     const VopsBox *boxes;
@@ -29,8 +25,16 @@ typedef struct VopsSumSchedule {
     double nanos;
 } VopsSumSchedule;
 
-/* The row from the first column that a box covers to the last. x1 is 0 if there is none. */
-VopsBox vops_boxes_in_row(const VopsBox *boxes, int count, int y);
+/* Whether a sweep leaves out the columns beside the boxes, which are in no total. With many boxes
+ * the search does not pay, and the bits of floats must not depend on the boxes that share a task.
+ */
+VOPS_INLINE bool vops_sweep_trims(VopsSampleType type, int n_boxes)
+{
+    return type != VOPS_F32 && n_boxes <= 32;
+}
+
+/* Of the rows between two edges: from the first column that a box covers to the last. */
+VopsBox vops_covered_part(const VopsBox *boxes, int count, int y0, int y1);
 
 /* The narrowest that hold the totals. */
 VopsLanes vops_roisum_lanes(const VopsSumRequest *request);

@@ -43,16 +43,15 @@ void vops_task_sort_edges(const VopsSumTask *task)
     }
 }
 
-/* What must be added of the rows between two edges, counted from the band's corner. A column that
- * no box covers there is in no total. Floats take all, as their bits must not depend on the boxes
- * that share a task. */
+/* What must be added of the rows between two edges, counted from the band's corner. */
 static VopsBox part_to_add(const VopsSumTask *task, int y0, int y1)
 {
     const VopsBox band = task->band;
-    if (task->type == VOPS_F32 || task->n_boxes > VOPS_FEW_BOXES)
+    if (!vops_sweep_trims(task->type, task->n_boxes))
         return (VopsBox){0, y0, band.x1 - band.x0, y1};
-    const VopsBox covered = vops_boxes_in_row(task->boxes, task->n_boxes, band.y0 + y0);
-    if (covered.x1 == 0)
+    const VopsBox covered =
+        vops_covered_part(task->boxes, task->n_boxes, band.y0 + y0, band.y0 + y1);
+    if (vops_box_area(covered) == 0)
         return (VopsBox){0};
     return (VopsBox){(covered.x0 - band.x0) / VOPS_TABLE_STEP * VOPS_TABLE_STEP, y0,
                      covered.x1 - band.x0, y1};

@@ -157,8 +157,8 @@ int vops_store_sums_avx2(const VopsSumStore *store, int first, int end);
 void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *squares,
                                double *variances, int count);
 void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums);
-void vops_total_pairs_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
-                           uint64_t *squares);
+void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+                              uint64_t *sums, uint64_t *squares);
 void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part);
 void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part);
 void vops_table_add_planes_avx512(const VopsTable *table, VopsBox part);

@@ -1,14 +1,20 @@
-/* The direct method on 16-bit video, and on any video with its squares, in one pass with no table.
+/* The direct method on video, with no table: a box is read once into a few registers.
  *
- * Two words of one channel share a 32-bit place, so one instruction adds them, and one their
- * squares. Those take signed words, so 16-bit samples have 2^15 taken off, which is put back into
- * the totals. */
+ * Samples of one channel share a 32-bit place, so a multiply-add sums them or their squares. That
+ * takes signed words, so 16-bit samples have 2^15 taken off, which is put back into the totals. */
 #include "roisum/lanes_avx2.h"
 
 enum {
     MOST_VECTORS = 16384, /* whose terms fit the places */
     PREFETCH_ROWS = 2,
 };
+
+VOPS_INLINE __m256i first_bytes(int count)
+{
+    const __m256i places = _mm256_setr_epi64x(0x0706050403020100, 0x0F0E0D0C0B0A0908,
+                                              0x1716151413121110, 0x1F1E1D1C1B1A1918);
+    return _mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), places);
+}
 
 /* Samples of one channel are grouped within the halves of a vector, so each half takes whole
  * pixels: with three channels, 12 bytes of them. */
@@ -57,8 +63,14 @@ typedef struct Places {
     __m256i high_squares; /* the upper 16 bits of each term, by which `squares` may wrap */
 } Places;
 
-VOPS_INLINE void add_bytes(Places *places, __m256i quads)
+VOPS_INLINE void add_bytes(Places *places, __m256i quads, bool with_squares)
 {
+    if (!with_squares) {
+        const __m256i pairs = _mm256_maddubs_epi16(quads, _mm256_set1_epi8(1));
+        places->sums =
+            _mm256_add_epi32(places->sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+        return;
+    }
     const __m256i even = _mm256_and_si256(quads, _mm256_set1_epi16(UINT8_MAX));
     const __m256i odd = _mm256_srli_epi16(quads, 8);
     const __m256i sums = _mm256_madd_epi16(_mm256_add_epi16(even, odd), _mm256_set1_epi16(1));
@@ -82,7 +94,7 @@ VOPS_INLINE void add_words(Places *places, __m256i pairs, bool with_squares)
 VOPS_INLINE void add_vector(Places *places, __m256i pixels, __m256i order, Kind kind)
 {
     if (kind.type == VOPS_U8)
-        add_bytes(places, _mm256_shuffle_epi8(pixels, order));
+        add_bytes(places, _mm256_shuffle_epi8(pixels, order), kind.squares);
     else
         add_words(places, _mm256_shuffle_epi8(pixels, order), kind.squares);
 }
@@ -98,22 +110,23 @@ typedef struct Part {
 VOPS_INLINE Places add_rows(Part part, __m256i order, Kind kind)
 {
     const int channels = kind.has_three ? 3 : 4, step = grouped_bytes(channels);
+    const ptrdiff_t ahead = PREFETCH_ROWS * part.stride;
     Places places = {0};
     for (int y = 0; y < part.rows; y++) {
         const uint8_t *row = part.from + y * part.stride;
         int at = 0;
-#pragma GCC unroll 2
-        for (; at + 32 <= part.bytes; at += step) {
-            vops_prefetch(row + at, PREFETCH_ROWS * part.stride);
+        for (; at + step + 32 <= part.bytes; at += 2 * step) {
+            vops_prefetch(row + at, ahead);
             add_vector(&places, load_pixels(row + at, channels), order, kind);
+            add_vector(&places, load_pixels(row + at + step, channels), order, kind);
         }
-        vops_prefetch(row + part.bytes - 1, PREFETCH_ROWS * part.stride);
+        vops_prefetch(row + at, ahead);
+        vops_prefetch(row + part.bytes - 1, ahead);
         for (; at < part.bytes; at += step) {
             const int rest = part.bytes - at;
-            const __m256i bytes =
-                at + 32 <= part.readable
-                    ? _mm256_and_si256(vops_load256(row + at), vops_first_bytes(rest))
-                    : vops_load_part256(row + at, rest);
+            const __m256i bytes = at + 32 <= part.readable
+                                      ? _mm256_and_si256(vops_load256(row + at), first_bytes(rest))
+                                      : vops_load_part256(row + at, rest);
             add_vector(&places, spread_pixels(bytes, channels), order, kind);
         }
     }
@@ -191,8 +204,8 @@ VOPS_INLINE Totals total_box_of(const VopsPlane *plane, VopsBox box, VopsSampleT
                                 : total_box(plane, box, (Kind){type, squares, false});
 }
 
-void vops_total_pairs_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
-                           uint64_t *squares)
+void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+                              uint64_t *sums, uint64_t *squares)
 {
     const Totals totals = type == VOPS_U8 ? total_box_of(plane, box, VOPS_U8, true)
                           : squares       ? total_box_of(plane, box, VOPS_U16, true)
@@ -200,4 +213,12 @@ void vops_total_pairs_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox 
     store_channels(sums, totals.sums, plane->channels);
     if (squares)
         store_channels(squares, totals.squares, plane->channels);
+}
+
+void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums)
+{
+    uint64_t totals[4];
+    store_channels(totals, total_box_of(plane, box, VOPS_U8, false).sums, plane->channels);
+    for (int channel = 0; channel < plane->channels; channel++)
+        sums[channel] = (double)(int64_t)totals[channel];
 }
