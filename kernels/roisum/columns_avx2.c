@@ -6,9 +6,10 @@
 #include "roisum/lanes_avx2.h"
 
 enum {
-    ROWS = 4,           /* at a time */
-    LINE = 64,          /* bytes of a row at a time */
-    MOST_GATHERED = 256 /* rows of bytes that fit 16 bits */
+    ROWS = 4,            /* at a time */
+    LINE = 64,           /* bytes of a row at a time */
+    FEWEST_GATHERED = 6, /* fewer rows go to the table by twos */
+    MOST_GATHERED = 256  /* rows of bytes that fit 16 bits */
 };
 
 /* Always a constant, so that each step gets its own loop. */
@@ -33,6 +34,7 @@ typedef struct Cursor {
     __m256i left[3];
 } Cursor;
 
+/* Sizes are in bytes. */
 VOPS_INLINE __m256i add(__m256i a, __m256i b, int size)
 {
     return size == 2   ? _mm256_add_epi16(a, b)
@@ -74,7 +76,7 @@ VOPS_INLINE void add_vector(Cursor *cursor, __m256i sums, Step step)
     cursor->columns++;
 }
 
-VOPS_INLINE void add_bytes(Cursor *cursor, const uint8_t *from, ptrdiff_t stride, int count,
+VOPS_INLINE void add_piece(Cursor *cursor, const uint8_t *from, ptrdiff_t stride, int count,
                            Step step)
 {
 #pragma GCC unroll 16
@@ -94,40 +96,40 @@ VOPS_INLINE void add_rows(Rows rows, void *columns, Step step)
     int at = 0;
     for (; at + LINE <= rows.bytes; at += LINE) {
         vops_prefetch_along(rows.from, rows.stride, step.rows, at, rows.bytes);
-        add_bytes(&cursor, rows.from + at, rows.stride, LINE, step);
+        add_piece(&cursor, rows.from + at, rows.stride, LINE, step);
     }
     for (; at < rows.bytes; at += 32) {
         __m256i copies[ROWS];
         const bool ends = at + 32 > rows.readable;
         for (int y = 0; ends && y < step.rows; y++)
             copies[y] = vops_load_part256(rows.from + y * rows.stride + at, rows.readable - at);
-        add_bytes(&cursor, ends ? (const uint8_t *)copies : rows.from + at, ends ? 32 : rows.stride,
+        add_piece(&cursor, ends ? (const uint8_t *)copies : rows.from + at, ends ? 32 : rows.stride,
                   32, step);
     }
 }
 
-VOPS_INLINE void add_to_table(const VopsTable *table, Rows row, Step step)
+VOPS_INLINE void add_to_table(const VopsTable *table, Rows rows, int count, Step step)
 {
-    const int vectors = vops_fused_vectors(table);
+    const int from = step.from_size, to = step.to_size, vectors = vops_fused_vectors(table);
     if (vectors == 1)
-        add_rows(row, table->columns, (Step){step.from_size, step.to_size, step.squares, 1, 1});
+        add_rows(rows, table->columns, (Step){from, to, step.squares, count, 1});
     else if (vectors == 3)
-        add_rows(row, table->columns, (Step){step.from_size, step.to_size, step.squares, 1, 3});
+        add_rows(rows, table->columns, (Step){from, to, step.squares, count, 3});
     else
-        add_rows(row, table->columns, (Step){step.from_size, step.to_size, step.squares, 1, 0});
+        add_rows(rows, table->columns, (Step){from, to, step.squares, count, 0});
 }
 
-/* Into the table's prefix, which is free until the next scan. */
-VOPS_INLINE Rows gather(const VopsTable *table, Rows rows, int count, Step step)
+/* By way of the table's prefix, which is free until the next scan. */
+VOPS_INLINE void gather_and_add(const VopsTable *table, Rows rows, int count, Step step)
 {
     const int size = step.from_size * (step.squares ? 4 : 2);
-    const int bytes = (int)vops_round_up(rows.bytes / step.from_size * size, 32);
+    const int bytes = (int)vops_round_up((size_t)rows.bytes / step.from_size * size, 32);
     memset(table->prefix, 0, bytes);
     for (; count >= ROWS; count -= ROWS, rows.from += ROWS * rows.stride)
         add_rows(rows, table->prefix, (Step){step.from_size, size, step.squares, ROWS});
     for (; count > 0; count--, rows.from += rows.stride)
         add_rows(rows, table->prefix, (Step){step.from_size, size, step.squares, 1});
-    return (Rows){table->prefix, 0, bytes, bytes};
+    add_to_table(table, (Rows){table->prefix, 0, bytes, bytes}, 1, (Step){size, step.to_size});
 }
 
 VOPS_INLINE void add_integers(const VopsTable *table, int y0, int y1, Step step)
@@ -136,12 +138,13 @@ VOPS_INLINE void add_integers(const VopsTable *table, int y0, int y1, Step step)
     Rows rows = {NULL, table->row_stride, table->width * pixel, table->readable * pixel};
     for (int y = y0, count; y < y1; y += count) {
         rows.from = table->origin + y * rows.stride;
-        count = y1 - y <= 2 ? 1 : vops_min(y1 - y, MOST_GATHERED);
+        count = vops_min(y1 - y, y1 - y < FEWEST_GATHERED ? 2 : MOST_GATHERED);
         if (count == 1)
-            add_to_table(table, rows, step);
+            add_to_table(table, rows, 1, step);
+        else if (count == 2)
+            add_to_table(table, rows, 2, step);
         else
-            add_to_table(table, gather(table, rows, count, step),
-                         (Step){step.from_size * (step.squares ? 4 : 2), step.to_size});
+            gather_and_add(table, rows, count, step);
     }
 }
 

@@ -20,7 +20,7 @@ enum {
 #define BAND_NANOS 1000.0   /* to start a table */
 #define SORT_NANOS 5.0
 #define VARIANCE_NANOS 3.0
-#define INTEGER_SWEEPS 2.7 /* their squares take wider lanes */
+#define INTEGER_SWEEPS 3.0 /* their squares take wider lanes */
 #define TWO_PASSES 2.1     /* for sums and squares, against sums alone */
 
 /* The time of one group of planes. */
@@ -107,7 +107,7 @@ static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
     /* Video is summed directly with no table, where a fourth channel of three is wasted. */
     const double direct = channels == 3 ? 0.024 : 0.019, scan = schedule->sweeps ? 0.05 : 0;
     if (channels <= 4 && shape->type == VOPS_U8)
-        return (Rates){direct, 0.022, scan, 1.5, 1.5};
+        return (Rates){direct, 0.022, scan, 1.5, 1.4};
     if (channels <= 4)
         return (Rates){2 * direct, 0.046, 2 * scan, 2, 1.35};
     if (schedule->lanes == VOPS_LANES_U32)

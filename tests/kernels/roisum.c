@@ -228,6 +228,40 @@ static void crowded_and_sparse_rows(void)
     }
 }
 
+/* A sweep leaves out the columns beside a few boxes, and the rows between them. */
+static void boxes_in_a_staircase(void)
+{
+    for (int i = 0; i < 2 * 6; i++) {
+        const int channels = i / 2 % 5 + 1 + (i >= 10) * 7;
+        const VopsShape shape = {types[i % 2], i >= 10, 331, 40, .channels = channels};
+        check_case("type %d, %d channels", shape.type, channels);
+        Picture picture = picture_new(shape);
+        picture_fill(&picture, PATTERN_NOISE);
+        const VopsRect boxes[] = {{1, 0, 70, 9},    {65, 4, 128, 12}, {200, 13, 131, 8},
+                                  {129, 15, 1, 13}, {257, 30, 3, 2},  {2, 31, 63, 9}};
+        if (!runner_skips(2))
+            check_boxes(&picture, boxes, COUNT_OF(boxes));
+        picture_free(&picture);
+    }
+}
+
+/* Vector code adds up to 256 rows of bytes in 16 bits, and 16,384 vectors of a box in 32. */
+static void bright_and_dark_boxes_fill_the_narrow_sums(void)
+{
+    if (runner_is_emulated())
+        check_skip("too slow to emulate");
+    for (int i = 0; i < 4; i++) {
+        const VopsSampleType type = types[i % 2];
+        const int level = i >= 2 ? 0 : type == VOPS_U8 ? UINT8_MAX : UINT16_MAX;
+        Picture picture = picture_new((VopsShape){type, .width = 1024, .height = 530});
+        for (size_t at = 0; at < picture_samples(&picture); at++)
+            picture_set(&picture, at, level ^ (at == 1000));
+        if (!runner_skips(2))
+            check_boxes(&picture, &(VopsRect){0, 0, 1024, 530}, 1);
+        picture_free(&picture);
+    }
+}
+
 static void every_channel_count_and_layout(void)
 {
     static const int counts[] = {1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 21, 24, 33, 64, 67};
@@ -429,6 +463,8 @@ int main(int argc, char **argv)
         CHECK_TEST(known_sums),
         CHECK_TEST(every_width),
         CHECK_TEST(crowded_and_sparse_rows),
+        CHECK_TEST(boxes_in_a_staircase),
+        CHECK_TEST(bright_and_dark_boxes_fill_the_narrow_sums),
         CHECK_TEST(every_channel_count_and_layout),
         CHECK_TEST(long_sides),
         CHECK_TEST(boxes_at_the_ends_of_int32),
