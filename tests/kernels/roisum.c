@@ -152,7 +152,7 @@ static void check_boxes(const Picture *picture, const VopsRect *boxes, int n_box
 /* Some are empty, and some reach outside. */
 static VopsRect *random_boxes(const VopsShape *shape, int count, int longest_side)
 {
-    VopsRect *boxes = malloc(count * sizeof *boxes);
+    VopsRect *boxes = calloc(count, sizeof *boxes);
     for (int i = 0; i < count; i++)
         boxes[i] =
             (VopsRect){check_random_int(-2, shape->width), check_random_int(-2, shape->height),
