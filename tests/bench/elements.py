@@ -50,14 +50,15 @@ def element_overhead():
             times = best_times([grey_stream(launch, size), kernel], SECONDS)
             yield within_allowance("{}, {}x{}".format(launch.split()[0], *size), *times)
 
-        # It has a thread of its own, so many frames are timed, and by the wall clock.
+        # It has a thread of its own, so both sides do many frames, timed by the wall clock.
         maps, count = label_maps(*size, 19), 50
         element = stream.prepare(
             "segconfmat num-classes=19 n-threads=1", "GRAY8", size, maps, count
         )
         kernel = ConfusionMatrix(19, VOID).prepare(*maps)
-        many, one = best_times([element, kernel], SECONDS, time.perf_counter)
-        yield within_allowance("segconfmat, {}x{}".format(*size), many / count, one)
+        runs = [element, lambda kernel=kernel, count=count: [kernel() for _ in range(count)]]
+        times = np.divide(best_times(runs, SECONDS, time.perf_counter), count)
+        yield within_allowance("segconfmat, {}x{}".format(*size), *times)
 
 
 def log_paths(folder):

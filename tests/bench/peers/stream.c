@@ -55,6 +55,15 @@ static gboolean on_event(GstPad *pad G_GNUC_UNUSED, GstObject *parent G_GNUC_UNU
     return TRUE;
 }
 
+/* Every source answers this. GstAggregator would otherwise ask again with each frame. */
+static gboolean on_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY)
+        return gst_pad_query_default(pad, parent, query);
+    gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
+    return TRUE;
+}
+
 /* Links a pad of our own to the first loose one that faces the other way. NULL if there is none. */
 static GstPad *attach(Stream *stream, GstPadDirection direction)
 {
@@ -65,7 +74,9 @@ static GstPad *attach(Stream *stream, GstPadDirection direction)
         return NULL;
     GstPad *pad = gst_pad_new(NULL, direction);
     gst_pad_set_element_private(pad, stream);
-    if (!feeds) {
+    if (feeds) {
+        gst_pad_set_query_function(pad, on_query);
+    } else {
         gst_pad_set_chain_function(pad, on_frame);
         gst_pad_set_event_function(pad, on_event);
     }
