@@ -1,9 +1,11 @@
-/* Adding rows of interleaved floats to a table's columns, some at a time so that the columns are
- * loaded and stored once for all of them. */
+/* Interleaved floats: adding rows to a table, some at a time so that its columns are loaded and
+ * stored once for all of them, and summing a box of up to four channels with no table. */
 #include "roisum/lanes_avx2.h"
 
 enum {
-    ROWS = 4
+    ROWS = 4, /* at a time, onto plain columns */
+    SCANNED_ROWS = 2,
+    SCANNED = 24, /* samples at a time: whole vectors of floats, and whole pixels */
 };
 
 /* Eight columns of some rows. */
@@ -12,6 +14,11 @@ typedef struct Strip {
     ptrdiff_t stride;
     int rows;
 } Strip;
+
+VOPS_INLINE __m256 magnitudes_of(const float *eight)
+{
+    return _mm256_andnot_ps(_mm256_set1_ps(-0.0F), _mm256_loadu_ps(eight));
+}
 
 /* Row after row onto the columns, so that no bit depends on which rows come together. */
 VOPS_INLINE void add_strip(const VopsTable *table, size_t column, Strip strip, bool squares)
@@ -28,7 +35,7 @@ VOPS_INLINE void add_strip(const VopsTable *table, size_t column, Strip strip, b
     __m256 magnitudes = measures ? _mm256_load_ps(table->magnitudes + column) : _mm256_setzero_ps();
     for (int y = 0; y < strip.rows; y++) {
         const float *row = (const float *)(strip.from + y * strip.stride);
-        magnitudes += _mm256_andnot_ps(_mm256_set1_ps(-0.0F), _mm256_loadu_ps(row));
+        magnitudes += magnitudes_of(row);
         for (int half = 0; half < 2; half++) {
             const __m256d values = _mm256_cvtps_pd(_mm_loadu_ps(row + 4 * half));
             const __m256d offsets = values - centres[half];
@@ -72,10 +79,154 @@ VOPS_INLINE void add_rows(VopsTable table, int y0, int y1, bool squares)
         add_some_rows(&table, y, 1, squares);
 }
 
+/* Three vectors hold whole pixels of up to four channels. */
+VOPS_INLINE void repeat_channels(const double *pixel, int channels, __m256d vectors[3])
+{
+    for (int i = 0; i < 3; i++)
+        vectors[i] = channels == 1   ? _mm256_set1_pd(*pixel)
+                     : channels == 2 ? _mm256_broadcast_pd((const __m128d *)pixel)
+                     : channels == 3 ? _mm256_setr_pd(pixel[i], pixel[(i + 1) % 3],
+                                                      pixel[(i + 2) % 3], pixel[i])
+                                     : _mm256_loadu_pd(pixel);
+}
+
+/* Some rows on their way along a table that holds their scan. Each is scanned by itself. */
+typedef struct Scan {
+    __m256d *columns;
+    __m256d left[SCANNED_ROWS][3];
+    __m256d centres[3];
+    __m256 magnitudes[3];
+} Scan;
+
+VOPS_INLINE void scan_strip(Scan *scan, Strip strip, bool squares)
+{
+#pragma GCC unroll 6
+    for (int i = 0; i < SCANNED / 4; i++, scan->columns++) {
+        __m256d sums = *scan->columns;
+        for (int y = 0; y < strip.rows; y++) {
+            const float *from = (const float *)(strip.from + y * strip.stride) + 4 * i;
+            const __m256d values = _mm256_cvtps_pd(_mm_loadu_ps(from));
+            const __m256d offsets = values - scan->centres[i % 3], left = scan->left[y][i % 3];
+            scan->left[y][i % 3] =
+                squares ? _mm256_fmadd_pd(offsets, offsets, left) : _mm256_add_pd(left, values);
+            sums += scan->left[y][i % 3];
+            if (!squares && i % 2 == 0)
+                scan->magnitudes[i / 2] += magnitudes_of(from);
+        }
+        *scan->columns = sums;
+    }
+}
+
+VOPS_INLINE void scan_some_rows(const VopsTable *table, int y, int rows, Scan *scan, bool squares)
+{
+    const int bytes = 4 * table->width * table->channels;
+    const uint8_t *from = table->origin + y * table->row_stride;
+    scan->columns = table->columns;
+    memset(scan->left, 0, sizeof scan->left);
+    int at = 0;
+    for (; at + 4 * SCANNED <= bytes; at += 4 * SCANNED) {
+        vops_prefetch_along(from, table->row_stride, rows, at, bytes);
+        vops_prefetch_along(from, table->row_stride, rows, at + 64, bytes);
+        scan_strip(scan, (Strip){from + at, table->row_stride, rows}, squares);
+    }
+    if (at == bytes)
+        return;
+    __m256i copies[SCANNED_ROWS][3];
+    for (int k = 0; k < rows; k++)
+        for (int i = 0; i < 3; i++)
+            copies[k][i] =
+                vops_load_part256(from + k * table->row_stride + vops_min(at + 32 * i, bytes),
+                                  vops_clamp(bytes - at - 32 * i, 0, 32));
+    scan_strip(scan, (Strip){(const uint8_t *)copies, sizeof *copies, rows}, squares);
+}
+
+VOPS_INLINE void scan_rows(VopsTable table, int y0, int y1, bool squares)
+{
+    Scan scan = {0};
+    if (squares && table.centres)
+        repeat_channels(table.centres, table.channels, scan.centres);
+    const bool measures = !squares && table.magnitudes;
+    if (measures)
+        memcpy(scan.magnitudes, table.magnitudes, sizeof scan.magnitudes);
+    int y = y0;
+    for (; y + SCANNED_ROWS <= y1; y += SCANNED_ROWS)
+        scan_some_rows(&table, y, SCANNED_ROWS, &scan, squares);
+    for (; y < y1; y++)
+        scan_some_rows(&table, y, 1, &scan, squares);
+    if (measures)
+        memcpy(table.magnitudes, scan.magnitudes, sizeof scan.magnitudes);
+}
+
 void vops_table_add_floats_avx2(const VopsTable *table, int y0, int y1)
 {
-    if (table->squares)
+    if (vops_fused_vectors(table) && table->squares)
+        scan_rows(*table, y0, y1, true);
+    else if (vops_fused_vectors(table))
+        scan_rows(*table, y0, y1, false);
+    else if (table->squares)
         add_rows(*table, y0, y1, true);
     else
         add_rows(*table, y0, y1, false);
+}
+
+VOPS_INLINE __m256d add_terms(__m256d sums, __m256d offsets, bool squares)
+{
+    return squares ? _mm256_fmadd_pd(offsets, offsets, sums) : _mm256_add_pd(sums, offsets);
+}
+
+/* `readable` counts the samples up to the end of the image's row. */
+VOPS_INLINE void total_row(const float *row, int length, int readable, ptrdiff_t ahead,
+                           const __m256d centres[3], bool squares, __m256d sums[3])
+{
+    int at = 0;
+    for (; at + 12 <= length; at += 12) {
+        vops_prefetch(row + at, ahead);
+        for (int i = 0; i < 3; i++)
+            sums[i] = add_terms(
+                sums[i], _mm256_cvtps_pd(_mm_loadu_ps(row + at + 4 * i)) - centres[i], squares);
+    }
+    vops_prefetch(row + length - 1, ahead);
+#pragma GCC unroll 3
+    for (int i = 0; i < 3 && at < length; i++, at += 4) {
+        const __m128i four = at + 4 <= readable ? vops_load128(row + at)
+                                                : vops_load_part128(row + at, 4 * (readable - at));
+        const __m256d offsets = _mm256_cvtps_pd(_mm_castsi128_ps(four)) - centres[i];
+        const __m256d kept = _mm256_castsi256_pd(vops_first_of_eight(2 * (length - at)));
+        sums[i] = add_terms(sums[i], _mm256_and_pd(offsets, kept), squares);
+    }
+}
+
+VOPS_INLINE void total_box(const VopsPlane *plane, VopsBox box, const __m256d centres[3],
+                           bool squares, double *totals)
+{
+    const int channels = plane->channels, first = box.x0 * channels;
+    __m256d sums[3] = {0};
+    for (int y = box.y0; y < box.y1; y++) {
+        /* Sums that start afresh let the rows overlap in the CPU. */
+        __m256d along[3] = {0};
+        total_row((const float *)vops_plane_row(plane, y) + first, box.x1 * channels - first,
+                  plane->width * channels - first, 2 * plane->stride, centres, squares, along);
+        for (int i = 0; i < 3; i++)
+            sums[i] += along[i];
+    }
+    double lanes[12];
+    memcpy(lanes, sums, sizeof lanes);
+    for (int channel = 0; channel < channels; channel++) {
+        double total = 0;
+        for (int i = channel; i < 12; i += channels)
+            total += lanes[i];
+        totals[channel] = total;
+    }
+}
+
+void vops_total_floats_avx2(const VopsPlane *plane, VopsBox box, const double *centres,
+                            double *totals)
+{
+    __m256d vectors[3] = {0};
+    if (!centres) {
+        total_box(plane, box, vectors, false, totals);
+        return;
+    }
+    repeat_channels(centres, plane->channels, vectors);
+    total_box(plane, box, vectors, true, totals);
 }

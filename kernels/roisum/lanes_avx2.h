@@ -4,15 +4,17 @@
 #include "core/avx2.h"
 #include "roisum/table.h"
 
-/* Groups of planes and video's integers are scanned as their rows are added, so their columns
- * hold the scan. This gives the vectors in its period, and 0 for a table that has plain columns. */
+/* Groups of planes and pixels of up to four channels are scanned as their rows are added, so their
+ * columns hold the scan. This gives the vectors in its period, and 0 for a table that has plain
+ * columns. */
 VOPS_INLINE int vops_fused_vectors(const VopsTable *table)
 {
     if (table->planes > 1)
         return table->channels / 4;
-    if (table->lanes == VOPS_LANES_F64 || table->channels > 4)
+    if (table->channels > 4)
         return 0;
-    return table->channels == 3 ? 3 : 1;
+    /* Adding doubles takes some cycles, in which three sums can be under way. */
+    return table->channels == 3 || table->lanes == VOPS_LANES_F64 ? 3 : 1;
 }
 
 VOPS_INLINE __m256i vops_lanes_add(__m256i a, __m256i b, VopsLanes lanes)

@@ -12,12 +12,6 @@ enum {
     LONG_PERIOD = 256 /* a store has left the CPU's queue before it is loaded again */
 };
 
-static size_t period_of(const VopsTable *table)
-{
-    const size_t pixel_size = table->channels * vops_lane_size(table->lanes);
-    return 32 % pixel_size == 0 ? 32 : pixel_size;
-}
-
 /* One vector of each period, which may reach into the next. */
 VOPS_INLINE void scan_vector(const uint8_t *columns, uint8_t *prefix, size_t length, size_t period,
                              VopsLanes lanes)
@@ -32,8 +26,7 @@ VOPS_INLINE void scan_vector(const uint8_t *columns, uint8_t *prefix, size_t len
 
 VOPS_INLINE void scan(const VopsTable *table, VopsLanes lanes)
 {
-    const size_t length = (size_t)table->width * table->channels * vops_lane_size(lanes),
-                 period = period_of(table);
+    const size_t period = table->channels * vops_lane_size(lanes), length = table->width * period;
     const uint8_t *columns = table->columns;
     uint8_t *prefix = table->prefix;
     for (size_t i = 0; i < period; i += 32)
@@ -93,24 +86,29 @@ VOPS_INLINE __m256i read_rgb(const uint8_t *prefix, VopsEdge edge, VopsLanes lan
     return _mm256_add_epi32(sum, _mm256_permutevar8x32_epi32(sum, second));
 }
 
-static void read_wide_rgb(const uint8_t *prefix, const VopsEdge *edges, int count, __m256i *totals)
+/* For pixels that divide a vector. */
+VOPS_INLINE __m256i read_period(const uint8_t *prefix, VopsEdge edge, size_t pixel_size,
+                                VopsLanes lanes)
 {
-    for (const VopsEdge *edge = edges; edge < edges + count; edge++)
-        totals[edge->box] =
-            _mm256_sub_epi64(read_rgb(prefix, *edge, VOPS_LANES_U64), totals[edge->box]);
+    __m256i sum = read_window(prefix, edge, pixel_size, 0, lanes);
+    for (size_t offset = 32; lanes == VOPS_LANES_F64 && offset < RGB_PERIOD; offset += 32)
+        sum = vops_lanes_add(sum, read_window(prefix, edge, pixel_size, offset, lanes), lanes);
+    return pixel_size < 32 ? fold(sum, pixel_size, lanes) : sum;
 }
 
-/* For pixels of up to half a vector. */
+/* Of up to four channels. */
 VOPS_INLINE void read_small_pixels(const uint8_t *prefix, const VopsEdge *edges, int count,
-                                   uint8_t *totals, size_t pixel_size, VopsLanes lanes)
+                                   uint8_t *totals, int channels, VopsLanes lanes)
 {
-    const size_t total_size = pixel_size == 12 ? 16 : pixel_size;
+    const size_t lane = vops_lane_size(lanes), total_size = vops_total_lanes(channels) * lane;
     for (const VopsEdge *edge = edges; edge < edges + count; edge++) {
-        const __m256i along =
-            pixel_size == 12
-                ? read_rgb(prefix, *edge, lanes)
-                : fold(read_window(prefix, *edge, pixel_size, 0, lanes), pixel_size, lanes);
+        const __m256i along = channels == 3 ? read_rgb(prefix, *edge, lanes)
+                                            : read_period(prefix, *edge, channels * lane, lanes);
         uint8_t *total = totals + edge->box * total_size;
+        if (total_size == 32) {
+            vops_store256(total, vops_lanes_sub(along, vops_load256(total), lanes));
+            continue;
+        }
         const __m128i held = total_size == 4   ? _mm_loadu_si32(total)
                              : total_size == 8 ? _mm_loadu_si64(total)
                                                : vops_load128(total);
@@ -143,16 +141,15 @@ VOPS_INLINE void read_edges(const VopsTable *table, const VopsEdge *edges, int c
     const size_t lane = vops_lane_size(lanes), pixel_size = table->channels * lane;
     const int fused_period = 32 * vops_fused_vectors(table);
     const uint8_t *prefix = fused_period ? (uint8_t *)table->columns - fused_period : table->prefix;
-    if (table->channels == 1)
-        read_small_pixels(prefix, edges, count, totals, lane, lanes);
-    else if (table->channels == 2)
-        read_small_pixels(prefix, edges, count, totals, 2 * lane, lanes);
-    else if (lanes == VOPS_LANES_U32 && table->channels == 3)
-        read_small_pixels(prefix, edges, count, totals, 12, lanes);
-    else if (lanes == VOPS_LANES_U32 && table->channels == 4)
-        read_small_pixels(prefix, edges, count, totals, 16, lanes);
-    else if (lanes == VOPS_LANES_U64 && table->channels == 3)
-        read_wide_rgb(prefix, edges, count, totals);
+    const int channels = table->planes > 1 ? 0 : table->channels;
+    if (channels == 1)
+        read_small_pixels(prefix, edges, count, totals, 1, lanes);
+    else if (channels == 2)
+        read_small_pixels(prefix, edges, count, totals, 2, lanes);
+    else if (channels == 3)
+        read_small_pixels(prefix, edges, count, totals, 3, lanes);
+    else if (channels == 4)
+        read_small_pixels(prefix, edges, count, totals, 4, lanes);
     else if (pixel_size == 32)
         read_large_pixels(prefix, edges, count, totals, 32, 32, lanes);
     else if (pixel_size == GROUP_SIZE)

@@ -102,6 +102,8 @@ static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
     const int channels = vops_plane_channels(shape);
     if (schedule->group > 1)
         return (Rates){0.21, 0.21, 0, 1.3, TWO_PASSES};
+    if (shape->type == VOPS_F32 && channels <= 4)
+        return (Rates){0.09, 0.16, schedule->sweeps ? 0.05 : 0, 3, 1.9};
     if (shape->type == VOPS_F32)
         return (Rates){0.125, 0.2, 0.32, 3, TWO_PASSES};
     /* Video is summed directly with no table, where a fourth channel of three is wasted. */

@@ -162,7 +162,8 @@ VopsRoiSumDsp vops_roisum_dsp(unsigned cpu)
                              .store_sums = vops_store_sums_avx2,
                              .store_variances = vops_store_variances_avx2,
                              .sum_bytes = vops_sum_bytes_avx2,
-                             .total_integers = vops_total_integers_avx2};
+                             .total_integers = vops_total_integers_avx2,
+                             .total_floats = vops_total_floats_avx2};
         if (cpu & VOPS_CPU_AVX512)
             vops_roisum_dsp_widen_avx512(&dsp);
         return dsp;

@@ -102,6 +102,9 @@ typedef struct VopsRoiSumDsp {
     /* The same for other integers in up to 4 channels. squares may be NULL. */
     void (*total_integers)(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
                            uint64_t *squares);
+    /* The same for floats: their sums, or with centres the sums of their squares about those. */
+    void (*total_floats)(const VopsPlane *plane, VopsBox box, const double *centres,
+                         double *totals);
     bool has_quads;
 } VopsRoiSumDsp;
 
@@ -159,6 +162,8 @@ void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *square
 void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums);
 void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box,
                               uint64_t *sums, uint64_t *squares);
+void vops_total_floats_avx2(const VopsPlane *plane, VopsBox box, const double *centres,
+                            double *totals);
 void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part);
 void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part);
 void vops_table_add_planes_avx512(const VopsTable *table, VopsBox part);

@@ -131,11 +131,11 @@ void vops_task_centre(const VopsSumTask *task, VopsTable *table)
 }
 
 /* Squares are taken about the mean, so a flat box gives exactly 0. */
-static void centre_on_means(const VopsSumTask *task, VopsTable *table, const double *sums, int area)
+static const double *find_means(const VopsSumTask *task, const double *sums, int area)
 {
-    for (int i = 0; i < table->channels; i++)
+    for (int i = 0; i < vops_task_table_channels(task); i++)
         task->memory.centres[i] = sums[i] / area;
-    vops_task_centre(task, table);
+    return task->memory.centres;
 }
 
 static void store_floats(const VopsSumTask *task, int index, const double *sums,
@@ -171,9 +171,23 @@ static void total_by_tables(const VopsSumTask *task, VopsBox box, void *sums, vo
     if (!task->variances)
         return;
     VopsTable table = vops_task_table(task, box, true);
-    if (task->type == VOPS_F32)
-        centre_on_means(task, &table, sums, vops_box_area(box));
+    if (task->type == VOPS_F32) {
+        find_means(task, sums, vops_box_area(box));
+        vops_task_centre(task, &table);
+    }
     total_box(task, &table, box, squares);
+}
+
+static void total_without_tables(const VopsSumTask *task, VopsBox box, void *sums, void *squares)
+{
+    const VopsRoiSumDsp *dsp = task->dsp;
+    if (task->type != VOPS_F32) {
+        dsp->total_integers(&task->plane, task->type, box, sums, task->variances ? squares : NULL);
+        return;
+    }
+    dsp->total_floats(&task->plane, box, NULL, sums);
+    if (task->variances)
+        dsp->total_floats(&task->plane, box, find_means(task, sums, vops_box_area(box)), squares);
 }
 
 void vops_task_sum_box(const VopsSumTask *task, int index)
@@ -185,10 +199,8 @@ void vops_task_sum_box(const VopsSumTask *task, int index)
     }
     const int area = vops_box_area(box);
     void *sums = task->memory.box_totals, *squares = (uint8_t *)sums + vops_task_total_size(task);
-    if (task->dsp->total_integers && task->type != VOPS_F32 && task->planes == 1 &&
-        task->plane.channels <= 4) {
-        task->dsp->total_integers(&task->plane, task->type, box, sums,
-                                  task->variances ? squares : NULL);
+    if (area && task->dsp->total_integers && task->planes == 1 && task->plane.channels <= 4) {
+        total_without_tables(task, box, sums, squares);
     } else {
         memset(sums, 0, 2 * vops_task_total_size(task));
         if (area)
