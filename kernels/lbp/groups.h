@@ -1,11 +1,11 @@
 /* LBP rotation of groups of windows, written once for vectors of one lane or two; lanes.h
- * describes the layout.
+ * describes the layout. Loops are unrolled so that a window's cells can live in registers.
  *
- * Masks and patterns fill every byte of their sample, so past the comparisons one code serves all
- * sample types. Loops are unrolled so that a window's cells can live in registers.
- *
- * The including file defines Bytes, a vector that takes C's bitwise operators, and
- *   load_lanes, store_lanes  the second lane, if there is one, lies a gap further on
+ * The including file defines Bytes, a vector of LANES lanes that takes C's bitwise operators, and
+ *   load_lanes               the second lane, if there is one, lies a gap further on
+ *   store_lane               the first bytes of one lane
+ *   load_three, store_three  vectors whose lanes, the first ones first, follow without a gap
+ *   load_table               the same 16 bytes in every lane
  *   shuffle, look_up         within each lane, by a constant order or from a constant table
  *   larger, equal, at_least  on samples; only the last takes floats as floats
  *   shift_in                 moves each byte one bit down, and the mask's bit in at the top
@@ -13,283 +13,213 @@
  *   splat, smaller_bytes, high_nibbles, choose, any_set */
 #pragma once
 
+#include "lbp/cells.h"
 #include "lbp/plan.h"
+#include "lbp/turns.h"
 
-/* What a loop over groups is compiled for. */
-typedef struct Kind {
-    int size;
-    VopsLbpOutput output;
-    bool side_by_side;
-} Kind;
+enum {
+    CACHE_LINE = 64
+};
 
-/* For each of 1, 2 and 4 steps, a mask of the windows that take them. */
-typedef struct Turn {
-    Bytes by[3];
-} Turn;
+/* How far a walk has come. */
+typedef struct Cursor {
+    VopsLbpGroups rest; /* the rows from this one on */
+    int column, part;
+} Cursor;
 
-/* One vector made of the bytes of several. */
-VOPS_INLINE Bytes mix(int count, const Bytes *vectors, const VopsLbpShuffle *orders)
+/* The last group of a row and the last part of a pixel overlap the one before, and so stay inside.
+ */
+VOPS_INLINE void advance(const VopsLbpLanes *lanes, Kind kind, Cursor *at)
 {
-    Bytes mixed = shuffle(vectors[0], orders[0]);
-#pragma GCC unroll 24
-    for (int i = 1; i < count; i++)
-        mixed |= shuffle(vectors[i], orders[i]);
-    return mixed;
-}
-
-VOPS_INLINE void split_row(const VopsLbpLanes *lanes, int size, const uint8_t *row, ptrdiff_t gap,
-                           Bytes *cells)
-{
-    const ptrdiff_t step = lanes->windows * lanes->pixel_bytes;
-    Bytes vectors[VOPS_LBP_MAX_SIZE];
-#pragma GCC unroll 24
-    for (int j = 0; j < size; j++)
-        vectors[j] = load_lanes(row + j * step, gap);
-#pragma GCC unroll 24
-    for (int x = 0; x < size; x++)
-        cells[x] = mix(size, vectors, lanes->split[x]);
-}
-
-VOPS_INLINE void pick_row(const VopsLbpLanes *lanes, int size, const uint8_t *row, ptrdiff_t gap,
-                          Bytes *cells)
-{
-    const ptrdiff_t step = lanes->pixel_bytes;
-#pragma GCC unroll 24
-    for (int x = 0; x < size; x++)
-        cells[x] = shuffle(load_lanes(row + x * step, gap), lanes->pick[0]);
-    for (int load = 1; load < lanes->loads; load++) {
-        const uint8_t *from = row + lanes->load_at[load];
-#pragma GCC unroll 24
-        for (int x = 0; x < size; x++)
-            cells[x] |= shuffle(load_lanes(from + x * step, gap), lanes->pick[load]);
+    const int last_part = lanes->pixel_bytes - VOPS_LBP_LANE;
+    const int last_column = at->rest.columns - lanes->group_columns;
+    if (!kind.side_by_side && at->part < last_part) {
+        at->part = vops_min(at->part + VOPS_LBP_LANE, last_part);
+        return;
+    }
+    at->part = 0;
+    if (at->column < last_column) {
+        at->column = vops_min(at->column + lanes->group_columns, last_column);
+        return;
+    }
+    at->column = 0;
+    at->rest.rows -= lanes->group_rows;
+    if (at->rest.rows > 0) {
+        at->rest.src += lanes->group_rows * at->rest.src_down;
+        at->rest.dst += lanes->group_rows * at->rest.dst_down;
     }
 }
 
-VOPS_INLINE void join_row(const VopsLbpLanes *lanes, Kind kind, const Bytes *cells, uint8_t *row,
-                          ptrdiff_t gap)
+/* Where lanes take a row each, the last of an odd number is done in both. */
+VOPS_INLINE bool has_two_rows(const VopsLbpLanes *lanes, const Cursor *at)
 {
-    const ptrdiff_t step = lanes->windows * lanes->pixel_bytes;
-    const bool alone = !kind.side_by_side && lanes->windows == 1;
-#pragma GCC unroll 24
-    for (int j = 0; j < kind.size; j++)
-        store_lanes(row + j * step, gap, alone ? cells[j] : mix(kind.size, cells, lanes->join[j]));
+    return lanes->group_rows > 1 && at->rest.rows > 1;
 }
 
-VOPS_INLINE Bytes typed_pattern(VopsSampleType type, int size, const Bytes *cells)
+VOPS_INLINE Source source_at(const VopsLbpLanes *lanes, const Cursor *at)
 {
-    Bytes pattern = splat(0);
-#pragma GCC unroll 24
-    for (int place = 0; place < 8; place++)
-        pattern = shift_in(pattern, at_least(type, cells[vops_lbp_ring_cell(size, 1, place)],
-                                             cells[size * size / 2]));
-    return pattern;
+    return (Source){at->rest.src + at->column * lanes->src_step + at->part,
+                    has_two_rows(lanes, at) ? at->rest.src_down : lanes->src_gap};
 }
 
-VOPS_INLINE Bytes pattern_of(VopsSampleType type, int size, const Bytes *cells)
+VOPS_INLINE Target target_at(const VopsLbpLanes *lanes, const Cursor *at, int part)
 {
-    if (type == VOPS_U8)
-        return typed_pattern(VOPS_U8, size, cells);
-    return type == VOPS_U16 ? typed_pattern(VOPS_U16, size, cells)
-                            : typed_pattern(VOPS_F32, size, cells);
+    return (Target){at->rest.dst + at->column * lanes->dst_step + part,
+                    has_two_rows(lanes, at) ? at->rest.dst_down : lanes->dst_gap};
 }
 
-/* Gives the code after each number of steps, and returns the smallest. */
-VOPS_INLINE Bytes turned_codes(const VopsLbpLanes *lanes, Bytes pattern, Bytes codes[8])
+/* So many rows at once are too much for the CPU's own prefetcher: ask for the same place in the
+ * next row of windows. The parts of a large pixel take turns at its group's bytes. */
+VOPS_INLINE void prefetch_below(const uint8_t *row, int size, ptrdiff_t stride, int part)
 {
-    const Bytes low = pattern & splat(15), high = high_nibbles(pattern);
-    Bytes smallest = splat(0xFF);
+    const uintptr_t from = (uintptr_t)row + size * stride + (ptrdiff_t)(size * LANES - 1) * part;
 #pragma GCC unroll 24
-    for (int steps = 0; steps < 8; steps++) {
-        codes[steps] = look_up(lanes->turned_code[steps][0], low) |
-                       look_up(lanes->turned_code[steps][1], high);
-        smallest = smaller_bytes(smallest, codes[steps]);
-    }
-    return smallest;
+    for (int i = 0; i < size * LANES * VOPS_LBP_LANE; i += CACHE_LINE)
+        __builtin_prefetch((const void *)(from + i));
 }
 
-VOPS_INLINE Turn first_turn(const VopsLbpLanes *lanes, Bytes pattern)
+/* Gives the pattern. */
+VOPS_INLINE Bytes read_group(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, Kind kind,
+                             const Cursor *at, Bytes *cells)
 {
-    /* A look-up ignores bits 4 to 6 of its index and gives 0 if bit 7 is set, so the pattern
-     * itself picks from one half of a table, and with bit 7 flipped from the other. */
-    static const VopsLbpShuffle one_bit = {1, 2, 4, 8, 16, 32, 64, 128,
-                                           1, 2, 4, 8, 16, 32, 64, 128};
-    const Bytes flipped = pattern ^ splat(0x80);
-    const Bytes bit = look_up(one_bit, high_nibbles(pattern));
-    Turn turn;
-#pragma GCC unroll 24
-    for (int b = 0; b < 3; b++) {
-        const Bytes bits =
-            look_up(lanes->step_bits[b][0], pattern) | look_up(lanes->step_bits[b][1], flipped);
-        turn.by[b] = equal(VOPS_U8, bits & bit, bit);
-    }
-    return turn;
-}
-
-/* The complement of vops_lbp_rank: the smallest sample has the largest merit. */
-VOPS_INLINE Bytes merit_of(VopsSampleType type, Bytes samples)
-{
-    return type == VOPS_F32 ? float_merits(samples) : ~samples;
-}
-
-/* Reads one ring place by place, and strikes out the turns that bring a larger sample there than
- * some other turn still in the running. The last place follows from the others. */
-VOPS_INLINE void strike_out(VopsSampleType type, int size, int radius, const Bytes *cells,
-                            Bytes running[8])
-{
-    /* Twice round, so that no index needs wrapping. */
-    Bytes merits[2 * 8 * (VOPS_LBP_MAX_SIZE / 2)];
-    for (int place = 0; place < 8 * radius; place++)
-        merits[place] = merits[place + 8 * radius] =
-            merit_of(type, cells[vops_lbp_ring_cell(size, radius, place)]);
-    for (int place = 0; place < 8 * radius - 1; place++) {
-        Bytes best = merits[place] & running[0];
-#pragma GCC unroll 24
-        for (int steps = 1; steps < 8; steps++)
-            best = larger(type, best, merits[place + steps * radius] & running[steps]);
-#pragma GCC unroll 24
-        for (int steps = 0; steps < 8; steps++)
-            running[steps] &= equal(type, merits[place + steps * radius], best);
-    }
-}
-
-/* Tied turns are evenly spaced, so each has a partner four steps on. */
-VOPS_INLINE bool any_tie(const Bytes running[8])
-{
-    const Bytes tied = (running[0] & running[4]) | (running[1] & running[5]) |
-                       (running[2] & running[6]) | (running[3] & running[7]);
-    return any_set(tied);
-}
-
-VOPS_INLINE Turn invariant_turn(const VopsLbpLanes *lanes, VopsSampleType type, int size,
-                                const Bytes *cells, Bytes pattern)
-{
-    Bytes codes[8], running[8];
-    const Bytes smallest = turned_codes(lanes, pattern, codes);
-#pragma GCC unroll 24
-    for (int steps = 0; steps < 8; steps++)
-        running[steps] = equal(VOPS_U8, codes[steps], smallest);
-#pragma GCC unroll 24
-    for (int radius = 1; radius <= size / 2; radius++) {
-        if (!any_tie(running))
-            break;
-        if (type == VOPS_U8)
-            strike_out(VOPS_U8, size, radius, cells, running);
-        else if (type == VOPS_U16)
-            strike_out(VOPS_U16, size, radius, cells, running);
-        else
-            strike_out(VOPS_F32, size, radius, cells, running);
-    }
-    /* The turns that are left give one output. The first of them has a bit set only if all do. */
-    return (Turn){{
-        ~(running[0] | running[2] | running[4] | running[6]),
-        ~(running[0] | running[1] | running[4] | running[5]),
-        ~(running[0] | running[1] | running[2] | running[3]),
-    }};
-}
-
-VOPS_INLINE void turn_ring(int size, int radius, const Turn *turn, Bytes *cells)
-{
-#pragma GCC unroll 24
-    for (int b = 0; b < 3; b++) {
-        Bytes ring[8 * (VOPS_LBP_MAX_SIZE / 2)];
-#pragma GCC unroll 24
-        for (int place = 0; place < 8 * radius; place++)
-            ring[place] = cells[vops_lbp_ring_cell(size, radius, place)];
-#pragma GCC unroll 24
-        for (int place = 0; place < 8 * radius; place++)
-            cells[vops_lbp_ring_cell(size, radius, place)] =
-                choose(turn->by[b], ring[(place + (radius << b)) % (8 * radius)], ring[place]);
-    }
-}
-
-/* So many rows at once are too much for the CPU's own prefetcher: ask for the next pair's. */
-VOPS_INLINE void prefetch_below(const uint8_t *at, int rows, ptrdiff_t stride, ptrdiff_t gap)
-{
-#pragma GCC unroll 24
-    for (int y = 0; y < rows; y++) {
-        __builtin_prefetch(at + 2 * gap + y * stride);
-        __builtin_prefetch(at + 3 * gap + y * stride);
-    }
-}
-
-/* Does 16 bytes of each pixel of one group. */
-VOPS_INLINE void do_part(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, Kind kind,
-                         const VopsLbpGroups *at, int part)
-{
-    const VopsSampleType type = spec->src.type;
     const int size = kind.size;
-    Bytes cells[VOPS_LBP_MAX_CELLS];
-    prefetch_below(at->src + part, size, at->src_stride, at->src_gap);
+    const Source corner = source_at(lanes, at);
     /* Larger windows do not fit the registers, so unrolling all their rows would gain nothing. */
 #pragma GCC unroll 3
     for (int y = 0; y < size; y++) {
-        const uint8_t *row = at->src + y * at->src_stride + part;
+        const Source from = {corner.row + y * at->rest.src_stride, corner.gap};
+        prefetch_below(from.row, size, at->rest.src_stride, at->part);
         if (kind.side_by_side)
-            split_row(lanes, size, row, at->src_gap, cells + y * size);
+            split_row(lanes, kind, from, cells + y * size);
         else
-            pick_row(lanes, size, row, at->src_gap, cells + y * size);
+            pick_row(lanes, size, from, cells + y * size);
     }
-    const Bytes pattern = pattern_of(type, size, cells);
-
-    if (kind.output == VOPS_LBP_CODES) {
-        Bytes codes[8];
-        uint8_t *to = at->dst + (type == VOPS_U8 ? part : type == VOPS_U16 ? part / 2 : part / 4);
-        store_lanes(to, at->dst_gap,
-                    shuffle(turned_codes(lanes, pattern, codes), lanes->first_bytes));
-        return;
-    }
-    prefetch_below(at->dst + part, size, at->dst_stride, at->dst_gap);
-    const Turn turn = spec->tie_break == VOPS_LBP_TIE_FIRST
-                          ? first_turn(lanes, pattern)
-                          : invariant_turn(lanes, type, size, cells, pattern);
-#pragma GCC unroll 24
-    for (int radius = 1; radius <= size / 2; radius++)
-        turn_ring(size, radius, &turn, cells);
-#pragma GCC unroll 3
-    for (int y = 0; y < size; y++)
-        join_row(lanes, kind, cells + y * size, at->dst + y * at->dst_stride + part, at->dst_gap);
+    return pattern_of(spec->src.type, size, cells);
 }
 
-VOPS_INLINE void do_groups(const VopsLbpSpec *restrict spec, const VopsLbpLanes *restrict lanes,
-                           int size, VopsLbpOutput output, VopsLbpGroups at)
+VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor *at,
+                             const Bytes *cells, const Turn *turn)
 {
-    if (lanes->side_by_side) {
-        for (; at.count > 0; at.count--, at.src += lanes->src_step, at.dst += lanes->dst_step)
-            do_part(spec, lanes, (Kind){size, output, true}, &at, 0);
-        return;
+    const int size = kind.size;
+    Bytes turned[VOPS_LBP_MAX_CELLS];
+    turned[size * size / 2] = cells[size * size / 2];
+#pragma GCC unroll 24
+    for (int radius = 1; radius <= size / 2; radius++)
+        turn_ring(size, radius, turn, cells, turned);
+    const Target corner = target_at(lanes, at, at->part);
+#pragma GCC unroll 3
+    for (int y = 0; y < size; y++) {
+        const Target to = {corner.row + y * at->rest.dst_stride, corner.gap};
+        prefetch_below(to.row, size, at->rest.dst_stride, at->part);
+        join_row(lanes, kind, turned + y * size, to);
     }
-    /* The last part of a large pixel overlaps the one before, and so stays inside the pixel. */
-    const int last_part = vops_max(lanes->pixel_bytes - VOPS_LBP_LANE, 0);
-    for (; at.count > 0; at.count--, at.src += lanes->src_step, at.dst += lanes->dst_step)
-        for (int part = 0; part < lanes->pixel_bytes; part += VOPS_LBP_LANE)
-            do_part(spec, lanes, (Kind){size, output, false}, &at, vops_min(part, last_part));
+}
+
+/* Finding a turn is a long chain of steps that wait for each other, so the next group is read
+ * before the turn is used. */
+VOPS_INLINE void write_pixels(const VopsLbpSpec *restrict spec, const VopsLbpLanes *restrict lanes,
+                              Kind kind, Cursor ahead)
+{
+    Bytes cells[2][VOPS_LBP_MAX_CELLS], pattern = splat(0);
+    Turn turn = {0};
+    Cursor behind = ahead;
+    for (unsigned i = 0;; i++) {
+        if (ahead.rest.rows > 0)
+            pattern = read_group(spec, lanes, kind, &ahead, cells[i % 2]);
+        if (i > 0)
+            write_group(lanes, kind, &behind, cells[(i - 1) % 2], &turn);
+        if (ahead.rest.rows <= 0)
+            return;
+        turn = kind.lane_bytes || spec->tie_break == VOPS_LBP_TIE_FIRST
+                   ? first_turn(lanes, pattern)
+                   : invariant_turn(lanes, spec->src.type, kind.size, cells[i % 2], pattern);
+        behind = ahead;
+        advance(lanes, kind, &ahead);
+    }
+}
+
+/* A lane holds 16 bytes of samples, and so 16 >> shift codes. */
+VOPS_INLINE void store_codes(const VopsLbpLanes *lanes, const Cursor *at, Bytes codes, int shift)
+{
+    const Target to = target_at(lanes, at, at->part >> shift);
+#pragma GCC unroll 2
+    for (int lane = 0; lane < LANES; lane++)
+        store_lane(to.row + lane * to.gap, codes, lane, VOPS_LBP_LANE >> shift);
+}
+
+VOPS_INLINE void write_codes(const VopsLbpSpec *restrict spec, const VopsLbpLanes *restrict lanes,
+                             Kind kind, Cursor at)
+{
+    for (; at.rest.rows > 0; advance(lanes, kind, &at)) {
+        Bytes cells[9], codes[8];
+        const Bytes smallest =
+            turned_codes(lanes, read_group(spec, lanes, kind, &at, cells), codes);
+        const Bytes packed = shuffle(smallest, lanes->first_bytes);
+        if (spec->src.type == VOPS_U8)
+            store_codes(lanes, &at, packed, 0);
+        else if (spec->src.type == VOPS_U16)
+            store_codes(lanes, &at, packed, 1);
+        else
+            store_codes(lanes, &at, packed, 2);
+    }
 }
 
 static void codes(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, const VopsLbpGroups *groups)
 {
-    do_groups(spec, lanes, 3, VOPS_LBP_CODES, *groups);
+    if (lanes->side_by_side)
+        write_codes(spec, lanes, (Kind){3, true}, (Cursor){*groups});
+    else
+        write_codes(spec, lanes, (Kind){3, false}, (Cursor){*groups});
+}
+
+VOPS_INLINE void pixels(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, int size,
+                        const VopsLbpGroups *groups)
+{
+    if (lanes->side_by_side)
+        write_pixels(spec, lanes, (Kind){size, true}, (Cursor){*groups});
+    else
+        write_pixels(spec, lanes, (Kind){size, false}, (Cursor){*groups});
 }
 
 static void pixels_3(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                      const VopsLbpGroups *groups)
 {
-    do_groups(spec, lanes, 3, VOPS_LBP_PIXELS, *groups);
+    pixels(spec, lanes, 3, groups);
 }
 
 static void pixels_5(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                      const VopsLbpGroups *groups)
 {
-    do_groups(spec, lanes, 5, VOPS_LBP_PIXELS, *groups);
+    pixels(spec, lanes, 5, groups);
 }
 
 static void pixels_7(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                      const VopsLbpGroups *groups)
 {
-    do_groups(spec, lanes, 7, VOPS_LBP_PIXELS, *groups);
+    pixels(spec, lanes, 7, groups);
 }
 
-static VopsLbpGroupsFunction groups_function(const VopsLbpSpec *spec)
+static void usual_pixels(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
+                         const VopsLbpGroups *groups)
 {
-    static const VopsLbpGroupsFunction pixels[] = {[3] = pixels_3, [5] = pixels_5, [7] = pixels_7};
-    return spec->output == VOPS_LBP_CODES ? codes : pixels[spec->size];
+    if (lanes->pixel_bytes == 3)
+        write_pixels(spec, lanes, (Kind){3, true, 15, 2}, (Cursor){*groups});
+    else if (lanes->twist == 1)
+        write_pixels(spec, lanes, (Kind){3, true, 16, 1}, (Cursor){*groups});
+    else
+        write_pixels(spec, lanes, (Kind){3, true, 16, 2}, (Cursor){*groups});
+}
+
+/* Usual are 3x3 windows side by side in long rows, with the first tie, whose pixels fill a lane or
+ * have three bytes. */
+static VopsLbpGroupsFunction groups_function(const VopsLbpSpec *spec, const VopsLbpLanes *lanes)
+{
+    static const VopsLbpGroupsFunction by_size[] = {[3] = pixels_3, [5] = pixels_5, [7] = pixels_7};
+    if (spec->output == VOPS_LBP_CODES)
+        return codes;
+    const int filled = lanes->windows * lanes->pixel_bytes;
+    const bool usual = spec->size == 3 && lanes->side_by_side && lanes->group_rows == 1 &&
+                       spec->tie_break == VOPS_LBP_TIE_FIRST &&
+                       filled == (lanes->pixel_bytes == 3 ? 15 : 16);
+    return usual ? usual_pixels : by_size[spec->size];
 }

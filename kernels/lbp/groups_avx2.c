@@ -1,8 +1,12 @@
-/* LBP rotation with AVX2, whose two lanes take two rows of windows. */
+/* LBP rotation with AVX2, whose vectors hold two lanes. */
 #include "core/avx2.h"
 #include "lbp/plan.h"
 
 typedef __m256i Bytes;
+
+enum {
+    LANES = 2
+};
 
 VOPS_INLINE Bytes splat(uint8_t value)
 {
@@ -14,19 +18,41 @@ VOPS_INLINE Bytes load_lanes(const uint8_t *from, ptrdiff_t gap)
     return vops_load_lanes(from, from + gap);
 }
 
-VOPS_INLINE void store_lanes(uint8_t *to, ptrdiff_t gap, Bytes bytes)
+VOPS_INLINE void store_lane(uint8_t *to, Bytes bytes, int lane, int count)
 {
-    vops_store_lanes(to, to + gap, bytes);
+    const __m128i half = lane ? _mm256_extracti128_si256(bytes, 1) : _mm256_castsi256_si128(bytes);
+    memcpy(to, &half, count);
+}
+
+VOPS_INLINE void load_three(const uint8_t *from, Bytes *first, Bytes *second, Bytes *third)
+{
+    const Bytes left = vops_load256(from), middle = vops_load256(from + 32);
+    const Bytes right = vops_load256(from + 64);
+    *first = _mm256_blend_epi32(left, middle, 0xF0);
+    *second = _mm256_permute2x128_si256(left, right, 0x21);
+    *third = _mm256_blend_epi32(middle, right, 0xF0);
+}
+
+VOPS_INLINE void store_three(uint8_t *to, Bytes first, Bytes second, Bytes third)
+{
+    vops_store256(to, _mm256_inserti128_si256(first, _mm256_castsi256_si128(second), 1));
+    vops_store256(to + 32, _mm256_blend_epi32(third, first, 0xF0));
+    vops_store256(to + 64, _mm256_permute2x128_si256(second, third, 0x31));
+}
+
+VOPS_INLINE Bytes load_table(const uint8_t table[VOPS_LBP_LANE])
+{
+    return vops_load_both_lanes(table);
 }
 
 VOPS_INLINE Bytes shuffle(Bytes bytes, const VopsLbpShuffle order)
 {
-    return _mm256_shuffle_epi8(bytes, vops_load_both_lanes(order));
+    return _mm256_shuffle_epi8(bytes, load_table(order));
 }
 
 VOPS_INLINE Bytes look_up(const VopsLbpShuffle table, Bytes indices)
 {
-    return _mm256_shuffle_epi8(vops_load_both_lanes(table), indices);
+    return _mm256_shuffle_epi8(load_table(table), indices);
 }
 
 VOPS_INLINE Bytes larger(VopsSampleType type, Bytes a, Bytes b)
@@ -71,9 +97,12 @@ VOPS_INLINE Bytes float_merits(Bytes floats)
     return floats ^ _mm256_srli_epi32(~_mm256_srai_epi32(floats, 31), 1);
 }
 
+/* Given the intrinsic, GCC 12 compares a loaded mask with zero first. */
 VOPS_INLINE Bytes choose(Bytes mask, Bytes where_set, Bytes elsewhere)
 {
-    return _mm256_blendv_epi8(elsewhere, where_set, mask);
+    Bytes chosen;
+    __asm__("vpblendvb %1, %2, %3, %0" : "=x"(chosen) : "x"(mask), "xm"(where_set), "x"(elsewhere));
+    return chosen;
 }
 
 VOPS_INLINE bool any_set(Bytes mask)
@@ -86,13 +115,13 @@ VOPS_INLINE bool any_set(Bytes mask)
 void vops_lbp_init_avx2(VopsLbp *plan)
 {
     const VopsLbpSpec *spec = &plan->spec;
-    vops_lbp_lanes_init(&plan->lanes, spec);
+    vops_lbp_lanes_init(&plan->lanes, spec, LANES);
     plan->dsp = (VopsLbpDsp){
         .implementation = VOPS_IMPLEMENTATION_AVX2,
         .nanos_per_sample = 0.1 * (double)vops_sample_size(spec->src.type),
         .scratch_bytes = vops_lbp_lanes_scratch(&plan->lanes),
         .windows = vops_lbp_walk_groups,
-        .groups = groups_function(spec),
+        .groups = groups_function(spec, &plan->lanes),
     };
     vops_lbp_init_floats_avx2(plan);
 }

@@ -1,8 +1,12 @@
-/* LBP rotation with NEON, whose vectors hold one lane, and so one row of windows. */
+/* LBP rotation with NEON, whose vectors hold one lane. */
 #include "core/neon.h"
 #include "lbp/plan.h"
 
 typedef uint8x16_t Bytes;
+
+enum {
+    LANES = 1
+};
 
 VOPS_INLINE Bytes splat(uint8_t value)
 {
@@ -15,10 +19,29 @@ VOPS_INLINE Bytes load_lanes(const uint8_t *from, ptrdiff_t gap)
     return vld1q_u8(from);
 }
 
-VOPS_INLINE void store_lanes(uint8_t *to, ptrdiff_t gap, Bytes bytes)
+VOPS_INLINE void store_lane(uint8_t *to, Bytes bytes, int lane, int count)
 {
-    (void)gap;
-    vst1q_u8(to, bytes);
+    (void)lane;
+    memcpy(to, &bytes, count);
+}
+
+VOPS_INLINE void load_three(const uint8_t *from, Bytes *first, Bytes *second, Bytes *third)
+{
+    *first = vld1q_u8(from);
+    *second = vld1q_u8(from + 16);
+    *third = vld1q_u8(from + 32);
+}
+
+VOPS_INLINE void store_three(uint8_t *to, Bytes first, Bytes second, Bytes third)
+{
+    vst1q_u8(to, first);
+    vst1q_u8(to + 16, second);
+    vst1q_u8(to + 32, third);
+}
+
+VOPS_INLINE Bytes load_table(const uint8_t table[VOPS_LBP_LANE])
+{
+    return vld1q_u8(table);
 }
 
 VOPS_INLINE Bytes shuffle(Bytes bytes, const VopsLbpShuffle order)
@@ -87,20 +110,10 @@ VOPS_INLINE bool any_set(Bytes mask)
 
 #include "lbp/groups.h"
 
-static void each_lane(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
-                      const VopsLbpGroups *groups)
-{
-    VopsLbpGroups second = *groups;
-    second.src += groups->src_gap;
-    second.dst += groups->dst_gap;
-    groups_function(spec)(spec, lanes, groups);
-    if (second.dst != groups->dst)
-        groups_function(spec)(spec, lanes, &second);
-}
-
 void vops_lbp_init_neon(VopsLbp *plan)
 {
-    vops_lbp_lanes_init(&plan->lanes, &plan->spec);
+    vops_lbp_lanes_init(&plan->lanes, &plan->spec, LANES);
     plan->dsp = (VopsLbpDsp){VOPS_IMPLEMENTATION_NEON, 0.3 * vops_type_size(plan->spec.src.type),
-                             vops_lbp_lanes_scratch(&plan->lanes), vops_lbp_walk_groups, each_lane};
+                             vops_lbp_lanes_scratch(&plan->lanes), vops_lbp_walk_groups,
+                             groups_function(&plan->spec, &plan->lanes)};
 }

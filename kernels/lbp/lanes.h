@@ -1,9 +1,9 @@
 /* LBP rotation on vectors, apart from the instructions.
  *
- * A group is as many neighbouring windows as have their pixels fit a lane of 16 bytes. Byte
- * shuffles sort a group so that each cell of the windows has a vector of its own. From there on
- * every sample is treated alike, whatever the channels. A pixel of more than 16 bytes is a group by
- * itself, and is done in parts. Two lanes take two rows of windows. */
+ * A lane of 16 bytes takes as many neighbouring windows as have their pixels fit it, and a group is
+ * the windows of a vector's lanes. A group is sorted so that each cell of the windows has a vector
+ * of its own. From there on every sample is treated alike, whatever the channels. A pixel of more
+ * than 16 bytes has a lane to itself, and is done in parts. */
 #pragma once
 
 #include "lbp/window.h"
@@ -16,18 +16,28 @@ enum {
 typedef uint8_t VopsLbpShuffle[VOPS_LBP_LANE];
 
 typedef struct VopsLbpLanes {
-    int size;   /* of the part of a window that is read: codes need only the inner 3x3 */
-    int margin; /* from a window's corner to that part's */
-    int windows;
+    int size;    /* of the part of a window that is read: codes need only the inner 3x3 */
+    int margin;  /* from a window's corner to that part's */
+    int windows; /* in a lane */
+    /* A group's lanes follow one another along a row of windows, or if that is short, take a row
+     * each. */
+    int group_columns, group_rows;
     int pixel_bytes;
-    ptrdiff_t src_step, dst_step;   /* from one group to the next */
+    ptrdiff_t src_step, dst_step;   /* from one window to the next */
+    ptrdiff_t src_gap, dst_gap;     /* from one lane to the next, along a row */
     ptrdiff_t src_reach, dst_reach; /* the bytes of a row that a group touches, spare ones too */
+    VopsRect inside;                /* the windows whose groups touch nothing outside the images */
 
-    /* Windows that lie side by side fill `size` vectors in each row. Column x of the windows is
-     * the OR, over those vectors j, of the shuffle split[x][j]; join[j][x] undoes it. */
+    /* Windows that lie side by side fill `size` vectors in each row. Their number is no multiple of
+     * the size, so at any one place those vectors hold one pixel of each column. Vector j starts
+     * with column j * twist % size. In that order, rotating them by the number of the place gives
+     * the columns; rotations[b] masks the places where that number has bit b. The shuffle split[x]
+     * then lines the windows of column x up with those of the middle one, and join[x] undoes it. */
     bool side_by_side;
-    VopsLbpShuffle split[VOPS_LBP_MAX_SIZE][VOPS_LBP_MAX_SIZE];
-    VopsLbpShuffle join[VOPS_LBP_MAX_SIZE][VOPS_LBP_MAX_SIZE];
+    int twist;
+    int vector_at[VOPS_LBP_MAX_SIZE]; /* by the column that it starts with */
+    uint8_t rotations[3][VOPS_LBP_LANE];
+    VopsLbpShuffle split[VOPS_LBP_MAX_SIZE], join[VOPS_LBP_MAX_SIZE];
 
     /* Otherwise a cell is the OR of some loads, each from its own offset and with its own pick. */
     int loads;
@@ -40,22 +50,23 @@ typedef struct VopsLbpLanes {
     /* After s steps, the code is turned_code[s][0][pattern & 15] | turned_code[s][1][pattern >> 4]
      */
     VopsLbpShuffle turned_code[8][2];
-    VopsLbpShuffle first_bytes; /* of each sample, moved together */
+    VopsLbpShuffle first_bytes; /* of each sample, moved together and in order */
 } VopsLbpLanes;
 
-/* Where a run of groups lies. A gap leads from the first lane's row of windows to the second's. */
+/* Where some rows of windows lie. They are as wide as a group at least. */
 typedef struct VopsLbpGroups {
     const uint8_t *src;
-    ptrdiff_t src_stride, src_gap;
     uint8_t *dst;
-    ptrdiff_t dst_stride, dst_gap;
-    int count;
+    ptrdiff_t src_stride, dst_stride;
+    ptrdiff_t src_down, dst_down; /* from one row of windows to the next */
+    int columns, rows;
 } VopsLbpGroups;
 
 typedef void (*VopsLbpGroupsFunction)(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                                       const VopsLbpGroups *groups);
 
-void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec);
+/* For vectors of one lane or two. */
+void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec, int lane_count);
 size_t vops_lbp_lanes_scratch(const VopsLbpLanes *lanes);
 
 /* A plan's `windows`, for back ends that have a `groups`. */

@@ -167,8 +167,8 @@ typedef struct Run {
     VopsImage src, dst;
 } Run;
 
-/* A band is the output of two rows of windows, as many as a vector takes. Rows that are left over
- * belong to the last band, or make one more. */
+/* A band is the output of two rows of windows, the most that a vector takes. Rows that are left
+ * over belong to the last band, or make one more. */
 static int bands_per_plane(const VopsLbpSpec *spec)
 {
     return vops_div_up(spec->dst.height, 2 * vops_lbp_output_side(spec));
@@ -182,7 +182,7 @@ static ptrdiff_t clamp_offset(ptrdiff_t offset, ptrdiff_t most)
 void vops_lbp_read_padded(const VopsLbpSpec *spec, const VopsPlane *src, int y, ptrdiff_t from,
                           ptrdiff_t count, uint8_t *to)
 {
-    const ptrdiff_t pixel_bytes = src->channels * (ptrdiff_t)vops_sample_size(spec->src.type);
+    const ptrdiff_t pixel_bytes = src->channels * (ptrdiff_t)vops_type_size(spec->src.type);
     from -= spec->padding * pixel_bytes;
     y -= spec->padding;
     /* The bytes [begin, end) of the copy lie inside the source. */
@@ -202,13 +202,12 @@ static void copy_leftovers(const VopsLbpSpec *spec, const VopsPlane *src, const 
                            int top, int bottom)
 {
     const int side = vops_lbp_output_side(spec);
-    const ptrdiff_t pixel_bytes = dst->channels * (ptrdiff_t)vops_sample_size(spec->dst.type);
-    for (int y = top; y < bottom; y++) {
-        const int first = y < spec->rows * side ? spec->columns * side : 0;
-        if (first < dst->width)
-            vops_lbp_read_padded(spec, src, y, first * pixel_bytes,
-                                 (dst->width - first) * pixel_bytes,
-                                 vops_plane_row(dst, y) + first * pixel_bytes);
+    const ptrdiff_t pixel_bytes = dst->channels * (ptrdiff_t)vops_type_size(spec->dst.type);
+    const int right = spec->columns * side, below = spec->rows * side;
+    for (int y = right < dst->width ? top : vops_max(top, below); y < bottom; y++) {
+        const int first = y < below ? right : 0;
+        vops_lbp_read_padded(spec, src, y, first * pixel_bytes, (dst->width - first) * pixel_bytes,
+                             vops_plane_row(dst, y) + first * pixel_bytes);
     }
 }
 

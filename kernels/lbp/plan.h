@@ -17,9 +17,8 @@ typedef struct VopsLbpDsp {
 
 /* For code that holds the ring of one window in a vector of eight slots. */
 typedef struct VopsLbpRings {
-    uint8_t steps[256]; /* by the slots that are >= the centre */
-    /* By steps: the slots that the rows of the output are taken from. */
-    _Alignas(32) int32_t outer_rows[8][8], middle_row[8][8];
+    _Alignas(32) int32_t turned[8][8]; /* by steps: the slot that each slot takes */
+    uint8_t turned_at[256];            /* in bytes, by the slots that are >= the centre */
 } VopsLbpRings;
 
 /* How code that can permute whole vectors of 64 bytes makes one vector from several. */

@@ -207,6 +207,25 @@ static void random_parameters(void)
     }
 }
 
+/* On both sides of the length from which a vector's lanes share a row of windows. */
+static void long_rows_in_every_mode(void)
+{
+    for (int round = 0; round < 600; round++) {
+        if (runner_skips(10))
+            continue;
+        const VopsSampleType type = round % 3;
+        const int size = round % 2 ? 3 : 2 * check_random_int(1, 3) + 1;
+        const int channels = check_random_int(1, round % 5 ? 4 : 20);
+        VopsLbpParams params = random_mode((VopsShape){type, .channels = channels}, size);
+        params.stride = check_random_int(0, 2) ? size : check_random_int(1, 9);
+        params.padding = check_random_int(0, 2) ? 0 : check_random_int(1, 4);
+        const int lane = params.stride * (channels << type < 16 ? 16 / (channels << type) : 1);
+        params.src.width = size + check_random_int(7 * lane, 12 * lane);
+        params.src.height = size + check_random_int(0, 2 * params.stride);
+        compare(params, check_random_int(PATTERN_NOISE, PATTERN_FEW));
+    }
+}
+
 /* An inner ring of equal samples leaves the choice to the next ring, and so on. */
 static void outer_rings_break_ties(void)
 {
@@ -278,6 +297,7 @@ int main(int argc, char **argv)
         CHECK_TEST(any_pixel_size_with_any_padding),
         CHECK_TEST(every_pixel_size),
         CHECK_TEST(random_parameters),
+        CHECK_TEST(long_rows_in_every_mode),
         CHECK_TEST(outer_rings_break_ties),
         CHECK_TEST(the_largest_side_and_stride),
         CHECK_TEST(bad_parameters_are_refused),

@@ -1,0 +1,122 @@
+/* The part of groups.h that sorts a row of windows into a vector for each cell, and back. */
+#pragma once
+
+#include "lbp/lanes.h"
+
+enum {
+    MAX_PLACES = 8 * (VOPS_LBP_MAX_SIZE / 2) /* in a ring */
+};
+
+/* What a loop over groups is compiled for. */
+typedef struct Kind {
+    int size;
+    bool side_by_side;
+    int lane_bytes, twist; /* for the usual plans, which have code of their own; otherwise 0 */
+} Kind;
+
+/* Where a row of a group lies. */
+typedef struct Source {
+    const uint8_t *row;
+    ptrdiff_t gap; /* to the second lane */
+} Source;
+
+typedef struct Target {
+    uint8_t *row;
+    ptrdiff_t gap;
+} Target;
+
+/* Where the mask is set, each vector takes the bytes of the one so many further on. */
+VOPS_INLINE void rotate_where(Bytes mask, int by, int count, Bytes *vectors)
+{
+    Bytes before[MAX_PLACES];
+#pragma GCC unroll 24
+    for (int i = 0; i < count; i++)
+        before[i] = vectors[i];
+#pragma GCC unroll 24
+    for (int i = 0; i < count; i++)
+        vectors[i] = choose(mask, before[(i + by) % count], before[i]);
+}
+
+/* In the order of the columns that they start with. */
+VOPS_INLINE void load_vectors(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *vectors)
+{
+    const int size = kind.size, step = kind.lane_bytes;
+    if (step == VOPS_LBP_LANE) {
+        load_three(from.row, &vectors[0], &vectors[kind.twist], &vectors[size - kind.twist]);
+        return;
+    }
+#pragma GCC unroll 24
+    for (int j = 0; j < size; j++) {
+        if (step)
+            vectors[j * kind.twist % size] = load_lanes(from.row + j * step, size * step);
+        else
+            vectors[j] = load_lanes(from.row + lanes->vector_at[j], from.gap);
+    }
+}
+
+/* From left to right, since each lane's spare bytes fall on the next one. */
+VOPS_INLINE void store_vectors(const VopsLbpLanes *lanes, Kind kind, int twist,
+                               const Bytes *vectors, Target to)
+{
+    const int size = kind.size;
+    if (kind.lane_bytes == VOPS_LBP_LANE) {
+        store_three(to.row, vectors[0], vectors[twist], vectors[size - twist]);
+        return;
+    }
+    const ptrdiff_t step = kind.lane_bytes ? kind.lane_bytes : lanes->windows * lanes->pixel_bytes;
+    const ptrdiff_t gap = kind.lane_bytes ? size * step : to.gap;
+#pragma GCC unroll 2
+    for (int lane = 0; lane < LANES; lane++)
+#pragma GCC unroll 24
+        for (int j = 0; j < size; j++)
+            store_lane(to.row + lane * gap + j * step, vectors[j * twist % size], lane,
+                       VOPS_LBP_LANE);
+}
+
+VOPS_INLINE void split_row(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *cells)
+{
+    const int size = kind.size;
+    load_vectors(lanes, kind, from, cells);
+#pragma GCC unroll 24
+    for (int b = 0; 1 << b < size; b++)
+        rotate_where(load_table(lanes->rotations[b]), size - (1 << b), size, cells);
+#pragma GCC unroll 24
+    for (int x = 0; x < size; x++)
+        cells[x] = x == size / 2 ? cells[x] : shuffle(cells[x], lanes->split[x]);
+}
+
+VOPS_INLINE void pick_row(const VopsLbpLanes *lanes, int size, Source from, Bytes *cells)
+{
+    const ptrdiff_t step = lanes->pixel_bytes;
+#pragma GCC unroll 24
+    for (int x = 0; x < size; x++)
+        cells[x] = shuffle(load_lanes(from.row + x * step, from.gap), lanes->pick[0]);
+    for (int load = 1; load < lanes->loads; load++) {
+        const uint8_t *first = from.row + lanes->load_at[load];
+#pragma GCC unroll 24
+        for (int x = 0; x < size; x++)
+            cells[x] |= shuffle(load_lanes(first + x * step, from.gap), lanes->pick[load]);
+    }
+}
+
+/* A branch for each twist keeps the vectors in registers. */
+VOPS_INLINE void join_row(const VopsLbpLanes *lanes, Kind kind, const Bytes *cells, Target to)
+{
+    const int size = kind.size;
+    if (!kind.side_by_side && lanes->windows == 1) {
+        store_vectors(lanes, kind, 1, cells, to);
+        return;
+    }
+    Bytes vectors[VOPS_LBP_MAX_SIZE];
+#pragma GCC unroll 24
+    for (int x = 0; x < size; x++)
+        vectors[x] =
+            kind.side_by_side && x == size / 2 ? cells[x] : shuffle(cells[x], lanes->join[x]);
+#pragma GCC unroll 24
+    for (int b = 0; 1 << b < size; b++)
+        rotate_where(load_table(lanes->rotations[b]), 1 << b, size, vectors);
+#pragma GCC unroll 24
+    for (int twist = 1; twist < size; twist++)
+        if (twist == (kind.twist ? kind.twist : lanes->twist))
+            store_vectors(lanes, kind, twist, vectors, to);
+}
