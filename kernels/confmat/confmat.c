@@ -22,7 +22,9 @@ struct VopsConfmat {
     pthread_mutex_t lock;
     VopsTally *tallies[VOPS_MAX_THREADS];
     Counter count;
-    Counter count_bytes; /* with AVX-512, for two maps of them; or NULL */
+    bool (*narrow)(VopsTally *tally, VopsLabelSpan *span); /* may be NULL */
+    Counter count_bytes;                                   /* for what that accepts */
+    bool uses_avx512; /* whose counter takes no grid with spaces */
     VopsImplementation implementation;
     VopsConfmatCuda cuda;
 };
@@ -30,7 +32,6 @@ struct VopsConfmat {
 typedef struct Frame {
     VopsConfmat *plan;
     VopsImage truth, pred;
-    Counter count;
 } Frame;
 
 static void pick_functions(VopsConfmat *plan)
@@ -39,12 +40,15 @@ static void pick_functions(VopsConfmat *plan)
     plan->implementation = VOPS_IMPLEMENTATION_SCALAR;
 #if VOPS_ARCH_X86
     if (plan->context->cpu & VOPS_CPU_AVX2) {
-        plan->count = vops_tally_count_avx2;
+        plan->count = plan->count_bytes = vops_tally_count_avx2;
+        plan->narrow = vops_tally_narrow_avx2;
+        plan->ledger.add_cells = vops_ledger_add_cells_avx2;
         plan->implementation = VOPS_IMPLEMENTATION_AVX2;
     }
     if (plan->context->cpu & VOPS_CPU_AVX512) {
         plan->count_bytes = vops_tally_count_bytes_avx512;
         plan->ledger.add_cells = vops_ledger_add_cells_avx512;
+        plan->uses_avx512 = true;
     }
 #elif VOPS_ARCH_ARM
     if (plan->context->cpu & VOPS_CPU_NEON) {
@@ -100,17 +104,25 @@ static const uint8_t *row_at(const VopsImage *image, int row)
     return vops_plane_row(&plane, row % plane.height);
 }
 
+static void count_span(const VopsConfmat *plan, VopsTally *tally, VopsLabelSpan span)
+{
+    if (plan->narrow && plan->narrow(tally, &span))
+        plan->count_bytes(tally, &span);
+    else
+        plan->count(tally, &span);
+}
+
 static void count_samples(const Frame *frame, VopsTally *tally, int row, size_t samples)
 {
     VopsLabelSpan span = {row_at(&frame->truth, row), row_at(&frame->pred, row),
                           frame->truth.shape.type, frame->pred.shape.type, VOPS_TALLY_SPAN};
     for (; samples > VOPS_TALLY_SPAN; samples -= VOPS_TALLY_SPAN) {
-        frame->count(tally, &span);
-        span.truth += VOPS_TALLY_SPAN * vops_sample_size(span.truth_type);
-        span.pred += VOPS_TALLY_SPAN * vops_sample_size(span.pred_type);
+        count_span(frame->plan, tally, span);
+        span.truth += VOPS_TALLY_SPAN * (ptrdiff_t)vops_type_size(span.truth_type);
+        span.pred += VOPS_TALLY_SPAN * (ptrdiff_t)vops_type_size(span.pred_type);
     }
     span.length = (int)samples;
-    frame->count(tally, &span);
+    count_span(frame->plan, tally, span);
 }
 
 static void count_rows(void *arg, int begin, int end, const VopsWorker *worker)
@@ -138,7 +150,8 @@ static VopsStatus count_frame(Frame *frame)
     const int workers = vops_parallel_workers(plan->context, &job);
     for (int i = 0; i < workers; i++) {
         if (!plan->tallies[i])
-            VOPS_TRY(vops_tally_create(&plan->tallies[i], &plan->ledger, &plan->lock));
+            VOPS_TRY(vops_tally_create(&plan->tallies[i], &plan->ledger, &plan->lock,
+                                       !plan->uses_avx512));
         vops_tally_begin(plan->tallies[i],
                          (double)job.count * (double)vops_row_samples(shape) / workers);
     }
@@ -172,6 +185,7 @@ static VopsStatus check_sample(const VopsConfmat *plan, const VopsImage *image, 
                                size_t number)
 {
     const VopsShape *shape = &image->shape;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an accepted shape has no empty rows. */
     const size_t index = number % vops_row_samples(shape), size = vops_type_size(shape->type);
     const int row = (int)(number / vops_row_samples(shape));
     union {
@@ -211,10 +225,7 @@ static VopsStatus count_on_cpu(Frame *frame, size_t *first_bad)
 {
     VopsConfmat *plan = frame->plan;
     plan->context->implementation = plan->implementation;
-    const bool is_wide = plan->count_bytes && frame->truth.shape.type == VOPS_U8 &&
-                         frame->pred.shape.type == VOPS_U8;
-    plan->context->used_avx512 |= is_wide;
-    frame->count = is_wide ? plan->count_bytes : plan->count;
+    plan->context->used_avx512 |= plan->uses_avx512;
     VOPS_TRY(count_frame(frame));
     if (plan->ledger.refused) {
         plan->ledger.undoing = true;

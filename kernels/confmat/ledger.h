@@ -91,9 +91,11 @@ void vops_ledger_reset(VopsLedger *ledger);
 /* Adds to the open frame. A pair that breaks the rules is left out, and sets `refused`. */
 void vops_ledger_record(VopsLedger *ledger, const VopsPairCount *pairs, size_t count);
 
-/* The same for a whole grid, laid out as for vops_grid_pair. */
+/* The same for a whole grid, laid out as for vops_grid_pair. Up to 7 cells past it may be read. */
 void vops_ledger_record_grid(VopsLedger *ledger, const uint16_t *cells, int side);
 
+uint32_t vops_ledger_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
+                                    int count, bool undoing);
 uint32_t vops_ledger_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
                                       int count, bool undoing);
 

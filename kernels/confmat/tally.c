@@ -14,6 +14,7 @@ enum {
 
     COPIED_CELLS = 8192,  /* copies are made while they take no more than half of a small L1 */
     CELLS_PER_SAMPLE = 4, /* reading so many cells costs less than sending a sample to the cache */
+    SPARE_CELLS = 8,      /* past the last, for wide loads */
 };
 
 static int largest_side(const VopsLedger *ledger)
@@ -21,18 +22,21 @@ static int largest_side(const VopsLedger *ledger)
     return vops_min(ledger->limit + 1, MAX_GRID_SIDE);
 }
 
-VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock)
+VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock,
+                             bool may_have_spaces)
 {
     const int side = largest_side(ledger);
     VopsTally *made = vops_alloc(1, sizeof *made);
     /* As with the matrix, only the part that is used takes memory. */
-    uint16_t *cells = calloc(vops_max(side * side, COPIED_CELLS), sizeof *cells);
+    uint16_t *cells = calloc(vops_max(side * side, COPIED_CELLS) + SPARE_CELLS, sizeof *cells);
     if (!made || !cells) {
         free(made);
         free(cells);
         return VOPS_FAIL(VOPS_ERROR_MEMORY, "out of memory for a thread's counts");
     }
-    made->grid.cells = cells;
+    made->grid = (VopsTallyGrid){.cells = cells, .may_have_spaces = may_have_spaces};
+    for (int i = 0; i < VOPS_TALLY_CACHE; i++)
+        made->cache[i].pair = VOPS_TALLY_FREE;
     made->ledger = ledger;
     made->lock = lock;
     *tally = made;
@@ -50,6 +54,7 @@ void vops_tally_begin(VopsTally *tally, double samples)
 {
     tally->grid.max_side = (int)fmin(sqrt(CELLS_PER_SAMPLE * samples), largest_side(tally->ledger));
     tally->noisy_spans = 0;
+    tally->has_large_labels = false;
 }
 
 static void drain_queue(VopsTally *tally)
@@ -70,6 +75,7 @@ static void enqueue(VopsTally *tally, VopsPairCount pair)
 static void evict(VopsTally *tally, VopsTallySlot *slot)
 {
     enqueue(tally, (VopsPairCount){(int32_t)(slot->pair >> 32), (int32_t)slot->pair, slot->count});
+    slot->pair = VOPS_TALLY_FREE;
     slot->count = 0;
 }
 
@@ -82,15 +88,29 @@ void vops_tally_replace(VopsTally *tally, VopsTallySlot *slot, uint64_t pair)
     slot->pair = pair;
 }
 
+/* In pieces that compilers make vectors of. The cells past the last are empty. */
+static void close_spaces(uint16_t *cells, size_t count)
+{
+    uint16_t piece[16];
+    for (size_t i = 0; i < count; i += 16) {
+        for (size_t k = 0; k < 16; k++)
+            piece[k] = cells[2 * (i + k)];
+        memcpy(cells + i, piece, sizeof piece);
+    }
+}
+
 static void drain_grid(VopsTally *tally)
 {
     VopsTallyGrid *grid = &tally->grid;
     const size_t square = (size_t)grid->side * grid->side;
+    const size_t count = grid->copies * square;
+    if (grid->spacing == 2)
+        close_spaces(grid->cells, count);
     pthread_mutex_lock(tally->lock);
     for (int copy = 0; copy < grid->copies; copy++)
         vops_ledger_record_grid(tally->ledger, grid->cells + copy * square, grid->side);
     pthread_mutex_unlock(tally->lock);
-    memset(grid->cells, 0, grid->copies * square * sizeof *grid->cells);
+    memset(grid->cells, 0, grid->spacing * count * sizeof *grid->cells);
     grid->side = grid->copies = 0;
 }
 
@@ -104,15 +124,16 @@ bool vops_tally_widen_grid(VopsTally *tally, int label)
     drain_grid(tally);
     grid->side = side;
     grid->room = UINT16_MAX;
+    grid->spacing = grid->may_have_spaces && side <= VOPS_TALLY_SPACED_SIDE ? 2 : 1;
     grid->copies = MAX_GRID_COPIES;
-    while (grid->copies > 1 && grid->copies * side * side > COPIED_CELLS)
+    while (grid->copies > 1 && grid->spacing * grid->copies * side * side > COPIED_CELLS)
         grid->copies /= 2;
     return true;
 }
 
 void vops_tally_carry(VopsTally *tally, uint32_t cell, int count)
 {
-    const int side = tally->grid.side, place = (int)cell % (side * side);
+    const int side = tally->grid.side, place = (int)cell / tally->grid.spacing % (side * side);
     enqueue(tally, vops_grid_pair(&tally->ledger->params, place / side, place % side, count));
 }
 
@@ -148,7 +169,8 @@ static int relieve_cells(VopsTally *tally, int count)
 void vops_tally_make_room(VopsTally *tally, int samples)
 {
     VopsTallyGrid *grid = &tally->grid;
-    const int cells = grid->copies * grid->side * grid->side, needed = samples / grid->copies;
+    const int cells = grid->spacing * grid->copies * grid->side * grid->side;
+    const int needed = samples / grid->copies;
 
     if (grid->room < needed)
         grid->room = UINT16_MAX - relieve_cells(tally, cells);

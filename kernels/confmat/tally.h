@@ -13,6 +13,7 @@ enum {
     VOPS_TALLY_CACHE = 1 << VOPS_TALLY_CACHE_BITS,
     VOPS_TALLY_QUEUE = 1024,
     VOPS_TALLY_SMALL_SIDE = 256,  /* of a grid whose cells are numbered in 16 bits */
+    VOPS_TALLY_SPACED_SIDE = 64,  /* of a grid that may have spaces */
     VOPS_TALLY_SPAN = 4096,       /* the most samples in one VopsLabelSpan */
     VOPS_TALLY_SHORTEST_RUNS = 8, /* shorter ones, on average, cost more than their samples do */
     VOPS_TALLY_NOISY_SPANS = 15,  /* noise is expected to go on for so many spans */
@@ -24,7 +25,9 @@ typedef struct VopsLabelSpan {
     int length;
 } VopsLabelSpan;
 
-/* A count of 0 marks a free slot. */
+/* The pair of a free slot, whose count is 0. No sample of any type is INT32_MAX. */
+#define VOPS_TALLY_FREE ((uint64_t)INT32_MAX)
+
 typedef struct VopsTallySlot {
     uint64_t pair, count;
 } VopsTallySlot;
@@ -34,11 +37,16 @@ typedef struct VopsTallySlot {
 typedef struct VopsTallyGrid {
     uint16_t *cells;
     int side, copies;
+    /* 2 if an empty cell follows each, so that it can be added to as 32 aligned bits; else 1. */
+    int spacing;
+    bool may_have_spaces;
     int room;     /* every cell can take so many more */
     int max_side; /* for this frame */
 } VopsTallyGrid;
 
 typedef struct VopsTally {
+    _Alignas(64) uint8_t bytes[2][VOPS_TALLY_SPAN]; /* the labels of a wide span, if they fit */
+    bool has_large_labels;                          /* some of this frame did not */
     VopsTallySlot cache[VOPS_TALLY_CACHE];
     uint16_t used[VOPS_TALLY_CACHE];
     int n_used;
@@ -50,7 +58,8 @@ typedef struct VopsTally {
     pthread_mutex_t *lock; /* of the ledger */
 } VopsTally;
 
-VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock);
+VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock,
+                             bool may_have_spaces);
 void vops_tally_destroy(VopsTally *tally);
 
 /* Starts a frame, of which this tally will see about so many samples. */
@@ -67,7 +76,7 @@ VOPS_INLINE void vops_tally_add(VopsTally *tally, int32_t truth, int32_t pred, i
     const uint64_t pair = (uint64_t)(uint32_t)truth << 32 | (uint32_t)pred;
     /* Fibonacci hashing: the top bits of the product with 2^64 over the golden ratio. */
     VopsTallySlot *slot = &tally->cache[pair * 0x9E3779B97F4A7C15 >> (64 - VOPS_TALLY_CACHE_BITS)];
-    if (__builtin_expect(slot->pair != pair || slot->count == 0, 0))
+    if (__builtin_expect(slot->pair != pair, 0))
         vops_tally_replace(tally, slot, pair);
     slot->count += count;
 }
@@ -98,6 +107,9 @@ void vops_tally_make_room(VopsTally *tally, int samples);
 
 /* Takes over a count that has been taken out of this cell of the grid. */
 void vops_tally_carry(VopsTally *tally, uint32_t cell, int count);
+
+/* Makes it a span of bytes if it can, and says whether it is one. */
+bool vops_tally_narrow_avx2(VopsTally *tally, VopsLabelSpan *span);
 
 void vops_tally_count(VopsTally *tally, const VopsLabelSpan *span);
 void vops_tally_count_avx2(VopsTally *tally, const VopsLabelSpan *span);

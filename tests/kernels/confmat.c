@@ -283,7 +283,8 @@ static void noise_with_a_frequent_pair(void)
 /* The same in bytes, in whole spans, with few labels and more, up to all that a byte holds. */
 static void byte_noise_with_a_frequent_pair(void)
 {
-    const int tops[][2] = {{1, 2}, {18, 18}, {13, 14}, {22, 23}, {17, 70}, {253, 254}, {253, 255}};
+    const int tops[][2] = {{1, 2},   {18, 18}, {13, 14},   {22, 23},
+                           {17, 70}, {50, 50}, {253, 254}, {253, 255}};
     for (int i = 0; i < COUNT_OF(tops); i++) {
         if (runner_skips(3))
             continue;
@@ -296,6 +297,27 @@ static void byte_noise_with_a_frequent_pair(void)
         }
         check_frame(i == COUNT_OF(tops) - 1 ? (VopsConfmatParams){256} : ignoring(256, VOID),
                     frame);
+    }
+}
+
+/* Wide labels are counted as bytes until one of them is none. */
+static void one_label_past_a_byte(void)
+{
+    static const int labels[] = {256, 256 + 3, 65535};
+    const VopsConfmatParams params = ignoring(300, 65535);
+    for (int round = 0; round < 144; round++) {
+        if (runner_skips(5))
+            continue;
+        const int width = round % 2 ? check_random_int(32, 100) : check_random_int(4090, 8300);
+        const VopsShape shape = {types[1 + round / 2 % 2], .width = width, .height = 2};
+        const Frame frame = random_frame(shape, types[round / 4 % 3], (VopsConfmatParams){0}, 19,
+                                         round / 12 % 2 ? 1 : 50);
+        const bool in_pred = frame.pred.image.shape.type != VOPS_U8 && check_random_int(0, 1);
+        const int at = round / 24 % 2 ? 2 * width - 1 : check_random_int(0, 2 * width - 1);
+        check_case("round %d: sample %d of 2 rows of %d", round, at, width);
+        const int label = labels[round / 48];
+        picture_set(in_pred ? &frame.pred : &frame.truth, at, label);
+        check_frame(params, frame);
     }
 }
 
@@ -436,6 +458,7 @@ int main(int argc, char **argv)
         CHECK_TEST(random_frames),
         CHECK_TEST(noise_with_a_frequent_pair),
         CHECK_TEST(byte_noise_with_a_frequent_pair),
+        CHECK_TEST(one_label_past_a_byte),
         CHECK_TEST(frames_add_up_and_classes_grow),
         CHECK_TEST(a_bad_label_is_named_and_leaves_the_totals),
         CHECK_TEST(a_failed_launch_leaves_the_totals),
