@@ -20,6 +20,18 @@ VOPS_INLINE __m256 magnitudes_of(const float *eight)
     return _mm256_andnot_ps(_mm256_set1_ps(-0.0F), _mm256_loadu_ps(eight));
 }
 
+VOPS_INLINE __m256d load_four(const float *from)
+{
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
+}
+
+/* Only squares are taken about the centres. */
+VOPS_INLINE __m256d add_terms(__m256d sums, __m256d values, __m256d centres, bool squares)
+{
+    const __m256d offsets = values - centres;
+    return squares ? _mm256_fmadd_pd(offsets, offsets, sums) : _mm256_add_pd(sums, values);
+}
+
 /* Row after row onto the columns, so that no bit depends on which rows come together. */
 VOPS_INLINE void add_strip(const VopsTable *table, size_t column, Strip strip, bool squares)
 {
@@ -36,12 +48,8 @@ VOPS_INLINE void add_strip(const VopsTable *table, size_t column, Strip strip, b
     for (int y = 0; y < strip.rows; y++) {
         const float *row = (const float *)(strip.from + y * strip.stride);
         magnitudes += magnitudes_of(row);
-        for (int half = 0; half < 2; half++) {
-            const __m256d values = _mm256_cvtps_pd(_mm_loadu_ps(row + 4 * half));
-            const __m256d offsets = values - centres[half];
-            sums[half] = squares ? _mm256_fmadd_pd(offsets, offsets, sums[half])
-                                 : _mm256_add_pd(sums[half], values);
-        }
+        for (int half = 0; half < 2; half++)
+            sums[half] = add_terms(sums[half], load_four(row + 4 * half), centres[half], squares);
     }
     _mm256_store_pd(columns, sums[0]);
     _mm256_store_pd(columns + 4, sums[1]);
@@ -90,12 +98,13 @@ VOPS_INLINE void repeat_channels(const double *pixel, int channels, __m256d vect
                                      : _mm256_loadu_pd(pixel);
 }
 
-/* Some rows on their way along a table that holds their scan. Each is scanned by itself. */
+/* Some rows on their way along a table that holds their scan. Each has sums of its own, so that no
+ * bit depends on which rows come together. */
 typedef struct Scan {
     __m256d *columns;
-    __m256d left[SCANNED_ROWS][3];
     __m256d centres[3];
-    __m256 magnitudes[3];
+    __m256d left[SCANNED_ROWS][3];
+    __m256 magnitudes[SCANNED_ROWS][3];
 } Scan;
 
 VOPS_INLINE void scan_strip(Scan *scan, Strip strip, bool squares)
@@ -105,56 +114,56 @@ VOPS_INLINE void scan_strip(Scan *scan, Strip strip, bool squares)
         __m256d sums = *scan->columns;
         for (int y = 0; y < strip.rows; y++) {
             const float *from = (const float *)(strip.from + y * strip.stride) + 4 * i;
-            const __m256d values = _mm256_cvtps_pd(_mm_loadu_ps(from));
-            const __m256d offsets = values - scan->centres[i % 3], left = scan->left[y][i % 3];
             scan->left[y][i % 3] =
-                squares ? _mm256_fmadd_pd(offsets, offsets, left) : _mm256_add_pd(left, values);
+                add_terms(scan->left[y][i % 3], load_four(from), scan->centres[i % 3], squares);
             sums += scan->left[y][i % 3];
             if (!squares && i % 2 == 0)
-                scan->magnitudes[i / 2] += magnitudes_of(from);
+                scan->magnitudes[y][i / 2] += magnitudes_of(from);
         }
         *scan->columns = sums;
     }
 }
 
-VOPS_INLINE void scan_some_rows(const VopsTable *table, int y, int rows, Scan *scan, bool squares)
+/* Of which only some bytes lie in the table. */
+VOPS_INLINE void scan_last_strip(Scan *scan, Strip strip, int bytes, bool squares)
+{
+    __m256i copies[SCANNED_ROWS][3] = {0};
+    for (int y = 0; y < strip.rows; y++) {
+        for (int at = 0; at < bytes; at += 32)
+            copies[y][at / 32] =
+                vops_load_part256(strip.from + y * strip.stride + at, vops_min(bytes - at, 32));
+    }
+    scan_strip(scan, (Strip){(const uint8_t *)copies, sizeof *copies, strip.rows}, squares);
+}
+
+VOPS_INLINE void scan_some_rows(const VopsTable *table, int y, int rows, bool squares)
 {
     const int bytes = 4 * table->width * table->channels;
     const uint8_t *from = table->origin + y * table->row_stride;
-    scan->columns = table->columns;
-    memset(scan->left, 0, sizeof scan->left);
+    Scan scan = {table->columns};
+    if (squares && table->centres)
+        repeat_channels(table->centres, table->channels, scan.centres);
     int at = 0;
     for (; at + 4 * SCANNED <= bytes; at += 4 * SCANNED) {
         vops_prefetch_along(from, table->row_stride, rows, at, bytes);
         vops_prefetch_along(from, table->row_stride, rows, at + 64, bytes);
-        scan_strip(scan, (Strip){from + at, table->row_stride, rows}, squares);
+        scan_strip(&scan, (Strip){from + at, table->row_stride, rows}, squares);
     }
-    if (at == bytes)
-        return;
-    __m256i copies[SCANNED_ROWS][3];
-    for (int k = 0; k < rows; k++)
+    if (at < bytes)
+        scan_last_strip(&scan, (Strip){from + at, table->row_stride, rows}, bytes - at, squares);
+    for (int k = 0; k < rows && !squares && table->magnitudes; k++) {
         for (int i = 0; i < 3; i++)
-            copies[k][i] =
-                vops_load_part256(from + k * table->row_stride + vops_min(at + 32 * i, bytes),
-                                  vops_clamp(bytes - at - 32 * i, 0, 32));
-    scan_strip(scan, (Strip){(const uint8_t *)copies, sizeof *copies, rows}, squares);
+            ((__m256 *)table->magnitudes)[i] += scan.magnitudes[k][i];
+    }
 }
 
 VOPS_INLINE void scan_rows(VopsTable table, int y0, int y1, bool squares)
 {
-    Scan scan = {0};
-    if (squares && table.centres)
-        repeat_channels(table.centres, table.channels, scan.centres);
-    const bool measures = !squares && table.magnitudes;
-    if (measures)
-        memcpy(scan.magnitudes, table.magnitudes, sizeof scan.magnitudes);
     int y = y0;
     for (; y + SCANNED_ROWS <= y1; y += SCANNED_ROWS)
-        scan_some_rows(&table, y, SCANNED_ROWS, &scan, squares);
+        scan_some_rows(&table, y, SCANNED_ROWS, squares);
     for (; y < y1; y++)
-        scan_some_rows(&table, y, 1, &scan, squares);
-    if (measures)
-        memcpy(table.magnitudes, scan.magnitudes, sizeof scan.magnitudes);
+        scan_some_rows(&table, y, 1, squares);
 }
 
 void vops_table_add_floats_avx2(const VopsTable *table, int y0, int y1)
@@ -169,11 +178,6 @@ void vops_table_add_floats_avx2(const VopsTable *table, int y0, int y1)
         add_rows(*table, y0, y1, false);
 }
 
-VOPS_INLINE __m256d add_terms(__m256d sums, __m256d offsets, bool squares)
-{
-    return squares ? _mm256_fmadd_pd(offsets, offsets, sums) : _mm256_add_pd(sums, offsets);
-}
-
 /* `readable` counts the samples up to the end of the image's row. */
 VOPS_INLINE void total_row(const float *row, int length, int readable, ptrdiff_t ahead,
                            const __m256d centres[3], bool squares, __m256d sums[3])
@@ -182,17 +186,17 @@ VOPS_INLINE void total_row(const float *row, int length, int readable, ptrdiff_t
     for (; at + 12 <= length; at += 12) {
         vops_prefetch(row + at, ahead);
         for (int i = 0; i < 3; i++)
-            sums[i] = add_terms(
-                sums[i], _mm256_cvtps_pd(_mm_loadu_ps(row + at + 4 * i)) - centres[i], squares);
+            sums[i] = add_terms(sums[i], load_four(row + at + 4 * i), centres[i], squares);
     }
     vops_prefetch(row + length - 1, ahead);
 #pragma GCC unroll 3
     for (int i = 0; i < 3 && at < length; i++, at += 4) {
         const __m128i four = at + 4 <= readable ? vops_load128(row + at)
                                                 : vops_load_part128(row + at, 4 * (readable - at));
-        const __m256d offsets = _mm256_cvtps_pd(_mm_castsi128_ps(four)) - centres[i];
+        const __m256d more =
+            add_terms(sums[i], _mm256_cvtps_pd(_mm_castsi128_ps(four)), centres[i], squares);
         const __m256d kept = _mm256_castsi256_pd(vops_first_of_eight(2 * (length - at)));
-        sums[i] = add_terms(sums[i], _mm256_and_pd(offsets, kept), squares);
+        sums[i] = _mm256_blendv_pd(sums[i], more, kept);
     }
 }
 
