@@ -10,17 +10,18 @@ enum {
     MAX_FIXED_BANDS = 16,
     NANOS_PER_FIXED_BAND = 400000,
     LARGE_BOX_NANOS = 2000, /* of the direct method: from here on, cutting a box costs little */
-    CHUNKS_PER_THREAD = 8,  /* of the direct method, so that boxes of any size even out */
+    CHUNKS_PER_THREAD = 8,  /* so that boxes of any size, and threads that start late, even out */
     CACHED_BYTES = 800000,  /* what stays in L2 */
 };
 
 #define BOX_NANOS 40.0 /* to start and end a box of the direct method */
 #define EDGE_ROW_NANOS 25.0
-#define QUAD_ROW_NANOS 10.0 /* to start on a row of four planes */
-#define BAND_NANOS 1000.0   /* to start a table */
+#define QUAD_ROW_NANOS 10.0  /* to start on a row of four planes */
+#define BAND_NANOS 1000.0    /* to start a table */
+#define SHARE_FOR_BANDS 0.03 /* of a sweep, which evening out the threads may add */
 #define SORT_NANOS 5.0
 #define VARIANCE_NANOS 3.0
-#define INTEGER_SWEEPS 3.0 /* their squares take wider lanes */
+#define INTEGER_SWEEPS 2.8 /* their squares take wider lanes */
 #define TWO_PASSES 2.1     /* for sums and squares, against sums alone */
 
 /* The time of one group of planes. */
@@ -101,17 +102,17 @@ static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
 {
     const int channels = vops_plane_channels(shape);
     if (schedule->group > 1)
-        return (Rates){0.21, 0.21, 0, 1.3, TWO_PASSES};
+        return (Rates){0.21, 0.26, 0, 1.3, TWO_PASSES};
     if (shape->type == VOPS_F32 && channels <= 4)
-        return (Rates){0.09, 0.16, schedule->sweeps ? 0.05 : 0, 3, 1.9};
+        return (Rates){0.09, 0.19, schedule->sweeps ? 0.03 : 0, 3, 1.9};
     if (shape->type == VOPS_F32)
         return (Rates){0.125, 0.2, 0.32, 3, TWO_PASSES};
     /* Video is summed directly with no table, where a fourth channel of three is wasted. */
-    const double direct = channels == 3 ? 0.024 : 0.019, scan = schedule->sweeps ? 0.05 : 0;
+    const double direct = channels == 3 ? 0.024 : 0.017, scan = schedule->sweeps ? 0.035 : 0;
     if (channels <= 4 && shape->type == VOPS_U8)
-        return (Rates){direct, 0.022, scan, 1.5, 1.4};
+        return (Rates){direct, 0.028, scan, 1.5, 1.5};
     if (channels <= 4)
-        return (Rates){2 * direct, 0.046, 2 * scan, 2, 1.35};
+        return (Rates){2 * direct, 0.058, 2 * scan, 2, 1.4};
     if (schedule->lanes == VOPS_LANES_U32)
         return (Rates){0.026, 0.03, 0.24, 1.4, TWO_PASSES};
     return (Rates){0.045, shape->type == VOPS_U8 ? 0.035 : 0.05,
@@ -150,7 +151,7 @@ static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *sche
     }
     /* From beyond the L2 cache samples come slower, and each row of a box starts with a wait. */
     const bool far = schedule->group == 1 && group_bytes(request, schedule) > 1.3 * CACHED_BYTES;
-    const double row = schedule->group > 1 ? QUAD_ROW_NANOS * quads : far ? 4.3 : 2.5;
+    const double row = schedule->group > 1 ? QUAD_ROW_NANOS * quads : far ? 5 : 2.5;
     const double reading = survey->area * lanes * rates.direct * (far ? 1.3 : 1) +
                            survey->widths * lanes * rates.scan + survey->heights * row;
     return (Cost){.boxes = passes * reading + request->n_boxes * (passes * BOX_NANOS + result)};
@@ -228,9 +229,8 @@ static void cut_direct(const VopsSumRequest *request, Cost cost, int threads, in
 static void cut_sweep(const VopsSumRequest *request, Cost cost, int threads, int tasks,
                       VopsSumSchedule *schedule)
 {
-    /* Where bands are cheap there are more, so that a thread that starts late takes fewer. */
-    const double each =
-        fmin(cost.table / (threads * 30 * (cost.boxes + BAND_NANOS)), CHUNKS_PER_THREAD);
+    const double affordable = SHARE_FOR_BANDS * cost.table / (cost.boxes + BAND_NANOS);
+    const double each = fmin(affordable / threads, CHUNKS_PER_THREAD);
     const int wanted = threads > 1 ? threads * (int)fmax(each, 1) : 1;
     schedule->bands = cost.table > cost.boxes ? count_bands(request, cost, wanted, tasks) : 1;
     const int lanes = vops_total_lanes(vops_plane_channels(&request->params.src) * schedule->group);
