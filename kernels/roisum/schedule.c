@@ -102,15 +102,15 @@ static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
 {
     const int channels = vops_plane_channels(shape);
     if (schedule->group > 1)
-        return (Rates){0.21, 0.26, 0, 1.3, TWO_PASSES};
+        return (Rates){0.21, 0.21, 0, 1.3, TWO_PASSES};
     if (shape->type == VOPS_F32 && channels <= 4)
-        return (Rates){0.09, 0.19, schedule->sweeps ? 0.03 : 0, 3, 1.9};
+        return (Rates){0.09, 0.175, schedule->sweeps ? 0.03 : 0, 3, 1.9};
     if (shape->type == VOPS_F32)
         return (Rates){0.125, 0.2, 0.32, 3, TWO_PASSES};
     /* Video is summed directly with no table, where a fourth channel of three is wasted. */
     const double direct = channels == 3 ? 0.024 : 0.017, scan = schedule->sweeps ? 0.035 : 0;
     if (channels <= 4 && shape->type == VOPS_U8)
-        return (Rates){direct, 0.028, scan, 1.5, 1.5};
+        return (Rates){direct, 0.027, scan, 1.5, 1.5};
     if (channels <= 4)
         return (Rates){2 * direct, 0.058, 2 * scan, 2, 1.4};
     if (schedule->lanes == VOPS_LANES_U32)
@@ -140,12 +140,13 @@ static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *sche
         lanes * (passes * rates.result + (request->variances ? VARIANCE_NANOS : 0));
     if (schedule->sweeps) {
         const VopsBox bounds = survey->bounds;
-        const double rows =
-            schedule->group > 1 ? (bounds.y1 - bounds.y0) * QUAD_ROW_NANOS * quads : 0;
+        const double row = schedule->group > 1       ? QUAD_ROW_NANOS * quads
+                           : shape->type == VOPS_F32 ? 15
+                                                     : 2.5;
         const double width = course.area / (bounds.y1 - bounds.y0);
         const double edge_row = width * lanes * rates.scan + EDGE_ROW_NANOS;
         const double sorting = SORT_NANOS / (shape->batch * schedule->groups);
-        return (Cost){passes * (course.area * lanes * rates.sweep + rows +
+        return (Cost){passes * (course.area * lanes * rates.sweep + (bounds.y1 - bounds.y0) * row +
                                 course.edge_rows * edge_row + BOX_NANOS),
                       request->n_boxes * (sorting + result)};
     }
