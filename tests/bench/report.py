@@ -81,30 +81,23 @@ def table(heads, alignment, rows):
 
 
 def summary_table(results):
+    def without_avx512(result):
+        return f"{result.ratio_without_avx512:.2f}x" if result.ratio_without_avx512 else ""
+
+    columns = {
+        "Row": lambda result: result.row.name,
+        "Geometric mean": lambda result: f"**{result.ratio:.2f}x**",
+        "Worst case": lambda result: f"{min(timing.ratio for timing in result.timings):.2f}x",
+        **({"Ours held to AVX2": without_avx512} if uses_avx512() else {}),
+        "At the floor": lambda result: f"{result.ratio_at_floor:.1f}x",
+        "Target": lambda result: f"{result.row.target:g}x",
+        "": lambda result: verdict(result.met),
+    }
+    rows = [[cell(result) for cell in columns.values()] for result in results]
+    summary = table(list(columns), f"l{'r' * (len(columns) - 2)}l", rows)
     means = operation_ratios(results)
-    rows = [
-        [
-            result.row.name,
-            f"**{result.ratio:.2f}x**",
-            f"{min(timing.ratio for timing in result.timings):.2f}x",
-            f"{result.ratio_without_avx512:.2f}x" if result.ratio_without_avx512 else "",
-            f"{result.ratio_at_floor:.1f}x",
-            f"{result.row.target:g}x",
-            verdict(result.met),
-        ]
-        for result in results
-    ]
     by_operation = ", ".join(f"{operation} **{mean:.2f}x**" for operation, mean in means.items())
-    heads = [
-        "Row",
-        "Geometric mean",
-        "Worst case",
-        "Ours held to AVX2",
-        "At the floor",
-        "Target",
-        "",
-    ]
-    return f"{table(heads, 'lrrrrrl', rows)}\nOver all of each operation's cases: {by_operation}.\n"
+    return f"{summary}\nOver all of each operation's cases: {by_operation}.\n"
 
 
 def cases_table(results):
