@@ -74,7 +74,7 @@ static Course survey_course(const VopsSumRequest *request)
         has_edge[box->y0 / 64] |= (uint64_t)1 << box->y0 % 64;
         has_edge[box->y1 / 64] |= (uint64_t)1 << box->y1 % 64;
     }
-    const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes);
+    const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes, bounds);
     Course course = {0, trims ? 0 : vops_box_area(bounds)};
     for (int i = 0, above = bounds.y0; i <= bounds.y1 / 64; i++) {
         for (uint64_t rows = has_edge[i]; rows; rows &= rows - 1) {
@@ -258,7 +258,8 @@ static Candidate cheapest(const VopsSumRequest *request)
     const VopsRoiSumMethod method = request->params.method;
     const Candidate direct = weigh_method(request, false, (Course){0});
     const double to_beat = method == VOPS_ROISUM_AUTO ? direct.schedule.nanos : INFINITY;
-    const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes);
+    const bool trims =
+        vops_sweep_trims(request->params.src.type, request->n_boxes, request->survey.bounds);
     const Course least = {1, trims ? request->survey.largest_area
                                    : vops_box_area(request->survey.bounds)};
     /* Surveying the course for small boxes takes a good part of what summing them does. */

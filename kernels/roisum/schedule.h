@@ -25,12 +25,12 @@ typedef struct VopsSumSchedule {
     double nanos;
 } VopsSumSchedule;
 
-/* Whether a sweep leaves out the columns beside the boxes, which are in no total. With many boxes
- * the search does not pay, and the bits of floats must not depend on the boxes that share a task.
- */
-VOPS_INLINE bool vops_sweep_trims(VopsSampleType type, int n_boxes)
+/* Whether a sweep leaves out the columns beside the boxes, which are in no total. The search pays
+ * only for few boxes in long rows, and the bits of floats must not depend on the boxes that share a
+ * task. */
+VOPS_INLINE bool vops_sweep_trims(VopsSampleType type, int n_boxes, VopsBox band)
 {
-    return type != VOPS_F32 && n_boxes <= 32;
+    return type != VOPS_F32 && n_boxes <= vops_min((band.x1 - band.x0) / 48, 32);
 }
 
 /* Of the rows between two edges: from the first column that a box covers to the last. */

@@ -47,7 +47,7 @@ void vops_task_sort_edges(const VopsSumTask *task)
 static VopsBox part_to_add(const VopsSumTask *task, int y0, int y1)
 {
     const VopsBox band = task->band;
-    if (!vops_sweep_trims(task->type, task->n_boxes))
+    if (!vops_sweep_trims(task->type, task->n_boxes, band))
         return (VopsBox){0, y0, band.x1 - band.x0, y1};
     const VopsBox covered =
         vops_covered_part(task->boxes, task->n_boxes, band.y0 + y0, band.y0 + y1);
