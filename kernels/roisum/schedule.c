@@ -152,7 +152,7 @@ static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *sche
     }
     /* From beyond the L2 cache samples come slower, and each row of a box starts with a wait. */
     const bool far = schedule->group == 1 && group_bytes(request, schedule) > 1.3 * CACHED_BYTES;
-    const double row = schedule->group > 1 ? QUAD_ROW_NANOS * quads : far ? 5 : 2.5;
+    const double row = schedule->group > 1 ? QUAD_ROW_NANOS * quads : far ? 5 : 3.2;
     const double reading = survey->area * lanes * rates.direct * (far ? 1.3 : 1) +
                            survey->widths * lanes * rates.scan + survey->heights * row;
     return (Cost){.boxes = passes * reading + request->n_boxes * (passes * BOX_NANOS + result)};
