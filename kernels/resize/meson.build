@@ -1,10 +1,12 @@
-kernel_sources += files('axis.c', 'fixed.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
+kernel_sources += files('axis.c', 'fixed.c', 'passes.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
 avx2_sources += files(
   'copy_avx2.c',
+  'dots_avx2.c',
   'enlarge_avx2.c',
   'fixed_avx2.c',
   'float_avx2.c',
   'float_store_avx2.c',
+  'passes_avx2.c',
   'pillow_avx2.c',
   'tiles_avx2.c',
   'words_avx2.c',
@@ -13,7 +15,6 @@ avx512_sources += files(
   'enlarge_avx512.c',
   'fixed_avx512.c',
   'float_avx512.c',
-  'passes.c',
   'passes_avx512.c',
   'picks.c',
 )

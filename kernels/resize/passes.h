@@ -36,3 +36,10 @@ void vops_resize_passes_free(VopsResizePasses *passes);
  * are aligned, and are written up to a multiple of 64 floats. */
 void vops_resize_passes_run_avx512(const VopsResizePasses *passes, const VopsPlane *src,
                                    VopsSampleType type, int y, float *row, float *carry);
+
+/* The same for source rows of eight words or floats or more, writing up to a multiple of eight
+ * floats. Says whether it has left a carry. start is the carry of the row before, or zeros if it
+ * left none. */
+bool vops_resize_passes_run_avx2(const VopsResizePasses *passes, const VopsPlane *src,
+                                 VopsSampleType type, int y, const float *start, float *row,
+                                 float *carry);

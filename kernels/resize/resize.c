@@ -80,7 +80,7 @@ static const VopsResizeEngine *const ENGINES[] = {
 #if VOPS_ARCH_X86
     &vops_resize_copy_avx2,    &vops_resize_pillow_avx2,   &vops_resize_enlarge_avx2,
     &vops_resize_fixed_avx512, &vops_resize_fixed_avx2,    &vops_resize_float_avx512,
-    &vops_resize_float_avx2,
+    &vops_resize_dots_avx2,    &vops_resize_float_avx2,
 #elif VOPS_ARCH_ARM
     &vops_resize_filter_neon,
 #endif
