@@ -128,7 +128,7 @@ static VopsStatus fit_words(VopsResizeWords *table, const VopsResizeAxis *axis, 
     table->bits = most_bits;
     for (size_t i = 0; i < total; i++)
         if (axis->weights[i] > 0.999)
-            table->bits = 14;
+            table->bits = vops_min(most_bits, 14);
     const double one = 1 << table->bits;
     for (int i = 0; i < axis->out; i++) {
         const double *weights = vops_resize_axis_weights(axis, i);
@@ -188,14 +188,12 @@ VopsStatus vops_resize_fixed_init(VopsResizeFixed *fixed, const VopsResizeAxis *
 }
 
 VopsStatus vops_resize_fixed_init_across_first(VopsResizeFixed *fixed, const VopsResizeAxis *x,
-                                               const VopsResizeAxis *y)
+                                               const VopsResizeAxis *y, int bits)
 {
     *fixed = (VopsResizeFixed){0};
-    if (x->taps > VOPS_FIXED_MOST_TAPS)
-        return VOPS_OK;
-    VOPS_TRY(fit_words(&fixed->across, x, 14));
+    VOPS_TRY(fit_words(&fixed->across, x, bits));
     VOPS_TRY(fit_words(&fixed->down_words, y, 14));
-    const VopsResizeError across = {x->taps * ROUNDING + fixed->across.misfit, x->taps * ROUNDING};
+    const VopsResizeError across = {ROUNDING + fixed->across.misfit, ROUNDING};
     fixed->precise = is_precise(x, across, y, &fixed->down_words);
     return VOPS_OK;
 }

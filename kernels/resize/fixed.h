@@ -31,7 +31,7 @@ typedef struct VopsResizeTerms {
 
 typedef struct VopsResizeWords {
     uint32_t *words; /* taps for each output, each twice over */
-    int bits;        /* of fraction: 15, or 14 if a weight is 1 or more */
+    int bits;        /* of fraction: at most 15, or 14 if a weight is 1 or more */
     double misfit;   /* the error on any picture that comes from rounding the weights */
 } VopsResizeWords;
 
@@ -45,8 +45,9 @@ typedef struct VopsResizeFixed {
 /* On failure the weights may still be freed. */
 VopsStatus vops_resize_fixed_init(VopsResizeFixed *fixed, const VopsResizeAxis *x,
                                   const VopsResizeAxis *y, bool alpha);
+/* For a first pass that sums exactly, with words of so many bits, and rounds once. */
 VopsStatus vops_resize_fixed_init_across_first(VopsResizeFixed *fixed, const VopsResizeAxis *x,
-                                               const VopsResizeAxis *y);
+                                               const VopsResizeAxis *y, int bits);
 void vops_resize_fixed_free(VopsResizeFixed *fixed);
 
 static inline uint32_t vops_word_pair(int low, int high)

@@ -1,6 +1,7 @@
 kernel_sources += files('axis.c', 'fixed.c', 'passes.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
 avx2_sources += files(
   'copy_avx2.c',
+  'digits_avx2.c',
   'dots_avx2.c',
   'enlarge_avx2.c',
   'fixed_avx2.c',

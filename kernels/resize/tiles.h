@@ -51,11 +51,6 @@ VOPS_INLINE __m256i *vops_row_in_blocks(void *columns, int row)
 /* Cuts the output into tiles, and sets the plan's band_rows and scratch_bytes. */
 VopsStatus vops_resize_tiling_init(VopsResizeTiling *tiling, VopsResize *plan);
 
-/* For an engine with a walk of its own: a tile that has only its scratch, and its first step. */
-VopsResizeTile vops_resize_first_tile(const VopsResizeTiling *tiling, const VopsResize *plan,
-                                      const VopsResizePlane *plane, void *scratch);
-void vops_resize_fill_columns(const VopsResizeTiling *tiling, VopsResizeTile *tile);
-
 /* An engine's rows, if its tables start with a VopsResizeTiling. */
 void vops_resize_tiled_rows(const VopsResize *plan, const VopsResizePlane *plane, int y0, int y1,
                             void *scratch);

@@ -96,18 +96,8 @@ static bool is_opaque(const VopsResizeTile *tile)
     return true;
 }
 
-VopsResizeTile vops_resize_first_tile(const VopsResizeTiling *tiling, const VopsResize *plan,
-                                      const VopsResizePlane *plane, void *scratch)
-{
-    VopsResizeTile tile = {.plan = plan, .plane = plane, .columns = scratch};
-    tile.ahead.next = (uintptr_t)scratch;
-    tile.results = (uint8_t *)tile.columns + tiling->columns_bytes;
-    tile.spare = (uint8_t *)tile.results + tiling->results_bytes;
-    return tile;
-}
-
 /* A rest of less than a unit is done as a whole one that overlaps those before it. */
-void vops_resize_fill_columns(const VopsResizeTiling *tiling, VopsResizeTile *tile)
+static void fill_columns(const VopsResizeTiling *tiling, VopsResizeTile *tile)
 {
     const VopsResizeWindow samples = tile->samples;
     const int unit = tiling->unit, rest = samples.count < unit ? 0 : samples.count % unit;
@@ -134,7 +124,9 @@ void vops_resize_tiled_rows(const VopsResize *plan, const VopsResizePlane *plane
                             void *scratch)
 {
     const VopsResizeTiling *tiling = plan->tables;
-    VopsResizeTile tile = vops_resize_first_tile(tiling, plan, plane, scratch);
+    VopsResizeTile tile = {.plan = plan, .plane = plane, .columns = scratch};
+    tile.results = (uint8_t *)tile.columns + tiling->columns_bytes;
+    tile.spare = (uint8_t *)tile.results + tiling->results_bytes;
     int looks = 0; /* in the band before; else there is about one for each byte of a source row */
     for (tile.y = y0; tile.y < y1; tile.y += VOPS_TILE_ROWS) {
         tile.rows = vops_min(y1 - tile.y, VOPS_TILE_ROWS);
@@ -144,7 +136,7 @@ void vops_resize_tiled_rows(const VopsResize *plan, const VopsResizePlane *plane
             const int end = vops_min(tile.x + tiling->pixels, plan->x.out);
             tile.samples = *strip++;
             tile.premultiplies = plan->alpha >= 0 && !is_opaque(&tile);
-            vops_resize_fill_columns(tiling, &tile);
+            fill_columns(tiling, &tile);
             for (; tile.x < end; tile.x += tile.pixels) {
                 tile.pixels = vops_min(end - tile.x, tiling->piece);
                 tiling->across(&tile);

@@ -1,0 +1,48 @@
+/* Filtering bytes across by shuffles, where neighbouring outputs read neighbouring samples.
+ *
+ * The eight outputs of a lane find two taps each in one load of 16 bytes. A weight is split into a
+ * high and a low digit of one byte each, so both sums are exact, and the high one already has the
+ * fraction bits of the result. */
+#pragma once
+
+#include <immintrin.h>
+
+#include "core/image.h"
+#include "resize/fixed.h"
+
+enum {
+    VOPS_DIGITS_ROWS = 8,     /* that are filtered at once */
+    VOPS_DIGITS_STRIP = 3072, /* the most outputs that are */
+    /* Between the rows of results, in vectors. An odd count of cache lines, so as not to collide.
+     */
+    VOPS_DIGITS_PITCH = VOPS_DIGITS_STRIP / 16 + 2,
+};
+
+/* Two taps of a vector of outputs. */
+typedef struct VopsResizeDigitPair {
+    __m256i shuffle;
+    __m256i digits[2]; /* high and low */
+} VopsResizeDigitPair;
+
+typedef struct VopsResizeDigits {
+    int pairs; /* for each vector; 0 if the outputs lie too far apart */
+    int low_bits;
+    VopsResizeDigitPair *table;
+    int (*loads)[2]; /* where in a row each pair's two lanes load from */
+} VopsResizeDigits;
+
+/* The most fraction bits that leave the sum of the low digits within a word, for up to 8 taps. */
+static inline int vops_resize_digits_bits(int taps)
+{
+    return VOPS_FIXED_BITS + (taps <= 2 ? 7 : taps <= 4 ? 6 : 5);
+}
+
+/* For source rows of 16 bytes or more. On failure the digits may still be freed. */
+VopsStatus vops_resize_digits_init(VopsResizeDigits *digits, const VopsResizeAxis *axis,
+                                   int channels, const VopsResizeWords *words);
+void vops_resize_digits_free(VopsResizeDigits *digits);
+
+/* Some outputs of the rows from y on, starting at a multiple of 32. Leaves each 32 in the order
+ * that packing them to bytes undoes: 0-7 and 16-23 in one vector, and the rest in the next. */
+void vops_resize_digits_across(const VopsResizeDigits *digits, const VopsPlane *src, int y,
+                               VopsResizeWindow outputs, __m256i *results);
