@@ -156,12 +156,12 @@ static double gain_of(const VopsResizeAxis *axis)
     return gain;
 }
 
-/* Given the error of the first pass, and the words of the second. */
+/* Given the error of the first pass, and the words of the second and how often it rounds. */
 static bool is_precise(const VopsResizeAxis *first, VopsResizeError error,
-                       const VopsResizeAxis *second, const VopsResizeWords *words)
+                       const VopsResizeAxis *second, const VopsResizeWords *words, int roundings)
 {
     const double first_gain = gain_of(first), second_gain = gain_of(second);
-    const double rounding = second->taps * ROUNDING * (1 << (15 - words->bits));
+    const double rounding = roundings * ROUNDING * (1 << (15 - words->bits));
     const double largest = 255 * (1 + first_gain * second_gain) / 2;
     return largest < INT16_MAX >> VOPS_FIXED_BITS && error.flat + rounding < 0.5 &&
            error.any * second_gain + words->misfit * first_gain + rounding < 0.9;
@@ -183,7 +183,8 @@ VopsStatus vops_resize_fixed_init(VopsResizeFixed *fixed, const VopsResizeAxis *
         down.flat = fmax(down.flat, (y->taps + 2) * ROUNDING);
         down.any = fmax(down.any, (y->taps + 2) * ROUNDING + fixed->down_words.misfit);
     }
-    fixed->precise = is_precise(y, down, x, &fixed->across);
+    fixed->precise = is_precise(y, down, x, &fixed->across, x->taps);
+    fixed->precise_if_exact = fixed->precise || is_precise(y, down, x, &fixed->across, 1);
     return VOPS_OK;
 }
 
@@ -194,7 +195,7 @@ VopsStatus vops_resize_fixed_init_across_first(VopsResizeFixed *fixed, const Vop
     VOPS_TRY(fit_words(&fixed->across, x, bits));
     VOPS_TRY(fit_words(&fixed->down_words, y, 14));
     const VopsResizeError across = {ROUNDING + fixed->across.misfit, ROUNDING};
-    fixed->precise = is_precise(x, across, y, &fixed->down_words);
+    fixed->precise = is_precise(x, across, y, &fixed->down_words, y->taps);
     return VOPS_OK;
 }
 

@@ -39,7 +39,8 @@ typedef struct VopsResizeFixed {
     VopsResizeTerms down;
     VopsResizeWords down_words; /* for rows that are premultiplied, or filtered across first */
     VopsResizeWords across;
-    bool precise; /* enough to be within 1 level, and to leave a flat picture as it is */
+    bool precise;          /* enough to be within 1 level, and to leave a flat picture as it is */
+    bool precise_if_exact; /* the same, if the products across are summed before they are rounded */
 } VopsResizeFixed;
 
 /* On failure the weights may still be freed. */

@@ -1,84 +1,133 @@
 /* 8-bit samples in 16-bit arithmetic, down and then across. */
 #include <stdlib.h>
 
+#include "core/cpu.h"
 #include "core/status.h"
 #include "resize/fixed.h"
 #include "resize/words_avx2.h"
 
 enum {
     BLOCK = VOPS_BLOCK_VECTORS,
-    TERMS_AT_ONCE = 4
+    TERMS_AT_ONCE = 4,
+    PREFETCH_BYTES = 1024, /* along a source row */
 };
 
 typedef struct Tables {
     VopsResizeTiling tiling;
     VopsResizeFixed weights;
-    int ring_rows; /* of premultiplied words; a power of two */
+    bool sums_exactly; /* across */
+    int ring_rows;     /* of premultiplied words; a power of two */
 } Tables;
 
-/* Sums a few terms along a row. Each load keeps to one source row, so the CPU prefetches for it. */
-VOPS_INLINE void sum_terms(const VopsResizeTerm *terms, int count, bool adds, const uint8_t *src,
-                           ptrdiff_t stride, int samples, __m256i *to, VopsLookahead *ahead)
-{
+/* The part of the source that a tile reads. */
+typedef struct Source {
+    const uint8_t *data;
+    ptrdiff_t stride;
+    int count; /* of samples; 32 or more */
+    /* To prefetch: along a row, and from the turn on at the start of the next output's rows. */
+    ptrdiff_t near, turn, far;
+} Source;
+
+/* A few terms, in registers. */
+typedef struct Terms {
     const uint8_t *rows[TERMS_AT_ONCE][2];
     __m256i bytes[TERMS_AT_ONCE], scales[TERMS_AT_ONCE];
+} Terms;
+
+/* The 32 samples from x on. */
+VOPS_INLINE void sum_unit(const Terms *terms, int count, bool adds, ptrdiff_t x, __m256i *to)
+{
+    __m256i sums[2] = {adds ? to[0] : _mm256_setzero_si256(),
+                       adds ? to[1] : _mm256_setzero_si256()};
     for (int k = 0; k < count; k++) {
-        rows[k][0] = src + terms[k].row * stride;
-        rows[k][1] = rows[k][0] + stride;
-        bytes[k] = vops_broadcast_pair(terms[k].bytes);
-        scales[k] = vops_broadcast_pair(terms[k].scale);
-    }
-    for (ptrdiff_t x = 0; x < samples; x += 32, to += BLOCK) {
-        vops_look_ahead(ahead, 1);
-        __m256i sums[2] = {adds ? to[0] : _mm256_setzero_si256(),
-                           adds ? to[1] : _mm256_setzero_si256()};
-        for (int k = 0; k < count; k++) {
-            const __m256i a = vops_load_once(rows[k][0] + x), b = vops_load_once(rows[k][1] + x);
-            const __m256i pairs[2] = {_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)};
-            for (int i = 0; i < 2; i++)
-                sums[i] = _mm256_add_epi16(
-                    sums[i],
-                    _mm256_mulhrs_epi16(_mm256_maddubs_epi16(pairs[i], bytes[k]), scales[k]));
+        const __m256i a = vops_load_once(terms->rows[k][0] + x);
+        const __m256i b = vops_load_once(terms->rows[k][1] + x);
+        const __m256i pairs[2] = {_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)};
+        for (int i = 0; i < 2; i++) {
+            const __m256i both = _mm256_maddubs_epi16(pairs[i], terms->bytes[k]);
+            sums[i] = _mm256_add_epi16(sums[i], _mm256_mulhrs_epi16(both, terms->scales[k]));
         }
-        to[0] = sums[0];
-        to[1] = sums[1];
     }
+    to[0] = sums[0];
+    to[1] = sums[1];
 }
 
-static void bytes_down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
+/* Sums a few terms along a row. Only their later rows are prefetched, as the output row above has
+ * read the others. */
+VOPS_INLINE void sum_terms(const VopsResizeTerm *from, int count, bool adds, Source src,
+                           __m256i *to)
 {
-    const VopsResizeTerms *down = &((const Tables *)tile->plan->tables)->weights.down;
+    Terms terms;
+    for (int k = 0; k < count; k++) {
+        terms.rows[k][0] = src.data + from[k].row * src.stride;
+        terms.rows[k][1] = terms.rows[k][0] + src.stride;
+        terms.bytes[k] = vops_broadcast_pair(from[k].bytes);
+        terms.scales[k] = vops_broadcast_pair(from[k].scale);
+    }
+    ptrdiff_t x = 0;
+    for (; x + 64 <= src.count; x += 64, to += 2 * BLOCK) {
+        __asm__("" : "+r"(x), "+r"(to)); /* or the compiler keeps a second pointer to each row */
+        const ptrdiff_t coming = x + (x < src.turn ? src.near : src.far);
+        for (int k = 0; k < count; k++)
+            vops_prefetch(terms.rows[count - 1][1], coming - k * src.stride);
+        sum_unit(&terms, count, adds, x, to);
+        sum_unit(&terms, count, adds, x + 32, to + BLOCK);
+    }
+#pragma GCC unroll 1
+    for (; x < src.count; x += 32, to += BLOCK)
+        sum_unit(&terms, count, adds, x < src.count - 32 ? x : src.count - 32, to);
+}
+
+static Source source_of(const VopsResizeTile *tile)
+{
     /* A term reads two rows even where there is only one. */
     const ptrdiff_t stride = tile->plane->src.height > 1 ? tile->plane->src.stride : 0;
-    const uint8_t *src = tile->plane->src.data + samples.start;
+    const int count = tile->samples.count, near = vops_min(PREFETCH_BYTES, count);
+    const int rows = vops_div_up(tile->plan->y.in, tile->plan->y.out);
+    return (Source){tile->plane->src.data + tile->samples.start,
+                    stride,
+                    count,
+                    near,
+                    count - near,
+                    near - count + rows * stride};
+}
+
+/* Gives up at a pixel that is not opaque. Each row is checked last, when its source is in the
+ * cache. */
+static bool bytes_down(const VopsResizeTile *tile)
+{
+    const VopsResizeTerms *down = &((const Tables *)tile->plan->tables)->weights.down;
+    const Source src = source_of(tile);
     const VopsResizeTerm *all = down->terms;
     const int *starts = down->starts + tile->y, rows = tile->rows;
-    VopsLookahead ahead = tile->ahead;
     for (int row = 0; row < rows; row++) {
         const VopsResizeTerm *terms = all + starts[row], *end = all + starts[row + 1];
-        __m256i *to = vops_row_in_blocks(columns, row);
+        __m256i *to = vops_row_in_blocks(tile->columns, row);
         const int first = (int)(end - terms - 1) % TERMS_AT_ONCE + 1;
         if (first == 1)
-            sum_terms(terms, 1, false, src, stride, samples.count, to, &ahead);
+            sum_terms(terms, 1, false, src, to);
         else if (first == 2)
-            sum_terms(terms, 2, false, src, stride, samples.count, to, &ahead);
+            sum_terms(terms, 2, false, src, to);
         else if (first == 3)
-            sum_terms(terms, 3, false, src, stride, samples.count, to, &ahead);
+            sum_terms(terms, 3, false, src, to);
         else
-            sum_terms(terms, 4, false, src, stride, samples.count, to, &ahead);
+            sum_terms(terms, 4, false, src, to);
         for (terms += first; terms < end; terms += TERMS_AT_ONCE)
-            sum_terms(terms, TERMS_AT_ONCE, true, src, stride, samples.count, to, &ahead);
+            sum_terms(terms, TERMS_AT_ONCE, true, src, to);
+        if (tile->plan->alpha >= 0 && !vops_resize_row_is_opaque(tile, row))
+            return false;
     }
-    tile->ahead = ahead;
+    return true;
 }
 
 /* To words with 7 fraction bits. */
-static void premultiply(const uint8_t *src, int count, int alpha, __m256i *words)
+static void premultiply(const uint8_t *src, int count, int alpha, ptrdiff_t ahead, __m256i *words)
 {
     const __m256i to_fixed = _mm256_set1_epi16((int16_t)((128 << 16) / 255 + 1));
     const __m256i zero = _mm256_setzero_si256();
-    for (int i = 0; i < count / 32; i++) {
-        const __m256i bytes = vops_load256(src + 32 * i);
+    for (int i = 0; 32 * i < count; i++) {
+        vops_prefetch(src, 32 * i + ahead);
+        const __m256i bytes = vops_load256(src + vops_min(32 * i, count - 32));
         const __m256i halves[2] = {_mm256_unpacklo_epi8(bytes, zero),
                                    _mm256_unpackhi_epi8(bytes, zero)};
         for (int half = 0; half < 2; half++)
@@ -100,11 +149,12 @@ VOPS_INLINE void sum_words(const __m256i *const *rows, const uint32_t *weights, 
 }
 
 /* Each source row is premultiplied once, into a ring. */
-static void premultiplied_down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
+static void premultiplied_down(const VopsResizeTile *tile)
 {
+    const VopsResizeWindow samples = tile->samples;
     const VopsResize *plan = tile->plan;
     const Tables *tables = plan->tables;
-    const int vectors = samples.count / 16;
+    const int vectors = 2 * vops_div_up(samples.count, 32);
     int held[2 * VOPS_FIXED_MOST_TAPS];
     memset(held, -1, tables->ring_rows * sizeof *held);
     for (int row = 0; row < tile->rows; row++) {
@@ -115,28 +165,33 @@ static void premultiplied_down(VopsResizeTile *tile, VopsResizeWindow samples, v
             __m256i *words = (__m256i *)tile->spare + slot * vectors;
             if (held[slot] != y)
                 premultiply(vops_plane_row(&tile->plane->src, y) + samples.start, samples.count,
-                            plan->alpha, words);
+                            plan->alpha, tile->plane->src.stride, words);
             held[slot] = y;
             rows[k] = words;
         }
         const uint32_t *weights = tables->weights.down_words.words + (tile->y + row) * plan->y.taps;
         int at = 0;
         for (; at + 8 <= vectors; at += 8)
-            sum_words(rows, weights, window.count, at, vops_row_in_blocks(columns, row), 8);
+            sum_words(rows, weights, window.count, at, vops_row_in_blocks(tile->columns, row), 8);
         for (; at < vectors; at += 2)
-            sum_words(rows, weights, window.count, at, vops_row_in_blocks(columns, row), 2);
+            sum_words(rows, weights, window.count, at, vops_row_in_blocks(tile->columns, row), 2);
     }
 }
 
-static void down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
+/* A rest of fewer than 32 samples gets a block of its own, which overlaps the one before. */
+static void down(VopsResizeTile *tile)
 {
-    (tile->premultiplies ? premultiplied_down : bytes_down)(tile, samples, columns);
-    vops_resize_words_to_columns(tile, columns, samples.count);
+    tile->premultiplies = !bytes_down(tile);
+    if (tile->premultiplies)
+        premultiplied_down(tile);
+    vops_resize_words_to_columns(tile);
 }
 
 static void across(VopsResizeTile *tile)
 {
-    vops_resize_words_across(tile, ((const Tables *)tile->plan->tables)->weights.across.words);
+    const Tables *tables = tile->plan->tables;
+    (tables->sums_exactly ? vops_resize_words_across_exactly
+                          : vops_resize_words_across)(tile, tables->weights.across.words);
 }
 
 /* Half of a column's words as floats, times 2^16. */
@@ -234,7 +289,10 @@ static VopsStatus prepare(VopsResize *plan)
 {
     Tables *tables = plan->tables;
     VOPS_TRY(vops_resize_fixed_init(&tables->weights, &plan->x, &plan->y, plan->alpha >= 0));
-    plan->declined = !tables->weights.precise;
+    /* AVX-512 has a quick way of its own, in floats. */
+    tables->sums_exactly = !tables->weights.precise && tables->weights.precise_if_exact &&
+                           !(plan->context->cpu & VOPS_CPU_AVX512);
+    plan->declined = !tables->weights.precise && !tables->sums_exactly;
     tables->tiling = (VopsResizeTiling){.column_bytes = sizeof(__m256i),
                                         .unit = 32,
                                         .down = down,
@@ -244,7 +302,8 @@ static VopsStatus prepare(VopsResize *plan)
     for (tables->ring_rows = 1; tables->ring_rows < plan->y.taps;)
         tables->ring_rows *= 2;
     if (plan->alpha >= 0)
-        plan->scratch_bytes += sizeof(int16_t) * tables->ring_rows * tables->tiling.most_samples;
+        plan->scratch_bytes +=
+            sizeof(int16_t) * tables->ring_rows * vops_round_up(tables->tiling.most_samples, 32);
     plan->nanos = 0.03 * vops_resize_work(plan, true) * plan->channels;
     return VOPS_OK;
 }

@@ -184,7 +184,7 @@ static void row_down(VopsResizeTile *tile, int y, VopsResizeWindow samples, __m2
     tile->ahead = ahead;
 }
 
-static void down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
+static void units_down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
 {
     /* Stale bits in the rows that are not in use could be denormal, and slow. */
     if (tile->rows < VOPS_TILE_ROWS)
@@ -193,6 +193,21 @@ static void down(VopsResizeTile *tile, VopsResizeWindow samples, void *columns)
     for (int row = 0; row < tile->rows; row++)
         row_down(tile, tile->y + row, samples, (__m256 *)vops_row_in_blocks(columns, row));
     transpose_blocks(tile, columns, samples.count);
+}
+
+/* A rest of less than a unit is done as a whole one that overlaps those before it. */
+static void down(VopsResizeTile *tile)
+{
+    tile->premultiplies = false;
+    for (int row = 0; tile->plan->alpha >= 0 && !tile->premultiplies && row < tile->rows; row++)
+        tile->premultiplies = !vops_resize_row_is_opaque(tile, row);
+    const VopsResizeWindow samples = tile->samples;
+    const int unit = ((const Tables *)tile->plan->tables)->tiling.unit;
+    const int rest = samples.count < unit ? 0 : samples.count % unit, last = samples.count - unit;
+    units_down(tile, (VopsResizeWindow){samples.start, samples.count - rest}, tile->columns);
+    if (rest)
+        units_down(tile, (VopsResizeWindow){samples.start + last, unit},
+                   (Column *)tile->columns + last);
 }
 
 /* Filters a group of up to four channels of one pixel. */

@@ -20,7 +20,7 @@ typedef struct VopsResizeTile {
     int y, rows;
     int x, pixels;            /* of the piece that is being filtered across and stored */
     VopsResizeWindow samples; /* of a source row; columns starts with the first of them */
-    bool premultiplies;       /* false where alpha is opaque all over the tile */
+    bool premultiplies;       /* set by down; false where alpha is opaque all over the tile */
     VopsLookahead ahead;
     void *columns, *results;
     void *spare; /* the rest of the scratch */
@@ -28,8 +28,8 @@ typedef struct VopsResizeTile {
 
 typedef struct VopsResizeTiling {
     int column_bytes;
-    int unit; /* down takes a multiple of so many samples, unless the row is shorter */
-    void (*down)(VopsResizeTile *tile, VopsResizeWindow samples, void *columns);
+    int unit; /* a tile has a multiple of so many samples, unless it has the whole row */
+    void (*down)(VopsResizeTile *tile);
     void (*across)(VopsResizeTile *tile);
     void (*store)(VopsResizeTile *tile);
 
@@ -50,6 +50,10 @@ VOPS_INLINE __m256i *vops_row_in_blocks(void *columns, int row)
 
 /* Cuts the output into tiles, and sets the plan's band_rows and scratch_bytes. */
 VopsStatus vops_resize_tiling_init(VopsResizeTiling *tiling, VopsResize *plan);
+
+/* Most video that has an alpha channel makes no use of it. Checks the source of one of the tile's
+ * rows, but for what the row above it has read. */
+bool vops_resize_row_is_opaque(const VopsResizeTile *tile, int row);
 
 /* An engine's rows, if its tables start with a VopsResizeTiling. */
 void vops_resize_tiled_rows(const VopsResize *plan, const VopsResizePlane *plane, int y0, int y1,

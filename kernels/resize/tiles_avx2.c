@@ -5,9 +5,10 @@
 #include "core/avx2.h"
 
 enum {
-    /* A tile's columns and the results of a piece of it, to stay near the first-level cache. */
-    TILE_BYTES = 32 * 1024,
-    LARGEST_GROWTH = 12, /* of a tile past that, to stay in the second */
+    /* Of a tile's columns. Long rows stream well, which gains more than staying in the first-level
+     * cache would. Only long windows are let past the first size. */
+    TILE_BYTES = 200 << 10,
+    LARGEST_TILE_BYTES = 384 << 10,
     PIECE_BYTES = 6 * 1024,
     /* Columns are transposed in blocks, which may reach past the last one in use. */
     SLACK_COLUMNS = 64,
@@ -23,11 +24,11 @@ static int in_whole_vectors(const VopsResize *plan, int pixels)
 static int pixels_across_a_tile(const VopsResizeTiling *tiling, const VopsResize *plan)
 {
     const double step = (double)plan->x.in / plan->x.out;
-    const double fitting = TILE_BYTES / (step * plan->channels * tiling->column_bytes);
+    const double pixel_bytes = step * plan->channels * tiling->column_bytes;
+    const double fitting = TILE_BYTES / pixel_bytes, largest = LARGEST_TILE_BYTES / pixel_bytes;
     /* Neighbouring tiles both filter the columns that they share, so these must be few. */
     const double worthwhile = 8 * plan->x.taps / step;
-    const int most =
-        (int)fmin(fmax(fitting, worthwhile), fmax(LARGEST_GROWTH * fitting, worthwhile / 4)) + 1;
+    const int most = (int)fmin(fmax(fitting, worthwhile), fmax(largest, worthwhile / 4)) + 1;
     const int even = vops_div_up(plan->x.out, vops_div_up(plan->x.out, most));
     return vops_min(in_whole_vectors(plan, even), plan->x.out);
 }
@@ -72,41 +73,25 @@ VopsStatus vops_resize_tiling_init(VopsResizeTiling *tiling, VopsResize *plan)
 static bool bytes_are_opaque(const uint8_t *pixels, int count, int alpha)
 {
     __m256i all = vops_load256(pixels + count - 32);
+#pragma GCC unroll 4
     for (int i = 0; i < count - 32; i += 32)
         all = _mm256_and_si256(all, vops_load256(pixels + i));
     return _mm256_testc_si256(all, _mm256_set1_epi32((int)(0xffU << 8 * alpha)));
 }
 
-/* Most video that has an alpha channel makes no use of it. */
-static bool is_opaque(const VopsResizeTile *tile)
+bool vops_resize_row_is_opaque(const VopsResizeTile *tile, int row)
 {
     const VopsResize *plan = tile->plan;
     if (plan->src.type != VOPS_U8 || tile->samples.count < 32)
         return false;
-    VopsResizeWindow seen = {0, 0};
-    for (int row = 0; row < tile->rows; row++) {
-        const VopsResizeWindow window = plan->y.windows[tile->y + row];
-        for (int y = window.start; y < window.start + window.count; y++)
-            if ((y < seen.start || y >= seen.start + seen.count) &&
-                !bytes_are_opaque(vops_plane_row(&tile->plane->src, y) + tile->samples.start,
-                                  tile->samples.count, plan->alpha))
-                return false;
-        seen = window;
-    }
+    const VopsResizeWindow *window = plan->y.windows + tile->y + row;
+    const VopsResizeWindow seen = row > 0 ? window[-1] : (VopsResizeWindow){0, 0};
+    for (int y = window->start; y < window->start + window->count; y++)
+        if ((y < seen.start || y >= seen.start + seen.count) &&
+            !bytes_are_opaque(vops_plane_row(&tile->plane->src, y) + tile->samples.start,
+                              tile->samples.count, plan->alpha))
+            return false;
     return true;
-}
-
-/* A rest of less than a unit is done as a whole one that overlaps those before it. */
-static void fill_columns(const VopsResizeTiling *tiling, VopsResizeTile *tile)
-{
-    const VopsResizeWindow samples = tile->samples;
-    const int unit = tiling->unit, rest = samples.count < unit ? 0 : samples.count % unit;
-    tiling->down(tile, (VopsResizeWindow){samples.start, samples.count - rest}, tile->columns);
-    if (rest) {
-        const int last = samples.count - unit;
-        tiling->down(tile, (VopsResizeWindow){samples.start + last, unit},
-                     (uint8_t *)tile->columns + (size_t)last * tiling->column_bytes);
-    }
 }
 
 static VopsLookahead next_band(const VopsResizeTile *tile, int looks)
@@ -135,8 +120,7 @@ void vops_resize_tiled_rows(const VopsResize *plan, const VopsResizePlane *plane
         for (tile.x = 0; tile.x < plan->x.out;) {
             const int end = vops_min(tile.x + tiling->pixels, plan->x.out);
             tile.samples = *strip++;
-            tile.premultiplies = plan->alpha >= 0 && !is_opaque(&tile);
-            fill_columns(tiling, &tile);
+            tiling->down(&tile);
             for (; tile.x < end; tile.x += tile.pixels) {
                 tile.pixels = vops_min(end - tile.x, tiling->piece);
                 tiling->across(&tile);

@@ -10,12 +10,15 @@ static inline bool vops_resize_may_use_words(const VopsResize *plan)
            plan->x.in * plan->channels >= 32;
 }
 
-/* Transposes the blocks that hold count samples, whose rows are as unpacking 32 bytes leaves them:
- * samples 0-7 and 16-23 in one vector, and the rest in the next. */
-void vops_resize_words_to_columns(VopsResizeTile *tile, __m256i *columns, int count);
+/* Transposes the tile's blocks, whose rows are as unpacking 32 bytes leaves them: samples 0-7 and
+ * 16-23 in one vector, and the rest in the next. The last block ends with the last sample. */
+void vops_resize_words_to_columns(VopsResizeTile *tile);
 
 /* From the tile's columns to its results, with the words of the whole axis. */
 void vops_resize_words_across(VopsResizeTile *tile, const uint32_t *words);
+
+/* The same at twice the cost, for long windows: it rounds only the sums, and not each product. */
+void vops_resize_words_across_exactly(VopsResizeTile *tile, const uint32_t *words);
 
 #define VOPS_ENLARGE_MOST_TAPS 8
 
