@@ -8,7 +8,7 @@
 
 enum {
     BLOCK = VOPS_BLOCK_VECTORS,
-    TERMS_AT_ONCE = 4,
+    TERMS_AT_ONCE = 6,
     PREFETCH_BYTES = 1024, /* along a source row */
 };
 
@@ -30,22 +30,38 @@ typedef struct Source {
 
 /* A few terms, in registers. */
 typedef struct Terms {
-    const uint8_t *rows[TERMS_AT_ONCE][2];
+    const uint8_t *rows[TERMS_AT_ONCE]; /* the upper of each */
     __m256i bytes[TERMS_AT_ONCE], scales[TERMS_AT_ONCE];
 } Terms;
 
-/* The 32 samples from x on. */
-VOPS_INLINE void sum_unit(const Terms *terms, int count, bool adds, ptrdiff_t x, __m256i *to)
+/* One place in a term's two rows. */
+typedef struct Offsets {
+    ptrdiff_t rows[2];
+} Offsets;
+
+/* Hidden from the compiler, which would else run out of registers for a pointer to each row. */
+VOPS_INLINE Offsets offsets_of(ptrdiff_t x, ptrdiff_t stride)
+{
+    ptrdiff_t below = x + stride;
+    __asm__("" : "+r"(x), "+r"(below));
+    return (Offsets){{x, below}};
+}
+
+/* A unit of 32 samples, so many further on than the offsets. */
+VOPS_INLINE void sum_unit(const Terms *terms, int count, bool adds, Offsets at, int further,
+                          __m256i *to)
 {
     __m256i sums[2] = {adds ? to[0] : _mm256_setzero_si256(),
                        adds ? to[1] : _mm256_setzero_si256()};
+#pragma GCC unroll 6
     for (int k = 0; k < count; k++) {
-        const __m256i a = vops_load_once(terms->rows[k][0] + x);
-        const __m256i b = vops_load_once(terms->rows[k][1] + x);
+        const __m256i a = vops_load_once(terms->rows[k] + at.rows[0] + further);
+        const __m256i b = vops_load_once(terms->rows[k] + at.rows[1] + further);
         const __m256i pairs[2] = {_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)};
         for (int i = 0; i < 2; i++) {
             const __m256i both = _mm256_maddubs_epi16(pairs[i], terms->bytes[k]);
             sums[i] = _mm256_add_epi16(sums[i], _mm256_mulhrs_epi16(both, terms->scales[k]));
+            __asm__("" : "+x"(sums[i])); /* added in this order, the products need not be spilled */
         }
     }
     to[0] = sums[0];
@@ -59,23 +75,41 @@ VOPS_INLINE void sum_terms(const VopsResizeTerm *from, int count, bool adds, Sou
 {
     Terms terms;
     for (int k = 0; k < count; k++) {
-        terms.rows[k][0] = src.data + from[k].row * src.stride;
-        terms.rows[k][1] = terms.rows[k][0] + src.stride;
+        terms.rows[k] = src.data + from[k].row * src.stride;
         terms.bytes[k] = vops_broadcast_pair(from[k].bytes);
         terms.scales[k] = vops_broadcast_pair(from[k].scale);
     }
     ptrdiff_t x = 0;
     for (; x + 64 <= src.count; x += 64, to += 2 * BLOCK) {
-        __asm__("" : "+r"(x), "+r"(to)); /* or the compiler keeps a second pointer to each row */
-        const ptrdiff_t coming = x + (x < src.turn ? src.near : src.far);
-        for (int k = 0; k < count; k++)
-            vops_prefetch(terms.rows[count - 1][1], coming - k * src.stride);
-        sum_unit(&terms, count, adds, x, to);
-        sum_unit(&terms, count, adds, x + 32, to + BLOCK);
+        const Offsets at = offsets_of(x, src.stride);
+        const Offsets coming = offsets_of(x + (x < src.turn ? src.near : src.far), src.stride);
+        for (int row = count; row < 2 * count; row++)
+            vops_prefetch(terms.rows[row / 2], coming.rows[row % 2]);
+        sum_unit(&terms, count, adds, at, 0, to);
+        sum_unit(&terms, count, adds, at, 32, to + BLOCK);
     }
 #pragma GCC unroll 1
     for (; x < src.count; x += 32, to += BLOCK)
-        sum_unit(&terms, count, adds, x < src.count - 32 ? x : src.count - 32, to);
+        sum_unit(&terms, count, adds, offsets_of(vops_min((int)x, src.count - 32), src.stride), 0,
+                 to);
+}
+
+VOPS_INLINE void sum_first_terms(const VopsResizeTerm *terms, int count, Source src, __m256i *to)
+{
+    switch (count) {
+    case 1:
+        return sum_terms(terms, 1, false, src, to);
+    case 2:
+        return sum_terms(terms, 2, false, src, to);
+    case 3:
+        return sum_terms(terms, 3, false, src, to);
+    case 4:
+        return sum_terms(terms, 4, false, src, to);
+    case 5:
+        return sum_terms(terms, 5, false, src, to);
+    default:
+        return sum_terms(terms, TERMS_AT_ONCE, false, src, to);
+    }
 }
 
 static Source source_of(const VopsResizeTile *tile)
@@ -104,14 +138,7 @@ static bool bytes_down(const VopsResizeTile *tile)
         const VopsResizeTerm *terms = all + starts[row], *end = all + starts[row + 1];
         __m256i *to = vops_row_in_blocks(tile->columns, row);
         const int first = (int)(end - terms - 1) % TERMS_AT_ONCE + 1;
-        if (first == 1)
-            sum_terms(terms, 1, false, src, to);
-        else if (first == 2)
-            sum_terms(terms, 2, false, src, to);
-        else if (first == 3)
-            sum_terms(terms, 3, false, src, to);
-        else
-            sum_terms(terms, 4, false, src, to);
+        sum_first_terms(terms, first, src, to);
         for (terms += first; terms < end; terms += TERMS_AT_ONCE)
             sum_terms(terms, TERMS_AT_ONCE, true, src, to);
         if (tile->plan->alpha >= 0 && !vops_resize_row_is_opaque(tile, row))
