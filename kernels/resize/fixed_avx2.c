@@ -40,11 +40,11 @@ typedef struct Offsets {
 } Offsets;
 
 /* Hidden from the compiler, which would else run out of registers for a pointer to each row. */
-VOPS_INLINE Offsets offsets_of(ptrdiff_t x, ptrdiff_t stride)
+VOPS_INLINE Offsets moved(Offsets offsets, ptrdiff_t by)
 {
-    ptrdiff_t below = x + stride;
-    __asm__("" : "+r"(x), "+r"(below));
-    return (Offsets){{x, below}};
+    ptrdiff_t upper = offsets.rows[0] + by, lower = offsets.rows[1] + by;
+    __asm__("" : "+r"(upper), "+r"(lower));
+    return (Offsets){{upper, lower}};
 }
 
 /* A unit of 32 samples, so many further on than the offsets. */
@@ -75,23 +75,30 @@ VOPS_INLINE void sum_terms(const VopsResizeTerm *from, int count, bool adds, Sou
 {
     Terms terms;
     for (int k = 0; k < count; k++) {
-        terms.rows[k] = src.data + from[k].row * src.stride;
+        const uint8_t *row = src.data + from[k].row * src.stride;
+        __asm__("" : "+r"(row));
+        terms.rows[k] = row;
         terms.bytes[k] = vops_broadcast_pair(from[k].bytes);
         terms.scales[k] = vops_broadcast_pair(from[k].scale);
     }
-    ptrdiff_t x = 0;
-    for (; x + 64 <= src.count; x += 64, to += 2 * BLOCK) {
-        const Offsets at = offsets_of(x, src.stride);
-        const Offsets coming = offsets_of(x + (x < src.turn ? src.near : src.far), src.stride);
-        for (int row = count; row < 2 * count; row++)
-            vops_prefetch(terms.rows[row / 2], coming.rows[row % 2]);
-        sum_unit(&terms, count, adds, at, 0, to);
-        sum_unit(&terms, count, adds, at, 32, to + BLOCK);
+    const Offsets first = {{0, src.stride}};
+    Offsets at = first;
+#pragma GCC unroll 1
+    for (int turned = 0; turned < 2; turned++) {
+        Offsets coming = moved(at, turned ? src.far : src.near);
+        for (const ptrdiff_t end = turned ? src.count - 63 : src.turn; at.rows[0] < end;
+             to += 2 * BLOCK) {
+            for (int row = count; row < 2 * count; row++)
+                vops_prefetch(terms.rows[row / 2], coming.rows[row % 2]);
+            sum_unit(&terms, count, adds, at, 0, to);
+            sum_unit(&terms, count, adds, at, 32, to + BLOCK);
+            at = moved(at, 64);
+            coming = moved(coming, 64);
+        }
     }
 #pragma GCC unroll 1
-    for (; x < src.count; x += 32, to += BLOCK)
-        sum_unit(&terms, count, adds, offsets_of(vops_min((int)x, src.count - 32), src.stride), 0,
-                 to);
+    for (int x = (int)at.rows[0]; x < src.count; x += 32, to += BLOCK)
+        sum_unit(&terms, count, adds, moved(first, vops_min(x, src.count - 32)), 0, to);
 }
 
 VOPS_INLINE void sum_first_terms(const VopsResizeTerm *terms, int count, Source src, __m256i *to)

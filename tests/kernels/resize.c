@@ -241,6 +241,45 @@ static void frames_of_many_tiles(void)
     }
 }
 
+static void rows_too_long_for_one_strip(void)
+{
+    for (int round = 0; round < 24; round++) {
+        const int channels = round % 2 ? 5 : 1 + round / 2 % 4;
+        const VopsShape src = shape_of(round % 3, check_random_int(7000, 9000) / channels,
+                                       check_random_int(18, 40), channels);
+        const VopsResizeParams params =
+            params_for(src, src.width * 10 / check_random_int(8, 40), check_random_int(5, 20),
+                       (VopsResizeMethod)check_random_int(0, VOPS_RESIZE_AREA));
+        compare_some(&params);
+    }
+}
+
+/* On either side of the ratio at which a lane's outputs lie too far apart for one load. */
+static void bytes_at_mild_ratios(void)
+{
+    for (int round = 0; round < 160; round++) {
+        const VopsShape src =
+            shape_of(VOPS_U8, check_random_int(32, 90), check_random_int(1, 50), 1 + round % 4);
+        const VopsResizeParams params = params_for(src, src.width * check_random_int(4, 15) / 10,
+                                                   1 + src.height * check_random_int(5, 15) / 10,
+                                                   (VopsResizeMethod)(round / 4 % 4));
+        compare_some(&params);
+    }
+}
+
+/* Rounding each product would add up to too much. */
+static void bytes_in_long_windows(void)
+{
+    for (int round = 0; round < 40; round++) {
+        const int width = check_random_int(5, 40), height = check_random_int(3, 20);
+        const VopsShape src = shape_of(VOPS_U8, width * check_random_int(70, 150) / 10,
+                                       height * check_random_int(20, 80) / 10, 1 + round % 5);
+        const VopsResizeParams params =
+            params_for(src, width, height, round % 2 ? VOPS_RESIZE_LANCZOS : VOPS_RESIZE_BICUBIC);
+        compare_some(&params);
+    }
+}
+
 /* These put the ends of windows on samples, where weights are zero and are cut off. */
 static void simple_ratios(void)
 {
@@ -635,6 +674,9 @@ int main(int argc, char **argv)
         CHECK_TEST(random_sizes_and_methods),
         CHECK_TEST(random_grids),
         CHECK_TEST(frames_of_many_tiles),
+        CHECK_TEST(rows_too_long_for_one_strip),
+        CHECK_TEST(bytes_at_mild_ratios),
+        CHECK_TEST(bytes_in_long_windows),
         CHECK_TEST(simple_ratios),
         CHECK_TEST(outputs_many_times_as_tall),
         CHECK_TEST(small_pixels_at_every_spread_and_tail),
