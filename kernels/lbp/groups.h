@@ -9,11 +9,13 @@
  *   shuffle, look_up         within each lane, by a constant order or from a constant table
  *   larger, equal, at_least  on samples; only the last takes floats as floats
  *   shift_in                 moves each byte one bit down, and the mask's bit in at the top
+ *   even_bytes               of one vector, then of another
  *   float_merits             see merit_of
- *   splat, smaller_bytes, high_nibbles, choose, any_set */
+ *   load_vector, store_vector, splat, smaller_bytes, high_nibbles, choose, any_set */
 #pragma once
 
 #include "lbp/cells.h"
+#include "lbp/dense.h"
 #include "lbp/plan.h"
 #include "lbp/turns.h"
 
@@ -74,7 +76,7 @@ VOPS_INLINE void prefetch_below(const uint8_t *row, int size, ptrdiff_t stride, 
 {
     const uintptr_t from = (uintptr_t)row + size * stride + (ptrdiff_t)(size * LANES - 1) * part;
 #pragma GCC unroll 24
-    for (int i = 0; i < size * LANES * VOPS_LBP_LANE; i += CACHE_LINE)
+    for (int i = 0; i < size * VECTOR; i += CACHE_LINE)
         __builtin_prefetch((const void *)(from + i));
 }
 
@@ -216,7 +218,7 @@ static VopsLbpGroupsFunction groups_function(const VopsLbpSpec *spec, const Vops
 {
     static const VopsLbpGroupsFunction by_size[] = {[3] = pixels_3, [5] = pixels_5, [7] = pixels_7};
     if (spec->output == VOPS_LBP_CODES)
-        return codes;
+        return lanes->dense ? dense_codes : codes;
     const int filled = lanes->windows * lanes->pixel_bytes;
     const bool usual = spec->size == 3 && lanes->side_by_side && lanes->group_rows == 1 &&
                        spec->tie_break == VOPS_LBP_TIE_FIRST &&

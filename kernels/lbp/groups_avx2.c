@@ -13,6 +13,16 @@ VOPS_INLINE Bytes splat(uint8_t value)
     return _mm256_set1_epi8((char)value);
 }
 
+VOPS_INLINE Bytes load_vector(const uint8_t *from)
+{
+    return vops_load256(from);
+}
+
+VOPS_INLINE void store_vector(uint8_t *to, Bytes bytes)
+{
+    vops_store256(to, bytes);
+}
+
 VOPS_INLINE Bytes load_lanes(const uint8_t *from, ptrdiff_t gap)
 {
     return vops_load_lanes(from, from + gap);
@@ -79,6 +89,12 @@ VOPS_INLINE Bytes at_least(VopsSampleType type, Bytes a, Bytes b)
 VOPS_INLINE Bytes high_nibbles(Bytes bytes)
 {
     return _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(15);
+}
+
+VOPS_INLINE Bytes even_bytes(Bytes a, Bytes b)
+{
+    const Bytes even = _mm256_set1_epi16(0xFF);
+    return _mm256_permute4x64_epi64(_mm256_packus_epi16(a & even, b & even), 0xD8);
 }
 
 VOPS_INLINE Bytes smaller_bytes(Bytes a, Bytes b)

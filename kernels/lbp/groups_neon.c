@@ -13,6 +13,16 @@ VOPS_INLINE Bytes splat(uint8_t value)
     return vdupq_n_u8(value);
 }
 
+VOPS_INLINE Bytes load_vector(const uint8_t *from)
+{
+    return vld1q_u8(from);
+}
+
+VOPS_INLINE void store_vector(uint8_t *to, Bytes bytes)
+{
+    vst1q_u8(to, bytes);
+}
+
 VOPS_INLINE Bytes load_lanes(const uint8_t *from, ptrdiff_t gap)
 {
     (void)gap;
@@ -76,6 +86,11 @@ VOPS_INLINE Bytes at_least(VopsSampleType type, Bytes a, Bytes b)
         return vcgeq_u8(a, b);
     return type == VOPS_U16 ? (Bytes)vcgeq_u16((uint16x8_t)a, (uint16x8_t)b)
                             : (Bytes)vcgeq_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+VOPS_INLINE Bytes even_bytes(Bytes a, Bytes b)
+{
+    return vuzp1q_u8(a, b);
 }
 
 VOPS_INLINE Bytes smaller_bytes(Bytes a, Bytes b)

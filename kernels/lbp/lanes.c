@@ -112,6 +112,15 @@ static VopsRect find_inside(const VopsLbpLanes *lanes, const VopsLbpSpec *spec)
     return (VopsRect){first, first, right - first, bottom - first};
 }
 
+/* A group of dense codes is any windows that have a vector's worth of samples. */
+static void lay_out_dense_codes(VopsLbpLanes *lanes, int lane_count)
+{
+    lanes->group_columns = vops_div_up(lane_count * LANE, (int)lanes->dst_step);
+    lanes->group_rows = 1;
+    lanes->src_reach = (lanes->group_columns + 2) * lanes->src_step;
+    lanes->dst_reach = lanes->group_columns * lanes->dst_step;
+}
+
 void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec, int lane_count)
 {
     const bool codes = spec->output == VOPS_LBP_CODES;
@@ -131,6 +140,7 @@ void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec, int lane_
         .src_step = (ptrdiff_t)spec->stride * bytes,
         .dst_step = codes ? channels : size * bytes,
         .side_by_side = spec->stride == size && windows > 1,
+        .dense = codes && spec->stride == 1 && spec->columns * channels >= lane_count * LANE,
     };
     lanes->src_gap = (ptrdiff_t)(across - 1) * windows * lanes->src_step;
     lanes->dst_gap = (ptrdiff_t)(across - 1) * windows * lanes->dst_step;
@@ -138,7 +148,10 @@ void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec, int lane_
         make_side_by_side_tables(lanes);
     make_picks(lanes, spec->stride);
     make_pattern_shuffles(lanes, spec);
-    find_reaches(lanes, spec);
+    if (lanes->dense)
+        lay_out_dense_codes(lanes, lane_count);
+    else
+        find_reaches(lanes, spec);
     lanes->inside = find_inside(lanes, spec);
 }
 

@@ -28,6 +28,8 @@ typedef struct VopsLbpLanes {
     ptrdiff_t src_reach, dst_reach; /* the bytes of a row that a group touches, spare ones too */
     VopsRect inside;                /* the windows whose groups touch nothing outside the images */
 
+    bool dense; /* the plan is one for dense.h */
+
     /* Windows that lie side by side fill `size` vectors in each row. Their number is no multiple of
      * the size, so at any one place those vectors hold one pixel of each column. Vector j starts
      * with column j * twist % size. In that order, rotating them by the number of the place gives

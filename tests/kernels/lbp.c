@@ -226,6 +226,22 @@ static void long_rows_in_every_mode(void)
     }
 }
 
+static void dense_codes_at_every_tail(void)
+{
+    for (int width = 7; width <= 80; width++) {
+        for (VopsSampleType type = VOPS_U8; type <= VOPS_F32; type++) {
+            const int channels = check_random_int(1, width % 4 ? 3 : 40);
+            const VopsLbpParams params = {{type, .width = width, .height = 9, .channels = channels},
+                                          .kernel_size = 2 * check_random_int(1, 3) + 1,
+                                          .stride = 1,
+                                          .padding = width % 2 ? 0 : check_random_int(0, 4),
+                                          .output = VOPS_LBP_CODES};
+            if (!runner_skips(5))
+                compare(params, check_random_int(PATTERN_NOISE, PATTERN_FEW));
+        }
+    }
+}
+
 /* An inner ring of equal samples leaves the choice to the next ring, and so on. */
 static void outer_rings_break_ties(void)
 {
@@ -298,6 +314,7 @@ int main(int argc, char **argv)
         CHECK_TEST(every_pixel_size),
         CHECK_TEST(random_parameters),
         CHECK_TEST(long_rows_in_every_mode),
+        CHECK_TEST(dense_codes_at_every_tail),
         CHECK_TEST(outer_rings_break_ties),
         CHECK_TEST(the_largest_side_and_stride),
         CHECK_TEST(bad_parameters_are_refused),
