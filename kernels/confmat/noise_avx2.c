@@ -118,7 +118,6 @@ VOPS_INLINE bool find_cells(const Finder *finder, VopsLabelSpan span, ptrdiff_t 
                             Adding adding, Cells *cells)
 {
     __m256i largest = _mm256_setzero_si256();
-    prefetch_labels(span, start, BATCH);
     for (int i = 0; i < BATCH; i += CODES) {
         const __m256i truth = load_codes(span.truth, span.truth_type, start + i, finder->truth);
         const __m256i pred = load_codes(span.pred, span.pred_type, start + i, finder->pred);

@@ -37,7 +37,8 @@ VOPS_INLINE __m256i equals_next(const uint8_t *row, VopsSampleType type, ptrdiff
 /* Reads one sample past the block. */
 VOPS_INLINE void compare_block(VopsLabelSpan span, ptrdiff_t start, uint64_t *mask)
 {
-    prefetch_labels(span, start, BLOCK);
+    prefetch_map(span.truth, span.truth_type, start, BLOCK);
+    prefetch_map(span.pred, span.pred_type, start, BLOCK);
     for (int half = 0; half < 2; half++, start += BLOCK / 2) {
         const uint32_t same = _mm256_movemask_epi8(equals_next(span.truth, span.truth_type, start) &
                                                    equals_next(span.pred, span.pred_type, start));
