@@ -18,11 +18,13 @@ typedef struct Kind {
 typedef struct Source {
     const uint8_t *row;
     ptrdiff_t gap; /* to the second lane */
+    bool last;     /* the group is the last of its row */
 } Source;
 
 typedef struct Target {
     uint8_t *row;
     ptrdiff_t gap;
+    bool last;
 } Target;
 
 /* Where the mask is set, each vector takes the bytes of the one so many further on. */
@@ -37,40 +39,65 @@ VOPS_INLINE void rotate_where(Bytes mask, int by, int count, Bytes *vectors)
         vectors[i] = choose(mask, before[(i + by) % count], before[i]);
 }
 
+/* Lanes of 15 bytes have one to spare. At a row's end, the third lane of each three starts a byte
+ * early instead. */
+static const VopsLbpShuffle ONE_DOWN = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+static const VopsLbpShuffle ONE_UP = {0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
+static const VopsLbpShuffle LAST_TO_FIRST = {14};
+static const uint8_t FIRST_BYTE[VOPS_LBP_LANE] = {0xFF};
+
 /* In the order of the columns that they start with. */
 VOPS_INLINE void load_vectors(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *vectors)
 {
-    const int size = kind.size, step = kind.lane_bytes;
-    if (step == VOPS_LBP_LANE) {
-        load_three(from.row, &vectors[0], &vectors[kind.twist], &vectors[size - kind.twist]);
-        return;
-    }
+    const uint8_t *row = from.row;
+    if (kind.lane_bytes == 16) {
+        load_three(row, &vectors[0], &vectors[kind.twist], &vectors[3 - kind.twist]);
+    } else if (kind.lane_bytes == 15) {
+        vectors[0] = load_lanes(row, 45);
+        vectors[kind.twist] = load_lanes(row + 15, 45);
+        vectors[3 - kind.twist] = __builtin_expect(from.last, 0)
+                                      ? shuffle(load_lanes(row + 29, 45), ONE_DOWN)
+                                      : load_lanes(row + 30, 45);
+    } else {
 #pragma GCC unroll 24
-    for (int j = 0; j < size; j++) {
-        if (step)
-            vectors[j * kind.twist % size] = load_lanes(from.row + j * step, size * step);
-        else
-            vectors[j] = load_lanes(from.row + lanes->vector_at[j], from.gap);
+        for (int j = 0; j < kind.size; j++)
+            vectors[j] = load_lanes(row + lanes->vector_at[j], from.gap);
     }
 }
 
 /* From left to right, since each lane's spare bytes fall on the next one. */
+VOPS_INLINE void store_three_short(Target to, Bytes first, Bytes second, Bytes third)
+{
+    uint8_t *third_row = to.row + 30;
+    if (__builtin_expect(to.last, 0)) {
+        third =
+            choose(load_table(FIRST_BYTE), shuffle(second, LAST_TO_FIRST), shuffle(third, ONE_UP));
+        third_row--;
+    }
+#pragma GCC unroll 2
+    for (int lane = 0; lane < LANES; lane++) {
+        store_lane(to.row + 45 * lane, first, lane, VOPS_LBP_LANE);
+        store_lane(to.row + 45 * lane + 15, second, lane, VOPS_LBP_LANE);
+        store_lane(third_row + 45 * lane, third, lane, VOPS_LBP_LANE);
+    }
+}
+
 VOPS_INLINE void store_vectors(const VopsLbpLanes *lanes, Kind kind, int twist,
                                const Bytes *vectors, Target to)
 {
-    const int size = kind.size;
-    if (kind.lane_bytes == VOPS_LBP_LANE) {
-        store_three(to.row, vectors[0], vectors[twist], vectors[size - twist]);
-        return;
-    }
-    const ptrdiff_t step = kind.lane_bytes ? kind.lane_bytes : lanes->windows * lanes->pixel_bytes;
-    const ptrdiff_t gap = kind.lane_bytes ? size * step : to.gap;
+    if (kind.lane_bytes == 16) {
+        store_three(to.row, vectors[0], vectors[twist], vectors[3 - twist]);
+    } else if (kind.lane_bytes == 15) {
+        store_three_short(to, vectors[0], vectors[twist], vectors[3 - twist]);
+    } else {
+        const ptrdiff_t step = lanes->windows * lanes->pixel_bytes;
 #pragma GCC unroll 2
-    for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < LANES; lane++)
 #pragma GCC unroll 24
-        for (int j = 0; j < size; j++)
-            store_lane(to.row + lane * gap + j * step, vectors[j * twist % size], lane,
-                       VOPS_LBP_LANE);
+            for (int j = 0; j < kind.size; j++)
+                store_lane(to.row + lane * to.gap + j * step, vectors[j * twist % kind.size], lane,
+                           VOPS_LBP_LANE);
+    }
 }
 
 VOPS_INLINE void split_row(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *cells)

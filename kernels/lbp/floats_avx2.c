@@ -88,6 +88,7 @@ VOPS_INLINE void do_rows(const VopsLbp *plan, const VopsPlane *src, const VopsPl
         const float *from = src_data + row * step * src_stride;
         float *to = dst_data + row * 3 * dst_stride;
         Window window = read_window(rings, from, src_stride, false);
+#pragma GCC unroll 2
         for (ptrdiff_t column = 2; column < columns; column++, to += 3) {
             from += step;
             /* A window takes nine floats, so this runs through the next three rows at our pace. */

@@ -23,51 +23,56 @@ enum {
     CACHE_LINE = 64
 };
 
-/* How far a walk has come. */
+/* A walk over groups, and over the parts of large pixels. */
 typedef struct Cursor {
-    VopsLbpGroups rest; /* the rows from this one on */
-    int column, part;
+    const uint8_t *src; /* the group's corner */
+    uint8_t *dst;
+    ptrdiff_t src_gap, dst_gap;
+    int part;
+    int columns_left, rows_left; /* past this group, and from it on */
 } Cursor;
 
+VOPS_INLINE Cursor start_row(const VopsLbpLanes *lanes, const VopsLbpGroups *all, int rows_left)
+{
+    const int row = all->rows - rows_left;
+    /* Where lanes take a row each, the last of an odd number is done in both. */
+    const bool two_rows = lanes->group_rows > 1 && rows_left > 1;
+    return (Cursor){
+        .src = all->src + row * all->src_down,
+        .dst = all->dst + row * all->dst_down,
+        .src_gap = two_rows ? all->src_down : lanes->src_gap,
+        .dst_gap = two_rows ? all->dst_down : lanes->dst_gap,
+        .columns_left = all->columns - lanes->group_columns,
+        .rows_left = rows_left,
+    };
+}
+
+VOPS_INLINE void move_right(const VopsLbpLanes *lanes, int columns, Cursor *at)
+{
+    at->src += columns * lanes->src_step;
+    at->dst += columns * lanes->dst_step;
+    at->columns_left -= columns;
+}
+
 /* The last group of a row and the last part of a pixel overlap the one before, and so stay inside.
- */
-VOPS_INLINE void advance(const VopsLbpLanes *lanes, Kind kind, Cursor *at)
+ * False at the end. */
+VOPS_INLINE bool advance(const VopsLbpLanes *lanes, Kind kind, const VopsLbpGroups *all, Cursor *at)
 {
     const int last_part = lanes->pixel_bytes - VOPS_LBP_LANE;
-    const int last_column = at->rest.columns - lanes->group_columns;
     if (!kind.side_by_side && at->part < last_part) {
         at->part = vops_min(at->part + VOPS_LBP_LANE, last_part);
-        return;
+        return true;
     }
     at->part = 0;
-    if (at->column < last_column) {
-        at->column = vops_min(at->column + lanes->group_columns, last_column);
-        return;
-    }
-    at->column = 0;
-    at->rest.rows -= lanes->group_rows;
-    if (at->rest.rows > 0) {
-        at->rest.src += lanes->group_rows * at->rest.src_down;
-        at->rest.dst += lanes->group_rows * at->rest.dst_down;
-    }
-}
-
-/* Where lanes take a row each, the last of an odd number is done in both. */
-VOPS_INLINE bool has_two_rows(const VopsLbpLanes *lanes, const Cursor *at)
-{
-    return lanes->group_rows > 1 && at->rest.rows > 1;
-}
-
-VOPS_INLINE Source source_at(const VopsLbpLanes *lanes, const Cursor *at)
-{
-    return (Source){at->rest.src + at->column * lanes->src_step + at->part,
-                    has_two_rows(lanes, at) ? at->rest.src_down : lanes->src_gap};
-}
-
-VOPS_INLINE Target target_at(const VopsLbpLanes *lanes, const Cursor *at, int part)
-{
-    return (Target){at->rest.dst + at->column * lanes->dst_step + part,
-                    has_two_rows(lanes, at) ? at->rest.dst_down : lanes->dst_gap};
+    if (__builtin_expect(at->columns_left >= lanes->group_columns, 1))
+        move_right(lanes, lanes->group_columns, at);
+    else if (at->columns_left > 0)
+        move_right(lanes, at->columns_left, at);
+    else if (at->rows_left > lanes->group_rows)
+        *at = start_row(lanes, all, at->rows_left - lanes->group_rows);
+    else
+        return false;
+    return true;
 }
 
 /* So many rows at once are too much for the CPU's own prefetcher: ask for the same place in the
@@ -82,15 +87,14 @@ VOPS_INLINE void prefetch_below(const uint8_t *row, int size, ptrdiff_t stride, 
 
 /* Gives the pattern. */
 VOPS_INLINE Bytes read_group(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, Kind kind,
-                             const Cursor *at, Bytes *cells)
+                             const Cursor *at, ptrdiff_t stride, Bytes *cells)
 {
     const int size = kind.size;
-    const Source corner = source_at(lanes, at);
     /* Larger windows do not fit the registers, so unrolling all their rows would gain nothing. */
 #pragma GCC unroll 3
     for (int y = 0; y < size; y++) {
-        const Source from = {corner.row + y * at->rest.src_stride, corner.gap};
-        prefetch_below(from.row, size, at->rest.src_stride, at->part);
+        const Source from = {at->src + y * stride + at->part, at->src_gap, at->columns_left == 0};
+        prefetch_below(from.row, size, stride, at->part);
         if (kind.side_by_side)
             split_row(lanes, kind, from, cells + y * size);
         else
@@ -100,7 +104,7 @@ VOPS_INLINE Bytes read_group(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
 }
 
 VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor *at,
-                             const Bytes *cells, const Turn *turn)
+                             ptrdiff_t stride, const Bytes *cells, const Turn *turn)
 {
     const int size = kind.size;
     Bytes turned[VOPS_LBP_MAX_CELLS];
@@ -108,11 +112,10 @@ VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor 
 #pragma GCC unroll 24
     for (int radius = 1; radius <= size / 2; radius++)
         turn_ring(size, radius, turn, cells, turned);
-    const Target corner = target_at(lanes, at, at->part);
 #pragma GCC unroll 3
     for (int y = 0; y < size; y++) {
-        const Target to = {corner.row + y * at->rest.dst_stride, corner.gap};
-        prefetch_below(to.row, size, at->rest.dst_stride, at->part);
+        const Target to = {at->dst + y * stride + at->part, at->dst_gap, at->columns_left == 0};
+        prefetch_below(to.row, size, stride, at->part);
         join_row(lanes, kind, turned + y * size, to);
     }
 }
@@ -120,67 +123,67 @@ VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor 
 /* Finding a turn is a long chain of steps that wait for each other, so the next group is read
  * before the turn is used. */
 VOPS_INLINE void write_pixels(const VopsLbpSpec *restrict spec, const VopsLbpLanes *restrict lanes,
-                              Kind kind, Cursor ahead)
+                              Kind kind, const VopsLbpGroups *restrict all)
 {
-    Bytes cells[2][VOPS_LBP_MAX_CELLS], pattern = splat(0);
-    Turn turn = {0};
-    Cursor behind = ahead;
-    for (unsigned i = 0;; i++) {
-        if (ahead.rest.rows > 0)
-            pattern = read_group(spec, lanes, kind, &ahead, cells[i % 2]);
-        if (i > 0)
-            write_group(lanes, kind, &behind, cells[(i - 1) % 2], &turn);
-        if (ahead.rest.rows <= 0)
-            return;
-        turn = kind.lane_bytes || spec->tie_break == VOPS_LBP_TIE_FIRST
-                   ? first_turn(lanes, pattern)
-                   : invariant_turn(lanes, spec->src.type, kind.size, cells[i % 2], pattern);
-        behind = ahead;
-        advance(lanes, kind, &ahead);
+    Bytes room[2][VOPS_LBP_MAX_CELLS], *cells = room[0], *cells_behind = room[1];
+    Cursor at = start_row(lanes, all, all->rows);
+    Bytes pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
+    for (bool more = true; more;) {
+        const Turn turn = kind.lane_bytes || spec->tie_break == VOPS_LBP_TIE_FIRST
+                              ? first_turn(lanes, pattern)
+                              : find_invariant_turn(spec, lanes, cells, pattern);
+        const Cursor behind = at;
+        Bytes *free_cells = cells_behind;
+        cells_behind = cells;
+        cells = free_cells;
+        more = advance(lanes, kind, all, &at);
+        if (more)
+            pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
+        write_group(lanes, kind, &behind, all->dst_stride, cells_behind, &turn);
     }
 }
 
 /* A lane holds 16 bytes of samples, and so 16 >> shift codes. */
-VOPS_INLINE void store_codes(const VopsLbpLanes *lanes, const Cursor *at, Bytes codes, int shift)
+VOPS_INLINE void store_codes(const Cursor *at, Bytes codes, int shift)
 {
-    const Target to = target_at(lanes, at, at->part >> shift);
 #pragma GCC unroll 2
     for (int lane = 0; lane < LANES; lane++)
-        store_lane(to.row + lane * to.gap, codes, lane, VOPS_LBP_LANE >> shift);
+        store_lane(at->dst + (at->part >> shift) + lane * at->dst_gap, codes, lane,
+                   VOPS_LBP_LANE >> shift);
 }
 
 VOPS_INLINE void write_codes(const VopsLbpSpec *restrict spec, const VopsLbpLanes *restrict lanes,
-                             Kind kind, Cursor at)
+                             Kind kind, const VopsLbpGroups *restrict all)
 {
-    for (; at.rest.rows > 0; advance(lanes, kind, &at)) {
+    Cursor at = start_row(lanes, all, all->rows);
+    do {
         Bytes cells[9], codes[8];
-        const Bytes smallest =
-            turned_codes(lanes, read_group(spec, lanes, kind, &at, cells), codes);
-        const Bytes packed = shuffle(smallest, lanes->first_bytes);
+        const Bytes pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
+        const Bytes packed = shuffle(turned_codes(lanes, pattern, codes), lanes->first_bytes);
         if (spec->src.type == VOPS_U8)
-            store_codes(lanes, &at, packed, 0);
+            store_codes(&at, packed, 0);
         else if (spec->src.type == VOPS_U16)
-            store_codes(lanes, &at, packed, 1);
+            store_codes(&at, packed, 1);
         else
-            store_codes(lanes, &at, packed, 2);
-    }
+            store_codes(&at, packed, 2);
+    } while (advance(lanes, kind, all, &at));
 }
 
 static void codes(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, const VopsLbpGroups *groups)
 {
     if (lanes->side_by_side)
-        write_codes(spec, lanes, (Kind){3, true}, (Cursor){*groups});
+        write_codes(spec, lanes, (Kind){3, true}, groups);
     else
-        write_codes(spec, lanes, (Kind){3, false}, (Cursor){*groups});
+        write_codes(spec, lanes, (Kind){3, false}, groups);
 }
 
 VOPS_INLINE void pixels(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, int size,
                         const VopsLbpGroups *groups)
 {
     if (lanes->side_by_side)
-        write_pixels(spec, lanes, (Kind){size, true}, (Cursor){*groups});
+        write_pixels(spec, lanes, (Kind){size, true}, groups);
     else
-        write_pixels(spec, lanes, (Kind){size, false}, (Cursor){*groups});
+        write_pixels(spec, lanes, (Kind){size, false}, groups);
 }
 
 static void pixels_3(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
@@ -205,23 +208,17 @@ static void usual_pixels(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                          const VopsLbpGroups *groups)
 {
     if (lanes->pixel_bytes == 3)
-        write_pixels(spec, lanes, (Kind){3, true, 15, 2}, (Cursor){*groups});
+        write_pixels(spec, lanes, (Kind){3, true, 15, 2}, groups);
     else if (lanes->twist == 1)
-        write_pixels(spec, lanes, (Kind){3, true, 16, 1}, (Cursor){*groups});
+        write_pixels(spec, lanes, (Kind){3, true, 16, 1}, groups);
     else
-        write_pixels(spec, lanes, (Kind){3, true, 16, 2}, (Cursor){*groups});
+        write_pixels(spec, lanes, (Kind){3, true, 16, 2}, groups);
 }
 
-/* Usual are 3x3 windows side by side in long rows, with the first tie, whose pixels fill a lane or
- * have three bytes. */
 static VopsLbpGroupsFunction groups_function(const VopsLbpSpec *spec, const VopsLbpLanes *lanes)
 {
     static const VopsLbpGroupsFunction by_size[] = {[3] = pixels_3, [5] = pixels_5, [7] = pixels_7};
     if (spec->output == VOPS_LBP_CODES)
         return lanes->dense ? dense_codes : codes;
-    const int filled = lanes->windows * lanes->pixel_bytes;
-    const bool usual = spec->size == 3 && lanes->side_by_side && lanes->group_rows == 1 &&
-                       spec->tie_break == VOPS_LBP_TIE_FIRST &&
-                       filled == (lanes->pixel_bytes == 3 ? 15 : 16);
-    return usual ? usual_pixels : by_size[spec->size];
+    return lanes->usual ? usual_pixels : by_size[spec->size];
 }

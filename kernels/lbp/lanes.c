@@ -80,8 +80,9 @@ static void find_reaches(VopsLbpLanes *lanes, const VopsLbpSpec *spec)
     const int written = spec->output == VOPS_LBP_CODES
                             ? (last_part + LANE) / vops_type_size(spec->src.type)
                             : last_vector + last_part + LANE;
-    lanes->src_reach = lanes->src_gap + last_load + last_part + LANE;
-    lanes->dst_reach = lanes->dst_gap + written;
+    const int spared = lanes->usual ? LANE % bytes : 0;
+    lanes->src_reach = lanes->src_gap + last_load + last_part + LANE - spared;
+    lanes->dst_reach = lanes->dst_gap + written - spared;
 }
 
 static ptrdiff_t row_bytes(const VopsShape *shape)
@@ -144,6 +145,9 @@ void vops_lbp_lanes_init(VopsLbpLanes *lanes, const VopsLbpSpec *spec, int lane_
     };
     lanes->src_gap = (ptrdiff_t)(across - 1) * windows * lanes->src_step;
     lanes->dst_gap = (ptrdiff_t)(across - 1) * windows * lanes->dst_step;
+    lanes->usual = !codes && size == 3 && lanes->side_by_side && lanes->group_rows == 1 &&
+                   spec->tie_break == VOPS_LBP_TIE_FIRST &&
+                   windows * bytes == (bytes == 3 ? 15 : LANE);
     if (rotates && windows > 1)
         make_side_by_side_tables(lanes);
     make_picks(lanes, spec->stride);

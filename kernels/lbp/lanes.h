@@ -29,6 +29,10 @@ typedef struct VopsLbpLanes {
     VopsRect inside;                /* the windows whose groups touch nothing outside the images */
 
     bool dense; /* the plan is one for dense.h */
+    /* Usual are 3x3 windows side by side in long rows, with the first tie, whose pixels fill a lane
+     * or have three bytes. They have code of their own, which touches nothing past a row's last
+     * group. */
+    bool usual;
 
     /* Windows that lie side by side fill `size` vectors in each row. Their number is no multiple of
      * the size, so at any one place those vectors hold one pixel of each column. Vector j starts

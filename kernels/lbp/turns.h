@@ -123,6 +123,17 @@ VOPS_INLINE Turn invariant_turn(const VopsLbpLanes *lanes, VopsSampleType type, 
     }};
 }
 
+/* Long enough to be compiled only once. */
+__attribute__((noinline)) static Turn find_invariant_turn(const VopsLbpSpec *spec,
+                                                          const VopsLbpLanes *lanes,
+                                                          const Bytes *cells, Bytes pattern)
+{
+    if (spec->size == 3)
+        return invariant_turn(lanes, spec->src.type, 3, cells, pattern);
+    return spec->size == 5 ? invariant_turn(lanes, spec->src.type, 5, cells, pattern)
+                           : invariant_turn(lanes, spec->src.type, 7, cells, pattern);
+}
+
 VOPS_INLINE void turn_ring(int size, int radius, const Turn *turn, const Bytes *from, Bytes *to)
 {
     Bytes ring[MAX_PLACES];
