@@ -9,12 +9,12 @@ typedef struct Block {
     ptrdiff_t stride; /* from row to row, in bytes */
 } Block;
 
-/* By moves that overlap, since the rows of a patch are too short to pay for a call to memcpy. */
+/* By moves that overlap. The rows of a patch are too short to pay for a call to memcpy, and for
+ * long ones it may use rep movsb, which crawls on AMD CPUs if the two lie nearly alike in their
+ * pages. */
 VOPS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, int count)
 {
-    if (count > 1024) {
-        memcpy(to, from, count);
-    } else if (count >= 32) {
+    if (count >= 32) {
         for (int i = 0; i < count - 32; i += 32)
             vops_store256(to + i, vops_load256(from + i));
         vops_store256(to + count - 32, vops_load256(from + count - 32));
