@@ -25,8 +25,8 @@ static void pick_dsp(VopsWarp *plan)
 #if VOPS_ARCH_X86
     if (plan->context->cpu & VOPS_CPU_AVX2)
         plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_AVX2, 0.25,
-                                  vops_warp_scratch_bytes_avx2(bytes_per_pixel(&plan->src)), 4,
-                                  vops_warp_band_avx2};
+                                  vops_warp_scratch_bytes_avx2(bytes_per_pixel(&plan->src)),
+                                  VOPS_WARP_MOST_BANDS, vops_warp_band_avx2};
 #elif VOPS_ARCH_ARM
     if (plan->context->cpu & VOPS_CPU_NEON)
         plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_NEON, 1, 0, 1, vops_warp_band_neon};

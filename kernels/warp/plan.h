@@ -8,9 +8,10 @@
 #include "cuda/runtime.h"
 #include "warp/map.h"
 
-/* Threads share the output in bands of this many rows. */
 enum {
-    VOPS_WARP_BAND_ROWS = 32
+    /* Threads share the output in bands of this many rows. */
+    VOPS_WARP_BAND_ROWS = 32,
+    VOPS_WARP_MOST_BANDS = 4, /* that a back end takes at once */
 };
 
 /* One plane's warp. */

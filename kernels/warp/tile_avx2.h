@@ -16,6 +16,10 @@ enum {
     CACHE_LINE = 64,
     /* Wider pixels are long enough for the CPU's own prefetcher. */
     WIDEST_PREFETCHED_PIXEL = 64,
+    /* A tile that would fetch more has taps so sparse that most of it would go unread. */
+    MOST_LINES = 4096,
+    /* Rows take equal shares, and each group at least one line, so they may pass the end. */
+    SPARE_LINES = TILE_HEIGHT + MOST_TILE_WIDTH / GROUP,
 };
 
 /* Where a group's windows lie, counted from the start of the tile's source. */
@@ -38,12 +42,23 @@ typedef struct Points {
     ColumnTerms columns[TILE_HEIGHT + 1][MOST_TILE_WIDTH / GROUP];
 } Points;
 
-/* The part of the source that the next tile will read. Zero is none. */
+/* Cache lines of the source, in bytes from the start of a footprint. */
+typedef struct Lines {
+    int count;
+    uint32_t offsets[MOST_LINES + SPARE_LINES];
+} Lines;
+
+typedef struct Lookahead {
+    Lines box, outline;
+    int outline_sign; /* of the mirroring that it was listed for; 0 = not yet listed */
+} Lookahead;
+
+/* What the next tile will read and write. */
 typedef struct Upcoming {
-    const uint8_t *data;
-    ptrdiff_t stride;
-    int row_bytes;
-    int rows_per_row; /* of this tile */
+    const uint8_t *src;
+    const uint32_t *lines;
+    int lines_per_row;   /* of this tile */
+    ptrdiff_t dst_ahead; /* in bytes from this tile's output */
 } Upcoming;
 
 typedef struct Tile {
@@ -76,6 +91,16 @@ VOPS_INLINE void place_windows(Windows *windows, const ColumnTerms *columns, __m
 /* Fills in the terms of a tile whose source starts where its footprint does. */
 void vops_warp_locate_avx2(const VopsWarpMap *map, VopsRect rect,
                            const VopsWarpFootprint *footprint, Points *points);
+
+/* For the tile rect, after which comes next, with that footprint. */
+Upcoming vops_warp_find_upcoming_avx2(const VopsWarpPlane *plane, VopsRect rect, VopsRect next,
+                                      const VopsWarpFootprint *footprint, Lookahead *lookahead);
+
+VOPS_INLINE Upcoming nothing_upcoming(const VopsWarpPlane *plane)
+{
+    static const uint32_t no_lines[SPARE_LINES];
+    return (Upcoming){plane->src.data, no_lines};
+}
 
 /* Grey pixels cost so little that it takes more of them to pay for setting up a tile. */
 VOPS_INLINE int tile_width(int pixel_bytes)

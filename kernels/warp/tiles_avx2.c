@@ -20,6 +20,7 @@ enum {
 
 typedef struct Scratch {
     Points points;
+    Lookahead lookahead;
     uint8_t patch[];
 } Scratch;
 
@@ -49,12 +50,18 @@ static VopsPlane output_part(const VopsWarpPlane *plane, VopsRect rect)
                        plane->dst.stride, rect.width, rect.height, plane->dst.channels};
 }
 
+static void fill(const VopsWarpPlane *plane, VopsRect rect)
+{
+    const VopsPlane part = output_part(plane, rect);
+    vops_warp_copy_patch_avx2(plane, plane->src.width, plane->src.height, false, &part);
+}
+
 static Tile make_tile(const Band *band, VopsRect rect, const uint8_t *src, ptrdiff_t stride)
 {
     /* The parts of a halved tile would each fetch the same. */
     const bool whole = rect.width == tile_width(band->plane->pixel_bytes);
     return (Tile){src, stride, output_part(band->plane, rect), &band->scratch->points,
-                  whole ? band->upcoming : (Upcoming){0}};
+                  whole ? band->upcoming : nothing_upcoming(band->plane)};
 }
 
 /* The band's points must hold the terms of the rectangle. */
@@ -178,8 +185,7 @@ static bool warp_whole_tile(const Band *band, VopsRect rect, const VopsWarpFootp
     const VopsWarpSpan x = footprint->x, y = footprint->y;
     const bool fits = x.count <= LONGEST_SPAN && y.count <= LONGEST_SPAN;
     if (x.constant || y.constant) {
-        const VopsPlane part = output_part(plane, rect);
-        vops_warp_copy_patch_avx2(plane, plane->src.width, plane->src.height, false, &part);
+        fill(plane, rect);
     } else if (fits && can_sample_in_place(plane, rect, x, y)) {
         const uint8_t *src = vops_plane_row(&plane->src, y.first) + x.first * plane->pixel_bytes;
         sample_tile(band, rect, footprint, src, plane->src.stride);
@@ -218,47 +224,69 @@ static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *
     }
 }
 
-/* Nothing is fetched ahead where the taps are so sparse that most of it would go unread. */
-static Upcoming find_upcoming(const VopsWarpPlane *plane, const VopsWarpFootprint *footprint,
-                              int tile_height)
+/* The tiles of a band, down and then across, so that the source that they share is still in the
+ * cache. */
+typedef struct Walk {
+    const VopsWarpPlane *plane;
+    VopsRect band;
+    int x, row;                         /* of the tile to come */
+    int unfilled[VOPS_WARP_MOST_BANDS]; /* where each row's run of constant tiles starts */
+} Walk;
+
+static VopsRect part_of_row(const Walk *walk, int row, int left, int right)
 {
-    const VopsWarpSpan x = footprint->x, y = footprint->y;
-    const VopsRect part =
-        vops_rect_intersect((VopsRect){x.first, y.first, x.count, y.count},
-                            (VopsRect){0, 0, plane->src.width, plane->src.height});
-    /* A row that starts anywhere in a cache line reaches half a line further, on average. */
-    const int row_bytes = part.width * plane->pixel_bytes + CACHE_LINE / 2;
-    const int64_t lines = (int64_t)vops_div_up(row_bytes, CACHE_LINE) * part.height;
-    if (part.height == 0 || plane->pixel_bytes > WIDEST_PREFETCHED_PIXEL ||
-        lines > 2 * tile_width(plane->pixel_bytes) * tile_height)
-        return (Upcoming){0};
-    return (Upcoming){vops_plane_row(&plane->src, part.y) + part.x * plane->pixel_bytes,
-                      plane->src.stride, row_bytes, vops_div_up(part.height, tile_height)};
+    const int top = row * TILE_HEIGHT;
+    return (VopsRect){left, walk->band.y + top, vops_min(right, walk->band.width) - left,
+                      vops_min(walk->band.height - top, TILE_HEIGHT)};
 }
 
-/* Down and then across, so that the source that tiles share is still in the cache. Past the last
- * tile it is empty. */
-static VopsRect tile_at(const VopsWarpPlane *plane, VopsRect rect, int index)
+static void fill_run(const Walk *walk, int row, int end)
 {
-    const int width = tile_width(plane->pixel_bytes), down = vops_div_up(rect.height, TILE_HEIGHT);
-    const VopsRect whole = {index / down * width, rect.y + index % down * TILE_HEIGHT, width,
-                            TILE_HEIGHT};
-    return vops_rect_intersect(whole, rect);
+    const VopsRect run = part_of_row(walk, row, walk->unfilled[row], end);
+    if (run.width > 0)
+        fill(walk->plane, run);
+}
+
+/* Gives the next tile that reads the source, or an empty one. Those that it passes are filled
+ * together, since memory takes long rows much faster than short ones. */
+static VopsRect next_tile(Walk *walk, VopsWarpFootprint *footprint)
+{
+    const int width = tile_width(walk->plane->pixel_bytes);
+    const int rows = vops_div_up(walk->band.height, TILE_HEIGHT);
+    for (; walk->x < walk->band.width; walk->x += width, walk->row = 0) {
+        while (walk->row < rows) {
+            const int row = walk->row++;
+            const VopsRect tile = part_of_row(walk, row, walk->x, walk->x + width);
+            *footprint = vops_warp_footprint(walk->plane, tile);
+            if (footprint->x.constant || footprint->y.constant)
+                continue;
+            fill_run(walk, row, tile.x);
+            walk->unfilled[row] = tile.x + width;
+            return tile;
+        }
+    }
+    for (int row = 0; row < rows; row++)
+        fill_run(walk, row, walk->band.width);
+    *footprint = (VopsWarpFootprint){0};
+    return (VopsRect){0};
 }
 
 static void warp_tiles(const VopsWarpPlane *plane, VopsRect rect, Scratch *scratch)
 {
-    scratch->points.shared_columns = false; /* they may be another map's */
-    VopsRect tile = tile_at(plane, rect, 0);
-    VopsWarpFootprint footprint = vops_warp_footprint(plane, tile);
-    for (int index = 1; tile.width > 0; index++) {
-        const VopsRect next = tile_at(plane, rect, index);
-        const VopsWarpFootprint next_footprint =
-            next.width > 0 ? vops_warp_footprint(plane, next) : (VopsWarpFootprint){0};
-        const Band band = {plane, scratch, find_upcoming(plane, &next_footprint, tile.height)};
-        warp_tile(&band, tile, &footprint);
+    /* These may be another map's. */
+    scratch->points.shared_columns = false;
+    scratch->lookahead.outline_sign = 0;
+
+    Walk walk = {plane, rect};
+    VopsWarpFootprint footprints[2];
+    VopsRect tile = next_tile(&walk, &footprints[0]);
+    for (int turn = 0; tile.width > 0; turn ^= 1) {
+        const VopsRect next = next_tile(&walk, &footprints[turn ^ 1]);
+        const Band band = {plane, scratch,
+                           vops_warp_find_upcoming_avx2(plane, tile, next, &footprints[turn ^ 1],
+                                                        &scratch->lookahead)};
+        warp_tile(&band, tile, &footprints[turn]);
         tile = next;
-        footprint = next_footprint;
     }
 }
 

@@ -15,31 +15,46 @@ typedef struct Group {
     bool blends; /* and so needs positions as well as offsets */
     const ColumnTerms *columns_below;
     __m256i x_below, y_below;
+    const uint32_t *line; /* the upcoming one that this group asks for */
 } Group;
 
 /* As an integer, since the address may lie outside the image, where a prefetch does no harm. */
-VOPS_INLINE void prefetch_bytes(const uint8_t *base, ptrdiff_t offset, int count)
+VOPS_INLINE void prefetch_line(const uint8_t *base, ptrdiff_t offset)
 {
-    const uintptr_t start = (uintptr_t)base + offset;
-    for (uintptr_t line = start; line < start + count; line += CACHE_LINE)
-        _mm_prefetch((const char *)line, _MM_HINT_T1);
+    _mm_prefetch((const char *)((uintptr_t)base + offset), _MM_HINT_T1);
 }
 
-/* The CPU's own prefetcher cannot follow a slanted path, so the rows from y on ask for their share
- * of what the next tile will read and write. */
+VOPS_INLINE void prefetch_source(const Upcoming *next, int begin, int end)
+{
+    for (int i = begin; i < end; i++)
+        prefetch_line(next->src, next->lines[i]);
+}
+
+VOPS_INLINE void prefetch_output(const Upcoming *next, const uint8_t *out, int pixels,
+                                 int pixel_bytes)
+{
+    for (int i = 0; i < pixels * pixel_bytes && pixel_bytes <= WIDEST_PREFETCHED_PIXEL;
+         i += CACHE_LINE)
+        prefetch_line(out, next->dst_ahead + i);
+}
+
+/* The rows from y on ask for their share of what the next tile will read and write. */
 VOPS_INLINE void prefetch_share(const Tile *tile, int y, int rows, int pixel_bytes)
 {
     const Upcoming *next = &tile->upcoming;
-    for (int row = y * next->rows_per_row; row < (y + rows) * next->rows_per_row; row++)
-        prefetch_bytes(next->data, row * next->stride, next->row_bytes);
-    const int tile_bytes = tile_width(pixel_bytes) * pixel_bytes;
-    for (int row = y; row < y + rows && pixel_bytes <= WIDEST_PREFETCHED_PIXEL; row++)
-        prefetch_bytes(vops_plane_row(&tile->dst, row), tile_bytes, tile_bytes);
+    prefetch_source(next, y * next->lines_per_row, (y + rows) * next->lines_per_row);
+    for (int row = y; row < y + rows; row++)
+        prefetch_output(next, vops_plane_row(&tile->dst, row), tile_width(pixel_bytes),
+                        pixel_bytes);
 }
 
+/* A burst of prefetches stalls the CPU, so each group takes one line of the row's share. */
 VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool blends)
 {
-    prefetch_share(tile, y, 1, pixel_bytes);
+    const Upcoming *next = &tile->upcoming;
+    const int first_line = y * next->lines_per_row;
+    prefetch_source(next, first_line + tile_width(pixel_bytes) / GROUP,
+                    first_line + next->lines_per_row);
     Points *points = tile->points;
     return (Group){
         .windows = points->windows,
@@ -50,11 +65,14 @@ VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool ble
         .columns_below = points->columns[points->shared_columns ? 0 : y + 1],
         .x_below = _mm256_set1_epi32((int32_t)points->rows[0][y + 1]),
         .y_below = _mm256_set1_epi32((int32_t)points->rows[1][y + 1]),
+        .line = next->lines + first_line,
     };
 }
 
 VOPS_INLINE void next_group(const Tile *tile, Group *group)
 {
+    prefetch_line(tile->upcoming.src, *group->line++);
+    prefetch_output(&tile->upcoming, group->out, GROUP, group->pixel_bytes);
     place_windows(group->windows++, group->columns_below++, group->x_below, group->y_below,
                   group->pixel_bytes, tile->src_stride, group->blends);
     group->out += GROUP * group->pixel_bytes;

@@ -1,0 +1,94 @@
+/* The CPU's own prefetcher cannot follow a slanted path, so each tile asks for the cache lines that
+ * the next will read. This file lists them. */
+#include "warp/tile_avx2.h"
+
+/* The points whose x lies within reach of slope * y, both counted from a footprint's centre. */
+typedef struct Slab {
+    float slope, reach;
+} Slab;
+
+static const Slab everywhere = {0, INFINITY};
+
+/* The slab between the two sides of a parallelogram that run along (x, y), widened by the taps. */
+static Slab find_slab(float x, float y, float area, int taps)
+{
+    if (fabsf(y) < 1)
+        return everywhere;
+    const float slope = x / y;
+    return (Slab){slope, (area / fabsf(y) + (float)taps * (1 + fabsf(slope))) / 2};
+}
+
+/* Lists the part of a box that lies in both slabs, or nothing if that is too much. The box may
+ * start anywhere in a line, so each row's last byte is listed too. */
+static void list_lines(Lines *lines, const VopsWarpPlane *plane, int width, int height,
+                       const Slab slabs[2])
+{
+    const float half_width = (float)width / 2;
+    int count = 0;
+    lines->count = 0;
+    for (int row = 0; row < height; row++) {
+        float left = -half_width, right = half_width;
+        for (int i = 0; i < 2; i++) {
+            const float middle = slabs[i].slope * (float)(2 * row + 1 - height) / 2;
+            left = middle - slabs[i].reach > left ? middle - slabs[i].reach : left;
+            right = middle + slabs[i].reach < right ? middle + slabs[i].reach : right;
+        }
+        const int first = (int)(left + half_width) * plane->pixel_bytes;
+        const int last = vops_max((int)(right + half_width) * plane->pixel_bytes - 1, first);
+        if (count + (last - first) / CACHE_LINE + 2 > MOST_LINES)
+            return;
+        const uint32_t start = (uint32_t)(row * plane->src.stride);
+        for (int byte = first; byte < last; byte += CACHE_LINE)
+            lines->offsets[count++] = start + byte;
+        lines->offsets[count++] = start + last;
+    }
+    for (int i = 0; i < SPARE_LINES; i++)
+        lines->offsets[count + i] = lines->offsets[count - 1];
+    lines->count = count;
+}
+
+/* A turned tile reads less than half of its footprint, and under an affine map all read alike. */
+static void list_outline(Lines *lines, const VopsWarpPlane *plane, VopsWarpFootprint footprint)
+{
+    const VopsWarpMap *map = plane->map;
+    const float unit = 1.0F / VOPS_WARP_ONE / (1 << VOPS_WARP_GUARD_BITS);
+    const float width = unit * (float)tile_width(plane->pixel_bytes), height = unit * TILE_HEIGHT;
+    const float mirror = (float)(footprint.x.sign * footprint.y.sign);
+    const float across[2] = {(float)map->x.per_column * width * mirror,
+                             (float)map->y.per_column * width};
+    const float down[2] = {(float)map->x.per_row * height * mirror, (float)map->y.per_row * height};
+    const float area = fabsf(across[0] * down[1] - across[1] * down[0]);
+    const Slab slabs[2] = {find_slab(across[0], across[1], area, map->taps),
+                           find_slab(down[0], down[1], area, map->taps)};
+    list_lines(lines, plane, footprint.x.count, footprint.y.count, slabs);
+}
+
+Upcoming vops_warp_find_upcoming_avx2(const VopsWarpPlane *plane, VopsRect rect, VopsRect next,
+                                      const VopsWarpFootprint *footprint, Lookahead *lookahead)
+{
+    const VopsWarpSpan x = footprint->x, y = footprint->y;
+    const VopsRect part =
+        vops_rect_intersect((VopsRect){x.first, y.first, x.count, y.count},
+                            (VopsRect){0, 0, plane->src.width, plane->src.height});
+    if (part.height == 0 || plane->pixel_bytes > WIDEST_PREFETCHED_PIXEL)
+        return nothing_upcoming(plane);
+
+    const bool regular = !plane->map->projective && part.width == x.count &&
+                         part.height == y.count && x.sign * y.sign != 0 &&
+                         next.width == tile_width(plane->pixel_bytes) && next.height == TILE_HEIGHT;
+    Lines *lines = regular ? &lookahead->outline : &lookahead->box;
+    if (!regular) {
+        list_lines(lines, plane, part.width, part.height, (Slab[]){everywhere, everywhere});
+    } else if (lookahead->outline_sign != x.sign * y.sign) {
+        lookahead->outline_sign = x.sign * y.sign;
+        list_outline(lines, plane, *footprint);
+    }
+    if (lines->count == 0)
+        return nothing_upcoming(plane);
+    return (Upcoming){
+        .src = vops_plane_row(&plane->src, part.y) + part.x * plane->pixel_bytes,
+        .lines = lines->offsets,
+        .lines_per_row = vops_div_up(lines->count, rect.height),
+        .dst_ahead = (next.y - rect.y) * plane->dst.stride + (next.x - rect.x) * plane->pixel_bytes,
+    };
+}
