@@ -27,9 +27,11 @@ typedef struct Shuffles {
 
 VOPS_INLINE Layout make_layout(int taps, int channels)
 {
-    const int padded_channels = channels == 3 ? 4 : channels;
-    const int row_bytes = vops_max(taps * padded_channels, 4);
-    return (Layout){taps, channels, row_bytes, row_bytes / 4, padded_channels * 4 / row_bytes};
+    /* A lane for each pixel takes the fewest instructions to load. */
+    if (channels > 2)
+        return (Layout){taps, channels, 16, 4, 1};
+    const int row_bytes = vops_max(taps * channels, 4);
+    return (Layout){taps, channels, row_bytes, row_bytes / 4, channels * 4 / row_bytes};
 }
 
 VOPS_INLINE __m256i pairing_shuffle(Layout layout, int pass, int pair)
@@ -55,13 +57,6 @@ VOPS_INLINE __m256i interleaving_shuffle(Layout layout)
         order[i] = 4 * sum + pixel % pixels_per_part * layout.parts + channel % layout.parts;
     }
     return vops_load_both_lanes(order);
-}
-
-/* A group's fractions, in both halves of each place. */
-VOPS_INLINE __m256i fractions(__m256i positions)
-{
-    const __m256i leading = _mm256_slli_epi32(positions, 32 - VOPS_WARP_FRACTION_BITS);
-    return _mm256_srli_epi16(repeat_high_half(leading), 1);
 }
 
 /* vops_warp_weights for each pair of taps. Flipping a fraction's bits takes it from one. */
@@ -109,7 +104,16 @@ VOPS_INLINE __m256i round_sums(__m256i first, __m256i second)
     return _mm256_mulhrs_epi16(fine, _mm256_set1_epi16(1 << 9));
 }
 
-VOPS_INLINE __m256i blend_group(const Tile *tile, const Windows *windows, Layout layout,
+VOPS_INLINE __m256i add_product(__m256i sum, __m256i taps, __m256i weights, bool first)
+{
+    const __m256i product = _mm256_madd_epi16(taps, weights);
+    sum = first ? product : _mm256_add_epi32(sum, product);
+    /* Else the compiler puts off all the additions, and keeps the products on the stack. */
+    __asm__("" : "+x"(sum));
+    return sum;
+}
+
+VOPS_INLINE __m256i blend_group(const WindowRows *rows, const Windows *windows, Layout layout,
                                 const Shuffles *shuffles)
 {
     __m256i weights[VOPS_WARP_MOST_TAPS][MOST_PAIRS], sums[4] = {0};
@@ -118,15 +122,14 @@ VOPS_INLINE __m256i blend_group(const Tile *tile, const Windows *windows, Layout
     for (int part = 0; part < layout.parts; part++) {
 #pragma GCC unroll 4
         for (int row = 0; row < layout.taps; row++) {
-            const __m256i bytes =
-                load_windows(tile->src + row * tile->src_stride, windows, layout.row_bytes, part);
+            const __m256i bytes = load_windows(rows->starts[row], windows, layout.row_bytes, part);
             for (int pair = 0; pair < layout.taps / 2; pair++) {
                 const __m256i weight =
                     spread_over_windows(weights[row][pair], layout.row_bytes, part);
                 for (int pass = 0; pass < layout.passes; pass++) {
                     const __m256i taps = _mm256_shuffle_epi8(bytes, shuffles->pair[pass][pair]);
                     __m256i *sum = &sums[part * layout.passes + pass];
-                    *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(taps, weight));
+                    *sum = add_product(*sum, taps, weight, row + pair == 0);
                 }
             }
         }
@@ -141,6 +144,7 @@ VOPS_INLINE __m256i blend_group(const Tile *tile, const Windows *windows, Layout
 VOPS_INLINE void blend_tile(Tile tile, int taps, int channels)
 {
     const Layout layout = make_layout(taps, channels);
+    const WindowRows rows = window_rows(&tile, taps);
     Shuffles shuffles = {.interleave = interleaving_shuffle(layout)};
     for (int pass = 0; pass < layout.passes; pass++)
         for (int pair = 0; pair < taps / 2; pair++)
@@ -149,7 +153,7 @@ VOPS_INLINE void blend_tile(Tile tile, int taps, int channels)
     for (int y = 0; y < tile.dst.height; y++) {
         for (Group group = first_group(&tile, y, channels, true); group.room > 0;
              next_group(&tile, &group)) {
-            store_group(group.out, blend_group(&tile, group.windows, layout, &shuffles), channels,
+            store_group(group.out, blend_group(&rows, group.windows, layout, &shuffles), channels,
                         group.room);
         }
     }

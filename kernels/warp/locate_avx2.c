@@ -3,22 +3,31 @@
 
 /* Terms wrap around in 32 bits, but their sums are small, and so come out right. */
 
-static void tabulate_rows(VopsWarpAxis axis, VopsWarpSpan span, VopsRect rect, uint32_t *terms)
+/* Eight terms of an affine map, from the first's value with the guard bits. */
+VOPS_INLINE __m256i eight_terms(int64_t first, int64_t step)
 {
-    for (int i = 0; i < rect.height; i++)
-        terms[i] = (uint32_t)(vops_warp_row_term(&axis, rect.y + i) - span.origin) * span.sign;
+    const __m256i even = _mm256_add_epi64(_mm256_set1_epi64x(first),
+                                          _mm256_setr_epi64x(0, 2 * step, 4 * step, 6 * step));
+    const __m256i odd = _mm256_add_epi64(even, _mm256_set1_epi64x(step));
+    return _mm256_blend_epi32(_mm256_srli_epi64(even, VOPS_WARP_GUARD_BITS),
+                              _mm256_slli_epi64(odd, 32 - VOPS_WARP_GUARD_BITS), 0xaa);
+}
+
+/* vops_warp_row_term for the rows of a whole tile from y on. */
+VOPS_INLINE void tabulate_rows(VopsWarpAxis axis, const VopsWarpSpan *span, int y, uint32_t *terms)
+{
+    const __m256i origin = _mm256_set1_epi32((int32_t)span->origin);
+    const __m256i sign = _mm256_set1_epi32(span->sign);
+    for (int i = 0; i < TILE_HEIGHT; i += GROUP) {
+        const __m256i rows = eight_terms(axis.per_row * (y + i) + axis.origin, axis.per_row);
+        vops_store256(terms + i, _mm256_sign_epi32(_mm256_sub_epi32(rows, origin), sign));
+    }
 }
 
 /* vops_warp_column_term for the group that starts at x. Places past the room repeat the first. */
 VOPS_INLINE __m256i column_terms(const VopsWarpAxis *axis, int x, int room, int sign)
 {
-    const int64_t step = axis->per_column;
-    const __m256i even = _mm256_add_epi64(_mm256_set1_epi64x(step * x),
-                                          _mm256_setr_epi64x(0, 2 * step, 4 * step, 6 * step));
-    const __m256i odd = _mm256_add_epi64(even, _mm256_set1_epi64x(step));
-    const __m256i terms =
-        _mm256_blend_epi32(_mm256_srli_epi64(even, VOPS_WARP_GUARD_BITS),
-                           _mm256_slli_epi64(odd, 32 - VOPS_WARP_GUARD_BITS), 0xaa);
+    const __m256i terms = eight_terms(axis->per_column * x, axis->per_column);
     const __m256i first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(terms));
     return _mm256_sign_epi32(_mm256_blendv_epi8(first, terms, vops_first_of_eight(room)),
                              _mm256_set1_epi32(sign));
@@ -28,8 +37,8 @@ static void locate_affine(const VopsWarpMap *map, VopsRect rect, VopsWarpFootpri
                           Points *points)
 {
     const VopsWarpAxis x_axis = map->x, y_axis = map->y;
-    tabulate_rows(x_axis, footprint.x, rect, points->rows[0]);
-    tabulate_rows(y_axis, footprint.y, rect, points->rows[1]);
+    tabulate_rows(x_axis, &footprint.x, rect.y, points->rows[0]);
+    tabulate_rows(y_axis, &footprint.y, rect.y, points->rows[1]);
     const VopsRect key = {rect.x, footprint.x.sign, rect.width, footprint.y.sign};
     if (points->shared_columns && memcmp(&key, &points->columns_key, sizeof key) == 0)
         return; /* as for the tile above */

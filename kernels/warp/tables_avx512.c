@@ -29,8 +29,8 @@ bool vops_warp_suits_tables_avx512(const VopsWarpMap *map, VopsSampleType type, 
 {
     const int block = wide_block_side(pixel_bytes), side = wide_table_side(pixel_bytes);
     return pixel_bytes <= 4 && (type == VOPS_U8 || map->taps == 1) && !map->projective &&
-           block_fits(&map->x, block, map->taps, side) &&
-           block_fits(&map->y, block, map->taps, side);
+           block_fits(&map->x, block, block, map->taps, side) &&
+           block_fits(&map->y, block, block, map->taps, side);
 }
 
 VOPS_INLINE __m512i whole_part(__m512i positions)

@@ -13,6 +13,7 @@ enum {
     MOST_TILE_WIDTH = 128,
     TILE_HEIGHT = VOPS_WARP_BAND_ROWS,
     TABLE_SIDE = 8,
+    LANE_BYTES = 16,
     CACHE_LINE = 64,
     /* Wider pixels are long enough for the CPU's own prefetcher. */
     WIDEST_PREFETCHED_PIXEL = 64,
@@ -118,7 +119,7 @@ VOPS_INLINE VopsPlane upside_down(VopsPlane plane)
 /* A sampler may read this many pixels past the right end of a window. */
 VOPS_INLINE int overread_pixels(int pixel_bytes)
 {
-    return pixel_bytes == 1 ? 3 : pixel_bytes == 3 ? 2 : 1;
+    return pixel_bytes == 1 ? 3 : pixel_bytes == 3 ? 4 : pixel_bytes == 4 ? 2 : 1;
 }
 
 /* The samplers. They take the tile by value, so that no store can be thought to change it. */
@@ -126,8 +127,7 @@ void vops_warp_copy_pixels_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_bytes_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_floats_avx2(const VopsWarpPlane *plane, Tile tile);
 
-/* A faster sampler for some grey tiles. It reads squares of TABLE_SIDE that start at a first tap.
- */
+/* A faster sampler for some grey tiles. From a first tap on it reads TABLE_SIDE rows of a lane. */
 bool vops_warp_suits_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect);
 void vops_warp_sample_blocks_avx2(const VopsWarpPlane *plane, Tile tile);
 
@@ -154,11 +154,12 @@ VOPS_INLINE int wide_table_pitch(int pixel_bytes)
 void vops_warp_blend_cubic_avx512(Tile tile); /* needs no tables */
 void vops_warp_sample_tables_avx512(const VopsWarpPlane *plane, Tile tile);
 
-/* Whether so many source pixels along this axis hold the taps of a square block of the output,
+/* Whether so many source pixels along this axis hold the taps of a block of the output,
  * wherever in the first it starts. The margin is for the tables' coarser positions. */
-VOPS_INLINE bool block_fits(const VopsWarpAxis *axis, int block, int taps, int side)
+VOPS_INLINE bool block_fits(const VopsWarpAxis *axis, int width, int height, int taps, int side)
 {
-    const int64_t steps = (block - 1) * (llabs(axis->per_column) + llabs(axis->per_row));
+    const int64_t steps =
+        (width - 1) * llabs(axis->per_column) + (height - 1) * llabs(axis->per_row);
     return (steps >> VOPS_WARP_GUARD_BITS) + VOPS_WARP_ONE / 4096 <= (side - taps) * VOPS_WARP_ONE;
 }
 

@@ -58,10 +58,8 @@ static void fill(const VopsWarpPlane *plane, VopsRect rect)
 
 static Tile make_tile(const Band *band, VopsRect rect, const uint8_t *src, ptrdiff_t stride)
 {
-    /* The parts of a halved tile would each fetch the same. */
-    const bool whole = rect.width == tile_width(band->plane->pixel_bytes);
     return (Tile){src, stride, output_part(band->plane, rect), &band->scratch->points,
-                  whole ? band->upcoming : nothing_upcoming(band->plane)};
+                  band->upcoming};
 }
 
 /* The band's points must hold the terms of the rectangle. */
@@ -164,7 +162,8 @@ static bool can_sample_in_place(const VopsWarpPlane *plane, VopsRect rect, VopsW
         below = wide_table_side(pixel_bytes) - taps;
         beside = vops_div_up(wide_table_pitch(pixel_bytes), pixel_bytes) - taps;
     } else if (vops_warp_suits_blocks_avx2(plane, rect)) {
-        below = beside = TABLE_SIDE - taps;
+        below = TABLE_SIDE - taps;
+        beside = LANE_BYTES - taps;
     }
     return x.first >= 0 && x.first + x.count + beside <= plane->src.width && y.first >= 0 &&
            y.first + y.count + below <= plane->src.height &&
@@ -218,9 +217,11 @@ static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *
         halves[1].y += halves[0].height;
         halves[1].height -= halves[0].height;
     }
+    /* The halves would each fetch the same. */
+    const Band quiet = {band->plane, band->scratch, nothing_upcoming(band->plane)};
     for (int i = 0; i < 2; i++) {
         const VopsWarpFootprint smaller = vops_warp_footprint(band->plane, halves[i]);
-        warp_tile(band, halves[i], &smaller);
+        warp_tile(&quiet, halves[i], &smaller);
     }
 }
 
@@ -261,7 +262,7 @@ static VopsRect next_tile(Walk *walk, VopsWarpFootprint *footprint)
             if (footprint->x.constant || footprint->y.constant)
                 continue;
             fill_run(walk, row, tile.x);
-            walk->unfilled[row] = tile.x + width;
+            walk->unfilled[row] = tile.x + tile.width;
             return tile;
         }
     }

@@ -7,60 +7,81 @@ typedef struct Slab {
     float slope, reach;
 } Slab;
 
-static const Slab everywhere = {0, INFINITY};
-
 /* The slab between the two sides of a parallelogram that run along (x, y), widened by the taps. */
 static Slab find_slab(float x, float y, float area, int taps)
 {
     if (fabsf(y) < 1)
-        return everywhere;
+        return (Slab){0, INFINITY};
     const float slope = x / y;
     return (Slab){slope, (area / fabsf(y) + (float)taps * (1 + fabsf(slope))) / 2};
 }
 
-/* Lists the part of a box that lies in both slabs, or nothing if that is too much. The box may
- * start anywhere in a line, so each row's last byte is listed too. */
-static void list_lines(Lines *lines, const VopsWarpPlane *plane, int width, int height,
-                       const Slab slabs[2])
+/* Lists the bytes from first to last, or does nothing if the list is full. A footprint may start
+ * anywhere in a line, so the last byte is listed too. */
+VOPS_INLINE int list_row(Lines *lines, int count, ptrdiff_t row_start, int first, int last)
 {
-    const float half_width = (float)width / 2;
+    const int end = count + (last - first) / CACHE_LINE + 2;
+    const __m256i start = _mm256_set1_epi32((int32_t)row_start);
+    const __m256i steps =
+        _mm256_slli_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), __builtin_ctz(CACHE_LINE));
+    for (; count < end && end <= MOST_LINES; count += GROUP, first += GROUP * CACHE_LINE) {
+        const __m256i bytes = _mm256_add_epi32(steps, _mm256_set1_epi32(first));
+        vops_store256(lines->offsets + count,
+                      _mm256_add_epi32(start, _mm256_min_epi32(bytes, _mm256_set1_epi32(last))));
+    }
+    return end;
+}
+
+static void end_list(Lines *lines, int count)
+{
+    lines->count = count <= MOST_LINES ? count : 0;
+    for (int i = 0; i < SPARE_LINES; i++)
+        lines->offsets[lines->count + i] = 0;
+}
+
+static void list_box(Lines *lines, const VopsWarpPlane *plane, VopsRect box)
+{
+    const ptrdiff_t stride = plane->src.stride;
+    const int last = box.width * plane->pixel_bytes - 1;
     int count = 0;
-    lines->count = 0;
-    for (int row = 0; row < height; row++) {
+    for (int row = 0; row < box.height && count <= MOST_LINES; row++)
+        count = list_row(lines, count, row * stride, 0, last);
+    end_list(lines, count);
+}
+
+/* The part of a box that lies in both slabs. */
+static void list_slabs(Lines *lines, const VopsWarpPlane *plane, VopsRect box, const Slab slabs[2])
+{
+    const float half_width = (float)box.width / 2;
+    int count = 0;
+    for (int row = 0; row < box.height && count <= MOST_LINES; row++) {
         float left = -half_width, right = half_width;
         for (int i = 0; i < 2; i++) {
-            const float middle = slabs[i].slope * (float)(2 * row + 1 - height) / 2;
+            const float middle = slabs[i].slope * (float)(2 * row + 1 - box.height) / 2;
             left = middle - slabs[i].reach > left ? middle - slabs[i].reach : left;
             right = middle + slabs[i].reach < right ? middle + slabs[i].reach : right;
         }
         const int first = (int)(left + half_width) * plane->pixel_bytes;
-        const int last = vops_max((int)(right + half_width) * plane->pixel_bytes - 1, first);
-        if (count + (last - first) / CACHE_LINE + 2 > MOST_LINES)
-            return;
-        const uint32_t start = (uint32_t)(row * plane->src.stride);
-        for (int byte = first; byte < last; byte += CACHE_LINE)
-            lines->offsets[count++] = start + byte;
-        lines->offsets[count++] = start + last;
+        const int last = (int)(right + half_width) * plane->pixel_bytes - 1;
+        count = list_row(lines, count, row * plane->src.stride, first, vops_max(first, last));
     }
-    for (int i = 0; i < SPARE_LINES; i++)
-        lines->offsets[count + i] = lines->offsets[count - 1];
-    lines->count = count;
+    end_list(lines, count);
 }
 
 /* A turned tile reads less than half of its footprint, and under an affine map all read alike. */
-static void list_outline(Lines *lines, const VopsWarpPlane *plane, VopsWarpFootprint footprint)
+static void list_outline(Lines *lines, const VopsWarpPlane *plane, VopsRect box, int sign)
 {
     const VopsWarpMap *map = plane->map;
     const float unit = 1.0F / VOPS_WARP_ONE / (1 << VOPS_WARP_GUARD_BITS);
     const float width = unit * (float)tile_width(plane->pixel_bytes), height = unit * TILE_HEIGHT;
-    const float mirror = (float)(footprint.x.sign * footprint.y.sign);
+    const float mirror = (float)sign;
     const float across[2] = {(float)map->x.per_column * width * mirror,
                              (float)map->y.per_column * width};
     const float down[2] = {(float)map->x.per_row * height * mirror, (float)map->y.per_row * height};
     const float area = fabsf(across[0] * down[1] - across[1] * down[0]);
     const Slab slabs[2] = {find_slab(across[0], across[1], area, map->taps),
                            find_slab(down[0], down[1], area, map->taps)};
-    list_lines(lines, plane, footprint.x.count, footprint.y.count, slabs);
+    list_slabs(lines, plane, box, slabs);
 }
 
 Upcoming vops_warp_find_upcoming_avx2(const VopsWarpPlane *plane, VopsRect rect, VopsRect next,
@@ -78,10 +99,10 @@ Upcoming vops_warp_find_upcoming_avx2(const VopsWarpPlane *plane, VopsRect rect,
                          next.width == tile_width(plane->pixel_bytes) && next.height == TILE_HEIGHT;
     Lines *lines = regular ? &lookahead->outline : &lookahead->box;
     if (!regular) {
-        list_lines(lines, plane, part.width, part.height, (Slab[]){everywhere, everywhere});
+        list_box(lines, plane, part);
     } else if (lookahead->outline_sign != x.sign * y.sign) {
         lookahead->outline_sign = x.sign * y.sign;
-        list_outline(lines, plane, *footprint);
+        list_outline(lines, plane, part, x.sign * y.sign);
     }
     if (lines->count == 0)
         return nothing_upcoming(plane);

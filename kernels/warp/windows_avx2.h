@@ -24,10 +24,10 @@ VOPS_INLINE void prefetch_line(const uint8_t *base, ptrdiff_t offset)
     _mm_prefetch((const char *)((uintptr_t)base + offset), _MM_HINT_T1);
 }
 
-VOPS_INLINE void prefetch_source(const Upcoming *next, int begin, int end)
+VOPS_INLINE void prefetch_source(const uint8_t *src, const uint32_t *lines, int count)
 {
-    for (int i = begin; i < end; i++)
-        prefetch_line(next->src, next->lines[i]);
+    for (int i = 0; i < count; i++)
+        prefetch_line(src, lines[i]);
 }
 
 VOPS_INLINE void prefetch_output(const Upcoming *next, const uint8_t *out, int pixels,
@@ -42,7 +42,9 @@ VOPS_INLINE void prefetch_output(const Upcoming *next, const uint8_t *out, int p
 VOPS_INLINE void prefetch_share(const Tile *tile, int y, int rows, int pixel_bytes)
 {
     const Upcoming *next = &tile->upcoming;
-    prefetch_source(next, y * next->lines_per_row, (y + rows) * next->lines_per_row);
+    const int end = (y + rows) * next->lines_per_row;
+    for (int i = y * next->lines_per_row; i < end; i += 4)
+        prefetch_source(next->src, next->lines + i, 4);
     for (int row = y; row < y + rows; row++)
         prefetch_output(next, vops_plane_row(&tile->dst, row), tile_width(pixel_bytes),
                         pixel_bytes);
@@ -52,9 +54,9 @@ VOPS_INLINE void prefetch_share(const Tile *tile, int y, int rows, int pixel_byt
 VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool blends)
 {
     const Upcoming *next = &tile->upcoming;
-    const int first_line = y * next->lines_per_row;
-    prefetch_source(next, first_line + tile_width(pixel_bytes) / GROUP,
-                    first_line + next->lines_per_row);
+    const uint32_t *lines = next->lines + y * next->lines_per_row;
+    const int groups = tile->dst.width / GROUP;
+    prefetch_source(next->src, lines + groups, next->lines_per_row - groups);
     Points *points = tile->points;
     return (Group){
         .windows = points->windows,
@@ -65,7 +67,7 @@ VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool ble
         .columns_below = points->columns[points->shared_columns ? 0 : y + 1],
         .x_below = _mm256_set1_epi32((int32_t)points->rows[0][y + 1]),
         .y_below = _mm256_set1_epi32((int32_t)points->rows[1][y + 1]),
-        .line = next->lines + first_line,
+        .line = lines,
     };
 }
 
@@ -77,6 +79,22 @@ VOPS_INLINE void next_group(const Tile *tile, Group *group)
                   group->pixel_bytes, tile->src_stride, group->blends);
     group->out += GROUP * group->pixel_bytes;
     group->room -= GROUP;
+}
+
+/* Where each row of the window at offset 0 starts. */
+typedef struct WindowRows {
+    const uint8_t *starts[VOPS_WARP_MOST_TAPS];
+} WindowRows;
+
+VOPS_INLINE WindowRows window_rows(const Tile *tile, int taps)
+{
+    WindowRows rows = {{tile->src}};
+    for (int row = 1; row < taps; row++) {
+        rows.starts[row] = tile->src + row * tile->src_stride;
+        /* Else the compiler adds the stride to each offset, an instruction more for each load. */
+        __asm__("" : "+r"(rows.starts[row]));
+    }
+    return rows;
 }
 
 VOPS_INLINE __m256i broadcast32(const uint8_t *from)
@@ -138,6 +156,13 @@ VOPS_INLINE __m256i repeat_high_half(__m256i places)
 {
     const __m128i order = _mm_setr_epi8(2, 3, 2, 3, 6, 7, 6, 7, 10, 11, 10, 11, 14, 15, 14, 15);
     return _mm256_shuffle_epi8(places, _mm256_broadcastsi128_si256(order));
+}
+
+/* The first 15 bits of the fractions, in both halves of each place. */
+VOPS_INLINE __m256i fractions(__m256i positions)
+{
+    const __m256i leading = _mm256_slli_epi32(positions, 32 - VOPS_WARP_FRACTION_BITS);
+    return _mm256_srli_epi16(repeat_high_half(leading), 1);
 }
 
 /* Stores a group of pixels of up to 4 bytes, of which each lane starts with four. room is the

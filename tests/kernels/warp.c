@@ -227,12 +227,12 @@ static void the_horizon_in_view(void)
 /* Such frames have a sampler of their own, up to a scale that depends on the angle. */
 static void grey_frames_in_whole_blocks(void)
 {
-    for (int round = 0; round < 150; round++) {
+    for (int round = 0; round < 300; round++) {
         const VopsShape src = grey(VOPS_U8, check_random_int(1, 200), check_random_int(1, 120));
         const VopsShape dst =
-            resized(src, 8 * check_random_int(1, 18), 4 * check_random_int(1, 10));
+            resized(src, 4 * check_random_int(1, 36), 4 * check_random_int(1, 10));
         Warp warp = random_warp(centred(random_affine(1.3), src, dst));
-        warp.method = round % 2 ? VOPS_WARP_NEAREST : VOPS_WARP_BILINEAR;
+        warp.method = round % METHOD_COUNT;
         compare(warp, src, dst);
     }
 }
