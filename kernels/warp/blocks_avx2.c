@@ -79,9 +79,8 @@ VOPS_INLINE __m256i least_of_blocks(const __m256i parts[PARTS], int room)
     for (int i = 0; i < PARTS; i++)
         columns[i] = _mm256_castsi256_ps(parts[i]);
     vops_transpose_4x4_lanes(columns);
-    const __m256i first = _mm256_castps_si256(columns[0]);
-    const __m256i rise = _mm256_sub_epi32(_mm256_castps_si256(columns[BLOCK_WIDTH - 1]), first);
-    const __m256i least = _mm256_add_epi32(first, _mm256_min_epi32(rise, _mm256_setzero_si256()));
+    const __m256i least = least_of_terms(_mm256_castps_si256(columns[0]),
+                                         _mm256_castps_si256(columns[BLOCK_WIDTH - 1]));
     return _mm256_blendv_epi8(_mm256_broadcastd_epi32(_mm256_castsi256_si128(least)), least,
                               vops_first_of_eight(room / BLOCK_WIDTH));
 }
@@ -110,10 +109,8 @@ VOPS_INLINE void prepare_strip(Strip *strip, const ColumnTerms *groups, int room
 VOPS_INLINE void find_origins(const Tile *tile, const Strip *strips, int top, int height,
                               Windows *origins)
 {
-    const __m256i x =
-        _mm256_set1_epi32((int32_t)least_of_block(tile->points->rows[0] + top, height));
-    const __m256i y =
-        _mm256_set1_epi32((int32_t)least_of_block(tile->points->rows[1] + top, height));
+    const __m256i x = least_row_term(tile->points, 0, top, height);
+    const __m256i y = least_row_term(tile->points, 1, top, height);
     for (int i = 0; i * STRIP < tile->dst.width; i++)
         place_windows(&origins[i], &strips[i].least, x, y, 1, tile->src_stride, true);
 }

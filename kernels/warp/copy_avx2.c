@@ -1,22 +1,6 @@
 /* The samplers that move whole pixels: nearest, and quarter turns. */
 #include "warp/windows_avx2.h"
 
-/* The shuffle that closes up a lane of four pixels, each at the start of a 32-bit place. */
-VOPS_INLINE __m256i closing_shuffle(int pixel_bytes)
-{
-    uint8_t order[16];
-    for (int i = 0; i < 16; i++)
-        order[i] = (i / pixel_bytes * 4 + i % pixel_bytes) % 16;
-    return vops_load_both_lanes(order);
-}
-
-VOPS_INLINE void store_places(uint8_t *to, __m256i places, __m256i closing, int pixel_bytes,
-                              int room)
-{
-    store_group(to, pixel_bytes == 4 ? places : _mm256_shuffle_epi8(places, closing), pixel_bytes,
-                room);
-}
-
 VOPS_INLINE void copy_small_pixels(Tile tile, int pixel_bytes)
 {
     const __m256i closing = closing_shuffle(pixel_bytes);

@@ -12,10 +12,16 @@ typedef struct Block {
 /* By moves that overlap. The rows of a patch are too short to pay for a call to memcpy, and for
  * long ones it may use rep movsb, which crawls on AMD CPUs if the two lie nearly alike in their
  * pages. */
-VOPS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, int count)
+VOPS_INLINE void copy_bytes(uint8_t *to, const uint8_t *from, int count, ptrdiff_t ahead)
 {
     if (count >= 32) {
-        for (int i = 0; i < count - 32; i += 32)
+        int i = 0;
+        for (; i + CACHE_LINE <= count; i += CACHE_LINE) {
+            vops_prefetch(to + i, ahead);
+            vops_store256(to + i, vops_load256(from + i));
+            vops_store256(to + i + 32, vops_load256(from + i + 32));
+        }
+        if (i + 32 < count)
             vops_store256(to + i, vops_load256(from + i));
         vops_store256(to + count - 32, vops_load256(from + count - 32));
     } else if (count >= 16) {
@@ -70,7 +76,7 @@ static void copy_block(Block block, VopsPlane dst, int pixel_bytes)
     if (block.step == 1 || dst.width == 1) {
         for (int y = 0; y < dst.height; y++)
             copy_bytes(vops_plane_row(&dst, y), block.src + y * block.stride,
-                       dst.width * pixel_bytes);
+                       dst.width * pixel_bytes, 2 * dst.stride);
     } else if (pixel_bytes == 1) {
         walk_rows(block, dst, 1);
     } else if (pixel_bytes == 2) {
@@ -143,6 +149,6 @@ void vops_warp_copy_window_avx2(const VopsWarpPlane *plane, int x, int y, const 
         const int together = in_order && row >= 0 ? taps : 1;
         for (int i = 0; i < taps; i += together)
             copy_bytes(vops_plane_row(dst, j) + i * pixel_bytes,
-                       vops_warp_pixel(plane, columns[i], row), together * pixel_bytes);
+                       vops_warp_pixel(plane, columns[i], row), together * pixel_bytes, 0);
     }
 }

@@ -122,6 +122,8 @@ static void sample_tile(const Band *band, VopsRect rect, const VopsWarpFootprint
         vops_warp_sample_tables_avx512(band->plane, make_tile(band, rect, src, stride));
     else if (vops_warp_suits_blocks_avx2(band->plane, rect))
         vops_warp_sample_blocks_avx2(band->plane, make_tile(band, rect, src, stride));
+    else if (vops_warp_suits_quads_avx2(band->plane, rect))
+        vops_warp_sample_quads_avx2(band->plane, make_tile(band, rect, src, stride));
     else
         run_sampler(band, rect, src, stride);
 }
@@ -164,6 +166,9 @@ static bool can_sample_in_place(const VopsWarpPlane *plane, VopsRect rect, VopsW
     } else if (vops_warp_suits_blocks_avx2(plane, rect)) {
         below = TABLE_SIDE - taps;
         beside = LANE_BYTES - taps;
+    } else if (vops_warp_suits_quads_avx2(plane, rect)) {
+        below = QUAD;
+        beside = vops_div_up(LANE_BYTES, pixel_bytes) - taps;
     }
     return x.first >= 0 && x.first + x.count + beside <= plane->src.width && y.first >= 0 &&
            y.first + y.count + below <= plane->src.height &&

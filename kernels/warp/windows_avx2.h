@@ -50,13 +50,17 @@ VOPS_INLINE void prefetch_share(const Tile *tile, int y, int rows, int pixel_byt
                         pixel_bytes);
 }
 
-/* A burst of prefetches stalls the CPU, so each group takes one line of the row's share. */
+/* A burst of prefetches stalls the CPU, so a sampler asks for one line in each of its steps. This
+ * gives those lines for the rows from y on, and asks for what their share has beyond them. */
+VOPS_INLINE const uint32_t *spread_share(const Upcoming *next, int y, int rows, int steps)
+{
+    const uint32_t *lines = next->lines + y * next->lines_per_row;
+    prefetch_source(next->src, lines + steps, rows * next->lines_per_row - steps);
+    return lines;
+}
+
 VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool blends)
 {
-    const Upcoming *next = &tile->upcoming;
-    const uint32_t *lines = next->lines + y * next->lines_per_row;
-    const int groups = tile->dst.width / GROUP;
-    prefetch_source(next->src, lines + groups, next->lines_per_row - groups);
     Points *points = tile->points;
     return (Group){
         .windows = points->windows,
@@ -67,7 +71,7 @@ VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool ble
         .columns_below = points->columns[points->shared_columns ? 0 : y + 1],
         .x_below = _mm256_set1_epi32((int32_t)points->rows[0][y + 1]),
         .y_below = _mm256_set1_epi32((int32_t)points->rows[1][y + 1]),
-        .line = lines,
+        .line = spread_share(&tile->upcoming, y, 1, tile->dst.width / GROUP),
     };
 }
 
@@ -158,6 +162,19 @@ VOPS_INLINE __m256i repeat_high_half(__m256i places)
     return _mm256_shuffle_epi8(places, _mm256_broadcastsi128_si256(order));
 }
 
+/* least_of_block, in vectors. */
+
+VOPS_INLINE __m256i least_of_terms(__m256i first, __m256i last)
+{
+    return _mm256_add_epi32(
+        first, _mm256_min_epi32(_mm256_sub_epi32(last, first), _mm256_setzero_si256()));
+}
+
+VOPS_INLINE __m256i least_row_term(const Points *points, int axis, int top, int height)
+{
+    return _mm256_set1_epi32((int32_t)least_of_block(points->rows[axis] + top, height));
+}
+
 /* The first 15 bits of the fractions, in both halves of each place. */
 VOPS_INLINE __m256i fractions(__m256i positions)
 {
@@ -185,4 +202,20 @@ VOPS_INLINE void store_group(uint8_t *to, __m256i lanes, int pixel_bytes, int ro
         if (n == 3)
             _mm_storeu_si64(to + 16, _mm256_extracti128_si256(joined, 1));
     }
+}
+
+/* The shuffle that closes up a lane of four pixels, each at the start of a 32-bit place. */
+VOPS_INLINE __m256i closing_shuffle(int pixel_bytes)
+{
+    uint8_t order[16];
+    for (int i = 0; i < 16; i++)
+        order[i] = (i / pixel_bytes * 4 + i % pixel_bytes) % 16;
+    return vops_load_both_lanes(order);
+}
+
+VOPS_INLINE void store_places(uint8_t *to, __m256i places, __m256i closing, int pixel_bytes,
+                              int room)
+{
+    store_group(to, pixel_bytes == 4 ? places : _mm256_shuffle_epi8(places, closing), pixel_bytes,
+                room);
 }

@@ -237,6 +237,21 @@ static void grey_frames_in_whole_blocks(void)
     }
 }
 
+static void deep_pixels_in_whole_quads(void)
+{
+    for (int round = 0; round < 120; round++) {
+        VopsShape src = grey(round % 3 ? VOPS_U16 : VOPS_F32, check_random_int(1, 200),
+                             check_random_int(1, 120));
+        src.channels = round % 3 == 2 ? 2 : 1;
+        src.depth = src.type == VOPS_U16 && round % 2 ? 10 : 0;
+        const VopsShape dst =
+            resized(src, 16 * check_random_int(1, 9), 2 * check_random_int(1, 20));
+        Warp warp = random_warp(centred(random_affine(1.3), src, dst));
+        warp.method = VOPS_WARP_BILINEAR;
+        compare(warp, src, dst);
+    }
+}
+
 static void small_pixels_in_whole_strips(void)
 {
     runner_forget_avx512();
@@ -438,6 +453,7 @@ int main(int argc, char **argv)
         CHECK_TEST(random_perspective_warps),
         CHECK_TEST(the_horizon_in_view),
         CHECK_TEST(grey_frames_in_whole_blocks),
+        CHECK_TEST(deep_pixels_in_whole_quads),
         CHECK_TEST(small_pixels_in_whole_strips),
         CHECK_TEST(the_most_channels),
         CHECK_TEST(huge_coordinates_are_defined),
