@@ -3,11 +3,14 @@
 
 /* Terms wrap around in 32 bits, but their sums are small, and so come out right. */
 
-/* Eight terms of an affine map, from the first's value with the guard bits. */
-VOPS_INLINE __m256i eight_terms(int64_t first, int64_t step)
+/* Eight terms of an affine map, from the one numbered first. */
+VOPS_INLINE __m256i eight_terms(int64_t origin, int64_t step, int first)
 {
-    const __m256i even = _mm256_add_epi64(_mm256_set1_epi64x(first),
-                                          _mm256_setr_epi64x(0, 2 * step, 4 * step, 6 * step));
+    /* Terms past the output's edge might not fit. */
+    const uint64_t start = origin + (uint64_t)step * first, two = 2 * (uint64_t)step;
+    const __m256i even = _mm256_add_epi64(
+        _mm256_set1_epi64x((int64_t)start),
+        _mm256_setr_epi64x(0, (int64_t)two, (int64_t)(2 * two), (int64_t)(3 * two)));
     const __m256i odd = _mm256_add_epi64(even, _mm256_set1_epi64x(step));
     return _mm256_blend_epi32(_mm256_srli_epi64(even, VOPS_WARP_GUARD_BITS),
                               _mm256_slli_epi64(odd, 32 - VOPS_WARP_GUARD_BITS), 0xaa);
@@ -19,7 +22,7 @@ VOPS_INLINE void tabulate_rows(VopsWarpAxis axis, const VopsWarpSpan *span, int 
     const __m256i origin = _mm256_set1_epi32((int32_t)span->origin);
     const __m256i sign = _mm256_set1_epi32(span->sign);
     for (int i = 0; i < TILE_HEIGHT; i += GROUP) {
-        const __m256i rows = eight_terms(axis.per_row * (y + i) + axis.origin, axis.per_row);
+        const __m256i rows = eight_terms(axis.origin, axis.per_row, y + i);
         vops_store256(terms + i, _mm256_sign_epi32(_mm256_sub_epi32(rows, origin), sign));
     }
 }
@@ -27,7 +30,7 @@ VOPS_INLINE void tabulate_rows(VopsWarpAxis axis, const VopsWarpSpan *span, int 
 /* vops_warp_column_term for the group that starts at x. Places past the room repeat the first. */
 VOPS_INLINE __m256i column_terms(const VopsWarpAxis *axis, int x, int room, int sign)
 {
-    const __m256i terms = eight_terms(axis->per_column * x, axis->per_column);
+    const __m256i terms = eight_terms(0, axis->per_column, x);
     const __m256i first = _mm256_broadcastd_epi32(_mm256_castsi256_si128(terms));
     return _mm256_sign_epi32(_mm256_blendv_epi8(first, terms, vops_first_of_eight(room)),
                              _mm256_set1_epi32(sign));

@@ -135,9 +135,9 @@ void vops_warp_copy_patch_avx2(const VopsWarpPlane *plane, int x, int y, bool mi
     }
 }
 
-void vops_warp_copy_window_avx2(const VopsWarpPlane *plane, int x, int y, const VopsPlane *dst)
+void vops_warp_copy_window_avx2(const VopsWarpPlane *plane, int x, int y, VopsPlane dst)
 {
-    const int taps = dst->width, pixel_bytes = plane->pixel_bytes;
+    const int taps = dst.width, pixel_bytes = plane->pixel_bytes;
     int columns[VOPS_WARP_MOST_TAPS] = {0};
     bool in_order = true;
     for (int i = 0; i < taps; i++) {
@@ -148,7 +148,7 @@ void vops_warp_copy_window_avx2(const VopsWarpPlane *plane, int x, int y, const 
         const int row = vops_border_index(plane->border, y + j, plane->src.height);
         const int together = in_order && row >= 0 ? taps : 1;
         for (int i = 0; i < taps; i += together)
-            copy_bytes(vops_plane_row(dst, j) + i * pixel_bytes,
+            copy_bytes(vops_plane_row(&dst, j) + i * pixel_bytes,
                        vops_warp_pixel(plane, columns[i], row), together * pixel_bytes, 0);
     }
 }

@@ -40,7 +40,7 @@ static size_t patch_capacity(int pixel_bytes)
 /* Tables may read further past a patch than this, but their patches are far from full. */
 size_t vops_warp_scratch_bytes_avx2(int pixel_bytes)
 {
-    return sizeof(Scratch) + patch_capacity(pixel_bytes) +
+    return sizeof(Scratch) + patch_capacity(pixel_bytes) + VOPS_WARP_MOST_TAPS * LANE_BYTES +
            (size_t)overread_pixels(pixel_bytes) * pixel_bytes;
 }
 
@@ -128,33 +128,6 @@ static void sample_tile(const Band *band, VopsRect rect, const VopsWarpFootprint
         run_sampler(band, rect, src, stride);
 }
 
-/* The windows are laid side by side in the patch. */
-static void sample_lone_windows(const Band *band, VopsRect rect)
-{
-    const VopsWarpPlane *plane = band->plane;
-    const int taps = plane->map->taps, window_bytes = taps * plane->pixel_bytes;
-    VopsPlane window = {band->scratch->patch, LEAST_TILE_PIXELS * window_bytes, taps, taps,
-                        plane->src.channels};
-    Points *points = &band->scratch->points;
-    points->shared_columns = false;
-    uint32_t left = 0;
-    for (int y = 0; y < rect.height; y++) {
-        ColumnTerms *terms = points->columns[y];
-        points->rows[0][y] = points->rows[1][y] = 0;
-        terms[(rect.width - 1) / GROUP] = (ColumnTerms){0};
-        for (int x = 0; x < rect.width; x++, left += taps, window.data += window_bytes) {
-            const VopsWarpPosition position =
-                vops_warp_position(plane->map, rect.x + x, rect.y + y);
-            vops_warp_copy_window_avx2(plane, vops_warp_first_tap(position.x),
-                                       vops_warp_first_tap(position.y), &window);
-            terms[x / GROUP].x[x % GROUP] =
-                (position.x & (VOPS_WARP_ONE - 1)) + left * VOPS_WARP_ONE;
-            terms[x / GROUP].y[x % GROUP] = position.y & (VOPS_WARP_ONE - 1);
-        }
-    }
-    run_sampler(band, rect, band->scratch->patch, window.stride);
-}
-
 static bool can_sample_in_place(const VopsWarpPlane *plane, VopsRect rect, VopsWarpSpan x,
                                 VopsWarpSpan y)
 {
@@ -204,12 +177,26 @@ static bool warp_whole_tile(const Band *band, VopsRect rect, const VopsWarpFootp
     return true;
 }
 
+/* A border that repeats the source may put edges all over a tile, and halving then leads nowhere.
+ */
+static int least_tile_pixels(const VopsWarpPlane *plane)
+{
+    if (plane->border == VOPS_BORDER_CONSTANT || plane->border == VOPS_BORDER_REPLICATE)
+        return LEAST_TILE_PIXELS;
+    const int taps = plane->map->taps;
+    return vops_clamp(PATCH_BYTES / (taps * taps * plane->pixel_bytes), LEAST_TILE_PIXELS,
+                      MOST_LONE_PIXELS);
+}
+
 static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *footprint)
 {
     if (warp_whole_tile(band, rect, footprint))
         return;
-    if (rect.width * rect.height <= LEAST_TILE_PIXELS) {
-        sample_lone_windows(band, rect);
+    if (rect.width * rect.height <= least_tile_pixels(band->plane)) {
+        uint8_t *patch = band->scratch->patch;
+        const ptrdiff_t stride =
+            vops_warp_copy_lone_windows_avx2(band->plane, rect, patch, &band->scratch->points);
+        run_sampler(band, rect, patch, stride);
         return;
     }
     VopsRect halves[2] = {rect, rect};
