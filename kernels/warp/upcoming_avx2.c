@@ -2,18 +2,24 @@
  * the next will read. This file lists them. */
 #include "warp/tile_avx2.h"
 
+/* In pixels. Footprints differ by one, samplers read past their taps, and a line that is left out
+ * costs far more than one too many. */
+enum {
+    OUTLINE_MARGIN = 3
+};
+
 /* The points whose x lies within reach of slope * y, both counted from a footprint's centre. */
 typedef struct Slab {
     float slope, reach;
 } Slab;
 
-/* The slab between the two sides of a parallelogram that run along (x, y), widened by the taps. */
-static Slab find_slab(float x, float y, float area, int taps)
+/* The slab between the two sides of a parallelogram that run along (x, y), widened by a margin. */
+static Slab find_slab(float x, float y, float area, int margin)
 {
     if (fabsf(y) < 1)
         return (Slab){0, INFINITY};
     const float slope = x / y;
-    return (Slab){slope, (area / fabsf(y) + (float)taps * (1 + fabsf(slope))) / 2};
+    return (Slab){slope, (area / fabsf(y) + (float)margin * (1 + fabsf(slope))) / 2};
 }
 
 /* Lists the bytes from first to last, or does nothing if the list is full. A footprint may start
@@ -79,8 +85,10 @@ static void list_outline(Lines *lines, const VopsWarpPlane *plane, VopsRect box,
                              (float)map->y.per_column * width};
     const float down[2] = {(float)map->x.per_row * height * mirror, (float)map->y.per_row * height};
     const float area = fabsf(across[0] * down[1] - across[1] * down[0]);
-    const Slab slabs[2] = {find_slab(across[0], across[1], area, map->taps),
-                           find_slab(down[0], down[1], area, map->taps)};
+    const Slab slabs[2] = {find_slab(across[0], across[1], area, map->taps + OUTLINE_MARGIN),
+                           find_slab(down[0], down[1], area, map->taps + OUTLINE_MARGIN)};
+    box.width += OUTLINE_MARGIN - 1;
+    box.height += OUTLINE_MARGIN - 1;
     list_slabs(lines, plane, box, slabs);
 }
 
