@@ -19,14 +19,21 @@ static int bytes_per_pixel(const VopsShape *shape)
     return vops_plane_channels(shape) * (int)vops_sample_size(shape->type);
 }
 
+#if VOPS_ARCH_X86
+/* Bands that are done together share cache lines of the source, and small pixels share more. */
+static VopsWarpDsp avx2_dsp(int pixel_bytes)
+{
+    return (VopsWarpDsp){VOPS_IMPLEMENTATION_AVX2, 0.25, vops_warp_scratch_bytes_avx2(pixel_bytes),
+                         VOPS_WARP_MOST_BANDS / vops_min(pixel_bytes, 4), vops_warp_band_avx2};
+}
+#endif
+
 static void pick_dsp(VopsWarp *plan)
 {
     plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_SCALAR, 4, 0, 1, vops_warp_band_c};
 #if VOPS_ARCH_X86
     if (plan->context->cpu & VOPS_CPU_AVX2)
-        plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_AVX2, 0.25,
-                                  vops_warp_scratch_bytes_avx2(bytes_per_pixel(&plan->src)),
-                                  VOPS_WARP_MOST_BANDS, vops_warp_band_avx2};
+        plan->dsp = avx2_dsp(bytes_per_pixel(&plan->src));
 #elif VOPS_ARCH_ARM
     if (plan->context->cpu & VOPS_CPU_NEON)
         plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_NEON, 1, 0, 1, vops_warp_band_neon};

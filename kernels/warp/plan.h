@@ -11,7 +11,7 @@
 enum {
     /* Threads share the output in bands of this many rows. */
     VOPS_WARP_BAND_ROWS = 32,
-    VOPS_WARP_MOST_BANDS = 4, /* that a back end takes at once */
+    VOPS_WARP_MOST_BANDS = 16, /* that a back end takes at once */
 };
 
 /* One plane's warp. */
