@@ -150,24 +150,34 @@ VOPS_INLINE __m256 spread_weight(__m256 weights, int part)
     return _mm256_castsi256_ps(spread_over_windows(_mm256_castps_si256(weights), 16, part));
 }
 
-VOPS_INLINE void store_pixel(Task task, int pixel, __m128i samples, int pixel_bytes)
+VOPS_INLINE void store_float_pixel(Task task, int pixel, __m128 samples, int channels)
 {
-    uint8_t *to = task.out + pixel * pixel_bytes;
     if (pixel >= task.room)
         return;
-    if (pixel_bytes == 16) {
-        vops_store128(to, samples);
-    } else if (pixel_bytes == 6) {
-        _mm_storeu_si32(to, samples);
-        _mm_storeu_si16(to + 4, _mm_srli_si128(samples, 4));
-    } else {
-        _mm_storeu_si64(to, samples);
-        if (pixel_bytes == 12)
-            _mm_storeu_si32(to + 8, _mm_srli_si128(samples, 8));
+    uint8_t *to = task.out + pixel * channels * 4;
+    if (channels == 4)
+        vops_store128(to, _mm_castps_si128(samples));
+    else
+        vops_store_part128(to, _mm_castps_si128(samples), 12);
+}
+
+/* A pixel of 16-bit channels is stored as two of 8-bit channels. */
+VOPS_INLINE void store_word_pixels(Task task, const __m256i pairs[2], int channels)
+{
+    const __m128i closing = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, 0, 0, 0, 0);
+    const __m256i halves[2] = {_mm256_permute2x128_si256(pairs[0], pairs[1], 0x20),
+                               _mm256_permute2x128_si256(pairs[0], pairs[1], 0x31)};
+    for (int i = 0; i < 2; i++) {
+        const __m256i lanes =
+            channels == 4 ? halves[i]
+                          : _mm256_shuffle_epi8(halves[i], _mm256_broadcastsi128_si256(closing));
+        if (2 * task.room > i * GROUP)
+            store_group(task.out + i * GROUP * channels, lanes, channels,
+                        2 * task.room - i * GROUP);
     }
 }
 
-VOPS_INLINE void blend_two_pixels(Task task, const Weights *weights, int part, Kind kind)
+VOPS_INLINE __m256 blend_two_pixels(Task task, const Weights *weights, int part, Kind kind)
 {
     __m256 sum = {0};
 #pragma GCC unroll 4
@@ -179,14 +189,31 @@ VOPS_INLINE void blend_two_pixels(Task task, const Weights *weights, int part, K
                             spread_weight(weights->across[tap], part));
         sum = add_term(sum, row, line, spread_weight(weights->down[row], part));
     }
-    __m256i samples = _mm256_castps_si256(sum);
-    if (kind.type == VOPS_U16) {
-        samples = vops_saturate8(sum, task.top);
-        samples = _mm256_packus_epi32(samples, samples);
+    return sum;
+}
+
+VOPS_INLINE void blend_word_pixels(Task task, const Weights *weights, Kind kind)
+{
+    __m256i levels[4], pairs[2];
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; part++) {
+        levels[part] = _mm256_cvttps_epi32(
+            _mm256_add_ps(blend_two_pixels(task, weights, part, kind), _mm256_set1_ps(0.5F)));
     }
-    const int pixel_bytes = kind.channels * sample_bytes(kind);
-    store_pixel(task, part, _mm256_castsi256_si128(samples), pixel_bytes);
-    store_pixel(task, part + 4, _mm256_extracti128_si256(samples, 1), pixel_bytes);
+    for (int i = 0; i < 2; i++)
+        pairs[i] = _mm256_min_epu16(_mm256_packus_epi32(levels[2 * i], levels[2 * i + 1]),
+                                    _mm256_set1_epi16((int16_t)task.top));
+    store_word_pixels(task, pairs, kind.channels);
+}
+
+VOPS_INLINE void blend_float_pixels(Task task, const Weights *weights, Kind kind)
+{
+#pragma GCC unroll 4
+    for (int part = 0; part < 4; part++) {
+        const __m256 sum = blend_two_pixels(task, weights, part, kind);
+        store_float_pixel(task, part, _mm256_castps256_ps128(sum), kind.channels);
+        store_float_pixel(task, part + 4, _mm256_extractf128_ps(sum, 1), kind.channels);
+    }
 }
 
 /* More channels. */
@@ -226,10 +253,10 @@ VOPS_INLINE void blend_group(Task task, const Weights *weights, int channels, Ki
             blend_one_pixel(task, weights, pixel, channels, kind);
     } else if (kind.channels <= 2) {
         blend_eight_pixels(task, weights, kind);
+    } else if (kind.type == VOPS_U16) {
+        blend_word_pixels(task, weights, kind);
     } else {
-#pragma GCC unroll 4
-        for (int part = 0; part < 4; part++)
-            blend_two_pixels(task, weights, part, kind);
+        blend_float_pixels(task, weights, kind);
     }
 }
 
