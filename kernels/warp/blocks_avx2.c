@@ -5,7 +5,7 @@
  * loaded once, as a table, and byte shuffles look the taps up.
  *
  * Eight blocks side by side make a strip. Its part i is the vector with the blocks i and i + 4. */
-#include "warp/block_avx2.h"
+#include "warp/table_avx2.h"
 
 enum {
     PARTS = 4,

@@ -177,8 +177,7 @@ static bool warp_whole_tile(const Band *band, VopsRect rect, const VopsWarpFootp
     return true;
 }
 
-/* A border that repeats the source may put edges all over a tile, and halving then leads nowhere.
- */
+/* A border that repeats the source may put edges all over a tile, so that halving cannot help. */
 static int least_tile_pixels(const VopsWarpPlane *plane)
 {
     if (plane->border == VOPS_BORDER_CONSTANT || plane->border == VOPS_BORDER_REPLICATE)

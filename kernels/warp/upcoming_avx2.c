@@ -92,32 +92,42 @@ static void list_outline(Lines *lines, const VopsWarpPlane *plane, VopsRect box,
     list_slabs(lines, plane, box, slabs);
 }
 
+/* A sign of 0 asks for the whole part. */
+static const Lines *find_lines(const VopsWarpPlane *plane, VopsRect part, int sign,
+                               Lookahead *lookahead)
+{
+    if (!sign) {
+        list_box(&lookahead->box, plane, part);
+        return &lookahead->box;
+    }
+    if (lookahead->outline_sign != sign)
+        list_outline(&lookahead->outline, plane, part, sign);
+    lookahead->outline_sign = sign;
+    return &lookahead->outline;
+}
+
 Upcoming vops_warp_find_upcoming_avx2(const VopsWarpPlane *plane, VopsRect rect, VopsRect next,
                                       const VopsWarpFootprint *footprint, Lookahead *lookahead)
 {
+    Upcoming upcoming = nothing_upcoming(plane);
+    if (next.width == 0 || plane->pixel_bytes > WIDEST_PREFETCHED_PIXEL)
+        return upcoming;
+    upcoming.dst_ahead =
+        (next.y - rect.y) * plane->dst.stride + (next.x - rect.x) * plane->pixel_bytes;
     const VopsWarpSpan x = footprint->x, y = footprint->y;
     const VopsRect part =
         vops_rect_intersect((VopsRect){x.first, y.first, x.count, y.count},
                             (VopsRect){0, 0, plane->src.width, plane->src.height});
-    if (part.height == 0 || plane->pixel_bytes > WIDEST_PREFETCHED_PIXEL)
-        return nothing_upcoming(plane);
+    if (part.height == 0)
+        return upcoming;
 
+    /* A patch is a copy of the whole box. */
     const bool regular = !plane->map->projective && part.width == x.count &&
-                         part.height == y.count && x.sign * y.sign != 0 &&
-                         next.width == tile_width(plane->pixel_bytes) && next.height == TILE_HEIGHT;
-    Lines *lines = regular ? &lookahead->outline : &lookahead->box;
-    if (!regular) {
-        list_box(lines, plane, part);
-    } else if (lookahead->outline_sign != x.sign * y.sign) {
-        lookahead->outline_sign = x.sign * y.sign;
-        list_outline(lines, plane, part, x.sign * y.sign);
-    }
-    if (lines->count == 0)
-        return nothing_upcoming(plane);
-    return (Upcoming){
-        .src = vops_plane_row(&plane->src, part.y) + part.x * plane->pixel_bytes,
-        .lines = lines->offsets,
-        .lines_per_row = vops_div_up(lines->count, rect.height),
-        .dst_ahead = (next.y - rect.y) * plane->dst.stride + (next.x - rect.x) * plane->pixel_bytes,
-    };
+                         part.height == y.count && next.width == tile_width(plane->pixel_bytes) &&
+                         next.height == TILE_HEIGHT;
+    const Lines *lines = find_lines(plane, part, regular ? x.sign * y.sign : 0, lookahead);
+    upcoming.src = vops_plane_row(&plane->src, part.y) + part.x * plane->pixel_bytes;
+    upcoming.lines = lines->offsets;
+    upcoming.lines_per_row = vops_div_up(lines->count, rect.height);
+    return upcoming;
 }

@@ -61,6 +61,9 @@ VOPS_INLINE const uint32_t *spread_share(const Upcoming *next, int y, int rows, 
 
 VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool blends)
 {
+    /* Grey has far fewer lines than groups. */
+    if (pixel_bytes == 1)
+        prefetch_share(tile, y, 1, 1);
     Points *points = tile->points;
     return (Group){
         .windows = points->windows,
@@ -71,14 +74,17 @@ VOPS_INLINE Group first_group(const Tile *tile, int y, int pixel_bytes, bool ble
         .columns_below = points->columns[points->shared_columns ? 0 : y + 1],
         .x_below = _mm256_set1_epi32((int32_t)points->rows[0][y + 1]),
         .y_below = _mm256_set1_epi32((int32_t)points->rows[1][y + 1]),
-        .line = spread_share(&tile->upcoming, y, 1, tile->dst.width / GROUP),
+        .line =
+            pixel_bytes == 1 ? NULL : spread_share(&tile->upcoming, y, 1, tile->dst.width / GROUP),
     };
 }
 
 VOPS_INLINE void next_group(const Tile *tile, Group *group)
 {
-    prefetch_line(tile->upcoming.src, *group->line++);
-    prefetch_output(&tile->upcoming, group->out, GROUP, group->pixel_bytes);
+    if (group->pixel_bytes > 1) {
+        prefetch_line(tile->upcoming.src, *group->line++);
+        prefetch_output(&tile->upcoming, group->out, GROUP, group->pixel_bytes);
+    }
     place_windows(group->windows++, group->columns_below++, group->x_below, group->y_below,
                   group->pixel_bytes, tile->src_stride, group->blends);
     group->out += GROUP * group->pixel_bytes;
