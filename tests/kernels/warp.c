@@ -269,6 +269,18 @@ static void small_pixels_in_whole_strips(void)
     runner_expect_avx512();
 }
 
+/* Bands are taken several at a time, and each of their rows of tiles has its own runs of fill. */
+static void tall_frames_in_many_bands(void)
+{
+    for (int round = 0; round < 2 * METHOD_COUNT; round++) {
+        VopsShape src = grey(VOPS_U8, 60, 500);
+        src.channels = 1 + round % 2;
+        const VopsShape dst = resized(src, 300, 560);
+        const VopsMatrix turn = vops_matrix_rotate(check_random_real(-30, 30));
+        compare((Warp){centred(turn, src, dst), round / 2, .fill = random_fill()}, src, dst);
+    }
+}
+
 static void the_most_channels(void)
 {
     for (int i = 0; i < 2 * METHOD_COUNT; i++) {
@@ -455,6 +467,7 @@ int main(int argc, char **argv)
         CHECK_TEST(grey_frames_in_whole_blocks),
         CHECK_TEST(deep_pixels_in_whole_quads),
         CHECK_TEST(small_pixels_in_whole_strips),
+        CHECK_TEST(tall_frames_in_many_bands),
         CHECK_TEST(the_most_channels),
         CHECK_TEST(huge_coordinates_are_defined),
         CHECK_TEST(multiples_of_a_matrix_mean_the_same),
