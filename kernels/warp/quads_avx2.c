@@ -216,12 +216,13 @@ VOPS_INLINE __m256i blend_part(Taps taps, Positions at, Kind kind, int top)
     return _mm256_castps_si256(blend_floats(taps, at, VOPS_F32, 0));
 }
 
-VOPS_INLINE void store_parts(uint8_t *to, ptrdiff_t stride, const __m256i parts[2], int pixel_bytes)
+VOPS_INLINE void store_parts(uint8_t *to, ptrdiff_t stride, const __m256i parts[2], int pixel_bytes,
+                             int room)
 {
     const __m256i closing = closing_shuffle(pixel_bytes);
-    store_places(to, _mm256_unpacklo_epi64(parts[0], parts[1]), closing, pixel_bytes, GROUP);
+    store_places(to, _mm256_unpacklo_epi64(parts[0], parts[1]), closing, pixel_bytes, room);
     store_places(to + stride, _mm256_unpackhi_epi64(parts[0], parts[1]), closing, pixel_bytes,
-                 GROUP);
+                 room);
 }
 
 VOPS_INLINE void sample_two_rows(const Tile *tile, const Strip *strips, const Windows *origins,
@@ -245,7 +246,8 @@ VOPS_INLINE void sample_two_rows(const Tile *tile, const Strip *strips, const Wi
             prefetch_line(next->src, *lines++);
             if (i % 2) {
                 prefetch_line(out + i / 2 * tile->dst.stride, next->dst_ahead);
-                store_parts(out, tile->dst.stride, parts + i - 1, pixel_bytes);
+                store_parts(out, tile->dst.stride, parts + i - 1, pixel_bytes,
+                            QUAD_STRIP - i / 2 * GROUP);
                 out += GROUP * pixel_bytes;
             }
         }

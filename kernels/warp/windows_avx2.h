@@ -197,7 +197,9 @@ VOPS_INLINE void store_group(uint8_t *to, __m256i lanes, int pixel_bytes, int ro
     const __m256i gap = _mm256_andnot_si256(vops_first_of_eight(n), _mm256_set1_epi32(4 - n));
     const __m256i joined =
         n == 4 ? lanes : _mm256_permutevar8x32_epi32(lanes, _mm256_add_epi32(places, gap));
-    if (__builtin_expect(room < GROUP, 0)) {
+    if (n == 3 && room > GROUP + 1) {
+        vops_store_lanes(to, to + 12, lanes); /* what spills is soon written over */
+    } else if (__builtin_expect(room < GROUP, 0)) {
         vops_store_part256(to, joined, room * n);
     } else if (n == 1) {
         _mm_storeu_si64(to, _mm256_castsi256_si128(joined));
