@@ -18,8 +18,9 @@ typedef struct Pick {
 } Pick;
 
 typedef struct Tables {
-    int loads;   /* for each output vector */
-    Pick *picks; /* NULL where pixels are copied one by one */
+    int loads;        /* for each output vector */
+    Pick *picks;      /* NULL where pixels are copied one by one */
+    int roomy_pixels; /* the first so many of a row, whose moves stay inside it and its source */
 } Tables;
 
 static int pixel_bytes(const VopsResize *plan)
@@ -47,32 +48,62 @@ static void shuffle_rows(const Tables *tables, int bytes, const uint8_t *const *
     }
 }
 
-/* Each pixel by two moves of this size, which may overlap. */
-VOPS_INLINE void copy_in_moves(const VopsResize *plan, const uint8_t *from, uint8_t *to,
-                               size_t pixel, size_t move)
+/* Of 32 bytes or more. */
+VOPS_INLINE void copy_vectors(uint8_t *to, const uint8_t *from, size_t bytes)
 {
-    const VopsResizeWindow *window = plan->x.windows, *end = window + plan->x.out;
-    for (; window < end; window++, to += pixel) {
-        const uint8_t *source = from + window->start * pixel;
-        memcpy(to, source, move);
-        if (pixel > move)
-            memcpy(to + pixel - move, source + pixel - move, move);
+    for (size_t at = 0; at < bytes - 32; at += 32) {
+        __asm__("" : "+r"(at)); /* or the compiler calls memcpy */
+        vops_store256(to + at, vops_load256(from + at));
     }
+    vops_store256(to + bytes - 32, vops_load256(from + bytes - 32));
+}
+
+/* On Zen 3 memcpy is many times slower where the two lie just over whole pages apart. */
+static void copy_row(uint8_t *to, const uint8_t *from, size_t bytes)
+{
+    if (bytes >= 32 && ((uintptr_t)to - (uintptr_t)from - 1) % 4096 < 31)
+        copy_vectors(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
+}
+
+/* The bytes that one load and store move for a pixel, or 0 if it takes several. The next pixel
+ * overwrites any excess. */
+static int move_for(int pixel)
+{
+    return pixel <= 16 ? 16 : pixel <= 32 ? 32 : 0;
+}
+
+VOPS_INLINE void copy_in_moves(const VopsResize *plan, const uint8_t *from, uint8_t *to, int move)
+{
+    const size_t pixel = pixel_bytes(plan);
+    const VopsResizeWindow *window = plan->x.windows, *end = window + plan->x.out;
+    const VopsResizeWindow *roomy = window + ((const Tables *)plan->tables)->roomy_pixels;
+#pragma GCC unroll 4
+    for (; window < roomy; window++, to += pixel) {
+        const uint8_t *source = from + window->start * pixel;
+        if (move == 16)
+            vops_store128(to, vops_load128(source));
+        else if (move == 32)
+            vops_store256(to, vops_load256(source));
+        else
+            copy_vectors(to, source, pixel);
+    }
+    for (; window < end; window++, to += pixel)
+        memcpy(to, from + window->start * pixel, pixel);
 }
 
 static void copy_pixels(const VopsResize *plan, const uint8_t *from, uint8_t *to)
 {
-    const size_t pixel = pixel_bytes(plan);
+    const int pixel = pixel_bytes(plan);
     if (plan->x.identity)
-        memcpy(to, from, plan->x.out * pixel);
-    else if (pixel == 16)
-        copy_in_moves(plan, from, to, 16, 16);
-    else if (pixel > 16 && pixel <= 32)
-        copy_in_moves(plan, from, to, pixel, 16);
-    else if (pixel > 32 && pixel <= 64)
-        copy_in_moves(plan, from, to, pixel, 32);
+        copy_row(to, from, (size_t)plan->x.out * pixel);
+    else if (move_for(pixel) == 16)
+        copy_in_moves(plan, from, to, 16);
+    else if (move_for(pixel) == 32)
+        copy_in_moves(plan, from, to, 32);
     else
-        copy_in_moves(plan, from, to, pixel, pixel);
+        copy_in_moves(plan, from, to, 0);
 }
 
 static bool repeats_row_above(const VopsResize *plan, int y0, int y)
@@ -107,8 +138,8 @@ static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y
         }
         for (int row = first; row < y; row++)
             if (repeats_row_above(plan, y0, row))
-                memcpy(vops_plane_row(&plane->dst, row), vops_plane_row(&plane->dst, row - 1),
-                       bytes);
+                copy_row(vops_plane_row(&plane->dst, row), vops_plane_row(&plane->dst, row - 1),
+                         bytes);
     }
 }
 
@@ -147,12 +178,22 @@ static int lane_start(int lane, int bytes)
     return vops_min(lane / 2 * 32, bytes - 32) + lane % 2 * 16;
 }
 
+static int count_roomy_pixels(const VopsResizeAxis *axis, int pixel)
+{
+    const int moved = vops_max(vops_div_up(move_for(pixel), pixel), 1);
+    int x = 0;
+    while (x + moved <= axis->out && axis->windows[x].start + moved <= axis->in)
+        x++;
+    return x;
+}
+
 static VopsStatus prepare(VopsResize *plan)
 {
     Tables *tables = plan->tables;
     const int pixel = pixel_bytes(plan), bytes = plan->x.out * pixel;
     plan->nanos = 0.1 * bytes * plan->y.out;
     plan->band_rows = ROWS_AT_ONCE;
+    tables->roomy_pixels = count_roomy_pixels(&plan->x, pixel);
     if (plan->x.identity || pixel > LARGEST_SHUFFLED_PIXEL || bytes < 32 || plan->x.in * pixel < 16)
         return VOPS_OK;
     const int vectors = vops_div_up(bytes, 32);

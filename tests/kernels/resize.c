@@ -347,6 +347,18 @@ static void enlarging_at_every_tail(void)
     }
 }
 
+/* Rows of a little over a page are repeated without memcpy. */
+static void nearest_with_pixels_of_every_size(void)
+{
+    for (int channels = 1; channels <= 70; channels++) {
+        const int width = channels % 2 ? check_random_int(1, 40) : 4096 / channels + 1;
+        const VopsResizeParams params =
+            params_for(shape_of(VOPS_U8, check_random_int(1, 40), 3, channels), width, 7,
+                       VOPS_RESIZE_NEAREST_EXACT);
+        compare_some(&params);
+    }
+}
+
 static void pillow_exact_has_the_same_bytes_everywhere(void)
 {
     for (int round = 0; round < 200; round++) {
@@ -681,6 +693,7 @@ int main(int argc, char **argv)
         CHECK_TEST(outputs_many_times_as_tall),
         CHECK_TEST(small_pixels_at_every_spread_and_tail),
         CHECK_TEST(enlarging_at_every_tail),
+        CHECK_TEST(nearest_with_pixels_of_every_size),
         CHECK_TEST(pillow_exact_has_the_same_bytes_everywhere),
         CHECK_TEST(huge_ratios_stay_within_tolerance),
         CHECK_TEST(the_most_channels),
