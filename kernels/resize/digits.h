@@ -5,18 +5,8 @@
  * fraction bits of the result. */
 #pragma once
 
-#include <immintrin.h>
-
-#include "core/image.h"
 #include "resize/fixed.h"
-
-enum {
-    VOPS_DIGITS_ROWS = 8,     /* that are filtered at once */
-    VOPS_DIGITS_STRIP = 3072, /* the most outputs that are */
-    /* Between the rows of results, in vectors. An odd count of cache lines, so as not to collide.
-     */
-    VOPS_DIGITS_PITCH = VOPS_DIGITS_STRIP / 16 + 2,
-};
+#include "resize/ring.h"
 
 /* Two taps of a vector of outputs. */
 typedef struct VopsResizeDigitPair {
@@ -42,7 +32,7 @@ VopsStatus vops_resize_digits_init(VopsResizeDigits *digits, const VopsResizeAxi
                                    int channels, const VopsResizeWords *words);
 void vops_resize_digits_free(VopsResizeDigits *digits);
 
-/* Some outputs of the rows from y on, starting at a multiple of 32. Leaves each 32 in the order
- * that packing them to bytes undoes: 0-7 and 16-23 in one vector, and the rest in the next. */
-void vops_resize_digits_across(const VopsResizeDigits *digits, const VopsPlane *src, int y,
-                               VopsResizeWindow outputs, __m256i *results);
+/* As a VopsResizeRingAcross. Leaves each 32 words in the order that packing them to bytes undoes:
+ * 0-7 and 16-23 in one vector, and the rest in the next. */
+void vops_resize_digits_across(const VopsResizeDigits *digits, VopsPlane src,
+                               VopsResizeWindow strip, __m256i *batch);

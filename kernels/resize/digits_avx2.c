@@ -2,12 +2,8 @@
 
 #include <stdlib.h>
 
-#include "core/avx2.h"
-#include "core/context.h"
-
 enum {
-    ROWS = VOPS_DIGITS_ROWS,
-    MOST_PAIRS = 4,
+    MOST_PAIRS = VOPS_RING_MOST_TAPS / 2,
     LANE = 8, /* outputs */
 };
 
@@ -30,13 +26,13 @@ VOPS_INLINE __m256i sum_pairs(const Taps *taps, int pairs, const uint8_t *row, _
     return _mm256_add_epi16(sums[0], _mm256_mulhrs_epi16(sums[1], to_high));
 }
 
-VOPS_INLINE void across_with(const VopsResizeDigits *digits, VopsPlane src,
-                             VopsResizeWindow outputs, int pairs, __m256i *results)
+VOPS_INLINE void across_with(const VopsResizeDigits *digits, VopsPlane src, VopsResizeWindow strip,
+                             int pairs, __m256i *batch)
 {
     const __m256i to_high = _mm256_set1_epi16((int16_t)(1 << (15 - digits->low_bits)));
-    const VopsResizeDigitPair *pair = digits->table + outputs.start / 16 * pairs;
-    const int *load = digits->loads[outputs.start / 16 * pairs];
-    for (int i = 0, vectors = 2 * vops_div_up(outputs.count, 32); i < vectors; i++) {
+    const VopsResizeDigitPair *pair = digits->table + strip.start / 16 * pairs;
+    const int *load = digits->loads[strip.start / 16 * pairs];
+    for (int i = 0, vectors = 2 * vops_div_up(strip.count, 32); i < vectors; i++) {
         Taps taps;
         for (int k = 0; k < pairs; k++, pair++) {
             taps.pairs[k].shuffle = pair->shuffle;
@@ -45,36 +41,30 @@ VOPS_INLINE void across_with(const VopsResizeDigits *digits, VopsPlane src,
                 taps.loads[k][j] = *load++;
             }
         }
-        /* The vectors take turns to ask for the rows that come next. */
-        const ptrdiff_t coming = taps.loads[0][0] + (ROWS + (i & 1) * ROWS / 2) * src.stride;
-        for (int y = 0; y < ROWS / 2; y++)
-            vops_prefetch(src.data, coming + y * src.stride);
+        vops_resize_prefetch_batch(&src, i, taps.loads[0][0]);
         const uint8_t *row = src.data;
 #pragma GCC unroll 8
-        for (int y = 0; y < ROWS; y++, row += src.stride) {
+        for (int y = 0; y < VOPS_RING_BATCH; y++, row += src.stride) {
             __asm__("" : "+r"(row)); /* or the compiler runs out of registers for eight pointers */
-            results[y * VOPS_DIGITS_PITCH + i] = sum_pairs(&taps, pairs, row, to_high);
+            batch[y * VOPS_RING_PITCH + i] = sum_pairs(&taps, pairs, row, to_high);
             if (y + 1 == src.height)
                 break;
         }
     }
 }
 
-void vops_resize_digits_across(const VopsResizeDigits *digits, const VopsPlane *src, int y,
-                               VopsResizeWindow outputs, __m256i *results)
+void vops_resize_digits_across(const VopsResizeDigits *digits, VopsPlane src,
+                               VopsResizeWindow strip, __m256i *batch)
 {
-    VopsPlane rest = *src;
-    rest.data = vops_plane_row(src, y);
-    rest.height -= y;
     switch (digits->pairs) {
     case 1:
-        return across_with(digits, rest, outputs, 1, results);
+        return across_with(digits, src, strip, 1, batch);
     case 2:
-        return across_with(digits, rest, outputs, 2, results);
+        return across_with(digits, src, strip, 2, batch);
     case 3:
-        return across_with(digits, rest, outputs, 3, results);
+        return across_with(digits, src, strip, 3, batch);
     default:
-        return across_with(digits, rest, outputs, MOST_PAIRS, results);
+        return across_with(digits, src, strip, MOST_PAIRS, batch);
     }
 }
 
@@ -117,7 +107,7 @@ static void advance(Cursor *cursor, const VopsResizeDigits *digits)
     }
 }
 
-/* A lane of the pairs from first on, for the next outputs. Says whether its loads hold their taps.
+/* A lane of the pairs from first on, for the next strip. Says whether its loads hold their taps.
  * A load ends with the row at the latest: the taps past that have no weight, so any byte will do.
  */
 static bool fill_lane(const VopsResizeDigits *digits, Cursor *cursor, size_t first, int lane)

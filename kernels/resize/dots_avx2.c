@@ -5,10 +5,10 @@
  * weights, and make four floats each at a time: a "quad". */
 #include <stdlib.h>
 
-#include "core/avx2.h"
 #include "core/status.h"
 #include "resize/lookahead.h"
 #include "resize/passes.h"
+#include "resize/shuffle_avx2.h"
 
 enum {
     ROWS = 4,
@@ -179,25 +179,12 @@ static void filter_across(const Stretch *stretch, int channels)
     }
 }
 
-/* Rounds 16 results half up. They are finite, so packing saturates them. */
-VOPS_INLINE __m256i round_to_words(const float *results, int top)
+static void store_words(const __m256 *results, int count, int top, uint16_t *to)
 {
-    __m256i halves[2];
-    for (int i = 0; i < 2; i++)
-        halves[i] = _mm256_cvttps_epi32(
-            _mm256_add_ps(_mm256_load_ps(results + 8 * i), _mm256_set1_ps(0.5F)));
-    const __m256i words = _mm256_permute4x64_epi64(_mm256_packus_epi32(halves[0], halves[1]),
-                                                   _MM_SHUFFLE(3, 1, 2, 0));
-    return _mm256_min_epu16(words, _mm256_set1_epi16((int16_t)top));
-}
-
-static void store_words(const float *results, int count, int top, uint16_t *to)
-{
-    int x = 0;
-    for (; x + 16 <= count; x += 16)
-        vops_store256(to + x, round_to_words(results + x, top));
-    if (x < count)
-        vops_store_part256(to + x, round_to_words(results + x, top), 2 * (count - x));
+    for (; count >= 16; count -= 16, results += 2, to += 16)
+        vops_store256(to, vops_round_to_words(results, top));
+    if (count > 0)
+        vops_store_part256(to, vops_round_to_words(results, top), 2 * count);
 }
 
 /* Floats go straight to the output, where it has room for whole quads. */
@@ -222,7 +209,7 @@ static void finish_band(const VopsResize *plan, Stretch stretch, float *results,
     for (int y = 0, done = stretch.first * step; y < dst.height; y++, results += pitch) {
         void *to = vops_plane_row(&dst, y);
         if (type == VOPS_U16)
-            store_words(results, count, vops_shape_top(&plan->dst), to);
+            store_words((const __m256 *)results, count, vops_shape_top(&plan->dst), to);
         else
             memcpy((float *)to + done, results + done, (count - done) * sizeof *results);
     }

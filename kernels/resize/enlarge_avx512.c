@@ -1,10 +1,11 @@
 /* Filtering down is most of what enlarging costs, so it has a wide form, with the same results. */
 #include "core/avx512.h"
 #include "resize/fixed.h"
+#include "resize/ring.h"
 #include "resize/words_avx2.h"
 
 enum {
-    MOST_TAPS = VOPS_ENLARGE_MOST_TAPS
+    MOST_TAPS = VOPS_RING_MOST_TAPS
 };
 
 /* A vector has 32 samples, in the order 0-7, 16-23, 8-15, 24-31. The second may not exist. */

@@ -319,6 +319,12 @@ static void release(void *arg)
     free(tables->tiling.strips);
 }
 
+static bool suits(const VopsResize *plan)
+{
+    return !plan->copies && !plan->pillow_exact && !plan->outputs && plan->src.type == VOPS_U8 &&
+           plan->x.in * plan->channels >= 32;
+}
+
 static VopsStatus prepare(VopsResize *plan)
 {
     Tables *tables = plan->tables;
@@ -344,7 +350,7 @@ static VopsStatus prepare(VopsResize *plan)
 
 const VopsResizeEngine vops_resize_fixed_avx2 = {
     .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = vops_resize_may_use_words,
+    .suits = suits,
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = vops_resize_tiled_rows,

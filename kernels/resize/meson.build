@@ -4,6 +4,7 @@ avx2_sources += files(
   'digits_avx2.c',
   'dots_avx2.c',
   'enlarge_avx2.c',
+  'enlarge_float_avx2.c',
   'fixed_avx2.c',
   'float_avx2.c',
   'float_store_avx2.c',

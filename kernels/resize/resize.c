@@ -78,13 +78,13 @@ static void release_tables(VopsResize *plan)
 /* The first that suits is taken, and the last suits every plan. */
 static const VopsResizeEngine *const ENGINES[] = {
 #if VOPS_ARCH_X86
-    &vops_resize_copy_avx2,    &vops_resize_pillow_avx2,   &vops_resize_enlarge_avx2,
-    &vops_resize_fixed_avx512, &vops_resize_fixed_avx2,    &vops_resize_float_avx512,
-    &vops_resize_dots_avx2,    &vops_resize_float_avx2,
+    &vops_resize_copy_avx2,          &vops_resize_pillow_avx2,   &vops_resize_enlarge_avx2,
+    &vops_resize_fixed_avx512,       &vops_resize_fixed_avx2,    &vops_resize_float_avx512,
+    &vops_resize_enlarge_float_avx2, &vops_resize_dots_avx2,     &vops_resize_float_avx2,
 #elif VOPS_ARCH_ARM
     &vops_resize_filter_neon,
 #endif
-    &vops_resize_copy_scalar,  &vops_resize_filter_scalar,
+    &vops_resize_copy_scalar,        &vops_resize_filter_scalar,
 };
 
 static VopsStatus prepare_engine(VopsResize *plan, const VopsResizeEngine *engine)

@@ -46,6 +46,17 @@ VOPS_INLINE void vops_riffle(__m256i *vectors, int count, int size, int rounds)
     }
 }
 
+/* Rounds 16 floats half up. They must fit 32 bits, and packing then saturates them. */
+VOPS_INLINE __m256i vops_round_to_words(const __m256 values[2], int top)
+{
+    __m256i halves[2];
+    for (int i = 0; i < 2; i++)
+        halves[i] = _mm256_cvttps_epi32(_mm256_add_ps(values[i], _mm256_set1_ps(0.5F)));
+    const __m256i words = _mm256_permute4x64_epi64(_mm256_packus_epi32(halves[0], halves[1]),
+                                                   _MM_SHUFFLE(3, 1, 2, 0));
+    return _mm256_min_epu16(words, _mm256_set1_epi16((int16_t)top));
+}
+
 /* Each four-word pixel's alpha, in all four of its places. */
 VOPS_INLINE __m256i vops_spread_alpha(__m256i words, int alpha)
 {

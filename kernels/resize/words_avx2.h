@@ -1,14 +1,8 @@
-/* The steps that the two engines in 16-bit arithmetic share. A column is one vector. */
+/* Steps of the engines in 16-bit arithmetic. A column is one vector. */
 #pragma once
 
 #include "resize/shuffle_avx2.h"
 #include "resize/tiles.h"
-
-static inline bool vops_resize_may_use_words(const VopsResize *plan)
-{
-    return !plan->copies && !plan->pillow_exact && !plan->outputs && plan->src.type == VOPS_U8 &&
-           plan->x.in * plan->channels >= 32;
-}
 
 /* Transposes the tile's blocks, whose rows are as unpacking 32 bytes leaves them: samples 0-7 and
  * 16-23 in one vector, and the rest in the next. The last block ends with the last sample. */
@@ -19,8 +13,6 @@ void vops_resize_words_across(VopsResizeTile *tile, const uint32_t *words);
 
 /* The same at twice the cost, for long windows: it rounds only the sums, and not each product. */
 void vops_resize_words_across_exactly(VopsResizeTile *tile, const uint32_t *words);
-
-#define VOPS_ENLARGE_MOST_TAPS 8
 
 /* The last step of enlarge_avx2.c: from rows of its ring to count bytes, whose next row is a stride
  * further on. */

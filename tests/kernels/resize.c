@@ -247,22 +247,26 @@ static void rows_too_long_for_one_strip(void)
         const int channels = round % 2 ? 5 : 1 + round / 2 % 4;
         const VopsShape src = shape_of(round % 3, check_random_int(7000, 9000) / channels,
                                        check_random_int(18, 40), channels);
+        const bool grows = round % 8 < 2;
         const VopsResizeParams params =
-            params_for(src, src.width * 10 / check_random_int(8, 40), check_random_int(5, 20),
+            params_for(src, src.width * 10 / (grows ? 8 : check_random_int(11, 40)),
+                       grows ? 41 : check_random_int(5, 20),
                        (VopsResizeMethod)check_random_int(0, VOPS_RESIZE_AREA));
         compare_some(&params);
     }
 }
 
-/* On either side of the ratio at which a lane's outputs lie too far apart for one load. */
-static void bytes_at_mild_ratios(void)
+/* On either side of the ratios at which neighbouring outputs lie too far apart for one load. */
+static void mild_ratios(void)
 {
-    for (int round = 0; round < 160; round++) {
+    for (int round = 0; round < 288; round++) {
+        const VopsSampleType type = round % 3;
+        const int least = type == VOPS_U8 ? 5 : 9;
         const VopsShape src =
-            shape_of(VOPS_U8, check_random_int(32, 90), check_random_int(1, 50), 1 + round % 4);
-        const VopsResizeParams params = params_for(src, src.width * check_random_int(4, 15) / 10,
-                                                   1 + src.height * check_random_int(5, 15) / 10,
-                                                   (VopsResizeMethod)(round / 4 % 4));
+            shape_of(type, check_random_int(32, 90), check_random_int(1, 40), 1 + round % 4);
+        const VopsResizeParams params = params_for(
+            src, src.width * check_random_int(least - 1, 20) / 10,
+            1 + src.height * check_random_int(least, 20) / 10, (VopsResizeMethod)(round / 12 % 4));
         compare_some(&params);
     }
 }
@@ -458,7 +462,7 @@ static void wild_floats_beside_a_window_stay_out(void)
         VopsResizeParams params =
             across_by(RATIOS[round / 12], VOPS_F32, check_random_int(30, 50), 1 + round % 4);
         params.src.height = check_random_int(30, 50);
-        params.dst.height = check_random_int(12, 24);
+        params.dst.height = check_random_int(12, 24) + (params.src.width < params.dst.width) * 40;
         name_case(&params);
         Picture src = picture_new(params.src);
         picture_fill(&src, PATTERN_NOISE);
@@ -687,7 +691,7 @@ int main(int argc, char **argv)
         CHECK_TEST(random_grids),
         CHECK_TEST(frames_of_many_tiles),
         CHECK_TEST(rows_too_long_for_one_strip),
-        CHECK_TEST(bytes_at_mild_ratios),
+        CHECK_TEST(mild_ratios),
         CHECK_TEST(bytes_in_long_windows),
         CHECK_TEST(simple_ratios),
         CHECK_TEST(outputs_many_times_as_tall),
