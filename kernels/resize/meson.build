@@ -1,4 +1,4 @@
-kernel_sources += files('axis.c', 'fixed.c', 'passes.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
+kernel_sources += files('axis.c', 'fixed.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
 avx2_sources += files(
   'copy_avx2.c',
   'digits_avx2.c',
@@ -8,6 +8,7 @@ avx2_sources += files(
   'fixed_avx2.c',
   'float_avx2.c',
   'float_store_avx2.c',
+  'passes.c',
   'passes_avx2.c',
   'pillow_avx2.c',
   'tiles_avx2.c',
