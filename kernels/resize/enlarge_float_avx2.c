@@ -177,7 +177,7 @@ static void release(void *arg)
 static bool suits(const VopsResize *plan)
 {
     return vops_resize_ring_suits(plan) && plan->src.type != VOPS_U8 && plan->x.out >= plan->x.in &&
-           plan->y.out >= plan->y.in && (plan->channels == 1 || plan->channels * plan->x.taps <= 4);
+           plan->y.out >= plan->y.in && (plan->channels == 1 || plan->channels * plan->x.taps <= 6);
 }
 
 static VopsStatus prepare(VopsResize *plan)
