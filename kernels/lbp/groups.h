@@ -20,7 +20,9 @@
 #include "lbp/turns.h"
 
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    FARTHEST_PREFETCH = 64 << 10, /* more would push the rows in use out of a small L2 */
+    NEAR_PREFETCH = 1024,
 };
 
 /* A walk over groups, and over the parts of large pixels. */
@@ -76,10 +78,12 @@ VOPS_INLINE bool advance(const VopsLbpLanes *lanes, Kind kind, const VopsLbpGrou
 }
 
 /* So many rows at once are too much for the CPU's own prefetcher: ask for the same place in the
- * next row of windows. The parts of a large pixel take turns at its group's bytes. */
-VOPS_INLINE void prefetch_below(const uint8_t *row, int size, ptrdiff_t stride, int part)
+ * next row of windows, or else for a later one in this. The parts of a large pixel take turns at
+ * its group's bytes. */
+VOPS_INLINE void prefetch_ahead(const uint8_t *row, int size, ptrdiff_t down, int part)
 {
-    const uintptr_t from = (uintptr_t)row + size * stride + (ptrdiff_t)(size * LANES - 1) * part;
+    const ptrdiff_t ahead = down <= FARTHEST_PREFETCH ? down : NEAR_PREFETCH;
+    const uintptr_t from = (uintptr_t)row + ahead + (ptrdiff_t)(size * LANES - 1) * part;
 #pragma GCC unroll 24
     for (int i = 0; i < size * VECTOR; i += CACHE_LINE)
         __builtin_prefetch((const void *)(from + i));
@@ -87,14 +91,15 @@ VOPS_INLINE void prefetch_below(const uint8_t *row, int size, ptrdiff_t stride, 
 
 /* Gives the pattern. */
 VOPS_INLINE Bytes read_group(const VopsLbpSpec *spec, const VopsLbpLanes *lanes, Kind kind,
-                             const Cursor *at, ptrdiff_t stride, Bytes *cells)
+                             const VopsLbpGroups *all, const Cursor *at, Bytes *cells)
 {
     const int size = kind.size;
     /* Larger windows do not fit the registers, so unrolling all their rows would gain nothing. */
 #pragma GCC unroll 3
     for (int y = 0; y < size; y++) {
-        const Source from = {at->src + y * stride + at->part, at->src_gap, at->columns_left == 0};
-        prefetch_below(from.row, size, stride, at->part);
+        const Source from = {at->src + y * all->src_stride + at->part, at->src_gap,
+                             at->columns_left == 0};
+        prefetch_ahead(from.row, size, all->src_down, at->part);
         if (kind.side_by_side)
             split_row(lanes, kind, from, cells + y * size);
         else
@@ -103,8 +108,8 @@ VOPS_INLINE Bytes read_group(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
     return pattern_of(spec->src.type, size, cells);
 }
 
-VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor *at,
-                             ptrdiff_t stride, const Bytes *cells, const Turn *turn)
+VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const VopsLbpGroups *all,
+                             const Cursor *at, const Bytes *cells, const Turn *turn)
 {
     const int size = kind.size;
     Bytes turned[VOPS_LBP_MAX_CELLS];
@@ -114,8 +119,9 @@ VOPS_INLINE void write_group(const VopsLbpLanes *lanes, Kind kind, const Cursor 
         turn_ring(size, radius, turn, cells, turned);
 #pragma GCC unroll 3
     for (int y = 0; y < size; y++) {
-        const Target to = {at->dst + y * stride + at->part, at->dst_gap, at->columns_left == 0};
-        prefetch_below(to.row, size, stride, at->part);
+        const Target to = {at->dst + y * all->dst_stride + at->part, at->dst_gap,
+                           at->columns_left == 0};
+        prefetch_ahead(to.row, size, all->dst_down, at->part);
         join_row(lanes, kind, turned + y * size, to);
     }
 }
@@ -127,7 +133,7 @@ VOPS_INLINE void write_pixels(const VopsLbpSpec *restrict spec, const VopsLbpLan
 {
     Bytes room[2][VOPS_LBP_MAX_CELLS], *cells = room[0], *cells_behind = room[1];
     Cursor at = start_row(lanes, all, all->rows);
-    Bytes pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
+    Bytes pattern = read_group(spec, lanes, kind, all, &at, cells);
     for (bool more = true; more;) {
         const Turn turn = kind.lane_bytes || spec->tie_break == VOPS_LBP_TIE_FIRST
                               ? first_turn(lanes, pattern)
@@ -138,8 +144,8 @@ VOPS_INLINE void write_pixels(const VopsLbpSpec *restrict spec, const VopsLbpLan
         cells = free_cells;
         more = advance(lanes, kind, all, &at);
         if (more)
-            pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
-        write_group(lanes, kind, &behind, all->dst_stride, cells_behind, &turn);
+            pattern = read_group(spec, lanes, kind, all, &at, cells);
+        write_group(lanes, kind, all, &behind, cells_behind, &turn);
     }
 }
 
@@ -158,7 +164,7 @@ VOPS_INLINE void write_codes(const VopsLbpSpec *restrict spec, const VopsLbpLane
     Cursor at = start_row(lanes, all, all->rows);
     do {
         Bytes cells[9], codes[8];
-        const Bytes pattern = read_group(spec, lanes, kind, &at, all->src_stride, cells);
+        const Bytes pattern = read_group(spec, lanes, kind, all, &at, cells);
         const Bytes packed = shuffle(turned_codes(lanes, pattern, codes), lanes->first_bytes);
         if (spec->src.type == VOPS_U8)
             store_codes(&at, packed, 0);
