@@ -26,3 +26,9 @@ VOPS_INLINE void prefetch_map(const uint8_t *row, VopsSampleType type, ptrdiff_t
     for (int at = 0; at < count * vops_type_size(type); at += 64)
         vops_prefetch(row, start * vops_type_size(type) + at + PREFETCH_BYTES);
 }
+
+VOPS_INLINE void prefetch_labels(VopsLabelSpan span, ptrdiff_t start, int count)
+{
+    prefetch_map(span.truth, span.truth_type, start, count);
+    prefetch_map(span.pred, span.pred_type, start, count);
+}

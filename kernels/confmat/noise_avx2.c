@@ -117,6 +117,7 @@ VOPS_INLINE Finder make_finder(const VopsTally *tally, VopsLabelSpan span, Addin
 VOPS_INLINE bool find_cells(const Finder *finder, VopsLabelSpan span, ptrdiff_t start,
                             Adding adding, Cells *cells)
 {
+    prefetch_labels(span, start, BATCH);
     __m256i largest = _mm256_setzero_si256();
     for (int i = 0; i < BATCH; i += CODES) {
         const __m256i truth = load_codes(span.truth, span.truth_type, start + i, finder->truth);

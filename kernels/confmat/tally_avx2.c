@@ -37,8 +37,7 @@ VOPS_INLINE __m256i equals_next(const uint8_t *row, VopsSampleType type, ptrdiff
 /* Reads one sample past the block. */
 VOPS_INLINE void compare_block(VopsLabelSpan span, ptrdiff_t start, uint64_t *mask)
 {
-    prefetch_map(span.truth, span.truth_type, start, BLOCK);
-    prefetch_map(span.pred, span.pred_type, start, BLOCK);
+    prefetch_labels(span, start, BLOCK);
     for (int half = 0; half < 2; half++, start += BLOCK / 2) {
         const uint32_t same = _mm256_movemask_epi8(equals_next(span.truth, span.truth_type, start) &
                                                    equals_next(span.pred, span.pred_type, start));
@@ -73,11 +72,12 @@ VOPS_INLINE uint64_t blocks_with_ends(const Sameness *same)
     return ~even;
 }
 
-VOPS_INLINE int count_ends(const Sameness *same, uint64_t blocks)
+VOPS_INLINE int count_ends(const Sameness *same)
 {
-    int count = 0;
-    for (; blocks; blocks &= blocks - 1)
-        count += __builtin_popcountll(~same->masks[_tzcnt_u64(blocks)]);
+    int count = BLOCKS * BLOCK;
+#pragma GCC unroll 16
+    for (int block = 0; block < BLOCKS; block++)
+        count -= __builtin_popcountll(same->masks[block]);
     return count;
 }
 
@@ -105,13 +105,12 @@ VOPS_INLINE bool try_runs(VopsTally *tally, VopsLabelSpan span)
         return false;
     Sameness same;
     compare_blocks(span, &same);
-    const uint64_t blocks = blocks_with_ends(&same);
-    const int ends = count_ends(&same, blocks);
+    const int ends = count_ends(&same);
     if (!vops_tally_judge_runs(tally, ends, span.length))
         return false;
 
     uint32_t places[MOST_ENDS + 4];
-    list_ends(&same, blocks, places);
+    list_ends(&same, blocks_with_ends(&same), places);
     places[ends] = span.length - 1;
     ptrdiff_t before = -1;
     for (const uint32_t *place = places; place <= places + ends; before = *place++)
