@@ -4,7 +4,8 @@
 #include "lbp/lanes.h"
 
 enum {
-    MAX_PLACES = 8 * (VOPS_LBP_MAX_SIZE / 2) /* in a ring */
+    MAX_PLACES = 8 * (VOPS_LBP_MAX_SIZE / 2), /* in a ring */
+    SHORT_LANE = 15,                          /* the bytes of five RGB pixels */
 };
 
 /* What a loop over groups is compiled for. */
@@ -39,36 +40,27 @@ VOPS_INLINE void rotate_where(Bytes mask, int by, int count, Bytes *vectors)
         vectors[i] = choose(mask, before[(i + by) % count], before[i]);
 }
 
-/* Lanes of 15 bytes have one to spare. At a row's end, the third lane of each three starts a byte
- * early instead. */
+/* A short lane is read and written with a spare byte. At a row's end, the third vector starts a
+ * byte early instead. */
 static const VopsLbpShuffle ONE_DOWN = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 static const VopsLbpShuffle ONE_UP = {0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
 static const VopsLbpShuffle LAST_TO_FIRST = {14};
 static const uint8_t FIRST_BYTE[VOPS_LBP_LANE] = {0xFF};
 
-/* In the order of the columns that they start with. */
-VOPS_INLINE void load_vectors(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *vectors)
+VOPS_INLINE void load_three_short(Source from, Bytes *first, Bytes *second, Bytes *third)
 {
-    const uint8_t *row = from.row;
-    if (kind.lane_bytes == 16) {
-        load_three(row, &vectors[0], &vectors[kind.twist], &vectors[3 - kind.twist]);
-    } else if (kind.lane_bytes == 15) {
-        vectors[0] = load_lanes(row, 45);
-        vectors[kind.twist] = load_lanes(row + 15, 45);
-        vectors[3 - kind.twist] = __builtin_expect(from.last, 0)
-                                      ? shuffle(load_lanes(row + 29, 45), ONE_DOWN)
-                                      : load_lanes(row + 30, 45);
-    } else {
-#pragma GCC unroll 24
-        for (int j = 0; j < kind.size; j++)
-            vectors[j] = load_lanes(row + lanes->vector_at[j], from.gap);
-    }
+    const ptrdiff_t gap = 3 * SHORT_LANE;
+    *first = load_lanes(from.row, gap);
+    *second = load_lanes(from.row + SHORT_LANE, gap);
+    if (__builtin_expect(from.last, 0))
+        *third = shuffle(load_lanes(from.row + 2 * SHORT_LANE - 1, gap), ONE_DOWN);
+    else
+        *third = load_lanes(from.row + 2 * SHORT_LANE, gap);
 }
 
-/* From left to right, since each lane's spare bytes fall on the next one. */
 VOPS_INLINE void store_three_short(Target to, Bytes first, Bytes second, Bytes third)
 {
-    uint8_t *third_row = to.row + 30;
+    uint8_t *third_row = to.row + 2 * SHORT_LANE;
     if (__builtin_expect(to.last, 0)) {
         third =
             choose(load_table(FIRST_BYTE), shuffle(second, LAST_TO_FIRST), shuffle(third, ONE_UP));
@@ -76,18 +68,33 @@ VOPS_INLINE void store_three_short(Target to, Bytes first, Bytes second, Bytes t
     }
 #pragma GCC unroll 2
     for (int lane = 0; lane < LANES; lane++) {
-        store_lane(to.row + 45 * lane, first, lane, VOPS_LBP_LANE);
-        store_lane(to.row + 45 * lane + 15, second, lane, VOPS_LBP_LANE);
-        store_lane(third_row + 45 * lane, third, lane, VOPS_LBP_LANE);
+        store_lane(to.row + 3 * lane * SHORT_LANE, first, lane, VOPS_LBP_LANE);
+        store_lane(to.row + (3 * lane + 1) * SHORT_LANE, second, lane, VOPS_LBP_LANE);
+        store_lane(third_row + 3 * lane * SHORT_LANE, third, lane, VOPS_LBP_LANE);
     }
 }
 
+/* In the order of the columns that they start with. */
+VOPS_INLINE void load_vectors(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *vectors)
+{
+    if (kind.lane_bytes == VOPS_LBP_LANE) {
+        load_three(from.row, &vectors[0], &vectors[kind.twist], &vectors[3 - kind.twist]);
+    } else if (kind.lane_bytes == SHORT_LANE) {
+        load_three_short(from, &vectors[0], &vectors[kind.twist], &vectors[3 - kind.twist]);
+    } else {
+#pragma GCC unroll 24
+        for (int j = 0; j < kind.size; j++)
+            vectors[j] = load_lanes(from.row + lanes->vector_at[j], from.gap);
+    }
+}
+
+/* From left to right, since each lane's spare bytes fall on the next one. */
 VOPS_INLINE void store_vectors(const VopsLbpLanes *lanes, Kind kind, int twist,
                                const Bytes *vectors, Target to)
 {
-    if (kind.lane_bytes == 16) {
+    if (kind.lane_bytes == VOPS_LBP_LANE) {
         store_three(to.row, vectors[0], vectors[twist], vectors[3 - twist]);
-    } else if (kind.lane_bytes == 15) {
+    } else if (kind.lane_bytes == SHORT_LANE) {
         store_three_short(to, vectors[0], vectors[twist], vectors[3 - twist]);
     } else {
         const ptrdiff_t step = lanes->windows * lanes->pixel_bytes;

@@ -64,8 +64,7 @@ VOPS_INLINE void store_rows(Rows rows, float *to, ptrdiff_t stride)
         _mm_storeu_ps(to + y * stride, rows.of[y]);
 }
 
-/* The second window's rows start a float early, with the end of the first's, and so spill nothing.
- */
+/* The second's rows start a float early, with the end of the first's, and so spill nothing. */
 VOPS_INLINE void store_last_two(Rows first, Rows second, float *to, ptrdiff_t stride)
 {
     store_rows(first, to, stride);

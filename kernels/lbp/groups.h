@@ -4,7 +4,7 @@
  * The including file defines Bytes, a vector of LANES lanes that takes C's bitwise operators, and
  *   load_lanes               the second lane, if there is one, lies a gap further on
  *   store_lane               the first bytes of one lane
- *   load_three, store_three  vectors whose lanes, the first ones first, follow without a gap
+ *   load_three, store_three  three vectors: their first lanes, then their second, with no gaps
  *   load_table               the same 16 bytes in every lane
  *   shuffle, look_up         within each lane, by a constant order or from a constant table
  *   larger, equal, at_least  on samples; only the last takes floats as floats
@@ -214,11 +214,11 @@ static void usual_pixels(const VopsLbpSpec *spec, const VopsLbpLanes *lanes,
                          const VopsLbpGroups *groups)
 {
     if (lanes->pixel_bytes == 3)
-        write_pixels(spec, lanes, (Kind){3, true, 15, 2}, groups);
+        write_pixels(spec, lanes, (Kind){3, true, SHORT_LANE, 2}, groups);
     else if (lanes->twist == 1)
-        write_pixels(spec, lanes, (Kind){3, true, 16, 1}, groups);
+        write_pixels(spec, lanes, (Kind){3, true, VOPS_LBP_LANE, 1}, groups);
     else
-        write_pixels(spec, lanes, (Kind){3, true, 16, 2}, groups);
+        write_pixels(spec, lanes, (Kind){3, true, VOPS_LBP_LANE, 2}, groups);
 }
 
 static VopsLbpGroupsFunction groups_function(const VopsLbpSpec *spec, const VopsLbpLanes *lanes)
