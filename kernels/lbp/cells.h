@@ -107,12 +107,17 @@ VOPS_INLINE void store_vectors(const VopsLbpLanes *lanes, Kind kind, int twist,
     }
 }
 
+VOPS_INLINE int rotation_bits(int size)
+{
+    return size > 4 ? 3 : 2;
+}
+
 VOPS_INLINE void split_row(const VopsLbpLanes *lanes, Kind kind, Source from, Bytes *cells)
 {
-    const int size = kind.size;
+    const int size = kind.size, bits = rotation_bits(size);
     load_vectors(lanes, kind, from, cells);
 #pragma GCC unroll 24
-    for (int b = 0; 1 << b < size; b++)
+    for (int b = 0; b < bits; b++)
         rotate_where(load_table(lanes->rotations[b]), size - (1 << b), size, cells);
 #pragma GCC unroll 24
     for (int x = 0; x < size; x++)
@@ -136,7 +141,7 @@ VOPS_INLINE void pick_row(const VopsLbpLanes *lanes, int size, Source from, Byte
 /* A branch for each twist keeps the vectors in registers. */
 VOPS_INLINE void join_row(const VopsLbpLanes *lanes, Kind kind, const Bytes *cells, Target to)
 {
-    const int size = kind.size;
+    const int size = kind.size, bits = rotation_bits(size);
     if (!kind.side_by_side && lanes->windows == 1) {
         store_vectors(lanes, kind, 1, cells, to);
         return;
@@ -147,7 +152,7 @@ VOPS_INLINE void join_row(const VopsLbpLanes *lanes, Kind kind, const Bytes *cel
         vectors[x] =
             kind.side_by_side && x == size / 2 ? cells[x] : shuffle(cells[x], lanes->join[x]);
 #pragma GCC unroll 24
-    for (int b = 0; 1 << b < size; b++)
+    for (int b = 0; b < bits; b++)
         rotate_where(load_table(lanes->rotations[b]), 1 << b, size, vectors);
 #pragma GCC unroll 24
     for (int twist = 1; twist < size; twist++)
