@@ -94,6 +94,7 @@ typedef struct Finder {
     __m256i origins; /* of the codes (0, 0), in each sample's copy of the grid */
     __m256i row_step, column_step;
     __m256i largest_fit; /* code */
+    bool prefetches;     /* the labels, if the grid leaves room for them in the L1 */
 } Finder;
 
 VOPS_INLINE Finder make_finder(const VopsTally *tally, VopsLabelSpan span, Adding adding)
@@ -110,14 +111,16 @@ VOPS_INLINE Finder make_finder(const VopsTally *tally, VopsLabelSpan span, Addin
                     .origins = adding == LARGE ? _mm256_set1_epi32(side + 1) : origins,
                     .row_step = _mm256_set1_epi16((int16_t)row_step),
                     .column_step = _mm256_set1_epi16((int16_t)grid->spacing),
-                    .largest_fit = _mm256_set1_epi16((int16_t)(side - 2))};
+                    .largest_fit = _mm256_set1_epi16((int16_t)(side - 2)),
+                    .prefetches = side <= VOPS_TALLY_SPACED_SIDE};
 }
 
 /* False if the grid is too small for the batch. */
 VOPS_INLINE bool find_cells(const Finder *finder, VopsLabelSpan span, ptrdiff_t start,
                             Adding adding, Cells *cells)
 {
-    prefetch_labels(span, start, BATCH);
+    if (finder->prefetches)
+        prefetch_labels(span, start, BATCH);
     __m256i largest = _mm256_setzero_si256();
     for (int i = 0; i < BATCH; i += CODES) {
         const __m256i truth = load_codes(span.truth, span.truth_type, start + i, finder->truth);
