@@ -36,7 +36,8 @@ VOPS_INLINE __m256i vops_lanes_sub(__m256i a, __m256i b, VopsLanes lanes)
 VOPS_INLINE void vops_prefetch_along(const uint8_t *from, ptrdiff_t stride, int rows, int at,
                                      int bytes)
 {
-    const int ahead = at + vops_min(bytes, 2048);
+    /* Fewer rows take longer for each byte, as their stores are the same. */
+    const int ahead = at + vops_min(bytes, vops_min(768 * rows, 2048));
     const ptrdiff_t offset = ahead < bytes ? ahead : ahead - bytes + rows * stride;
     for (int y = 0; y < rows; y++)
         vops_prefetch(from, y * stride + offset);
