@@ -99,7 +99,7 @@ def run_all(seconds):
 
 def main():
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
-    parser.add_argument("filter", nargs="*", help="words that must all be in a name or title")
+    parser.add_argument("filter", nargs="*", help="words of a case, or of a table's heading")
     parser.add_argument("--seconds", type=float, default=SECONDS_PER_CASE, help="for each case")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--scaling", action="store_true", help="only threads, growth and elements")
@@ -117,7 +117,7 @@ def main():
         run_all(arguments.seconds)
         found = True
     if not found:
-        parser.error(f"nothing matches '{' '.join(words)}'")
+        parser.error(f"nothing matches '{' '.join(words)}'; docs/performance.md has the names")
     if content.missing:
         print(f"Content: {report.content_note()}")
 

@@ -26,7 +26,7 @@ def row_shapes(result, y, place):
         f' fill="{MET if result.met else SHORT}"/>',
         upright(place(result.row.target), y - 12, y + 12, INK, 2),
         *(f'<circle cx="{place(t.ratio):.1f}" cy="{y}" r="2.5"/>' for t in result.timings),
-        text(WIDTH - 16, y + 5, f"{result.ratio:.1f}x", "end", "bold"),
+        text(WIDTH - 16, y + 5, f"{result.ratio:.2f}x", "end", "bold"),
     ]
 
 
