@@ -289,10 +289,9 @@ static bool suits(const VopsResize *plan)
            plan->y.taps <= MOST_TAPS && (plan->channels > 1 || 2 * plan->x.in >= 3 * plan->x.out);
 }
 
-/* An odd count of cache lines, so that rows do not collide. */
 static ptrdiff_t pitch_for(int floats)
 {
-    return 16 * (ptrdiff_t)(vops_div_up(floats, 16) | 1);
+    return (ptrdiff_t)(vops_resize_pitch(floats * sizeof(float)) / sizeof(float));
 }
 
 static VopsStatus prepare(VopsResize *plan)

@@ -334,10 +334,10 @@ static Pair *split_weights(const VopsResizeAxis *axis)
     return pairs;
 }
 
-/* With room for whole vectors, and an odd count of cache lines so that rows do not collide. */
+/* With room for whole vectors. */
 static size_t pitch_of(int bytes)
 {
-    return vops_round_up(bytes + 32, 64) | 64;
+    return vops_resize_pitch(bytes + 32);
 }
 
 static VopsStatus cut_strips(Tables *tables, const VopsResize *plan)

@@ -64,6 +64,12 @@ static inline bool vops_resize_copies(const VopsResize *plan)
     return plan->copies;
 }
 
+/* For rows of scratch: an odd count of cache lines, so that they do not collide. */
+static inline size_t vops_resize_pitch(size_t bytes)
+{
+    return vops_round_up(bytes, 64) | 64;
+}
+
 /* The multiplications for one channel, with either pass first. */
 static inline double vops_resize_work(const VopsResize *plan, bool vertical_first)
 {

@@ -141,6 +141,7 @@ VOPS_INLINE void read_edges(const VopsTable *table, const VopsEdge *edges, int c
     const size_t lane = vops_lane_size(lanes), pixel_size = table->channels * lane;
     const int fused_period = 32 * vops_fused_vectors(table);
     const uint8_t *prefix = fused_period ? (uint8_t *)table->columns - fused_period : table->prefix;
+    /* Even four planes are read as large pixels, since their period is one pixel. */
     const int channels = table->planes > 1 ? 0 : table->channels;
     if (channels == 1)
         read_small_pixels(prefix, edges, count, totals, 1, lanes);
