@@ -1,4 +1,4 @@
-executable('scene', 'scene.c',
+executable('scene', 'support/scene.c',
   dependencies: [dependency('cairo'), dependency('glib-2.0'), cc.find_library('m')])
 
 eval_program = executable('visionops-eval',

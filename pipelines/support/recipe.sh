@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the recipes. Each is one launch line, with a comment on top that is also its help.
 set -euo pipefail
-# shellcheck source=pipelines/setup.sh
+# shellcheck source=pipelines/support/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 # Options come first, and are properties of foldersrc and of regionattach.

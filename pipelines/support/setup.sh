@@ -7,7 +7,7 @@
 #   build [TARGET...]          Meson's targets, in $BUILD
 #   configure_arm              a cross build of the library alone, in $ARM_BUILD
 
-ROOT=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+ROOT=$(cd -P "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${VISIONOPS_BUILD:-build}
 [[ $BUILD == /* ]] || BUILD=$ROOT/$BUILD
 ARM_BUILD=$BUILD-aarch64
