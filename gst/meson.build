@@ -28,7 +28,8 @@ plugin_include = include_directories('.')
 # Each folder adds its files to these lists. The support library is all but the elements.
 support_sources = []
 element_sources = []
-foreach folder : ['base', 'elements', 'files', 'geometry', 'labels', 'regions', 'draw', 'scores']
+foreach folder : ['util', 'model', 'formats', 'scores', 'draw', 'report', 'meta', 'props', 'frame',
+    'base', 'elements']
   subdir(folder)
 endforeach
 

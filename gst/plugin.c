@@ -1,7 +1,7 @@
-#include "base/error.h"
-#include "base/results.h"
 #include "elements/elements.h"
-#include "regions/regions.h"
+#include "meta/boxes.h"
+#include "meta/results.h"
+#include "util/error.h"
 
 static const struct {
     const char *name;

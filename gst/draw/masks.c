@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "scores/ids.h"
+#include "model/idimage.h"
 
 VopsInks *vops_inks_new(const VopsClasses *classes, int ignore_index)
 {

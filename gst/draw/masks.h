@@ -4,7 +4,7 @@
 #include <cairo.h>
 #include <visionops/confmat.h>
 
-#include "files/classes.h"
+#include "model/classes.h"
 
 #define VOPS_INK_WRONG 0xff4d5e
 #define VOPS_INK_IGNORED 0x0b0d12

@@ -3,7 +3,5 @@ support_sources += files(
   'dashboard.c',
   'masks.c',
   'overlay.c',
-  'overlayblend.c',
   'pen.c',
-  'view.c',
 )

@@ -1,6 +1,6 @@
 #include "draw/overlay.h"
 
-#include "geometry/pixels.h"
+#include "model/pixels.h"
 
 #define INK_DARK 0x10131a
 #define INK_LIGHT 0xf4f6fa

@@ -4,7 +4,7 @@
 #include <visionops/image.h>
 
 #include "draw/pen.h"
-#include "files/box.h"
+#include "model/box.h"
 
 /* Zero is a new one. */
 typedef struct VopsOverlay {

@@ -3,12 +3,12 @@
  *     gst-launch-1.0 videotestsrc ! affinewarp angle=10 fill=114 ! autovideosink */
 #include <visionops/warp.h>
 
-#include "base/canvas.h"
-#include "base/error.h"
-#include "base/parse.h"
+#include "base/filter/fill.h"
 #include "elements/elements.h"
-#include "geometry/pose.h"
-#include "regions/name.h"
+#include "meta/name.h"
+#include "model/pose.h"
+#include "props/numberlist.h"
+#include "util/error.h"
 
 typedef struct Settings {
     GstVopsCanvasSettings canvas;

@@ -5,10 +5,10 @@
 #include <visionops/conv.h>
 #include <visionops/pack.h>
 
-#include "base/error.h"
-#include "base/route.h"
+#include "base/filter/tensoroutput.h"
 #include "elements/elements.h"
-#include "files/kernel.h"
+#include "formats/convkernel/read.h"
+#include "util/error.h"
 
 typedef enum Operation {
     CORRELATE,

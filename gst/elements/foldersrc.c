@@ -4,16 +4,16 @@
  */
 #include <gst/base/gstpushsrc.h>
 
-#include "base/error.h"
-#include "base/interruption.h"
-#include "base/settings.h"
-#include "base/tensor.h"
 #include "elements/elements.h"
-#include "files/exif.h"
-#include "files/input.h"
-#include "files/listing.h"
-#include "files/npy.h"
-#include "regions/name.h"
+#include "frame/tensorcaps.h"
+#include "meta/name.h"
+#include "props/settings.h"
+#include "util/error.h"
+#include "util/filelist.h"
+#include "util/image/exif.h"
+#include "util/image/npy.h"
+#include "util/incomplete.h"
+#include "util/readfile.h"
 
 #define CAPS                                                                                       \
     "image/png; image/jpeg; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16, float32, int32, float16 }")

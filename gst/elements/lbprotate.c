@@ -4,9 +4,9 @@
 #include <visionops/lbp.h>
 #include <visionops/pack.h>
 
-#include "base/error.h"
-#include "base/filter.h"
+#include "base/filter/filter.h"
 #include "elements/elements.h"
+#include "util/error.h"
 
 typedef struct Settings {
     GstVopsFilterSettings filter;

@@ -3,13 +3,13 @@
  *     gst-launch-1.0 maskattach name=m ! affinewarp angle=10 ! regionoverlay ! autovideosink \
  *         foldersrc location=images ! decodebin ! m.video \
  *         foldersrc location=labels ! labeldec ! m.mask */
-#include "base/error.h"
-#include "base/pairing.h"
-#include "base/port.h"
-#include "base/tap.h"
+#include "base/metafilter.h"
+#include "base/pairing/pairing.h"
 #include "elements/elements.h"
-#include "regions/labels.h"
-#include "regions/mask.h"
+#include "frame/mapper.h"
+#include "meta/labels.h"
+#include "meta/mask.h"
+#include "util/error.h"
 
 #define MASK_CAPS                                                                                  \
     GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, GRAY16_BE }")                                         \

@@ -2,15 +2,15 @@
  *
  *     gst-launch-1.0 foldersrc location=images ! decodebin ! regionattach location=coco.json \
  *         ! maskextract ! pngenc ! multifilesink location=%04d.png */
-#include "base/error.h"
-#include "base/framepool.h"
-#include "base/port.h"
-#include "base/tap.h"
+#include "base/metafilter.h"
 #include "elements/elements.h"
-#include "files/classes.h"
-#include "regions/geometry.h"
-#include "regions/labels.h"
-#include "regions/sampler.h"
+#include "frame/mapper.h"
+#include "frame/pool.h"
+#include "meta/labels.h"
+#include "meta/movebox.h"
+#include "meta/movemask.h"
+#include "model/classes.h"
+#include "util/error.h"
 
 #define LABEL_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE }")
 

@@ -2,14 +2,14 @@
  *
  *     gst-launch-1.0 foldersrc location=images ! decodebin ! regionattach location=coco.json \
  *         ! regionlog ! fakesink */
-#include "base/error.h"
-#include "base/tap.h"
+#include "base/metafilter.h"
 #include "elements/elements.h"
-#include "files/annotations.h"
-#include "regions/mask.h"
-#include "regions/meta.h"
-#include "regions/name.h"
-#include "regions/regions.h"
+#include "formats/boxes/annotations.h"
+#include "meta/boxes.h"
+#include "meta/common.h"
+#include "meta/mask.h"
+#include "meta/name.h"
+#include "util/error.h"
 
 typedef enum Match {
     MATCH_AUTO,

@@ -1,17 +1,17 @@
 /* Writes each frame's boxes to a file. The stream passes on uncopied.
  *
  *     gst-launch-1.0 videotestsrc ! regionattach rois=10,20,30,40 ! regionlog ! fakesink */
-#include "base/error.h"
-#include "base/interruption.h"
-#include "base/tap.h"
+#include "base/metafilter.h"
 #include "elements/elements.h"
-#include "files/boxlog.h"
-#include "files/output.h"
-#include "regions/geometry.h"
-#include "regions/name.h"
-#include "regions/regions.h"
-#include "regions/sampler.h"
-#include "regions/source.h"
+#include "formats/boxes/writer.h"
+#include "meta/boxes.h"
+#include "meta/movebox.h"
+#include "meta/movemask.h"
+#include "meta/name.h"
+#include "meta/sourcetransform.h"
+#include "util/error.h"
+#include "util/incomplete.h"
+#include "util/writefile.h"
 
 typedef enum Coordinates {
     COORDINATES_FRAME,

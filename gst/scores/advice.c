@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "files/text.h"
-#include "labels/blend.h"
-#include "labels/map.h"
-#include "scores/ids.h"
-#include "scores/mismatch.h"
+#include "model/blendcheck.h"
+#include "model/idimage.h"
+#include "model/labelmap.h"
+#include "scores/advice_numbering.h"
+#include "util/text.h"
 
 enum {
     WIDENED = 257, /* what videoconvert multiplies by from 8 to 16 bits */

@@ -1,7 +1,7 @@
 /* Recognising the usual mistakes, and saying what to set. Each gives a text to free, or NULL. */
 #pragma once
 
-#include "scores/tally.h"
+#include "scores/totals.h"
 
 /* For a frame with an id outside the classes. */
 char *vops_advice_for_refused(const VopsTally *tally, const VopsImage *truth,

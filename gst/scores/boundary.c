@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "scores/ids.h"
+#include "model/idimage.h"
 #include "scores/scores.h"
 
 /* streaks counts, for each column, the rows on end whose run covers the square's width. */

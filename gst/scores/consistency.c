@@ -1,7 +1,7 @@
 /* Two run lengths for each pixel stand in for the window's frames. */
 #include "scores/consistency.h"
 
-#include "scores/ids.h"
+#include "model/idimage.h"
 #include "scores/scores.h"
 
 struct VopsPixelHistory {

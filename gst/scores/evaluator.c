@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "base/error.h"
-#include "files/print.h"
 #include "scores/advice.h"
 #include "scores/boundary.h"
+#include "util/error.h"
+#include "util/printnumber.h"
 
 enum {
     THUMBNAIL_SIDE = 400,

@@ -4,7 +4,7 @@
 #include <visionops/resize.h>
 
 #include "scores/consistency.h"
-#include "scores/tally.h"
+#include "scores/totals.h"
 
 #define VOPS_TREND_FRAMES 240
 

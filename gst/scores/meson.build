@@ -1,10 +1,9 @@
 support_sources += files(
   'advice.c',
+  'advice_numbering.c',
   'boundary.c',
   'consistency.c',
   'evaluator.c',
-  'merge.c',
-  'mismatch.c',
   'scores.c',
-  'tally.c',
+  'totals.c',
 )

@@ -1,7 +1,7 @@
 #include "files.h"
 
-#include "files/input.h"
 #include "options.h"
+#include "util/readfile.h"
 
 #define SEPARATORS "_-."
 

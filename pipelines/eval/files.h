@@ -1,7 +1,7 @@
 /* Finding out which prediction belongs to which truth, before anything is decoded. */
 #pragma once
 
-#include "files/listing.h"
+#include "util/filelist.h"
 
 enum {
     PRED,

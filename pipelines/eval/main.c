@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "files/error.h"
-#include "files/output.h"
-#include "files/report.h"
+#include "report/merge.h"
+#include "report/write.h"
 #include "run.h"
-#include "scores/merge.h"
 #include "table.h"
+#include "util/error.h"
+#include "util/writefile.h"
 
 /* A list of paths and names for foldersrc, in a file that is removed with it. */
 typedef char ListFile;

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "files/output.h"
-#include "labels/map.h"
+#include "model/labelmap.h"
+#include "util/writefile.h"
 
 #define WRONG_CALL(error, ...)                                                                     \
     (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)

@@ -3,7 +3,7 @@
 
 #include <gst/gst.h>
 
-#include "files/listing.h"
+#include "util/filelist.h"
 
 typedef enum ExitStatus {
     EXIT_DONE,

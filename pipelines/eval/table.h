@@ -1,6 +1,6 @@
 /* The scores for a terminal. */
 #pragma once
 
-#include "scores/tally.h"
+#include "scores/totals.h"
 
 void table_print(GString *out, const VopsTally *tally);

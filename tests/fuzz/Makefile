@@ -1,8 +1,9 @@
 # The fuzzer, for tests/fuzz/run. It is not in Meson's build, as it needs clang and few of the files.
 ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
-WRITERS := $(addprefix gst/files/,boxlog.c boxprint.c sumlog.c reporthtml.c)
-SOURCES := $(filter-out $(WRITERS),$(subst $(ROOT)/,,$(wildcard $(ROOT)/gst/files/*.c $(ROOT)/tests/fuzz/*.c))) \
-	gst/base/error.c gst/base/tensor.c gst/labels/map.c gst/scores/scores.c gst/scores/tally.c \
+WRITERS := gst/formats/boxes/writer.c gst/formats/boxes/print.c gst/formats/sumlog.c
+FOLDERS := gst/util gst/model gst/formats tests/fuzz
+SOURCES := $(filter-out $(WRITERS),$(shell cd $(ROOT) && find $(FOLDERS) -name '*.c')) \
+	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/scores.c gst/scores/totals.c \
 	kernels/core/image.c kernels/core/matrix.c kernels/core/status.c
 OBJECTS := $(SOURCES:.c=.o)
 LIBRARIES := gstreamer-1.0 json-glib-1.0 libdeflate libpng pangocairo
@@ -22,6 +23,6 @@ $(OBJECTS): %.o: $(ROOT)/%.c
 	$(CC) $(CFLAGS) -c -o $@ $<
 
 # Tracing each comparison in their long loops would take nearly all of the time.
-gst/labels/map.o gst/files/kernel.o gst/files/kernelshapes.o: CFLAGS += -fno-sanitize-coverage=trace-cmp
+gst/model/labelmap.o gst/formats/convkernel/read.o gst/formats/convkernel/shapes.o: CFLAGS += -fno-sanitize-coverage=trace-cmp
 
 -include $(OBJECTS:.o=.d)

@@ -1,11 +1,11 @@
 /* Targets for .npy, PNG and JPEG files. */
 #include <libdeflate.h>
 
-#include "files/exif.h"
-#include "files/input.h"
-#include "files/npy.h"
-#include "files/png.h"
 #include "fuzz.h"
+#include "util/image/exif.h"
+#include "util/image/npy.h"
+#include "util/image/png.h"
+#include "util/readfile.h"
 
 enum {
     CHUNK_OVERHEAD = 12,

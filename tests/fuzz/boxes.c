@@ -1,5 +1,5 @@
 /* Targets for box lists, annotations and their outlines. */
-#include "files/annotations.h"
+#include "formats/boxes/annotations.h"
 #include "fuzz.h"
 
 enum {

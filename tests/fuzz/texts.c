@@ -3,17 +3,17 @@
 #include <visionops/confmat.h>
 #include <visionops/conv.h>
 
-#include "base/tensor.h"
-#include "files/classes.h"
-#include "files/grid.h"
-#include "files/kernel.h"
-#include "files/listing.h"
-#include "files/numbers.h"
-#include "files/report.h"
-#include "files/table.h"
-#include "files/text.h"
+#include "formats/convkernel/read.h"
+#include "frame/tensorcaps.h"
 #include "fuzz.h"
-#include "labels/map.h"
+#include "model/classes.h"
+#include "model/labelmap.h"
+#include "report/write.h"
+#include "util/filelist.h"
+#include "util/parsenumbers.h"
+#include "util/table/numbergrid.h"
+#include "util/table/reader.h"
+#include "util/text.h"
 
 static void fuzz_text(const Input *input)
 {

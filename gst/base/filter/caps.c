@@ -1,0 +1,390 @@
+/* Caps queries answer loosely: a size that may change is left open, and so are a tensor's
+ * dimensions, which have many spellings. The exact output is settled when the input is fixed. */
+#include "base/filter/caps.h"
+
+#include "frame/cuda.h"
+#include "util/error.h"
+
+static GstVopsTraits traits_of(GstVopsFilter *filter)
+{
+    const GstVopsFilterClass *klass = GST_VOPS_FILTER_GET_CLASS(filter);
+    gconstpointer settings = gst_vops_settings_ref(filter);
+    const GstVopsTraits traits = klass->traits ? klass->traits(settings) : (GstVopsTraits){0};
+    gst_vops_settings_unref(settings);
+    return traits;
+}
+
+static gboolean is_tensor(const GstStructure *fields)
+{
+    return gst_structure_has_name(fields, GST_VOPS_TENSOR_NAME);
+}
+
+static const char *with_byte_samples(const char *format)
+{
+    static const char *const pairs[][2] = {
+        {"GRAY16_LE", "GRAY8"}, {"P010_10LE", "NV12"}, {"I420_10LE", "I420"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (g_str_equal(format, pairs[i][0]))
+            return pairs[i][1];
+    return format;
+}
+
+static void loosen_samples(GstStructure *fields, gboolean downstream)
+{
+    const char *field = is_tensor(fields) ? "types" : "format";
+    const char *given = gst_structure_get_string(fields, field);
+    if (!downstream || !given)
+        gst_structure_remove_field(fields, field);
+    else
+        gst_structure_set(fields, field, G_TYPE_STRING,
+                          is_tensor(fields) ? "uint8" : with_byte_samples(given), NULL);
+}
+
+/* What the caps on one pad allow on the other. */
+static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gboolean downstream)
+{
+    GstStructure *fields = gst_structure_copy(given);
+    gst_structure_remove_fields(fields, "labels", "layout", "dimensions", NULL);
+    if (traits.changes_size && !is_tensor(fields))
+        gst_structure_set(fields, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
+                          GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+    if (traits.makes_bytes)
+        loosen_samples(fields, downstream);
+    if (traits.is_irregular && downstream)
+        gst_structure_set(fields, "framerate", GST_TYPE_FRACTION, 0, 1, NULL);
+    else if (traits.is_irregular)
+        gst_structure_remove_field(fields, "framerate");
+    return fields;
+}
+
+/* Where the caps allow the one end of a conversion from video to float32, adds the other. */
+static GstCaps *add_conversions(GstCaps *caps, gboolean downstream)
+{
+    static GstStaticCaps video =
+        GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_GREY_AND_RGB_FORMATS " }"));
+    static GstStaticCaps tensor = GST_STATIC_CAPS(GST_VOPS_TENSOR_CAPS("float32"));
+    g_autoptr(GstCaps) near = gst_static_caps_get(downstream ? &video : &tensor);
+    g_autoptr(GstCaps) far = gst_static_caps_get(downstream ? &tensor : &video);
+    for (guint i = 0, count = gst_caps_get_size(caps); i < count; i++) {
+        const GstStructure *fields = gst_caps_get_structure(caps, i);
+        if (!gst_structure_can_intersect(fields, gst_caps_get_structure(near, 0)))
+            continue;
+        GstStructure *converted = gst_structure_copy(gst_caps_get_structure(far, 0));
+        const GValue *rate = gst_structure_get_value(fields, "framerate");
+        if (rate)
+            gst_structure_set_value(converted, "framerate", rate);
+        GstCaps *addition = gst_caps_new_full(converted, NULL);
+        caps = gst_caps_merge(caps, gst_vops_cuda_add_caps(addition));
+    }
+    return caps;
+}
+
+static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,
+                               GstCaps *caps, GstCaps *wanted)
+{
+    const GstVopsTraits traits = traits_of(GST_VOPS_FILTER(transform));
+    const gboolean downstream = direction == GST_PAD_SINK;
+    g_autoptr(GstCaps) other = gst_caps_new_empty();
+    for (guint i = 0; i < gst_caps_get_size(caps); i++)
+        other = gst_caps_merge_structure_full(
+            other, loosen(gst_caps_get_structure(caps, i), traits, downstream),
+            gst_caps_features_copy(gst_caps_get_features(caps, i)));
+    if (traits.offers_float)
+        other = add_conversions(other, downstream);
+    return wanted ? gst_caps_intersect_full(wanted, other, GST_CAPS_INTERSECT_FIRST)
+                  : gst_caps_ref(other);
+}
+
+/* The output's size, given the filter's wish. */
+static gboolean find_size(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
+                          GError **error)
+{
+    if (!filter->traits.changes_size) {
+        *size = (GstVopsSize){in->width, in->height};
+        return TRUE;
+    }
+    *size = filter->wish;
+    if (!GST_VOPS_FILTER_GET_CLASS(filter)->output_size(filter, in, size, error))
+        return FALSE;
+    const VopsShape shape = {.width = size->width, .height = size->height};
+    if (gst_vops_check(vops_shape_check(&shape), error))
+        return TRUE;
+    g_prefix_error(error, "the output cannot be made: ");
+    return FALSE;
+}
+
+static int nearest_allowed(const GstStructure *fields, const char *side, int length)
+{
+    g_autoptr(GstStructure) trial = gst_structure_copy(fields);
+    gst_structure_fixate_field_nearest_int(trial, side, length);
+    gst_structure_get_int(trial, side, &length);
+    return length;
+}
+
+/* Without these fields their values follow from the size, and so would change with it. */
+static void pin_colour(GstStructure *fields, const GstVideoInfo *in)
+{
+    g_autofree char *colorimetry = gst_video_colorimetry_to_string(&in->colorimetry);
+    g_autofree char *site = gst_video_chroma_site_to_string(in->chroma_site);
+    if (colorimetry && !gst_structure_has_field(fields, "colorimetry"))
+        gst_structure_set(fields, "colorimetry", G_TYPE_STRING, colorimetry, NULL);
+    if (site && !gst_structure_has_field(fields, "chroma-site"))
+        gst_structure_set(fields, "chroma-site", G_TYPE_STRING, site, NULL);
+}
+
+static void mark_labels(GstStructure *fields, const GstVopsFormat *in, GstVopsContent content)
+{
+    if (content == GST_VOPS_CONTENT_AUTO
+            ? in->is_labels
+            : content == GST_VOPS_CONTENT_LABELS && GST_VIDEO_INFO_IS_GRAY(&in->video))
+        gst_structure_set(fields, "labels", G_TYPE_BOOLEAN, TRUE, NULL);
+    else
+        gst_structure_remove_field(fields, "labels");
+}
+
+/* A side that downstream only bounds becomes a wish once the size passes that bound: first one
+ * side at a time, which lets the other keep the shape, and at last both. */
+static gboolean find_allowed_size(GstVopsFilter *filter, const GstVopsFormat *in,
+                                  const GstStructure *fields, GstVopsSize *size, GError **error)
+{
+    GstVopsSize fixed = {0};
+    gst_structure_get_int(fields, "width", &fixed.width);
+    gst_structure_get_int(fields, "height", &fixed.height);
+    filter->wish = fixed;
+    for (int attempt = 0; find_size(filter, in, size, error); attempt++) {
+        const GstVopsSize allowed = {nearest_allowed(fields, "width", size->width),
+                                     nearest_allowed(fields, "height", size->height)};
+        if (allowed.width == size->width && allowed.height == size->height)
+            return TRUE;
+        if (attempt == 3)
+            return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                                 "the output is %dx%d, but downstream asks for %dx%d", size->width,
+                                 size->height, allowed.width, allowed.height);
+        if (attempt == 2)
+            filter->wish = allowed;
+        else if (allowed.width != size->width)
+            filter->wish = (GstVopsSize){allowed.width, fixed.height};
+        else
+            filter->wish = (GstVopsSize){fixed.width, allowed.height};
+    }
+    return FALSE;
+}
+
+static gboolean settle_video(GstVopsFilter *filter, const GstVopsFormat *in, GstStructure *fields,
+                             GError **error)
+{
+    GstVopsSize size;
+    if (!find_allowed_size(filter, in, fields, &size, error))
+        return FALSE;
+    gst_structure_set(fields, "width", G_TYPE_INT, size.width, "height", G_TYPE_INT, size.height,
+                      NULL);
+    if (GST_VIDEO_INFO_IS_YUV(&in->video) && (size.width != in->width || size.height != in->height))
+        pin_colour(fields, &in->video);
+    mark_labels(fields, in, filter->traits.content);
+    return TRUE;
+}
+
+/* A tensor made from video has the layout that downstream's caps show, else chw. */
+static GstVopsTensor tensor_from_video(const GstVopsFilter *filter, const GstVopsFormat *in,
+                                       const GstStructure *fields)
+{
+    GstVopsTensor tensor = {GST_VOPS_TENSOR_FLOAT32, filter->tensor_layout,
+                            .channels = MIN(in->channels, 3), .batch = 1};
+    GstVopsTensor asked;
+    if (gst_vops_tensor_parse(&asked, fields, tensor.layout, NULL))
+        tensor.layout = asked.layout;
+    else if (tensor.layout == GST_VOPS_LAYOUT_AUTO)
+        tensor.layout = g_strcmp0(gst_structure_get_string(fields, "layout"), "hwc") == 0
+                            ? GST_VOPS_LAYOUT_HWC
+                            : GST_VOPS_LAYOUT_CHW;
+    return tensor;
+}
+
+static gboolean refuse_tensor(const GstVopsTensor *tensor, const GstStructure *asked,
+                              GError **error)
+{
+    g_autoptr(GstStructure) made = gst_structure_new_empty(GST_VOPS_TENSOR_NAME);
+    gst_vops_tensor_write(tensor, made);
+    g_autofree char *made_text = gst_structure_to_string(made);
+    g_autofree char *asked_text = gst_structure_to_string(asked);
+    return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "the output is %s but downstream asks for %s",
+                         made_text, asked_text);
+}
+
+static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, GstStructure *fields,
+                              GError **error)
+{
+    gst_structure_fixate(fields);
+    GstVopsTensor tensor = in->is_tensor ? in->tensor : tensor_from_video(filter, in, fields);
+    if (filter->traits.makes_bytes)
+        tensor.type = GST_VOPS_TENSOR_UINT8;
+    GstVopsTensor asked = {0};
+    const gboolean is_asked = gst_vops_tensor_has_dimensions(fields);
+    if (is_asked && !gst_vops_tensor_parse(&asked, fields, tensor.layout, error))
+        return FALSE;
+    filter->wish = (GstVopsSize){asked.width, asked.height};
+    GstVopsSize size;
+    if (!find_size(filter, in, &size, error))
+        return FALSE;
+    tensor.width = size.width;
+    tensor.height = size.height;
+    const char *layout = gst_structure_get_string(fields, "layout");
+    if ((is_asked && memcmp(&tensor, &asked, sizeof tensor) != 0) ||
+        (layout && !g_str_equal(layout, gst_vops_tensor_layouts[tensor.layout].value_nick)))
+        return refuse_tensor(&tensor, fields, error);
+
+    /* Caps compare dimensions as text, so downstream's spelling stays. */
+    g_autoptr(GstStructure) before = gst_structure_copy(fields);
+    gst_vops_tensor_write(&tensor, fields);
+    if (is_asked)
+        gst_structure_set_value(fields, "dimensions",
+                                gst_structure_get_value(before, "dimensions"));
+    return TRUE;
+}
+
+/* The first of the allowed caps that the element can make. The first failure is the one told. */
+static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstCaps *allowed,
+                       GError **error)
+{
+    const GstVopsEngineSettings *settings = gst_vops_settings_peek(filter);
+    filter->traits = traits_of(filter);
+    filter->tensor_layout = settings->tensor_layout;
+    GstVopsFormat in;
+    if (!gst_vops_format_parse(&in, in_caps, filter->tensor_layout, error))
+        return NULL;
+    for (guint i = 0; i < gst_caps_get_size(allowed); i++) {
+        g_autoptr(GstCaps) caps = gst_caps_copy_nth(allowed, i);
+        GstStructure *fields = gst_caps_get_structure(caps, 0);
+        GError **reason = i == 0 ? error : NULL;
+        if (is_tensor(fields) ? settle_tensor(filter, &in, fields, reason)
+                              : settle_video(filter, &in, fields, reason))
+            return gst_caps_fixate(g_steal_pointer(&caps));
+    }
+    return NULL;
+}
+
+/* Asks downstream anew, to have our own order of preference, and since tensor caps with no
+ * dimensions look fixed to the parent class, which then does not ask. Sets no error if downstream
+ * allows nothing. */
+static GstCaps *find_output(GstVopsFilter *filter, GstCaps *in_caps, GError **error)
+{
+    g_autoptr(GstCaps) possible = transform_caps(&filter->parent, GST_PAD_SINK, in_caps, NULL);
+    g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(filter->parent.srcpad, possible);
+    g_autoptr(GstCaps) allowed = gst_caps_intersect_full(possible, peer, GST_CAPS_INTERSECT_FIRST);
+    return settle(filter, in_caps, allowed, error);
+}
+
+static GstCaps *fixate_caps(GstBaseTransform *transform, G_GNUC_UNUSED GstPadDirection direction,
+                            GstCaps *caps, GstCaps *other)
+{
+    gst_caps_unref(other);
+    g_autoptr(GError) error = NULL;
+    GstVopsFilter *filter = GST_VOPS_FILTER(transform);
+    GstCaps *settled = find_output(filter, caps, &error);
+    if (!settled && error && !filter->has_refused_caps)
+        gst_vops_post_error(transform, g_steal_pointer(&error));
+    filter->has_refused_caps = !settled;
+    return settled ? settled : gst_caps_new_empty();
+}
+
+/* cudaupload passes system memory through unless its neighbour names CUDA memory first. */
+static void prefer_cuda_memory(GstVopsFilter *filter, GstQuery *query)
+{
+    const GstVopsEngineSettings *settings = gst_vops_settings_ref(filter);
+    const gboolean may_use_cuda = settings->backend != GST_VOPS_BACKEND_CPU;
+    gst_vops_settings_unref(settings);
+    GstCaps *offered, *answer;
+    gst_query_parse_caps(query, &offered);
+    gst_query_parse_caps_result(query, &answer);
+    if (!may_use_cuda || !offered || !answer)
+        return;
+    static GstStaticCaps any_cuda = GST_STATIC_CAPS("video/x-raw(" GST_VOPS_CUDA_FEATURE ")");
+    g_autoptr(GstCaps) cuda = gst_static_caps_get(&any_cuda);
+    g_autoptr(GstCaps) sorted = gst_caps_merge(
+        gst_caps_intersect_full(answer, cuda, GST_CAPS_INTERSECT_FIRST), gst_caps_ref(answer));
+    gst_query_set_caps_result(query, sorted);
+}
+
+/* The parent class puts downstream's own caps first in its answer to upstream. From there labels
+ * would leak through a tee into other branches. */
+static gboolean query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *question)
+{
+    const GstBaseTransformClass *parent = g_type_class_peek(GST_TYPE_BASE_TRANSFORM);
+    if (gst_vops_cuda_answer(&GST_VOPS_FILTER(transform)->engine, question))
+        return TRUE;
+    if (!parent->query(transform, direction, question))
+        return FALSE;
+    if (direction == GST_PAD_SINK && GST_QUERY_TYPE(question) == GST_QUERY_CAPS) {
+        GstCaps *answer;
+        gst_query_parse_caps_result(question, &answer);
+        g_autoptr(GstCaps) plain = gst_caps_copy(answer);
+        for (guint i = 0; i < gst_caps_get_size(plain); i++)
+            gst_structure_remove_field(gst_caps_get_structure(plain, i), "labels");
+        gst_query_set_caps_result(question, plain);
+        prefer_cuda_memory(GST_VOPS_FILTER(transform), question);
+    }
+    return TRUE;
+}
+
+void gst_vops_negotiate_install(GstBaseTransformClass *klass)
+{
+    klass->query = query;
+    klass->transform_caps = transform_caps;
+    klass->fixate_caps = fixate_caps;
+}
+
+static gboolean has_same_traits(GstVopsFilter *filter)
+{
+    const GstVopsTraits traits = traits_of(filter);
+    return memcmp(&traits, &filter->traits, sizeof traits) == 0;
+}
+
+gboolean gst_vops_negotiate_holds(GstVopsFilter *filter)
+{
+    const GstVopsEngineSettings *settings = gst_vops_settings_peek(filter);
+    GstVopsSize size;
+    return has_same_traits(filter) && settings->tensor_layout == filter->tensor_layout &&
+           find_size(filter, &filter->in.format, &size, NULL) &&
+           size.width == filter->out.format.width && size.height == filter->out.format.height;
+}
+
+gboolean gst_vops_negotiate_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
+                                    GstVopsFormat *out, GError **error)
+{
+    const GstVopsTraits traits = filter->traits;
+    const GstVopsSize wish = filter->wish;
+    const GstVopsTensorLayout layout = filter->tensor_layout;
+    g_autoptr(GstCaps) out_caps = find_output(filter, in_caps, error);
+    const gboolean is_found = out_caps &&
+                              gst_vops_format_parse(in, in_caps, filter->tensor_layout, error) &&
+                              gst_vops_format_parse(out, out_caps, filter->tensor_layout, error);
+    filter->traits = traits;
+    filter->wish = wish;
+    filter->tensor_layout = layout;
+    if (!is_found && error && !*error)
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "downstream does not take such an output");
+    return is_found;
+}
+
+void gst_vops_negotiate_review(GstVopsFilter *filter)
+{
+    if (!filter->has_caps || gst_vops_negotiate_holds(filter))
+        return;
+    if (!has_same_traits(filter))
+        gst_base_transform_reconfigure_sink(&filter->parent);
+    gst_base_transform_reconfigure_src(&filter->parent);
+}
+
+void gst_vops_negotiate_explain(GstVopsFilter *filter, const GstCaps *caps)
+{
+    static GstStaticCaps yuv = GST_STATIC_CAPS("video/x-raw, format={ " GST_VOPS_YUV_FORMATS " }");
+    g_autoptr(GstCaps) any_yuv = gst_static_caps_get(&yuv);
+    g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(filter->parent.srcpad, NULL);
+    if (filter->has_refused_caps || !gst_caps_can_intersect(caps, any_yuv) ||
+        gst_caps_get_size(wanted) == 0 || !is_tensor(gst_caps_get_structure(wanted, 0)))
+        return;
+    filter->has_refused_caps = TRUE;
+    gst_vops_post_error(filter,
+                        g_error_new(GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+                                    "YUV video cannot leave as a tensor; put videoconvert first"));
+}

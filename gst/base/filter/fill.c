@@ -1,0 +1,133 @@
+#include "base/filter/fill.h"
+
+#include <math.h>
+
+#include "props/numberlist.h"
+#include "util/error.h"
+
+/* BT.601's weights of red and blue in luma, which Pillow and OpenCV also use to make grey. */
+#define DEFAULT_KR 0.299
+#define DEFAULT_KB 0.114
+
+static GBytes *parse_fill(const char *text, GError **error)
+{
+    return gst_vops_parse_numbers(text, 1, VOPS_MAX_CHANNELS, "one grey value or R,G,B[,A]", error);
+}
+
+static const GEnumValue contents[] = {
+    {GST_VOPS_CONTENT_AUTO, "Labels if the caps say labels=true", "auto"},
+    {GST_VOPS_CONTENT_PICTURE, "A picture, to be filtered", "picture"},
+    {GST_VOPS_CONTENT_LABELS, "Class ids, which are never blended", "labels"},
+    {0},
+};
+
+static const GstVopsProperty properties[] = {
+    {"content", "What the frame holds", GST_VOPS_ENUM, offsetof(GstVopsCanvasSettings, content),
+     .values = contents},
+    {"fill",
+     "For pixels that no input reaches: one grey value or R,G,B[,A] in 0..255 (tensors take raw "
+     "values); default opaque black",
+     GST_VOPS_TEXT, offsetof(GstVopsCanvasSettings, fill), .parse = parse_fill},
+    {0},
+};
+
+void gst_vops_canvas_install(gpointer element_class)
+{
+    gst_vops_filter_install_moves(element_class);
+    gst_vops_settings_install(element_class, properties, 0);
+}
+
+gboolean gst_vops_canvas_has_labels(GstVopsFilter *filter)
+{
+    const GstVopsCanvasSettings *settings = gst_vops_settings_peek(filter);
+    if (settings->content == GST_VOPS_CONTENT_AUTO)
+        return filter->in.format.is_labels;
+    return settings->content == GST_VOPS_CONTENT_LABELS;
+}
+
+static gboolean check_range(const char *property, const double *values, gsize count, int top,
+                            GError **error)
+{
+    for (gsize i = 0; i < count; i++)
+        if (values[i] < 0 || values[i] > top)
+            return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s: %g is outside 0..%d", property,
+                                 values[i], top);
+    return TRUE;
+}
+
+static gboolean fill_raw(double *fill, const VopsShape *shape, const char *property,
+                         const double *given, gsize count, GError **error)
+{
+    if (count > 1 && count != (gsize)shape->channels)
+        return GST_VOPS_FAIL(
+            error, LIBRARY, SETTINGS,
+            "%s: %zu values for a tensor of %d channels; give one, or one for each", property,
+            count, shape->channels);
+    for (int channel = 0; channel < shape->channels && count > 0; channel++)
+        fill[channel] = given[channel % count];
+    return shape->type == VOPS_F32 ||
+           check_range(property, given, count, (1 << shape->depth) - 1, error);
+}
+
+void gst_vops_colour_convert(double colour[4], const GstVideoInfo *info)
+{
+    if (!GST_VIDEO_INFO_IS_RGB(info)) {
+        double kr, kb;
+        if (!gst_video_color_matrix_get_Kr_Kb(info->colorimetry.matrix, &kr, &kb)) {
+            kr = DEFAULT_KR;
+            kb = DEFAULT_KB;
+        }
+        const double red = colour[0], green = colour[1], blue = colour[2];
+        colour[0] = green + kr * (red - green) + kb * (blue - green);
+        colour[1] = (blue - colour[0]) / (2 * (1 - kb));
+        colour[2] = (red - colour[0]) / (2 * (1 - kr));
+    }
+    int offset[GST_VIDEO_MAX_COMPONENTS], scale[GST_VIDEO_MAX_COMPONENTS];
+    gst_video_color_range_offsets(info->colorimetry.range, info->finfo, offset, scale);
+    for (guint component = 0; component < GST_VIDEO_INFO_N_COMPONENTS(info); component++) {
+        const double top = (1 << GST_VIDEO_INFO_COMP_DEPTH(info, component)) - 1;
+        const double sample = offset[component] + scale[component] * colour[component];
+        colour[component] = CLAMP(round(sample), 0, top);
+    }
+}
+
+static gboolean fill_video(double *fill, const GstVopsFormat *format, int plane,
+                           const double *given, gsize count, GError **error)
+{
+    if (count == 2 || count > 4)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "fill: %zu values, where video takes one grey value or R,G,B[,A]",
+                             count);
+    if (!check_range("fill", given, count, 255, error))
+        return FALSE;
+    double colour[4] = {0, 0, 0, 1};
+    for (gsize i = 0; i < MAX(count, 3) && count > 0; i++)
+        colour[i] = given[i % count] / 255;
+    gst_vops_colour_convert(colour, &format->video);
+    for (int channel = 0; channel < format->planes[plane].shape.channels; channel++) {
+        const int component = gst_vops_format_component(format, plane, channel);
+        fill[channel] = component == GST_VOPS_PADDING ? 255 : colour[component];
+    }
+    return TRUE;
+}
+
+double *gst_vops_canvas_fill(GstVopsFilter *filter, int plane, GError **error)
+{
+    const GstVopsCanvasSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsFormat *format = &filter->in.format;
+    const VopsShape *shape = &format->planes[plane].shape;
+    gsize count;
+    const double *given = gst_vops_text_data(&settings->fill, sizeof *given, &count);
+    double *fill = g_new0(double, shape->channels);
+    gboolean filled;
+    /* Labels that are coded as colours take a colour. */
+    if (gst_vops_canvas_has_labels(filter) && (format->is_tensor || format->channels == 1))
+        filled = fill_raw(fill, shape, "mask-fill", &(double){filter->label_fill}, 1, error);
+    else if (format->is_tensor)
+        filled = fill_raw(fill, shape, "fill", given, count, error);
+    else
+        filled = fill_video(fill, format, plane, given, count, error);
+    if (!filled)
+        g_clear_pointer(&fill, g_free);
+    return fill;
+}

@@ -1,0 +1,121 @@
+/* The base class of the operations on one stream. It owns the common properties, negotiation,
+ * pools, mapping, the moving of boxes and masks, and error reporting. An element adds its own
+ * properties and a few methods, which all run on the streaming thread unless they say otherwise. */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "frame/mapper.h"
+#include "meta/boxes.h"
+#include "meta/move.h"
+#include "props/settings.h"
+
+#define GST_VOPS_TYPE_FILTER (gst_vops_filter_get_type())
+#define GST_VOPS_FILTER(object) ((GstVopsFilter *)(object))
+#define GST_VOPS_FILTER_CLASS(klass) ((GstVopsFilterClass *)(klass))
+#define GST_VOPS_FILTER_GET_CLASS(object) GST_VOPS_FILTER_CLASS(G_OBJECT_GET_CLASS(object))
+
+typedef enum GstVopsContent {
+    GST_VOPS_CONTENT_AUTO,
+    GST_VOPS_CONTENT_PICTURE,
+    GST_VOPS_CONTENT_LABELS,
+} GstVopsContent;
+
+/* The first member of an element's settings. */
+typedef struct GstVopsFilterSettings {
+    GstVopsEngineSettings engine;
+    double min_visibility;
+    int mask_fill;
+} GstVopsFilterSettings;
+
+/* How the output's caps may differ from the input's. */
+typedef struct GstVopsTraits {
+    gboolean changes_size;
+    gboolean makes_bytes;   /* the output has 8-bit samples, whatever the input has */
+    gboolean offers_float;  /* grey and RGB video may leave as a float32 tensor */
+    gboolean is_irregular;  /* any number of outputs for each frame */
+    GstVopsContent content; /* of the output; auto = as the input's */
+} GstVopsTraits;
+
+typedef struct GstVopsSize {
+    int width, height;
+} GstVopsSize;
+
+typedef struct GstVopsFilter {
+    GstBaseTransform parent;
+    GstVopsEngine engine;
+    GstVopsPort in, out;
+    guint64 frame;  /* from 0 */
+    guint output;   /* which of the frame's outputs is being made */
+    int label_fill; /* the class for pixels that no input reaches */
+
+    /* Set by the element. Before configure they say that nothing moves and there is one output. */
+    GstVopsMove move;
+    guint n_outputs;
+    gboolean is_idle;    /* the output would equal the input, which is passed on instead */
+    gboolean mixes_rows; /* even where the move leaves rows in their place */
+
+    /* The rest is the base class's. */
+    gboolean has_caps;
+    gboolean has_refused_caps; /* and has said why; upstream offers them again and again */
+    GstVopsTraits traits;      /* as negotiated */
+    GstVopsSize wish;          /* what downstream fixed then */
+    GstVopsTensorLayout tensor_layout;
+    GstVopsMover *mover;
+    gboolean is_stale;
+    gboolean takes_video_meta; /* downstream does */
+    gboolean warned_of_fields, warned_of_labels, warned_of_boxes;
+} GstVopsFilter;
+
+typedef struct GstVopsFilterClass {
+    GstBaseTransformClass parent;
+
+    /* Any thread. Optional: the caps pass unchanged. */
+    GstVopsTraits (*traits)(gconstpointer settings);
+
+    /* Needed with changes_size. size comes in as the sides that downstream fixes, 0 for the rest.
+     */
+    gboolean (*output_size)(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
+                            GError **error);
+
+    /* Optional: for what lasts as long as the stream. stop also follows a failed start. */
+    gboolean (*start)(GstVopsFilter *filter, GError **error);
+    gboolean (*finish)(GstVopsFilter *filter, GError **error); /* at the end of the stream */
+    void (*stop)(GstVopsFilter *filter);
+
+    /* Make and free the plans, when the caps or a property have changed. */
+    gboolean (*configure)(GstVopsFilter *filter, GError **error);
+    void (*release)(GstVopsFilter *filter);
+    gboolean plans_ignore_controllables;
+
+    /* Optional: sees each frame before negotiation. TRUE = output_size may now give another size.
+     */
+    gboolean (*preview)(GstVopsFilter *filter, GstBuffer *buffer);
+
+    /* Optional: may set move, n_outputs and is_idle for this frame. After a property has changed,
+     * this and configure also run on trial: if they fail, the old value stays. So check values
+     * here. */
+    gboolean (*begin_frame)(GstVopsFilter *filter, GstBuffer *buffer, GError **error);
+
+    /* One of the two. process writes out.planes from in.planes. inspect reads in.planes, and may
+     * add metas to the buffer, which then passes on. */
+    gboolean (*process)(GstVopsFilter *filter, GError **error);
+    gboolean (*inspect)(GstVopsFilter *filter, GstBuffer *buffer, GError **error);
+} GstVopsFilterClass;
+
+GType gst_vops_filter_get_type(void);
+
+/* For the base class: makes the plans if they are stale, and begins the frame, which may be NULL.
+ */
+gboolean gst_vops_filter_prepare(GstVopsFilter *filter, GstBuffer *buffer, GError **error);
+
+/* GST_CLOCK_TIME_NONE for an untimed buffer. */
+GstClockTime gst_vops_filter_stream_time(const GstVopsFilter *filter, GstBuffer *buffer);
+
+/* The input's boxes. Warns once if they were made for a frame of another size, unless the element
+ * scales them itself. */
+GstVopsRegions *gst_vops_filter_read_regions(GstVopsFilter *filter, GstBuffer *buffer,
+                                             gboolean scales_them, GError **error);
+
+/* Installs min-visibility and mask-fill, for an element that can move the picture. */
+void gst_vops_filter_install_moves(gpointer element_class);

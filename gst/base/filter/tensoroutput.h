@@ -1,0 +1,22 @@
+/* Where each input plane goes in a filter's output: to the same plane, or, when grey or RGB video
+ * leaves as a float32 tensor, to that tensor's channels in component order. */
+#pragma once
+
+#include "base/filter/filter.h"
+
+enum {
+    GST_VOPS_MAX_ROUTED = 3,
+};
+
+typedef struct GstVopsRoute {
+    VopsShape shape; /* of the part of the output */
+    gboolean to_float;
+    int first_channel;                /* to_float: the tensor's channel where the part starts */
+    int sources[GST_VOPS_MAX_ROUTED]; /* to_float: the plane's channel for each of the part's */
+} GstVopsRoute;
+
+gboolean gst_vops_route_find(GstVopsRoute *route, const GstVopsFilter *filter, int plane,
+                             GError **error);
+
+/* That part of the mapped output. */
+VopsImage gst_vops_route_image(const GstVopsRoute *route, const GstVopsFilter *filter, int plane);

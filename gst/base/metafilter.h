@@ -1,0 +1,53 @@
+/* The base class of the elements that work on a frame's metas and pass the stream on as it is. They
+ * take any raw video, in any memory, and any tensor. */
+#pragma once
+
+#include <gst/base/gstbasetransform.h>
+
+#include "frame/tensorcaps.h"
+#include "props/settings.h"
+
+#define GST_VOPS_ANY_FRAME_CAPS "video/x-raw(ANY); " GST_VOPS_TENSOR_NAME
+
+#define GST_VOPS_TYPE_TAP (gst_vops_tap_get_type())
+#define GST_VOPS_TAP(object) ((GstVopsTap *)(object))
+#define GST_VOPS_TAP_CLASS(klass) ((GstVopsTapClass *)(klass))
+
+/* The first member of an element's settings. */
+typedef struct GstVopsTapSettings {
+    GstVopsTensorLayout tensor_layout;
+} GstVopsTapSettings;
+
+typedef struct GstVopsTap {
+    GstBaseTransform parent;
+    gboolean is_tensor;
+    int width, height; /* 0 for a tensor whose layout is not known */
+    guint64 frame;     /* from 0 */
+    GError *no_size;   /* why there is none */
+} GstVopsTap;
+
+typedef struct GstVopsTapClass {
+    GstBaseTransformClass parent;
+
+    /* stop also follows a failed start. */
+    gboolean (*start)(GstVopsTap *tap, GError **error);
+    void (*stop)(GstVopsTap *tap);
+
+    /* Optional: a property has changed. A failure must change nothing; the old value then stays. */
+    gboolean (*update)(GstVopsTap *tap, GError **error);
+
+    /* The buffer is writable unless the element has set itself to pass-through. */
+    gboolean (*frame)(GstVopsTap *tap, GstBuffer *buffer, GError **error);
+
+    /* Optional: at the end of the stream. */
+    gboolean (*finish)(GstVopsTap *tap, GError **error);
+} GstVopsTapClass;
+
+GType gst_vops_tap_get_type(void);
+
+/* The size of the frames in fixed caps of GST_VOPS_ANY_FRAME_CAPS; 0 on failure. */
+gboolean gst_vops_caps_size(const GstCaps *caps, GstVopsTensorLayout layout, int *width,
+                            int *height, GError **error);
+
+/* Fails, saying what to set, if the frame's size is not known. */
+gboolean gst_vops_tap_check_size(const GstVopsTap *tap, GError **error);

@@ -1,0 +1,374 @@
+/* Every input goes the same way: its raw ids are written to a canvas, which the map then turns into
+ * the output. Where their types agree, the canvas is the output. */
+#include "elements/labeldec/decoder.h"
+
+#include <math.h>
+#include <visionops/pack.h>
+
+#include "frame/pool.h"
+#include "meta/labels.h"
+#include "model/blendcheck.h"
+#include "util/error.h"
+#include "util/image/png.h"
+
+/* Memory that only grows. */
+typedef struct Room {
+    void *data;
+    gsize size;
+} Room;
+
+struct GstVopsDecoder {
+    VopsContext *context;
+    GstBufferPool *pool;
+    Room colors, raw_ids;
+    GByteArray *png_scratch;
+    VopsArgmax *argmax;
+    VopsArgmaxParams argmax_params;
+    guint64 pictures;
+    GstVopsFindings findings;
+};
+
+GstVopsDecoder *gst_vops_decoder_new(VopsContext *context)
+{
+    GstVopsDecoder *decoder = g_new0(GstVopsDecoder, 1);
+    decoder->context = context;
+    decoder->png_scratch = g_byte_array_new();
+    return decoder;
+}
+
+void gst_vops_decoder_free(GstVopsDecoder *decoder)
+{
+    gst_vops_frame_pool_clear(&decoder->pool);
+    g_free(decoder->colors.data);
+    g_free(decoder->raw_ids.data);
+    g_byte_array_unref(decoder->png_scratch);
+    vops_argmax_destroy(decoder->argmax);
+    g_free(decoder);
+}
+
+GstVopsFindings gst_vops_decoder_findings(const GstVopsDecoder *decoder)
+{
+    return decoder->findings;
+}
+
+static gboolean place_image(Room *room, VopsShape shape, VopsImage *image, GError **error)
+{
+    const gsize size = vops_shape_bytes(&shape);
+    if (room->size < size) {
+        g_free(room->data);
+        room->data = g_try_malloc(size);
+        room->size = room->data ? size : 0;
+    }
+    *image = vops_image_resolve(&(VopsImage){.data = room->data, .shape = shape});
+    return room->data ||
+           GST_VOPS_FAIL(error, RESOURCE, FAILED, "there is no memory for %zu bytes", size);
+}
+
+static guint8 *row_of(const VopsImage *image, int y)
+{
+    return (guint8 *)image->data + y * image->row_stride;
+}
+
+static VopsShape id_shape(int width, int height, int top)
+{
+    return (VopsShape){top > G_MAXUINT8 ? VOPS_U16 : VOPS_U8, .width = width, .height = height};
+}
+
+typedef struct Canvas {
+    GstVopsDecoder *decoder;
+    const GstVopsRecipe *recipe;
+    GstBuffer *buffer;
+    GstMapInfo mapping;
+    VopsImage raw, output;
+} Canvas;
+
+/* Whatever comes of it, end with close_canvas. */
+static gboolean open_canvas(Canvas *canvas, VopsShape raw, GError **error)
+{
+    const VopsLabelMap *map = canvas->recipe->map;
+    const VopsShape shape =
+        map ? id_shape(raw.width, raw.height, raw.type == VOPS_U8 ? map->top_of_bytes : map->top)
+            : raw;
+    if (!gst_vops_check(vops_shape_check(&shape), error))
+        return FALSE;
+    const gsize row_bytes = shape.width * vops_sample_size(shape.type);
+    const gsize stride = GST_ROUND_UP_4(row_bytes);
+    canvas->buffer =
+        gst_vops_frame_pool_acquire(&canvas->decoder->pool, stride * shape.height, error);
+    if (!canvas->buffer)
+        return FALSE;
+    gst_buffer_map(canvas->buffer, &canvas->mapping, GST_MAP_WRITE);
+    canvas->output = canvas->raw = vops_image_resolve(
+        &(VopsImage){.data = canvas->mapping.data, .shape = shape, .row_stride = (gssize)stride});
+    for (int y = 0; y < shape.height && stride > row_bytes; y++)
+        memset(row_of(&canvas->output, y) + row_bytes, 0, stride - row_bytes);
+    return shape.type == raw.type ||
+           place_image(&canvas->decoder->raw_ids, raw, &canvas->raw, error);
+}
+
+static GstBuffer *close_canvas(Canvas *canvas, gboolean is_drawn, GError **error)
+{
+    const VopsLabelMap *map = canvas->recipe->map;
+    if (!canvas->buffer)
+        return NULL;
+    is_drawn =
+        is_drawn && (!map || gst_vops_check(vops_labels_map(canvas->decoder->context, map->table,
+                                                            &canvas->raw, &canvas->output),
+                                            error));
+    gst_buffer_unmap(canvas->buffer, &canvas->mapping);
+    if (!is_drawn) {
+        gst_buffer_unref(canvas->buffer);
+        return NULL;
+    }
+    const VopsShape *shape = &canvas->output.shape;
+    gst_vops_labels_set(canvas->buffer, &(GstVopsLabels){shape->width, shape->height, shape->depth,
+                                                         canvas->recipe->ignore_index});
+    gst_vops_labels_set_decoding(canvas->buffer, canvas->recipe->map_text,
+                                 canvas->recipe->threshold);
+    return canvas->buffer;
+}
+
+static GstBuffer *close_picture(Canvas *canvas, gboolean is_drawn, GError **error)
+{
+    GstVopsDecoder *decoder = canvas->decoder;
+    if (is_drawn && canvas->recipe->map && vops_blend_check_is_due(decoder->pictures++))
+        decoder->findings.blended |= vops_ids_look_blended(&canvas->raw);
+    return close_canvas(canvas, is_drawn, error);
+}
+
+static gboolean draw_ids(Canvas *canvas, const VopsImage *ids, GError **error)
+{
+    return open_canvas(canvas, ids->shape, error) &&
+           gst_vops_check(vops_copy(canvas->decoder->context, ids, &canvas->raw), error);
+}
+
+/* Pictures of several channels. places says which of them are red, green and blue. */
+
+static inline int sample_at(const VopsImage *image, const guint8 *row, int index)
+{
+    return image->shape.type == VOPS_U8 ? row[index] : ((const guint16 *)row)[index];
+}
+
+/* Stops at the first pixel that is not grey, and gives FALSE and its place. */
+static gboolean copy_grey(const VopsImage *picture, const int places[3], const VopsImage *ids,
+                          int *x_at, int *y_at)
+{
+    const int channels = picture->shape.channels;
+    for (int y = 0; y < picture->shape.height; y++) {
+        const guint8 *from = row_of(picture, y);
+        guint8 *to = row_of(ids, y);
+        for (int x = 0; x < picture->shape.width; x++) {
+            const int id = sample_at(picture, from, x * channels + places[0]);
+            if (id != sample_at(picture, from, x * channels + places[1]) ||
+                id != sample_at(picture, from, x * channels + places[2])) {
+                *x_at = x;
+                *y_at = y;
+                return FALSE;
+            }
+            if (ids->shape.type == VOPS_U8)
+                to[x] = id;
+            else
+                ((guint16 *)to)[x] = id;
+        }
+    }
+    return TRUE;
+}
+
+static gboolean draw_picture(Canvas *canvas, const VopsImage *picture, const int places[3],
+                             GError **error)
+{
+    const GstVopsRecipe *recipe = canvas->recipe;
+    const VopsShape *shape = &picture->shape;
+    const gboolean is_deep = shape->type == VOPS_U16;
+    const gboolean may_be_colors = recipe->palette && !is_deep && places[0] != places[1];
+    const int top = is_deep ? G_MAXUINT16 : recipe->top_color_id;
+    if (!open_canvas(canvas, id_shape(shape->width, shape->height, top), error))
+        return FALSE;
+    if (may_be_colors && vops_palette_run(canvas->decoder->context, recipe->palette, places,
+                                          picture, &canvas->raw) == VOPS_OK)
+        return canvas->decoder->findings.colors = TRUE;
+    int x, y;
+    if (copy_grey(picture, places, &canvas->raw, &x, &y))
+        return TRUE;
+    if (may_be_colors)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "%s; check dataset or classes-location, and that no lossy codec or "
+                             "smooth resizing has touched the mask",
+                             vops_last_error());
+    const guint8 *pixel = row_of(picture, y) + (gsize)x * shape->channels * (is_deep ? 2 : 1);
+    return GST_VOPS_FAIL(error, STREAM, FORMAT, "the colour %d,%d,%d at x=%d, y=%d is no id; %s",
+                         sample_at(picture, pixel, places[0]), sample_at(picture, pixel, places[1]),
+                         sample_at(picture, pixel, places[2]), x, y,
+                         is_deep ? "colour-coded masks must have 8 bits"
+                                 : "for colour-coded masks set dataset or classes-location");
+}
+
+static gboolean draw_png(Canvas *canvas, const guint8 *file, gsize size, GError **error)
+{
+    GstVopsDecoder *decoder = canvas->decoder;
+    VopsPng png;
+    if (!vops_png_read_header(&png, file, size, error))
+        return FALSE;
+    VopsShape shape = id_shape(png.width, png.height, (1 << png.depth) - 1);
+    if (png.channels == 1)
+        return open_canvas(canvas, shape, error) &&
+               vops_png_decode(&png, file, size, canvas->raw.data, canvas->raw.row_stride,
+                               decoder->png_scratch, error);
+    shape.channels = png.channels;
+    VopsImage picture;
+    return place_image(&decoder->colors, shape, &picture, error) &&
+           vops_png_decode(&png, file, size, picture.data, picture.row_stride, decoder->png_scratch,
+                           error) &&
+           draw_picture(canvas, &picture, png.channels < 3 ? (int[]){0, 0, 0} : (int[]){0, 1, 2},
+                        error);
+}
+
+static void interleave(const VopsImage *plane, const VopsImage *picture, int channel)
+{
+    const VopsImage rows = vops_image_resolve(plane);
+    for (int y = 0; y < rows.shape.height; y++) {
+        const guint8 *from = row_of(&rows, y);
+        guint8 *to = row_of(picture, y) + channel;
+        for (int x = 0; x < rows.shape.width; x++)
+            to[3 * x] = from[x];
+    }
+}
+
+static gboolean draw_video(Canvas *canvas, const GstVopsPort *port, GError **error)
+{
+    const GstVopsFormat *format = &port->format;
+    VopsImage picture = vops_image_resolve(&port->planes[0]);
+    if (format->channels == 1)
+        return draw_ids(canvas, &picture, error);
+    const gboolean is_planar = format->n_planes > 1;
+    if (is_planar) {
+        picture.shape.channels = format->n_planes;
+        if (!place_image(&canvas->decoder->colors, picture.shape, &picture, error))
+            return FALSE;
+        for (int plane = 0; plane < format->n_planes; plane++)
+            interleave(&port->planes[plane], &picture, plane);
+    }
+    int places[3] = {0};
+    for (int i = 0; i < picture.shape.channels; i++) {
+        const int component = is_planar ? gst_vops_format_component(format, i, 0)
+                                        : gst_vops_format_component(format, 0, i);
+        if (component >= GST_VIDEO_COMP_R && component <= GST_VIDEO_COMP_B)
+            places[component] = i;
+    }
+    return draw_picture(canvas, &picture, places, error);
+}
+
+static gboolean draw_wide_ids(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
+                              GError **error)
+{
+    const VopsLabelMap *map = canvas->recipe->map;
+    const gboolean is_64 = tensor->type == GST_VOPS_TENSOR_INT64;
+    if (!open_canvas(canvas, id_shape(tensor->width, tensor->height, G_MAXUINT16), error))
+        return FALSE;
+    for (int y = 0, at = 0; y < tensor->height; y++) {
+        guint16 *row = (guint16 *)row_of(&canvas->raw, y);
+        for (int x = 0; x < tensor->width; x++, at++) {
+            const gint64 id = is_64 ? ((const gint64 *)item)[at] : ((const gint32 *)item)[at];
+            row[x] = (guint16)id;
+            if (G_UNLIKELY(id != row[x]) && !(id == (gint16)id && map && map->is_negative[row[x]]))
+                return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                                     "the id %" G_GINT64_FORMAT
+                                     " at x=%d, y=%d is outside 0 to 65535%s",
+                                     id, x, y, id < 0 ? "; give it one, as in map=\"-1=255\"" : "");
+        }
+    }
+    return TRUE;
+}
+
+static int keep_shape(int side, int other, int new_other)
+{
+    return new_other ? (int)fmin(fmax(round((double)side * new_other / other), 1), G_MAXINT) : side;
+}
+
+static gboolean draw_logits(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
+                            GError **error)
+{
+    GstVopsDecoder *decoder = canvas->decoder;
+    const GstVopsRecipe *recipe = canvas->recipe;
+    const int width = tensor->width, height = tensor->height;
+    const VopsArgmaxParams params = {
+        .src = {tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16 : VOPS_F32,
+                tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED, width,
+                height, .channels = tensor->channels},
+        .dst = id_shape(recipe->width ? recipe->width : keep_shape(width, height, recipe->height),
+                        recipe->height ? recipe->height : keep_shape(height, width, recipe->width),
+                        tensor->channels - 1),
+        .threshold = recipe->threshold,
+    };
+    const VopsArgmaxParams *planned = &decoder->argmax_params;
+    if (!decoder->argmax || params.threshold != planned->threshold ||
+        memcmp(&params, planned, offsetof(VopsArgmaxParams, threshold)) != 0) {
+        vops_argmax_destroy(decoder->argmax);
+        decoder->argmax_params = params;
+        if (!gst_vops_check(vops_argmax_create(&decoder->argmax, decoder->context, &params), error))
+            return FALSE;
+    }
+    const VopsImage logits = {.data = (void *)item, .shape = params.src};
+    return open_canvas(canvas, params.dst, error) &&
+           gst_vops_check(vops_argmax_run(decoder->argmax, &logits, &canvas->raw), error);
+}
+
+static gboolean has_logits(const GstVopsTensor *tensor)
+{
+    return tensor->type == GST_VOPS_TENSOR_FLOAT32 || tensor->type == GST_VOPS_TENSOR_FLOAT16;
+}
+
+gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor *tensor,
+                               GError **error)
+{
+    if (tensor && has_logits(tensor))
+        return TRUE;
+    if (tensor && tensor->channels != 1)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "a tensor of ids has one channel, not %d; logits are float32 or "
+                             "float16, and a batch of ids is W:H:1:N",
+                             tensor->channels);
+    return (!recipe->width && !recipe->height) ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "width and height are for logits; resize ids with regionresize after "
+                         "labeldec");
+}
+
+static gboolean draw_tensor(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
+                            GError **error)
+{
+    if (!gst_vops_recipe_check(canvas->recipe, tensor, error))
+        return FALSE;
+    if (has_logits(tensor))
+        return draw_logits(canvas, tensor, item, error);
+    if (tensor->type == GST_VOPS_TENSOR_INT32 || tensor->type == GST_VOPS_TENSOR_INT64)
+        return draw_wide_ids(canvas, tensor, item, error);
+    const VopsShape shape = {(VopsSampleType)tensor->type, .width = tensor->width,
+                             .height = tensor->height};
+    return draw_ids(canvas, &(VopsImage){.data = (void *)item, .shape = shape}, error);
+}
+
+GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                               const guint8 *file, gsize size, GError **error)
+{
+    Canvas canvas = {.decoder = decoder, .recipe = recipe};
+    return close_picture(
+        &canvas, gst_vops_recipe_check(recipe, NULL, error) && draw_png(&canvas, file, size, error),
+        error);
+}
+
+GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                                 const GstVopsPort *port, GError **error)
+{
+    Canvas canvas = {.decoder = decoder, .recipe = recipe};
+    return close_picture(
+        &canvas, gst_vops_recipe_check(recipe, NULL, error) && draw_video(&canvas, port, error),
+        error);
+}
+
+GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                                  const GstVopsTensor *tensor, const void *item, GError **error)
+{
+    Canvas canvas = {.decoder = decoder, .recipe = recipe};
+    return close_canvas(&canvas, draw_tensor(&canvas, tensor, item, error), error);
+}

@@ -1,0 +1,48 @@
+/* One frame of anything to one frame of ids. */
+#pragma once
+
+#include "frame/mapper.h"
+#include "model/classes.h"
+#include "model/labelmap.h"
+
+/* How to decode. Threads may share one. */
+typedef struct GstVopsRecipe {
+    const VopsLabelMap *map; /* may be NULL */
+    const char *map_text;
+    VopsPalette *palette; /* may be NULL */
+    int top_color_id;
+    int ignore_index;  /* -1 = none known */
+    int width, height; /* that logits are resized to; 0 = keep the size, or the shape */
+    float threshold;
+} GstVopsRecipe;
+
+/* Whether the recipe suits the input. tensor is NULL for a picture. */
+gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor *tensor,
+                               GError **error);
+
+/* The memory and plans of one thread's decoding. */
+typedef struct GstVopsDecoder GstVopsDecoder;
+
+/* The context must outlive the decoder. */
+GstVopsDecoder *gst_vops_decoder_new(VopsContext *context);
+void gst_vops_decoder_free(GstVopsDecoder *decoder);
+
+/* What a decoder has met so far, and its element may warn of. */
+typedef struct GstVopsFindings {
+    gboolean colors;  /* the palette was needed */
+    gboolean blended; /* ids that look so, of which the map leaves no trace downstream */
+} GstVopsFindings;
+
+GstVopsFindings gst_vops_decoder_findings(const GstVopsDecoder *decoder);
+
+/* Each gives a grey frame whose meta VisionOpsLabels tells its size and depth; NULL on failure. */
+GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                               const guint8 *file, gsize size, GError **error);
+
+/* The port has grey or RGB video mapped. */
+GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                                 const GstVopsPort *port, GError **error);
+
+/* item is one of the tensor's batch, aligned to its samples. */
+GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+                                  const GstVopsTensor *tensor, const void *item, GError **error);

@@ -1,0 +1,484 @@
+/* labeldec: masks, ids and logits as people have them, to a label stream.
+ *
+ *     gst-launch-1.0 foldersrc location=masks ! labeldec map=binary ! fakesink
+ */
+#include "elements/elements.h"
+#include "elements/labeldec/pngqueue.h"
+#include "meta/labels.h"
+#include "meta/name.h"
+#include "model/blendcheck.h"
+#include "props/classes.h"
+#include "util/error.h"
+
+/* JPEG and YUV are let in only to be refused with a reason. */
+#define SINK_CAPS                                                                                  \
+    "image/png; " GST_VIDEO_CAPS_MAKE(                                                             \
+        "{ " GST_VOPS_GREY_AND_RGB_FORMATS ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                    \
+        " }") "; image/jpeg; " GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, "   \
+                                                    "int64 }")
+#define SRC_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE }")
+
+enum {
+    MOST_PNG_THREADS = 32,
+};
+
+typedef struct Settings {
+    GstVopsEngineSettings engine;
+    GstVopsClassSettings classes;
+    GstVopsText map;
+    int width, height;
+    double threshold;
+} Settings;
+
+G_DECLARE_FINAL_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_VOPS, LABEL_DEC, GstElement)
+
+struct _GstVopsLabelDec {
+    GstElement parent;
+    GstPad *sink, *src;
+    GstVopsEngine engine;
+    VopsClasses *classes;
+    GstVopsRecipe recipe;
+    GBytes *map; /* these two keep the recipe's alive for the queue's threads */
+    char *map_text;
+    GstVopsDecoder *decoder;
+    GstVopsPngQueue *pngs;
+
+    GstCaps *input;
+    gboolean is_configured;
+    GstVopsPort video;
+    GstVopsTensor tensor; /* batch is 0 for any other input */
+    GstVopsLabels announced;
+    GQueue held_events; /* that must not go ahead of the caps, which the first frame decides */
+    guint64 frames;
+    gboolean has_checked_colors, has_checked_threshold, has_warned_of_blending;
+};
+
+G_DEFINE_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_TYPE_ELEMENT)
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"map", "none, binary, reduce-zero, cityscapes, or rules such as \"7=0,8=1,*=255\"",
+     GST_VOPS_TEXT, FIELD(map), .parse = vops_label_map_parse, .initial_text = "none"},
+    {"width", "Resize logits bilinearly to this width before the argmax; 0 = keep", GST_VOPS_INT,
+     FIELD(width), .high = VOPS_MAX_SIDE},
+    {"height", "Resize logits bilinearly to this height before the argmax; 0 = keep", GST_VOPS_INT,
+     FIELD(height), .high = VOPS_MAX_SIDE},
+    {"threshold", "Logits of one channel give 1 above this, else 0", GST_VOPS_DOUBLE,
+     FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
+    {"n-threads", "The most threads to use; 0 = one for each core. Never changes a result",
+     GST_VOPS_INT, FIELD(engine.threads), .high = G_MAXINT},
+    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+     FIELD(engine.tensor_layout), .values = gst_vops_tensor_layouts},
+    {0},
+};
+
+static char *title_of(GstVopsLabelDec *self, GstBuffer *input)
+{
+    const char *name = gst_vops_name_get(input);
+    return name ? g_strdup_printf("frame %s", name)
+                : g_strdup_printf("frame %" G_GUINT64_FORMAT, self->frames);
+}
+
+static GstFlowReturn fail(GstVopsLabelDec *self, GstBuffer *input, GError *error)
+{
+    g_autofree char *title = title_of(self, input);
+    g_prefix_error(&error, "%s: ", title);
+    gst_vops_post_error(self, error);
+    return GST_FLOW_ERROR;
+}
+
+/* Output. */
+
+static void release_events(GstVopsLabelDec *self)
+{
+    for (GstEvent *event; (event = g_queue_pop_head(&self->held_events));)
+        gst_pad_push_event(self->src, event);
+}
+
+static void announce(GstVopsLabelDec *self, const GstVopsLabels *labels)
+{
+    const GstStructure *input = gst_caps_get_structure(self->input, 0);
+    int frames = 0, seconds = 1;
+    gst_structure_get_fraction(input, "framerate", &frames, &seconds);
+    gst_util_fraction_multiply(frames, seconds, MAX(self->tensor.batch, 1), 1, &frames, &seconds);
+    g_autoptr(GstCaps) caps = gst_caps_new_simple(
+        "video/x-raw", "format", G_TYPE_STRING, labels->depth == 8 ? "GRAY8" : "GRAY16_LE", "width",
+        G_TYPE_INT, labels->width, "height", G_TYPE_INT, labels->height, "framerate",
+        GST_TYPE_FRACTION, frames, seconds, "labels", G_TYPE_BOOLEAN, TRUE, NULL);
+    const GValue *aspect = gst_structure_get_value(input, "pixel-aspect-ratio");
+    if (aspect)
+        gst_caps_set_value(caps, "pixel-aspect-ratio", aspect);
+    gst_pad_set_caps(self->src, caps);
+    self->announced = *labels;
+}
+
+/* An item of a batch gets its share of the time, and its number after the name. */
+static void stamp(GstBuffer *labels, GstBuffer *input, int item, int items)
+{
+    gst_buffer_copy_into(labels, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    const char *name = gst_vops_name_get(input);
+    g_autofree char *numbered = name && items > 1 ? g_strdup_printf("%s_%d", name, item) : NULL;
+    if (name)
+        gst_vops_name_set(labels, numbered ? numbered : name);
+    const GstVopsIdentity identity = gst_vops_identity_of(input, G_MAXUINT64);
+    if (name && items == 1 && identity.number != G_MAXUINT64)
+        gst_vops_name_set_number(labels, identity.number, identity.is_guessed);
+    GST_BUFFER_DTS(labels) = GST_CLOCK_TIME_NONE;
+    if (GST_BUFFER_PTS_IS_VALID(input) && GST_BUFFER_DURATION_IS_VALID(input)) {
+        GST_BUFFER_PTS(labels) +=
+            gst_util_uint64_scale_int(GST_BUFFER_DURATION(input), item, items);
+        GST_BUFFER_DURATION(labels) /= items;
+    }
+}
+
+static GstFlowReturn send(GstVopsLabelDec *self, GstBuffer *labels, GstBuffer *input, int item)
+{
+    GstVopsLabels made;
+    gst_vops_labels_get(labels, &made);
+    if (memcmp(&made, &self->announced, sizeof made) != 0)
+        announce(self, &made);
+    release_events(self);
+    stamp(labels, input, item, MAX(self->tensor.batch, 1));
+    self->frames++;
+    return gst_pad_push(self->src, labels);
+}
+
+static void check_colors(GstVopsLabelDec *self)
+{
+    self->has_checked_colors = TRUE;
+    const VopsLabelColor *colors = (const VopsLabelColor *)self->classes->colors->data;
+    for (guint i = 0; i < MIN(self->classes->colors->len, VOPS_MAX_CHANNELS); i++)
+        for (guint earlier = 0; earlier < i; earlier++)
+            if (colors[i].rgb == colors[earlier].rgb && colors[i].id != colors[earlier].id) {
+                gst_vops_warn(self, "the classes %d and %d have one colour, which is read as %d",
+                              colors[earlier].id, colors[i].id, colors[earlier].id);
+                return;
+            }
+}
+
+static void warn_of(GstVopsLabelDec *self, GstBuffer *input, GstVopsFindings findings)
+{
+    if (findings.colors && !self->has_checked_colors)
+        check_colors(self);
+    if (findings.blended && !self->has_warned_of_blending) {
+        self->has_warned_of_blending = TRUE;
+        g_autofree char *title = title_of(self, input);
+        gst_vops_warn(self, "%s: the mask " VOPS_BLEND_ADVICE, title);
+    }
+}
+
+/* PNG. */
+
+static GstFlowReturn send_pngs(GstVopsLabelDec *self, gboolean all)
+{
+    GstFlowReturn flow = GST_FLOW_OK;
+    GstVopsDecoded png;
+    while (flow == GST_FLOW_OK && self->pngs && (all || gst_vops_png_queue_is_full(self->pngs)) &&
+           gst_vops_png_queue_pop(self->pngs, &png)) {
+        warn_of(self, png.file, png.findings);
+        flow = png.labels ? send(self, png.labels, png.file, 0) : fail(self, png.file, png.error);
+        gst_buffer_unref(png.file);
+    }
+    if (flow != GST_FLOW_OK) {
+        g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+        self->is_configured = FALSE;
+    }
+    return flow;
+}
+
+/* Several threads hold frames back, which a source that answers as not live does not mind. */
+static int png_threads(GstVopsLabelDec *self, const Settings *settings)
+{
+    g_autoptr(GstQuery) query = gst_query_new_latency();
+    gboolean is_live = TRUE;
+    if (gst_pad_peer_query(self->sink, query))
+        gst_query_parse_latency(query, &is_live, NULL, NULL);
+    const int wanted = settings->engine.threads;
+    return is_live ? 1 : MIN(wanted ? wanted : (int)g_get_num_processors(), MOST_PNG_THREADS);
+}
+
+/* Tensors and video. */
+
+static void check_threshold(GstVopsLabelDec *self, const float *values)
+{
+    const GstVopsTensor *tensor = &self->tensor;
+    if (self->has_checked_threshold || tensor->channels != 1 ||
+        tensor->type != GST_VOPS_TENSOR_FLOAT32 ||
+        gst_vops_settings_given(gst_vops_settings_peek(self), "threshold"))
+        return;
+    self->has_checked_threshold = TRUE;
+    for (int i = 0; i < tensor->width * tensor->height; i++)
+        if (values[i] < 0)
+            return;
+    gst_vops_warn(self, "one channel of floats is cut at 0, and none of these is negative; for "
+                        "probabilities set threshold=0.5, and store ids as integers");
+}
+
+static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
+{
+    GError *error = NULL;
+    const GstVopsTensor *tensor = &self->tensor;
+    const gsize size = gst_vops_tensor_bytes(tensor);
+    GstMapInfo map;
+    if (gst_buffer_get_size(input) != size || !gst_buffer_map(input, &map, GST_MAP_READ)) {
+        (void)GST_VOPS_FAIL(&error, STREAM, FORMAT,
+                            "the buffer has %zu bytes, where the tensor's caps need %zu",
+                            gst_buffer_get_size(input), size);
+        return fail(self, input, error);
+    }
+    const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;
+    g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
+    const guint8 *data = aligned ? aligned : map.data;
+    check_threshold(self, (const void *)data);
+    GstFlowReturn flow = GST_FLOW_OK;
+    for (int item = 0; item < tensor->batch && flow == GST_FLOW_OK; item++) {
+        GstBuffer *labels = gst_vops_decode_tensor(self->decoder, &self->recipe, tensor,
+                                                   data + item * (size / tensor->batch), &error);
+        flow = labels ? send(self, labels, input, item) : fail(self, input, error);
+    }
+    gst_buffer_unmap(input, &map);
+    return flow;
+}
+
+static GstFlowReturn send_video(GstVopsLabelDec *self, GstBuffer *input)
+{
+    GError *error = NULL;
+    GstBuffer *labels = NULL;
+    if (gst_vops_port_map(&self->video, input, GST_MAP_READ, &error))
+        labels = gst_vops_decode_video(self->decoder, &self->recipe, &self->video, &error);
+    gst_vops_port_unmap(&self->video);
+    warn_of(self, input, gst_vops_decoder_findings(self->decoder));
+    return labels ? send(self, labels, input, 0) : fail(self, input, error);
+}
+
+/* Streaming. */
+
+static void update_recipe(GstVopsLabelDec *self, const Settings *settings)
+{
+    GstVopsRecipe *recipe = &self->recipe;
+    g_clear_pointer(&self->map, g_bytes_unref);
+    if (settings->map.value && g_bytes_get_size(settings->map.value) > 0)
+        self->map = g_bytes_ref(settings->map.value);
+    recipe->map = self->map ? g_bytes_get_data(self->map, NULL) : NULL;
+    g_free(self->map_text);
+    recipe->map_text = self->map_text = g_strdup(settings->map.text);
+    recipe->ignore_index = recipe->map && recipe->map->makes_void ? VOPS_USUAL_IGNORE_INDEX
+                                                                  : self->classes->ignore_index;
+    recipe->width = settings->width;
+    recipe->height = settings->height;
+    recipe->threshold = (float)settings->threshold;
+}
+
+static gboolean configure(GstVopsLabelDec *self, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+    update_recipe(self, settings);
+    gst_vops_engine_begin(&self->engine);
+    self->tensor.batch = 0;
+    if (!self->input)
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                             "the input has no caps; read files with foldersrc");
+    const GstStructure *caps = gst_caps_get_structure(self->input, 0);
+    if (gst_structure_has_name(caps, "image/png")) {
+        self->pngs = gst_vops_png_queue_new(&self->recipe, png_threads(self, settings), error);
+        return self->pngs != NULL;
+    }
+    if (gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
+        return gst_vops_tensor_parse(&self->tensor, caps, settings->engine.tensor_layout, error);
+    if (gst_structure_has_name(caps, "image/jpeg"))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "JPEG is lossy, and changes the ids; save masks as PNG");
+    return gst_vops_port_open(&self->video, &self->engine, self->input, error) &&
+           (!GST_VIDEO_INFO_IS_YUV(&self->video.format.video) ||
+            GST_VOPS_FAIL(error, STREAM, FORMAT,
+                          "YUV video comes from a lossy codec or a conversion, which change the "
+                          "ids; save masks as PNG, or as grey FFV1 video"));
+}
+
+static gboolean try_settings(gpointer element, GError **error)
+{
+    const GstVopsLabelDec *self = element;
+    const Settings *settings = gst_vops_settings_peek(element);
+    const GstVopsRecipe recipe = {.width = settings->width, .height = settings->height};
+    const GstStructure *caps = self->input ? gst_caps_get_structure(self->input, 0) : NULL;
+    if (!caps || !gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
+        return gst_vops_recipe_check(&recipe, NULL, error);
+    GstVopsTensor tensor;
+    return gst_vops_tensor_parse(&tensor, caps, settings->engine.tensor_layout, error) &&
+           gst_vops_recipe_check(&recipe, &tensor, error);
+}
+
+/* Sends the frames that are in the queue, and then the event. */
+static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
+{
+    const GstFlowReturn flow = send_pngs(self, TRUE);
+    const gboolean is_end = GST_EVENT_TYPE(event) == GST_EVENT_EOS;
+    /* Upstream will not hear of it, since no buffer follows. */
+    if (is_end && (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED))
+        GST_ELEMENT_FLOW_ERROR(self, flow);
+    if (!gst_pad_has_current_caps(self->src) && GST_EVENT_TYPE(event) > GST_EVENT_CAPS && !is_end) {
+        if (GST_EVENT_IS_STICKY(event))
+            g_queue_push_tail(&self->held_events, event);
+        else
+            gst_event_unref(event);
+        return TRUE;
+    }
+    release_events(self);
+    return gst_pad_push_event(self->src, event);
+}
+
+static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+    GstVopsLabelDec *self = GST_VOPS_LABEL_DEC(parent);
+    g_autoptr(GstBuffer) input = buffer;
+    if (gst_vops_buffer_is_gap(input)) {
+        if (GST_BUFFER_PTS_IS_VALID(input))
+            forward(self, gst_event_new_gap(GST_BUFFER_PTS(input), GST_BUFFER_DURATION(input)));
+        return GST_FLOW_OK;
+    }
+    if (GST_BUFFER_PTS_IS_VALID(input))
+        gst_object_sync_values(parent, GST_BUFFER_PTS(input));
+    if (gst_vops_settings_adopt(self) != GST_VOPS_ADOPTED_NOTHING || !self->is_configured) {
+        gst_vops_settings_vet(self, try_settings, self);
+        gst_vops_settings_confirm(self);
+        GError *error = NULL;
+        const GstFlowReturn flow = send_pngs(self, TRUE);
+        self->is_configured = flow == GST_FLOW_OK && configure(self, &error);
+        if (!self->is_configured)
+            return error ? fail(self, input, error) : flow;
+    }
+    if (!self->pngs)
+        return self->tensor.batch ? send_tensor(self, input) : send_video(self, input);
+    gst_vops_png_queue_push(self->pngs, g_steal_pointer(&input));
+    return send_pngs(self, FALSE);
+}
+
+static void drop_pending(GstVopsLabelDec *self)
+{
+    g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+    g_queue_clear_full(&self->held_events, (GDestroyNotify)gst_event_unref);
+    self->is_configured = FALSE;
+}
+
+static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstVopsLabelDec *self = GST_VOPS_LABEL_DEC(parent);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+        GstCaps *caps;
+        gst_event_parse_caps(event, &caps);
+        send_pngs(self, TRUE);
+        gst_caps_replace(&self->input, caps);
+        self->announced = (GstVopsLabels){0};
+        self->is_configured = FALSE;
+        gst_event_unref(event);
+        return TRUE;
+    }
+    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP)
+        drop_pending(self);
+    else if (GST_EVENT_IS_SERIALIZED(event))
+        return forward(self, event);
+    return gst_pad_event_default(pad, parent, event);
+}
+
+static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
+        return gst_pad_query_default(pad, parent, query);
+    gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    return TRUE;
+}
+
+/* A table without colours is taken to have VOC's, as labelme's has. */
+static gboolean make_palette(GstVopsLabelDec *self, GError **error)
+{
+    VopsClasses *classes = self->classes;
+    if (classes->names->len > 0 && classes->colors->len == 0) {
+        for (int id = 0; id < (int)classes->names->len; id++)
+            vops_classes_add_color(classes, id, vops_voc_color(id));
+        vops_classes_add_color(classes, VOPS_USUAL_IGNORE_INDEX,
+                               vops_voc_color(VOPS_USUAL_IGNORE_INDEX));
+    }
+    self->recipe = (GstVopsRecipe){.top_color_id = (int)classes->names->len - 1};
+    return classes->colors->len == 0 ||
+           gst_vops_check(vops_palette_create(&self->recipe.palette,
+                                              (const VopsLabelColor *)classes->colors->data,
+                                              (int)classes->colors->len),
+                          error);
+}
+
+static void stop(GstVopsLabelDec *self)
+{
+    drop_pending(self);
+    gst_vops_port_close(&self->video);
+    g_clear_pointer(&self->decoder, gst_vops_decoder_free);
+    g_clear_pointer(&self->recipe.palette, vops_palette_destroy);
+    g_clear_pointer(&self->map, g_bytes_unref);
+    g_clear_pointer(&self->map_text, g_free);
+    g_clear_pointer(&self->classes, vops_classes_unref);
+    gst_clear_caps(&self->input);
+    gst_vops_engine_stop(&self->engine);
+}
+
+static gboolean start(GstVopsLabelDec *self)
+{
+    if (!gst_vops_engine_start(&self->engine))
+        return FALSE;
+    const Settings *settings = gst_vops_settings_peek(self);
+    self->classes = gst_vops_classes_resolve(&settings->classes);
+    self->decoder = gst_vops_decoder_new(self->engine.context);
+    self->frames = 0;
+    self->has_checked_colors = self->has_checked_threshold = self->has_warned_of_blending = FALSE;
+    GError *error = NULL;
+    if (make_palette(self, &error))
+        return TRUE;
+    gst_vops_post_error(self, error);
+    stop(self);
+    return FALSE;
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
+{
+    GstVopsLabelDec *self = GST_VOPS_LABEL_DEC(element);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !start(self))
+        return GST_STATE_CHANGE_FAILURE;
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_vops_label_dec_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        stop(self);
+    return result;
+}
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(SINK_CAPS));
+static GstStaticPadTemplate src_template =
+    GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(SRC_CAPS));
+
+static void gst_vops_label_dec_class_init(GstVopsLabelDecClass *klass)
+{
+    GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    gst_element_class_set_static_metadata(
+        element, "Label decoder", "Filter/Converter/Video",
+        "Turns PNG masks, colours, ids and logits into a label stream", GST_VOPS_AUTHOR);
+    gst_element_class_add_static_pad_template(element, &sink_template);
+    gst_element_class_add_static_pad_template(element, &src_template);
+    element->change_state = change_state;
+    gst_vops_settings_install(klass, properties, 0);
+    gst_vops_classes_install(klass, FIELD(classes));
+}
+
+static void gst_vops_label_dec_init(GstVopsLabelDec *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+    gst_vops_engine_init(&self->engine, self);
+    self->sink = gst_pad_new_from_static_template(&sink_template, "sink");
+    gst_pad_set_chain_function(self->sink, chain);
+    gst_pad_set_event_function(self->sink, sink_event);
+    gst_pad_set_query_function(self->sink, sink_query);
+    GST_PAD_SET_ACCEPT_TEMPLATE(self->sink);
+    gst_element_add_pad(GST_ELEMENT(self), self->sink);
+    self->src = gst_pad_new_from_static_template(&src_template, "src");
+    gst_pad_use_fixed_caps(self->src);
+    gst_element_add_pad(GST_ELEMENT(self), self->src);
+}

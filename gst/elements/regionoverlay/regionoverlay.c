@@ -1,0 +1,355 @@
+/* Draws the frame's boxes with their labels and sums, and its masks.
+ *
+ *     gst-launch-1.0 videotestsrc ! regionattach rois=40,60,120,90 ! roisum ! regionoverlay \
+ *         ! autovideosink */
+#include "base/metafilter.h"
+#include "draw/overlay.h"
+#include "elements/elements.h"
+#include "elements/regionoverlay/blend.h"
+#include "frame/format.h"
+#include "frame/mapper.h"
+#include "meta/boxes.h"
+#include "meta/movebox.h"
+#include "meta/movemask.h"
+#include "meta/results.h"
+#include "props/classes.h"
+#include "util/error.h"
+#include "util/printnumber.h"
+
+#define CAPS GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_YUV_FORMATS ", " GST_VOPS_GREY_AND_RGB_FORMATS " }")
+
+/* Past this many the picture would be all captions. */
+enum {
+    MOST_CAPTIONED = 1000
+};
+
+typedef enum Values {
+    VALUES_SUM,
+    VALUES_MEAN,
+    VALUES_NONE,
+} Values;
+
+typedef struct Settings {
+    GstVopsTapSettings tap;
+    GstVopsClassSettings classes;
+    gboolean boxes, labels;
+    Values values;
+    double mask_opacity;
+    int background, line_width, text_size;
+} Settings;
+
+typedef struct GstVopsRegionOverlay {
+    GstVopsTap tap;
+    GstVopsFormat format;
+    VopsClasses *classes;
+    VopsOverlay overlay;
+    GstVopsSampler sampler;
+    GstVopsMask ids; /* room for the masks of one kind, at the frame's size */
+    gboolean warned_of_boxes, warned_of_masks, warned_of_sums;
+} GstVopsRegionOverlay;
+
+typedef GstVopsTapClass GstVopsRegionOverlayClass;
+
+G_DEFINE_TYPE(GstVopsRegionOverlay, gst_vops_region_overlay, GST_VOPS_TYPE_TAP)
+
+#define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_vops_region_overlay_parent_class)
+
+/* A box to draw. */
+typedef struct Item {
+    VopsBox box;
+    guint32 rgb;
+    const double *values; /* of roisum; may be NULL */
+    gsize n_values;
+} Item;
+
+static const GEnumValue values[] = {
+    {VALUES_SUM, "Each channel's sum", "sum"},
+    {VALUES_MEAN, "Each channel's mean", "mean"},
+    {VALUES_NONE, "Nothing", "none"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"boxes", "Draw the boxes", GST_VOPS_BOOLEAN, FIELD(boxes), .initial = TRUE},
+    {"labels", "Write each box's label, id and confidence", GST_VOPS_BOOLEAN, FIELD(labels),
+     .initial = TRUE},
+    {"values", "What to write of roisum's results", GST_VOPS_ENUM, FIELD(values), .values = values},
+    {"mask-opacity", "How strongly masks are tinted; 0 = not at all", GST_VOPS_DOUBLE,
+     FIELD(mask_opacity), .initial = 0.4, .high = 1},
+    {"background", "The class that is not tinted; -1 = none", GST_VOPS_INT, FIELD(background),
+     .low = -1, .high = G_MAXUINT16},
+    {"line-width", "In pixels; 0 = to suit the frame", GST_VOPS_INT, FIELD(line_width),
+     .high = 100},
+    {"text-size", "In pixels; 0 = to suit the frame", GST_VOPS_INT, FIELD(text_size), .high = 500},
+    {0},
+};
+
+static gboolean start(GstVopsTap *tap, G_GNUC_UNUSED GError **error)
+{
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    const Settings *settings = gst_vops_settings_peek(self);
+    self->warned_of_boxes = self->warned_of_masks = self->warned_of_sums = FALSE;
+    self->classes = gst_vops_classes_resolve(&settings->classes);
+    return TRUE;
+}
+
+static void stop(GstVopsTap *tap)
+{
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    g_clear_pointer(&self->classes, vops_classes_unref);
+    vops_overlay_clear(&self->overlay);
+    gst_vops_sampler_clear(&self->sampler);
+    gst_vops_mask_clear(&self->ids);
+}
+
+static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, GstCaps *same)
+{
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)transform;
+    gst_vops_mask_clear(&self->ids);
+    GError *error = NULL;
+    if (gst_vops_format_parse(&self->format, caps, GST_VOPS_LAYOUT_AUTO, &error))
+        return PARENT_CLASS->set_caps(transform, caps, same);
+    gst_vops_post_error(self, error);
+    return FALSE;
+}
+
+/* As in the filters, no crop meta is asked for. */
+static gboolean propose_allocation(GstBaseTransform *transform, GstQuery *decided, GstQuery *query)
+{
+    const gboolean is_answered = PARENT_CLASS->propose_allocation(transform, decided, query);
+    guint index;
+    if (gst_query_find_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, &index))
+        gst_query_remove_nth_allocation_meta(query, index);
+    return is_answered;
+}
+
+/* A track keeps its colour from frame to frame, and so does a label. */
+static guint32 color_of(const VopsBox *box)
+{
+    if (box->id != VOPS_NO_ID)
+        return vops_overlay_color(box->id);
+    if (box->instance)
+        return vops_overlay_color(box->instance);
+    return vops_overlay_color(box->label ? g_str_hash(g_quark_to_string(box->label)) : 0);
+}
+
+/* The boxes that roisum was given in its properties are not on the frame, but in its results. */
+static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArray *items)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstStructure *results = gst_vops_meta_first(buffer, GST_VOPS_ROI_SUMS_META);
+    gboolean has_own_boxes = FALSE;
+    int channels = 0;
+    if (!results ||
+        !gst_structure_get(results, "own-boxes", G_TYPE_BOOLEAN, &has_own_boxes, "n-channels",
+                           G_TYPE_INT, &channels, NULL) ||
+        !has_own_boxes || channels < 1)
+        return;
+    GError *stale = NULL;
+    if (!gst_vops_meta_is_still(buffer) ||
+        !gst_vops_meta_check(results, "roisum boxes", self->tap.width, self->tap.height, NULL)) {
+        (void)GST_VOPS_FAIL(&stale, STREAM, FORMAT,
+                            "roisum's own boxes are not drawn, as the picture has moved since; put "
+                            "them on the frame with regionattach, and they move with it");
+        gst_vops_warn_once(self, &self->warned_of_sums, stale);
+        return;
+    }
+    gsize n_rects, n_rows;
+    const VopsRect *rects = gst_vops_meta_table(results, "boxes", sizeof *rects, &n_rects);
+    const double *rows =
+        gst_vops_meta_table(results, settings->values == VALUES_MEAN ? "means" : "sums",
+                            channels * sizeof *rows, &n_rows);
+    for (gsize i = 0; i < MIN(n_rects, n_rows); i++) {
+        const Item item = {gst_vops_box_from_rect(rects[i]), vops_overlay_color(0),
+                           rows + i * channels, channels};
+        g_array_append_val(items, item);
+    }
+}
+
+/* The values belong to the buffer. */
+static GArray *list_items(GstVopsRegionOverlay *self, GstBuffer *buffer, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    g_autoptr(GstVopsRegions) regions =
+        gst_vops_regions_read(buffer, self->tap.width, self->tap.height, error);
+    if (!regions)
+        return NULL;
+    GError *stale = NULL;
+    gst_vops_regions_check(regions, &stale);
+    gst_vops_warn_once(self, &self->warned_of_boxes, stale);
+    guint count;
+    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    GArray *items = g_array_sized_new(FALSE, FALSE, sizeof(Item), count);
+    for (guint i = 0; i < count; i++) {
+        Item item = {boxes[i], .rgb = color_of(&boxes[i])};
+        const GstStructure *sums = gst_vops_regions_params(regions, i, "roisum");
+        if (sums)
+            item.values =
+                gst_vops_meta_table(sums, settings->values == VALUES_MEAN ? "mean" : "sum",
+                                    sizeof(double), &item.n_values);
+        g_array_append_val(items, item);
+    }
+    add_summed_boxes(self, buffer, items);
+    return items;
+}
+
+typedef struct Palette {
+    const VopsClasses *classes;
+    int blank, background;
+    GHashTable *instances; /* from an id to its box's colour */
+} Palette;
+
+static gint32 color_of_id(guint id, gconstpointer data)
+{
+    const Palette *palette = data;
+    if ((int)id == palette->blank || (int)id == palette->background)
+        return -1;
+    if (palette->classes)
+        return (gint32)(palette->classes->colors->len > 0
+                            ? vops_classes_color(palette->classes, (int)id)
+                            : vops_overlay_color(id - 1));
+    const guint32 rgb =
+        GPOINTER_TO_UINT(g_hash_table_lookup(palette->instances, GUINT_TO_POINTER(id)));
+    return (gint32)(rgb ? rgb : vops_overlay_color(id));
+}
+
+static gboolean draw_masks(GstVopsRegionOverlay *self, const GArray *all, GstVopsMaskKind kind,
+                           const GArray *items, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    g_autoptr(GArray) masks = g_array_new(FALSE, FALSE, sizeof(GstVopsMask));
+    g_array_append_vals(masks, all->data, all->len);
+    gst_vops_masks_keep_kind(masks, kind);
+    if (masks->len == 0 || settings->mask_opacity == 0)
+        return TRUE;
+    g_autoptr(GHashTable) instances = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        g_hash_table_insert(instances, GUINT_TO_POINTER(item->box.instance),
+                            GUINT_TO_POINTER(item->rgb));
+    }
+    const gboolean has_classes = kind == GST_VOPS_MASK_CLASS;
+    const Palette palette = {has_classes ? self->classes : NULL,
+                             gst_vops_mask_blank((const GstVopsMask *)masks->data),
+                             has_classes ? settings->background : 0, instances};
+    if (!self->ids.data)
+        gst_vops_mask_alloc(&self->ids, VOPS_U16, self->tap.width, self->tap.height);
+    const GstVopsMove stay = gst_vops_move_none(self->tap.width, self->tap.height);
+    if (!gst_vops_sampler_flatten(&self->sampler, (const GstVopsMask *)masks->data, masks->len,
+                                  &stay, palette.blank, &self->ids.image, error))
+        return FALSE;
+    vops_overlay_mask(&self->overlay, &self->ids.image, settings->mask_opacity, color_of_id,
+                      &palette);
+    return TRUE;
+}
+
+static void write_title(GString *title, const VopsBox *box)
+{
+    if (box->label) {
+        g_autofree char *label = g_utf8_make_valid(g_quark_to_string(box->label), -1);
+        g_string_append(title, label);
+    }
+    if (box->id != VOPS_NO_ID)
+        g_string_append_printf(title, "%s#%" G_GINT64_FORMAT, title->len ? " " : "", box->id);
+    /* Ground truth is all 0 or 1, which tells nothing. */
+    if (isfinite(box->confidence) && box->confidence != round(box->confidence)) {
+        g_string_append(title, title->len ? "  " : "");
+        vops_print_fixed(title, box->confidence, 2, "");
+    }
+}
+
+/* Three digits are what a glance takes in: 1.25M. */
+static void write_values(GString *note, const Item *item, Values kind)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    for (gsize i = 0; i < item->n_values; i++) {
+        double value = item->values[i];
+        gsize prefix = 0;
+        for (; fabs(value) >= (prefix ? 1000 : 10000) && prefix + 1 < G_N_ELEMENTS(prefixes);
+             prefix++)
+            value /= 1000;
+        g_string_append(note, i > 0 ? "  " : kind == VALUES_MEAN ? "\u03bc " : "\u03a3 ");
+        vops_print_fixed(note, value, (fabs(value) < 100) + (fabs(value) < 10), "?");
+        g_string_append(note, prefixes[prefix]);
+    }
+}
+
+/* The captions come last, so that no line crosses them. */
+static void draw_items(GstVopsRegionOverlay *self, const GArray *items)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const Item *list = (const Item *)items->data;
+    for (guint i = 0; settings->boxes && i < items->len; i++)
+        vops_overlay_box(&self->overlay, &list[i].box, list[i].rgb);
+    for (guint i = 0; i < MIN(items->len, MOST_CAPTIONED); i++) {
+        g_autoptr(GString) title = g_string_new(NULL);
+        g_autoptr(GString) note = g_string_new(NULL);
+        if (settings->labels)
+            write_title(title, &list[i].box);
+        if (settings->values != VALUES_NONE)
+            write_values(note, &list[i], settings->values);
+        if (!vops_overlay_caption(&self->overlay, &list[i].box, list[i].rgb, title->str,
+                                  note->str) &&
+            note->len > 0)
+            vops_overlay_caption(&self->overlay, &list[i].box, list[i].rgb, title->str, "");
+    }
+}
+
+static gboolean blend(GstVopsRegionOverlay *self, GstBuffer *buffer, GError **error)
+{
+    GstVideoFrame frame;
+    if (!gst_vops_video_map(&frame, &self->format, buffer, GST_MAP_READWRITE, error))
+        return FALSE;
+    vops_overlay_blend(&frame, self->overlay.drawing);
+    gst_video_frame_unmap(&frame);
+    return TRUE;
+}
+
+static gboolean draw(GstVopsTap *tap, GstBuffer *buffer, GError **error)
+{
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    const Settings *settings = gst_vops_settings_peek(self);
+    GError *stale = NULL;
+    g_autoptr(GArray) masks = gst_vops_masks_read(buffer, tap->width, tap->height, &stale);
+    gst_vops_warn_once(self, &self->warned_of_masks, stale);
+    g_autoptr(GArray) items = list_items(self, buffer, error);
+    if (!items || items->len + masks->len == 0)
+        return items != NULL;
+    if (!vops_overlay_begin(&self->overlay, tap->width, tap->height, settings->line_width,
+                            settings->text_size))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT, "cannot draw on a frame as large as %dx%d",
+                             tap->width, tap->height);
+    const gboolean has_masks = draw_masks(self, masks, GST_VOPS_MASK_CLASS, items, error) &&
+                               draw_masks(self, masks, GST_VOPS_MASK_INSTANCE, items, error);
+    draw_items(self, items);
+    vops_overlay_end(&self->overlay);
+    return has_masks && blend(self, buffer, error);
+}
+
+static void gst_vops_region_overlay_class_init(GstVopsRegionOverlayClass *klass)
+{
+    static GstStaticPadTemplate sink =
+        GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+    static GstStaticPadTemplate src =
+        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+    GstElementClass *element = GST_ELEMENT_CLASS(klass);
+    gst_element_class_add_static_pad_template(element, &sink);
+    gst_element_class_add_static_pad_template(element, &src);
+    gst_element_class_set_static_metadata(element, "Region overlay", "Filter/Editor/Video",
+                                          "Draws boxes, their labels and sums, and masks",
+                                          GST_VOPS_AUTHOR);
+    gst_vops_settings_install(klass, properties, 0);
+    gst_vops_classes_install(klass, FIELD(classes));
+    klass->parent.set_caps = set_caps;
+    klass->parent.propose_allocation = propose_allocation;
+    klass->start = start;
+    klass->stop = stop;
+    klass->frame = draw;
+}
+
+static void gst_vops_region_overlay_init(GstVopsRegionOverlay *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+}

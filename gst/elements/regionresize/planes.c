@@ -1,0 +1,201 @@
+#include "elements/regionresize/planes.h"
+
+#include <visionops/pack.h>
+
+#include "base/filter/fill.h"
+#include "model/pixels.h"
+#include "util/error.h"
+
+typedef struct Axis {
+    int start, length;  /* in pixels */
+    int first, samples; /* on the plane's own grid */
+    int subsampling;
+    double siting;
+} Axis;
+
+static Axis across(VopsRect pixels, VopsRect samples, const GstVopsPlane *plane)
+{
+    return (Axis){pixels.x,      pixels.width,         samples.x,
+                  samples.width, plane->subsampling_x, plane->siting_x};
+}
+
+static Axis down(VopsRect pixels, VopsRect samples, const GstVopsPlane *plane)
+{
+    return (Axis){pixels.y,       pixels.height,        samples.y,
+                  samples.height, plane->subsampling_y, plane->siting_y};
+}
+
+/* Chroma follows the picture's scale, not its own: the two differ at odd sizes, and the siting and
+ * an odd crop shift it. */
+static VopsResizeGrid grid_of(Axis from, Axis to)
+{
+    const double step = (double)from.length / to.length;
+    const double origin =
+        (from.start + to.siting * step - from.siting) / from.subsampling - from.first;
+    const gboolean is_whole =
+        origin == 0 && (gint64)from.length * to.samples == (gint64)from.samples * to.length;
+    return is_whole ? (VopsResizeGrid){0} : (VopsResizeGrid){origin, step};
+}
+
+static VopsShape sized(VopsShape shape, VopsRect rect)
+{
+    shape.width = rect.width;
+    shape.height = rect.height;
+    return shape;
+}
+
+static VopsRect whole(const VopsShape *shape)
+{
+    return (VopsRect){0, 0, shape->width, shape->height};
+}
+
+static gboolean reaches_outside(VopsRect rect, const VopsShape *shape)
+{
+    const VopsRect inside = vops_rect_intersect(rect, whole(shape));
+    return inside.width != rect.width || inside.height != rect.height;
+}
+
+static VopsStatus reserve_padded(GstVopsPlacedPlane *placed, VopsContext *context, VopsShape shape)
+{
+    const VopsShape room = placed->padded.shape;
+    if (room.width >= shape.width && room.height >= shape.height)
+        return VOPS_OK;
+    VopsShape grown = shape;
+    grown.width = MAX(shape.width, room.width);
+    grown.height = MAX(shape.height, room.height);
+    vops_image_free(context, &placed->padded);
+    /* A wide crop and then a tall one must not add up to a huge square. */
+    const gboolean is_modest = vops_shape_bytes(&grown) <= 4 * vops_shape_bytes(&shape) &&
+                               vops_shape_check(&grown) == VOPS_OK;
+    return vops_image_alloc(context, is_modest ? &grown : &shape, &placed->padded);
+}
+
+static void normalise(GstVopsPlacedPlane *placed, const GstVopsPlacerParams *params, int depth,
+                      VopsResizeOutput *outputs)
+{
+    const GstVopsRoute *route = &placed->route;
+    for (int channel = 0; channel < route->shape.channels; channel++) {
+        const int component = route->first_channel + channel, source = route->sources[channel];
+        const double gain = 1 / (((1 << depth) - 1) * params->std[component]);
+        const double bias = -params->mean[component] / params->std[component];
+        outputs[channel] = (VopsResizeOutput){source, gain, bias};
+        placed->float_fill[channel] = gain * placed->fill[source] + bias;
+    }
+}
+
+static gboolean plan_plane(GstVopsPlacedPlane *placed, GstVopsFilter *filter, int index,
+                           const GstVopsPlacerParams *params, GError **error)
+{
+    g_clear_pointer(&placed->plan, vops_resize_destroy);
+    g_free(placed->fill);
+    placed->fill = gst_vops_canvas_fill(filter, index, error);
+    if (!placed->fill || !gst_vops_route_find(&placed->route, filter, index, error))
+        return FALSE;
+    const GstVopsPlane *in = &filter->in.format.planes[index];
+    const GstVopsPlane *out = placed->route.to_float ? in : &filter->out.format.planes[index];
+    const VopsRect from = params->placement.from, to = params->placement.to;
+    placed->from = vops_rect_samples(from, in->subsampling_x, in->subsampling_y);
+    placed->to = vops_rect_samples(to, out->subsampling_x, out->subsampling_y);
+
+    VopsResizeOutput outputs[GST_VOPS_MAX_ROUTED];
+    if (placed->route.to_float)
+        normalise(placed, params, in->shape.depth, outputs);
+    const VopsResizeParams resize = {
+        .src = sized(in->shape, placed->from),
+        .dst = sized(placed->route.shape, placed->to),
+        .method = params->method,
+        .no_antialias = !params->antialias,
+        .pillow_exact = params->pillow_exact,
+        .alpha = filter->in.format.has_alpha ? in->extra : VOPS_ALPHA_NONE,
+        .grid_x = grid_of(across(from, placed->from, in), across(to, placed->to, out)),
+        .grid_y = grid_of(down(from, placed->from, in), down(to, placed->to, out)),
+        .outputs = placed->route.to_float ? outputs : NULL,
+    };
+    VopsContext *context = filter->engine.context;
+    VopsStatus status = vops_resize_create(&placed->plan, context, &resize);
+    if (status == VOPS_OK && reaches_outside(placed->from, &in->shape))
+        status = reserve_padded(placed, context, resize.src);
+    return gst_vops_check(status, error);
+}
+
+gboolean gst_vops_placer_plan(GstVopsPlacer *placer, GstVopsFilter *filter,
+                              const GstVopsPlacerParams *params, GError **error)
+{
+    for (int plane = 0; plane < filter->in.format.n_planes; plane++)
+        if (!plan_plane(&placer->planes[plane], filter, plane, params, error))
+            return FALSE;
+    return TRUE;
+}
+
+static VopsStatus fill_around(VopsContext *context, const double *fill, const VopsImage *image,
+                              VopsRect kept)
+{
+    const int width = image->shape.width, height = image->shape.height;
+    const int right = kept.x + kept.width, bottom = kept.y + kept.height;
+    const VopsRect bands[] = {
+        {0, 0, width, kept.y},
+        {0, kept.y, kept.x, kept.height},
+        {right, kept.y, width - right, kept.height},
+        {0, bottom, width, height - bottom},
+    };
+    VopsStatus status = VOPS_OK;
+    for (gsize i = 0; i < G_N_ELEMENTS(bands) && status == VOPS_OK; i++) {
+        if (bands[i].width > 0 && bands[i].height > 0) {
+            const VopsImage band = vops_image_crop(image, bands[i]);
+            status = vops_fill(context, fill, &band);
+        }
+    }
+    return status;
+}
+
+/* The crop as an image. As in torchvision it is padded first, so the fill blends in at its edge. */
+static VopsStatus cut_out(const GstVopsPlacedPlane *placed, VopsContext *context,
+                          const VopsImage *input, VopsImage *crop)
+{
+    const VopsRect from = placed->from;
+    if (!reaches_outside(from, &input->shape)) {
+        *crop = vops_image_crop(input, from);
+        return VOPS_OK;
+    }
+    *crop = vops_image_crop(&placed->padded, (VopsRect){0, 0, from.width, from.height});
+    const VopsRect inside = vops_rect_intersect(from, whole(&input->shape));
+    if (inside.width == 0)
+        return vops_fill(context, placed->fill, crop);
+    const VopsRect place = {inside.x - from.x, inside.y - from.y, inside.width, inside.height};
+    const VopsImage src = vops_image_crop(input, inside), dst = vops_image_crop(crop, place);
+    const VopsStatus status = vops_copy(context, &src, &dst);
+    return status == VOPS_OK ? fill_around(context, placed->fill, crop, place) : status;
+}
+
+static VopsStatus run_plane(const GstVopsPlacedPlane *placed, GstVopsFilter *filter, int index)
+{
+    VopsContext *context = filter->engine.context;
+    const VopsImage output = gst_vops_route_image(&placed->route, filter, index);
+    const VopsImage dst = vops_image_crop(&output, placed->to);
+    VopsImage src;
+    VopsStatus status = cut_out(placed, context, &filter->in.planes[index], &src);
+    if (status == VOPS_OK)
+        status = fill_around(context, placed->route.to_float ? placed->float_fill : placed->fill,
+                             &output, placed->to);
+    return status == VOPS_OK ? vops_resize_run(placed->plan, &src, &dst) : status;
+}
+
+gboolean gst_vops_placer_run(GstVopsPlacer *placer, GstVopsFilter *filter, GError **error)
+{
+    VopsStatus status = VOPS_OK;
+    for (int plane = 0; plane < filter->in.format.n_planes && status == VOPS_OK; plane++)
+        status = run_plane(&placer->planes[plane], filter, plane);
+    return gst_vops_check(status, error);
+}
+
+void gst_vops_placer_clear(GstVopsPlacer *placer, GstVopsFilter *filter)
+{
+    for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++) {
+        GstVopsPlacedPlane *placed = &placer->planes[plane];
+        vops_resize_destroy(placed->plan);
+        g_free(placed->fill);
+        if (placed->padded.data)
+            vops_image_free(filter->engine.context, &placed->padded);
+    }
+    *placer = (GstVopsPlacer){0};
+}

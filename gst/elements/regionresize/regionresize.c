@@ -1,0 +1,320 @@
+/* Crops and resizes a frame together with its boxes and masks.
+ *
+ *     gst-launch-1.0 videotestsrc ! regionresize width=640 height=640 fit=letterbox ! autovideosink
+ */
+#include <math.h>
+
+#include "base/filter/fill.h"
+#include "elements/elements.h"
+#include "elements/regionresize/planes.h"
+#include "meta/boxes.h"
+#include "model/pixels.h"
+#include "props/numberlist.h"
+#include "util/error.h"
+
+/* Further out than this a crop shows only fill; it keeps sums of coordinates within an int. */
+#define FAR_OUT (1 << 29)
+
+typedef struct Settings {
+    GstVopsCanvasSettings canvas;
+    int width, height;
+    VopsResizeMethod method;
+    gboolean antialias, pillow_exact;
+    VopsFit fit;
+    GstVopsText crop, mean, std;
+    gboolean per_region;
+    double region_margin;
+} Settings;
+
+typedef struct GstVopsRegionResize {
+    GstVopsFilter filter;
+    GstVopsPlacerParams params;
+    GstVopsPlacer placer;
+    GstVopsRegions *regions; /* per-region: this frame's */
+} GstVopsRegionResize;
+
+typedef GstVopsFilterClass GstVopsRegionResizeClass;
+
+G_DEFINE_TYPE(GstVopsRegionResize, gst_vops_region_resize, GST_VOPS_TYPE_FILTER)
+
+static GBytes *parse_crop(const char *text, GError **error)
+{
+    const char *form = "x,y,w,h in whole pixels, with w and h above 0";
+    g_autoptr(GBytes) bytes = gst_vops_parse_numbers(text, 4, 4, form, error);
+    if (!bytes)
+        return NULL;
+    const double *number = g_bytes_get_data(bytes, NULL);
+    for (int i = 0; i < 4; i++)
+        if (number[i] != floor(number[i]) || fabs(number[i]) > FAR_OUT || (i >= 2 && number[i] < 1))
+            return gst_vops_parse_refuse(NULL, text, form, error);
+    const VopsRect crop = {(int)number[0], (int)number[1], (int)number[2], (int)number[3]};
+    if (!gst_vops_check(vops_shape_check(&(VopsShape){.width = crop.width, .height = crop.height}),
+                        error))
+        return NULL;
+    return g_bytes_new(&crop, sizeof crop);
+}
+
+static GBytes *parse_mean(const char *text, GError **error)
+{
+    const char *form = "one number, or three for R,G,B";
+    GBytes *bytes = gst_vops_parse_numbers(text, 1, 3, form, error);
+    if (bytes && g_bytes_get_size(bytes) == 2 * sizeof(double))
+        return gst_vops_parse_refuse(bytes, text, form, error);
+    return bytes;
+}
+
+static GBytes *parse_std(const char *text, GError **error)
+{
+    GBytes *bytes = parse_mean(text, error);
+    gsize size = 0;
+    const double *std = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+    for (gsize i = 0; i < size / sizeof *std; i++)
+        if (std[i] <= 0)
+            return gst_vops_parse_refuse(bytes, text, "above 0", error);
+    return bytes;
+}
+
+static const GEnumValue methods[] = {
+    {VOPS_RESIZE_BILINEAR, "Bilinear", "bilinear"},
+    {VOPS_RESIZE_BICUBIC, "Bicubic: a = -0.5, or -0.75 without antialias", "bicubic"},
+    {VOPS_RESIZE_LANCZOS, "Pillow's Lanczos, always antialiased", "lanczos"},
+    {VOPS_RESIZE_AREA, "The mean of the pixels that an output touches, as in torch", "area"},
+    {VOPS_RESIZE_NEAREST_EXACT, "The pixel under the output's centre", "nearest-exact"},
+    {VOPS_RESIZE_NEAREST, "The pixel under the output's corner; only for parity", "nearest"},
+    {0},
+};
+
+static const GEnumValue fits[] = {
+    {VOPS_FIT_STRETCH, "Fill the output, changing the shape", "stretch"},
+    {VOPS_FIT_LETTERBOX, "Keep the shape, and pad with the fill", "letterbox"},
+    {VOPS_FIT_COVER, "Keep the shape, and crop about the centre", "cover"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"width", "The output's width; 0 = from downstream's caps, else to keep the shape",
+     GST_VOPS_INT, FIELD(width), .high = G_MAXINT},
+    {"height", "The output's height; 0 = from downstream's caps, else to keep the shape",
+     GST_VOPS_INT, FIELD(height), .high = G_MAXINT},
+    {"method", "The filter", GST_VOPS_ENUM, FIELD(method), .values = methods},
+    {"antialias", "Widen the filter when shrinking", GST_VOPS_BOOLEAN, FIELD(antialias),
+     .initial = TRUE},
+    {"pillow-exact", "Give Pillow 12's very bytes, for 8-bit bilinear, bicubic and lanczos",
+     GST_VOPS_BOOLEAN, FIELD(pillow_exact)},
+    {"fit", "What to do when the output has another shape", GST_VOPS_ENUM, FIELD(fit),
+     .values = fits},
+    {"crop", "x,y,w,h in whole pixels, cut out first; any part outside the frame is the fill",
+     GST_VOPS_TEXT, FIELD(crop), .parse = parse_crop},
+    {"mean", "One number or R,G,B: a float32 tensor holds (value / 255 - mean) / std",
+     GST_VOPS_TEXT, FIELD(mean), .parse = parse_mean},
+    {"std", "One number or R,G,B: a float32 tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
+     FIELD(std), .parse = parse_std},
+    {"per-region", "Give a buffer for each of the frame's boxes; needs both sizes",
+     GST_VOPS_BOOLEAN, FIELD(per_region)},
+    {"region-margin", "per-region: grow each side of a box by this share of its width or height",
+     GST_VOPS_DOUBLE, FIELD(region_margin), GST_VOPS_CONTROLLABLE, .high = 100},
+    {0},
+};
+
+static GstVopsTraits traits(gconstpointer data)
+{
+    const Settings *settings = data;
+    return (GstVopsTraits){.changes_size = TRUE,
+                           .offers_float = TRUE,
+                           .is_irregular = settings->per_region,
+                           .content = settings->canvas.content};
+}
+
+static VopsRect crop_of(const Settings *settings, const GstVopsFormat *in)
+{
+    const VopsRect *crop = gst_vops_text_data(&settings->crop, sizeof *crop, NULL);
+    return crop ? *crop : (VopsRect){0, 0, in->width, in->height};
+}
+
+static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
+                            GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(filter);
+    const VopsRect crop = crop_of(settings, in);
+    const int width = settings->width ? settings->width : size->width;
+    const int height = settings->height ? settings->height : size->height;
+    if (settings->per_region && !(width && height))
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "per-region needs both width and height");
+    size->width = width    ? width
+                  : height ? vops_fit_side(height, crop.width, crop.height)
+                           : crop.width;
+    size->height = height ? height : vops_fit_side(size->width, crop.height, crop.width);
+    return TRUE;
+}
+
+static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
+{
+    GstVopsFilter *filter = &self->filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *out = &filter->out.format;
+    const GstVopsPlane *coarsest = &out->planes[out->n_planes - 1];
+    self->params.placement = vops_fit_place(settings->fit, crop, out->width, out->height,
+                                            coarsest->subsampling_x, coarsest->subsampling_y);
+    filter->move.matrix = vops_placement_matrix(&self->params.placement);
+    filter->move.visible = self->params.placement.to;
+    return gst_vops_placer_plan(&self->placer, filter, &self->params, error);
+}
+
+static gboolean spread(double values[GST_VOPS_MAX_ROUTED], const char *property,
+                       const GstVopsText *text, double otherwise, int channels, GError **error)
+{
+    gsize count;
+    const double *given = gst_vops_text_data(text, sizeof *given, &count);
+    for (int i = 0; i < GST_VOPS_MAX_ROUTED; i++)
+        values[i] = count ? given[i % count] : otherwise;
+    return count <= (gsize)channels ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s: three numbers, but the video is grey",
+                         property);
+}
+
+static gboolean choose_normalisation(GstVopsRegionResize *self, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &self->filter.in.format, *out = &self->filter.out.format;
+    if (in->is_tensor || !out->is_tensor)
+        return (!settings->mean.text && !settings->std.text) ||
+               GST_VOPS_FAIL(
+                   error, LIBRARY, SETTINGS,
+                   "mean and std apply only to grey or RGB video that leaves as a tensor; "
+                   "follow regionresize with other/tensors,types=float32");
+    return spread(self->params.mean, "mean", &settings->mean, 0, out->channels, error) &&
+           spread(self->params.std, "std", &settings->std, 1, out->channels, error);
+}
+
+static void choose_method(GstVopsRegionResize *self)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    GstVopsPlacerParams *params = &self->params;
+    const gboolean has_labels = gst_vops_canvas_has_labels(&self->filter);
+    const gboolean keeps_ids = settings->method == VOPS_RESIZE_NEAREST;
+    params->method = has_labels && !keeps_ids ? VOPS_RESIZE_NEAREST_EXACT : settings->method;
+    params->antialias = settings->antialias || params->method == VOPS_RESIZE_LANCZOS;
+    params->pillow_exact = settings->pillow_exact && params->antialias &&
+                           params->method <= VOPS_RESIZE_LANCZOS &&
+                           self->filter.in.format.planes[0].shape.type == VOPS_U8;
+    if (settings->pillow_exact && !params->pillow_exact && !has_labels)
+        gst_vops_warn(self, "pillow-exact has no effect here: it is for 8-bit samples with "
+                            "antialiased bilinear, bicubic or lanczos");
+}
+
+static gboolean configure(GstVopsFilter *filter, GError **error)
+{
+    GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
+    choose_method(self);
+    if (!choose_normalisation(self, error))
+        return FALSE;
+    if (settings->per_region) {
+        filter->mixes_rows = TRUE;
+        if (settings->crop.text)
+            return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "set crop or per-region, not both");
+        /* Each box gets its own plan; this one shows a bad value before any box comes. */
+        return place(self, (VopsRect){0, 0, 1, 1}, error);
+    }
+    const VopsRect crop = crop_of(settings, in);
+    if (vops_rect_intersect(crop, (VopsRect){0, 0, in->width, in->height}).width == 0)
+        gst_vops_warn(self, "crop: it lies wholly outside the frame of %dx%d", in->width,
+                      in->height);
+    if (!place(self, crop, error))
+        return FALSE;
+    const VopsRect to = self->params.placement.to;
+    filter->is_idle = vops_matrix_is_identity(&filter->move.matrix) && to.width == in->width &&
+                      to.height == in->height && out->width == in->width &&
+                      out->height == in->height && out->is_tensor == in->is_tensor;
+    return TRUE;
+}
+
+static void release(GstVopsFilter *filter)
+{
+    GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
+    gst_vops_placer_clear(&self->placer, filter);
+    g_clear_pointer(&self->regions, gst_vops_regions_free);
+}
+
+static VopsRect crop_of_region(GstVopsRegionResize *self, guint index)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    VopsBox box = gst_vops_regions_boxes(self->regions, &(guint){0})[index];
+    box.x -= settings->region_margin * box.width;
+    box.y -= settings->region_margin * box.height;
+    box.width *= 1 + 2 * settings->region_margin;
+    box.height *= 1 + 2 * settings->region_margin;
+    VopsRect crop =
+        vops_box_pixels(&box, 1, (VopsRect){-FAR_OUT, -FAR_OUT, 2 * FAR_OUT, 2 * FAR_OUT});
+    /* A box too thin to hold a pixel's centre gets the pixel that it lies in. */
+    if (crop.width == 0)
+        crop = (VopsRect){crop.x - (box.x < crop.x), crop.y, 1, crop.height};
+    if (crop.height == 0)
+        crop = (VopsRect){crop.x, crop.y - (box.y < crop.y), crop.width, 1};
+    return crop;
+}
+
+static gboolean blame_region(const GstVopsFilter *filter, guint index, GError **error)
+{
+    g_prefix_error(error, "box %u of frame %" G_GUINT64_FORMAT ": ", index, filter->frame);
+    return FALSE;
+}
+
+static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
+{
+    GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (!settings->per_region)
+        return TRUE;
+    g_clear_pointer(&self->regions, gst_vops_regions_free);
+    self->regions = gst_vops_filter_read_regions(filter, buffer, FALSE, error);
+    if (!self->regions)
+        return FALSE;
+    gst_vops_regions_boxes(self->regions, &filter->n_outputs);
+    for (guint i = 0; i < filter->n_outputs; i++) {
+        const VopsRect crop = crop_of_region(self, i);
+        const VopsShape shape = {.width = crop.width, .height = crop.height};
+        if (!gst_vops_check(vops_shape_check(&shape), error))
+            return blame_region(filter, i, error);
+    }
+    return TRUE;
+}
+
+static gboolean place_region(GstVopsRegionResize *self, guint index, GError **error)
+{
+    self->filter.move.one_region = TRUE;
+    self->filter.move.region = index;
+    return place(self, crop_of_region(self, index), error) ||
+           blame_region(&self->filter, index, error);
+}
+
+static gboolean process(GstVopsFilter *filter, GError **error)
+{
+    GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
+    return (!self->regions || place_region(self, filter->output, error)) &&
+           gst_vops_placer_run(&self->placer, filter, error);
+}
+
+static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
+{
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
+        "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
+    gst_vops_canvas_install(klass);
+    gst_vops_settings_install(klass, properties, 0);
+    klass->traits = traits;
+    klass->output_size = output_size;
+    klass->configure = configure;
+    klass->release = release;
+    klass->plans_ignore_controllables = TRUE;
+    klass->begin_frame = begin_frame;
+    klass->process = process;
+}
+
+static void gst_vops_region_resize_init(GstVopsRegionResize *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+}

@@ -1,0 +1,318 @@
+/* Sums each channel inside each box. The stream passes on uncopied.
+ *
+ *     gst-launch-1.0 videotestsrc ! roisum grid=4x3 location=- ! fakesink */
+#include "base/filter/filter.h"
+#include "elements/elements.h"
+#include "elements/roisum/planes.h"
+#include "formats/boxes/fixedboxes.h"
+#include "formats/sumlog.h"
+#include "meta/boxes.h"
+#include "meta/common.h"
+#include "meta/name.h"
+#include "meta/results.h"
+#include "model/pixels.h"
+#include "util/error.h"
+#include "util/writefile.h"
+
+typedef struct Settings {
+    GstVopsFilterSettings filter;
+    GstVopsResultSettings results;
+    GstVopsText rois, rois_location, grid, location;
+    VopsBoxFormat box_format;
+    VopsRoiSumMethod method;
+    double spatial_scale;
+    gboolean variance, append;
+} Settings;
+
+typedef struct GstVopsRoiSum {
+    GstVopsFilter filter;
+    GstVopsSummer summer;
+    GArray *boxes;  /* of VopsBox, from the properties; NULL = the frame's are used */
+    GBytes *pixels; /* of VopsRect, for those */
+    GstVopsResultTimer timer;
+    gboolean has_seen_a_box;
+    VopsLog *log;
+    VopsSumPrinter *printer;
+    gboolean has_logged_boxes; /* those from the properties, as they are now */
+} GstVopsRoiSum;
+
+typedef GstVopsFilterClass GstVopsRoiSumClass;
+
+G_DEFINE_TYPE(GstVopsRoiSum, gst_vops_roi_sum, GST_VOPS_TYPE_FILTER)
+
+static GBytes *parse_grid(const char *text, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
+    gint64 cells[2] = {0};
+    for (int i = 0; i < 2 && g_strv_length(parts) == 2; i++)
+        g_ascii_string_to_signed(g_strstrip(parts[i]), 10, 1, G_MAXINT, &cells[i], NULL);
+    if (cells[0] * cells[1] >= 1 && cells[0] * cells[1] <= VOPS_MAX_BOXES)
+        return g_bytes_new(&(GstVopsSize){(int)cells[0], (int)cells[1]}, sizeof(GstVopsSize));
+    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
+                "\"%s\" is not COLUMNSxROWS, such as 8x6, with at most %d cells", text,
+                VOPS_MAX_BOXES);
+    return NULL;
+}
+
+static const GEnumValue methods[] = {
+    {VOPS_ROISUM_AUTO, "The cheaper of the two for each frame", "auto"},
+    {VOPS_ROISUM_DIRECT, "Add up each box by itself", "direct"},
+    {VOPS_ROISUM_INTEGRAL, "From running sums of the whole frame", "integral"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
+     .parse = vops_boxlist_parse},
+    {"rois-location", "A file of boxes for every frame: CSV or a JSON array", GST_VOPS_TEXT,
+     FIELD(rois_location), .parse = vops_boxlist_load, .file = GST_VOPS_READS},
+    {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
+     FIELD(box_format), .values = vops_box_formats},
+    {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(grid),
+     .parse = parse_grid},
+    {"method", "How it is computed", GST_VOPS_ENUM, FIELD(method), .values = methods},
+    {"spatial-scale", "Multiplies the boxes, as for a feature map smaller than the picture",
+     GST_VOPS_DOUBLE, FIELD(spatial_scale), GST_VOPS_CONTROLLABLE, .initial = 1, .low = 1e-9,
+     .high = 1e9},
+    {"variance", "Add each channel's population variance", GST_VOPS_BOOLEAN, FIELD(variance)},
+    {"location", "A file for the results: .csv, else JSON Lines; - = standard output",
+     GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"append", "Add to an earlier file at location, instead of replacing it", GST_VOPS_BOOLEAN,
+     FIELD(append), GST_VOPS_FIXED},
+    {0},
+};
+
+/* picture is what shares of the sides are multiplied by; NULL leaves them as they are. */
+static gboolean add_listed(GArray *boxes, const char *property, const GstVopsText *list,
+                           VopsBoxFormat format, const double *picture, GError **error)
+{
+    if (!list->value)
+        return TRUE;
+    g_autoptr(GArray) listed = vops_boxlist_resolve(list->value, format, error);
+    if (listed && picture)
+        vops_boxlist_scale_shares(listed, picture[0], picture[1]);
+    if (listed)
+        g_array_append_vals(boxes, listed->data, listed->len);
+    else
+        g_prefix_error(error, "%s: ", property);
+    return listed != NULL;
+}
+
+static GArray *listed_boxes(const Settings *settings, const double *picture, GError **error)
+{
+    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox));
+    if (add_listed(boxes, "rois", &settings->rois, settings->box_format, NULL, error) &&
+        add_listed(boxes, "rois-location", &settings->rois_location, settings->box_format, picture,
+                   error))
+        return g_steal_pointer(&boxes);
+    return NULL;
+}
+
+static gboolean start(GstVopsFilter *filter, GError **error)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    self->timer = (GstVopsResultTimer){0};
+    self->has_seen_a_box = FALSE;
+    /* Tried now, so that a wrong box fails the start. */
+    g_autoptr(GArray) boxes = listed_boxes(settings, NULL, error);
+    if (!boxes || !settings->location.text)
+        return boxes != NULL;
+    const gboolean is_csv = vops_path_has_extension(settings->location.text, ".csv");
+    self->printer = vops_sum_printer_new(is_csv);
+    self->log = vops_log_open(settings->location.text, is_csv ? VOPS_SUMLOG_CSV_HEADER : "",
+                              settings->append, error);
+    return self->log != NULL;
+}
+
+static gboolean finish(GstVopsFilter *filter, GError **error)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    if (filter->frame > 0 && !self->has_seen_a_box)
+        gst_vops_warn(self, "no frame had a box; set rois or grid, or see that no stock element "
+                            "before roisum drops the boxes");
+    return vops_log_finish(self->log, error);
+}
+
+static void stop(GstVopsFilter *filter)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    g_clear_pointer(&self->log, vops_log_close);
+    g_clear_pointer(&self->printer, vops_sum_printer_free);
+}
+
+/* The first n_scaled boxes are in the picture's coordinates, and the rest in the frame's. */
+static GBytes *pixels_of(const GstVopsFormat *in, const VopsBox *boxes, guint count, double scale,
+                         guint n_scaled)
+{
+    const VopsRect frame = {0, 0, in->width, in->height};
+    VopsRect *pixels = g_new(VopsRect, count);
+    for (guint i = 0; i < count; i++)
+        pixels[i] = vops_box_pixels(&boxes[i], i < n_scaled ? scale : 1, frame);
+    return g_bytes_new_take(pixels, count * sizeof *pixels);
+}
+
+static gboolean configure(GstVopsFilter *filter, GError **error)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &filter->in.format;
+    const GstVopsSize *grid = gst_vops_text_data(&settings->grid, sizeof *grid, NULL);
+    if (grid || settings->rois.text || settings->rois_location.text) {
+        const double scale = settings->spatial_scale;
+        self->boxes =
+            listed_boxes(settings, (double[]){in->width / scale, in->height / scale}, error);
+        if (!self->boxes)
+            return FALSE;
+        const guint n_listed = self->boxes->len;
+        if (grid)
+            vops_boxes_add_grid(self->boxes, grid->width, grid->height, in->width, in->height);
+        self->pixels = pixels_of(in, (VopsBox *)self->boxes->data, self->boxes->len,
+                                 settings->spatial_scale, n_listed);
+    }
+    return gst_vops_summer_plan(&self->summer, &filter->in, settings->method, error);
+}
+
+static void release(GstVopsFilter *filter)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    gst_vops_summer_clear(&self->summer);
+    g_clear_pointer(&self->boxes, g_array_unref);
+    g_clear_pointer(&self->pixels, g_bytes_unref);
+    self->has_logged_boxes = FALSE;
+}
+
+typedef struct Frame {
+    GstBuffer *buffer;
+    const GstVopsFormat *format;
+    const VopsBox *boxes;
+    guint n_boxes;
+    GBytes *pixels;
+    GstVopsSums sums;
+} Frame;
+
+static const void *data_of(GBytes *bytes)
+{
+    return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+static gboolean write_log(GstVopsRoiSum *self, const Frame *frame, GError **error)
+{
+    const VopsSumTable table = {
+        .frame = self->filter.frame,
+        .pts = GST_BUFFER_PTS(frame->buffer),
+        .name = gst_vops_name_get(frame->buffer),
+        .items = frame->format->batch,
+        .channels = frame->format->channels,
+        .n_boxes = frame->n_boxes,
+        .channel_names = (const char *const *)self->summer.channel_names,
+        .is_integer = frame->format->planes[0].shape.type != VOPS_F32,
+        .boxes = frame->boxes,
+        .pixels = data_of(frame->pixels),
+        .sums = data_of(frame->sums.sums),
+        .means = data_of(frame->sums.means),
+        .variances = data_of(frame->sums.variances),
+        .has_same_boxes = self->has_logged_boxes,
+    };
+    self->has_logged_boxes = self->boxes != NULL;
+    return vops_log_write(self->log, vops_sum_printer_print(self->printer, &table), error);
+}
+
+static void publish(GstVopsRoiSum *self, const Frame *frame)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    GstStructure *results =
+        gst_vops_results_new(self, self->filter.frame, frame->buffer, &self->filter.parent.segment);
+    gst_structure_set(results, "n-items", G_TYPE_INT, frame->format->batch, "n-rois", G_TYPE_INT,
+                      frame->n_boxes, "n-channels", G_TYPE_INT, frame->format->channels, "boxes",
+                      G_TYPE_BYTES, frame->pixels, "sums", G_TYPE_BYTES, frame->sums.sums, "means",
+                      G_TYPE_BYTES, frame->sums.means, NULL);
+    if (frame->sums.variances)
+        gst_structure_set(results, "variances", G_TYPE_BYTES, frame->sums.variances, NULL);
+    gst_structure_set(results, "own-boxes", G_TYPE_BOOLEAN, self->boxes != NULL, NULL);
+    gst_vops_meta_set_frame(results, frame->format->width, frame->format->height);
+    gst_vops_results_attach(results, frame->buffer, GST_VOPS_ROI_SUMS_META);
+    if (self->boxes)
+        gst_vops_meta_mark_still(frame->buffer);
+    gst_vops_results_post(self, results,
+                          gst_vops_results_are_due(&settings->results, &self->timer, frame->buffer,
+                                                   &self->filter.parent.segment));
+}
+
+/* One box's row of each table; in a batch, the first item's. */
+static GstStructure *params_of(guint index, gpointer data)
+{
+    const Frame *frame = data;
+    const VopsRect *pixels = (const VopsRect *)data_of(frame->pixels) + index;
+    const gsize size = frame->format->channels * sizeof(double), offset = index * size;
+    GstStructure *params =
+        gst_structure_new("roisum", "n-channels", G_TYPE_INT, frame->format->channels, "area",
+                          G_TYPE_INT, pixels->width * pixels->height, NULL);
+    gst_vops_results_take_table(params, "sum",
+                                g_bytes_new_from_bytes(frame->sums.sums, offset, size));
+    gst_vops_results_take_table(params, "mean",
+                                g_bytes_new_from_bytes(frame->sums.means, offset, size));
+    if (frame->sums.variances)
+        gst_vops_results_take_table(params, "variance",
+                                    g_bytes_new_from_bytes(frame->sums.variances, offset, size));
+    return params;
+}
+
+/* regions, if not NULL, is where the boxes came from. */
+static gboolean report(GstVopsRoiSum *self, Frame *frame, GstVopsRegions *regions, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    self->has_seen_a_box |= frame->n_boxes > 0;
+    const gboolean done =
+        gst_vops_summer_run(&self->summer, &self->filter.in, data_of(frame->pixels), frame->n_boxes,
+                            settings->variance, &frame->sums, error) &&
+        (!self->log || write_log(self, frame, error));
+    if (done && regions)
+        gst_vops_regions_annotate(regions, frame->buffer, params_of, frame);
+    if (done)
+        publish(self, frame);
+    gst_vops_sums_clear(&frame->sums);
+    return done;
+}
+
+static gboolean inspect(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
+{
+    GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &filter->in.format;
+    if (self->boxes)
+        return report(
+            self,
+            &(Frame){buffer, in, (VopsBox *)self->boxes->data, self->boxes->len, self->pixels},
+            NULL, error);
+    g_autoptr(GstVopsRegions) regions =
+        gst_vops_filter_read_regions(filter, buffer, settings->spatial_scale != 1, error);
+    if (!regions)
+        return FALSE;
+    guint count;
+    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    g_autoptr(GBytes) pixels = pixels_of(in, boxes, count, settings->spatial_scale, count);
+    return report(self, &(Frame){buffer, in, boxes, count, pixels}, regions, error);
+}
+
+static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
+{
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Region sums",
+                                          "Filter/Analyzer/Video",
+                                          "Sums each channel inside each box", GST_VOPS_AUTHOR);
+    gst_vops_settings_install(klass, properties, 0);
+    gst_vops_results_install(klass, FIELD(results), 0);
+    klass->start = start;
+    klass->finish = finish;
+    klass->stop = stop;
+    klass->configure = configure;
+    klass->release = release;
+    klass->inspect = inspect;
+}
+
+static void gst_vops_roi_sum_init(GstVopsRoiSum *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+}

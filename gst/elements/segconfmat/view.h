@@ -1,0 +1,35 @@
+/* The frames that segconfmat sends on in place of the prediction. */
+#pragma once
+
+#include "base/pairing/matching.h"
+#include "draw/dashboard.h"
+
+/* Cairo's RGB24. */
+#define GST_VOPS_VIEW_FORMAT (G_BYTE_ORDER == G_LITTLE_ENDIAN ? "BGRx" : "xRGB")
+
+typedef enum GstVopsViewKind {
+    GST_VOPS_VIEW_PRED,
+    GST_VOPS_VIEW_ERRORS,
+    GST_VOPS_VIEW_MATRIX,
+    GST_VOPS_VIEW_DASHBOARD,
+} GstVopsViewKind;
+
+/* Zero is a new one. */
+typedef struct GstVopsView {
+    GstVopsViewKind kind;
+    VopsPen pen;
+    GstBufferPool *pool;
+    cairo_surface_t *errors; /* of the latest pair */
+} GstVopsView;
+
+/* Also frees what the old kind held. */
+void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind);
+
+/* After each pair that the evaluator has counted. */
+void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
+                             const VopsImage *truth);
+
+/* Gives the picture for a frame, whose ids are pred, and its caps. NULL on failure. */
+GstBuffer *gst_vops_view_draw(GstVopsView *view, const VopsEvaluator *evaluator,
+                              const GstVopsFrame *frame, const VopsImage *pred, GstCaps **caps,
+                              GError **error);

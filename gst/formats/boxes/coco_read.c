@@ -1,0 +1,219 @@
+/* COCO's JSON: a data set with its pictures and categories, or a bare list of results. */
+#include "formats/boxes/fields.h"
+#include "formats/boxes/readers.h"
+#include "util/error.h"
+
+typedef struct Reader {
+    VopsAnnotations *annotations;
+    GHashTable *images;     /* from an id as text to the frame; NULL for results */
+    GHashTable *categories; /* likewise to the label */
+    VopsJsonItem *item;
+} Reader;
+
+static guint length_of(JsonArray *array)
+{
+    return array ? json_array_get_length(array) : 0;
+}
+
+gboolean vops_is_coco(JsonNode *root)
+{
+    JsonArray *results = vops_json_array(root);
+    return length_of(results) > 0
+               ? vops_json_member(json_array_get_element(results, 0), "image_id") != NULL
+               : vops_json_array(vops_json_member(root, "images")) != NULL;
+}
+
+static GArray *read_counts(JsonNode *counts)
+{
+    if (vops_json_string(counts))
+        return vops_runs_decode(vops_json_string(counts));
+    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(guint32));
+    JsonArray *list = vops_json_array(counts);
+    for (guint i = 0; i < length_of(list); i++) {
+        gint64 run;
+        if (!vops_json_integer(json_array_get_element(list, i), &run) || run < 0 ||
+            run > VOPS_MAX_PIXELS)
+            return NULL;
+        g_array_append_vals(runs, &(guint32){run}, 1);
+    }
+    return g_steal_pointer(&runs);
+}
+
+static gboolean read_runs(JsonNode *node, VopsOutline *outline, VopsAnnotated *frame,
+                          GError **error)
+{
+    JsonArray *size = vops_json_array(vops_json_member(node, "size"));
+    gint64 height, width;
+    if (length_of(size) != 2 || !vops_json_integer(json_array_get_element(size, 0), &height) ||
+        !vops_json_integer(json_array_get_element(size, 1), &width) || MIN(width, height) < 1 ||
+        MAX(width, height) > VOPS_MAX_SIDE || width * height > VOPS_MAX_PIXELS)
+        return VOPS_FILE_FAIL(error,
+                              "the mask's \"size\" is not a height and a width within the limits "
+                              "of %d a side and %d pixels",
+                              VOPS_MAX_SIDE, VOPS_MAX_PIXELS);
+    outline->height = (int)height;
+    if (frame->width == 0) {
+        frame->width = (int)width;
+        frame->height = (int)height;
+    }
+    if (frame->width != width || frame->height != height)
+        return VOPS_FILE_FAIL(error, "the mask is %dx%d, but its picture is %dx%d", (int)width,
+                              (int)height, frame->width, frame->height);
+    outline->runs = read_counts(vops_json_member(node, "counts"));
+    gint64 covered = 0;
+    for (guint i = 0; outline->runs && i < outline->runs->len; i++)
+        covered += g_array_index(outline->runs, guint32, i);
+    return covered == width * height ||
+           VOPS_FILE_FAIL(error, "the mask's \"counts\" are damaged: they do not cover its size");
+}
+
+static gboolean read_polygon(JsonArray *list, VopsOutline *outline, GError **error)
+{
+    GArray *polygon = g_array_sized_new(FALSE, FALSE, sizeof(double), length_of(list));
+    g_ptr_array_add(outline->polygons, polygon);
+    double value;
+    while (polygon->len < length_of(list) &&
+           vops_json_number(json_array_get_element(list, polygon->len), &value))
+        g_array_append_val(polygon, value);
+    return (list && polygon->len == length_of(list) && polygon->len % 2 == 0) ||
+           VOPS_FILE_FAIL(error, "a polygon is not a list of pairs of numbers");
+}
+
+/* *outline stays NULL if there is none. */
+static gboolean read_outline(JsonNode *node, VopsAnnotated *frame, VopsOutline **outline,
+                             GError **error)
+{
+    JsonArray *polygons = vops_json_array(node);
+    if (!node || (polygons && length_of(polygons) == 0))
+        return TRUE;
+    *outline = g_new0(VopsOutline, 1);
+    if (!polygons)
+        return read_runs(node, *outline, frame, error);
+    (*outline)->polygons = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    if (!vops_json_array(json_array_get_element(polygons, 0)))
+        return read_polygon(polygons, *outline, error);
+    for (guint i = 0; i < length_of(polygons); i++)
+        if (!read_polygon(vops_json_array(json_array_get_element(polygons, i)), *outline, error))
+            return FALSE;
+    return TRUE;
+}
+
+static VopsAnnotated *frame_of(const Reader *reader, JsonNode *annotation, GError **error)
+{
+    JsonNode *image = vops_json_member(annotation, "image_id");
+    g_autofree char *id = vops_json_to_text(image);
+    VopsAnnotated *frame = NULL;
+    gint64 number;
+    if (id && reader->images)
+        frame = g_hash_table_lookup(reader->images, id);
+    else if (id && *id && (vops_json_string(image) || !vops_json_integer(image, &number)))
+        frame = vops_annotations_frame(reader->annotations, id, VOPS_NO_NUMBER);
+    else if (id && *id && number >= 0)
+        frame = vops_annotations_frame(reader->annotations, NULL, number);
+    if (!frame)
+        (void)VOPS_FILE_FAIL(error, "its \"image_id\" (%s) is that of no image", id ? id : "none");
+    return frame;
+}
+
+static void read_marks(const Reader *reader, JsonNode *node, VopsBox *box)
+{
+    g_autofree char *category = vops_json_to_text(vops_json_member(node, "category_id"));
+    const char *name = category ? g_hash_table_lookup(reader->categories, category) : NULL;
+    box->label = vops_box_label(name && *name ? name : category);
+    vops_json_integer(vops_json_member(node, "id"), &box->id);
+    vops_json_integer(vops_json_member(node, "track_id"), &box->id);
+    vops_json_number(vops_json_member(node, "score"), &box->confidence);
+    JsonNode *crowd = vops_json_member(node, "iscrowd");
+    box->is_crowd = crowd && JSON_NODE_HOLDS_VALUE(crowd) && json_node_get_boolean(crowd);
+}
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see what g_auto frees. */
+static gboolean read_object(const Reader *reader, VopsAnnotated *frame, JsonNode *node,
+                            GError **error)
+{
+    JsonNode *sides = vops_json_member(node, "bbox");
+    const gboolean has_box = length_of(vops_json_array(sides)) > 0;
+    g_autoptr(VopsOutline) outline = NULL;
+    if ((reader->annotations->params.wants_outlines || !has_box) &&
+        !read_outline(vops_json_member(node, "segmentation"), frame, &outline, error))
+        return FALSE;
+    VopsBox box = VOPS_BARE_BOX;
+    VopsBoxFormat unsaid;
+    if (!has_box && outline)
+        vops_outline_enclose(outline, &box);
+    else if (!has_box)
+        return VOPS_FILE_FAIL(error, "it has neither \"bbox\" nor \"segmentation\"");
+    else if (!vops_box_read_json(sides, &box, &unsaid, NULL))
+        return VOPS_FILE_FAIL(error, "its \"bbox\" is not four numbers");
+    read_marks(reader, node, &box);
+    return vops_annotations_add(reader->annotations, frame, box, VOPS_BOX_XYWH,
+                                g_steal_pointer(&outline), error);
+}
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+/* A panoptic annotation holds all the objects of its picture. */
+static gboolean read_annotation(const Reader *reader, JsonNode *node, GError **error)
+{
+    VopsAnnotated *frame = frame_of(reader, node, error);
+    JsonArray *segments = vops_json_array(vops_json_member(node, "segments_info"));
+    for (guint i = 0; frame && i < length_of(segments); i++)
+        if (!read_object(reader, frame, json_array_get_element(segments, i), error))
+            return FALSE;
+    return frame && (segments || read_object(reader, frame, node, error));
+}
+
+static gboolean read_images(const Reader *reader, JsonArray *images, GError **error)
+{
+    for (guint i = 0; i < length_of(images); i++) {
+        *reader->item = (VopsJsonItem){"images", i + 1};
+        JsonNode *image = json_array_get_element(images, i);
+        char *id = vops_json_to_text(vops_json_member(image, "id"));
+        VopsAnnotated *frame = vops_annotations_frame(
+            reader->annotations, vops_json_string(vops_json_member(image, "file_name")), i);
+        vops_read_picture_size(frame, image);
+        if (!id || !g_hash_table_insert(reader->images, id, frame))
+            return VOPS_FILE_FAIL(error, "image %u has no \"id\" of its own", i + 1);
+    }
+    *reader->item = (VopsJsonItem){0};
+    return TRUE;
+}
+
+static void read_categories(const Reader *reader, JsonArray *categories)
+{
+    for (guint i = 0; i < length_of(categories); i++) {
+        JsonNode *category = json_array_get_element(categories, i);
+        char *id = vops_json_to_text(vops_json_member(category, "id"));
+        if (id)
+            g_hash_table_insert(reader->categories, id,
+                                (char *)vops_json_string(vops_json_member(category, "name")));
+    }
+}
+
+gboolean vops_read_coco(VopsAnnotations *annotations, JsonNode *root, VopsJsonItem *item,
+                        GError **error)
+{
+    g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    JsonArray *results = vops_json_array(root);
+    const Reader reader = {annotations, results ? NULL : images, categories, item};
+    annotations->numbers_are_names = results != NULL;
+    JsonNode *complete = vops_json_member(root, "complete");
+    if (complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
+        !json_node_get_boolean(complete))
+        vops_annotations_warn(annotations, 0,
+                              "it is incomplete: the run that wrote it stopped early");
+    read_categories(&reader, vops_json_array(vops_json_member(root, "categories")));
+    if (!read_images(&reader, vops_json_array(vops_json_member(root, "images")), error))
+        return FALSE;
+    JsonArray *list = results ? results : vops_json_array(vops_json_member(root, "annotations"));
+    if (!list)
+        return VOPS_FILE_FAIL(error, "it has \"images\", but no array \"annotations\"");
+    for (guint i = 0; i < length_of(list); i++) {
+        *item = (VopsJsonItem){results ? NULL : "annotations", i + 1};
+        if (!read_annotation(&reader, json_array_get_element(list, i), error)) {
+            g_prefix_error(error, "annotation %u: ", i + 1);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}

@@ -1,0 +1,25 @@
+/* What the header of a table of annotations says of its columns. */
+#pragma once
+
+#include "formats/boxes/fields.h"
+
+/* Each is a column, or -1. */
+typedef struct VopsBoxColumns {
+    VopsBoxFields box;
+    int frame, picture;
+    int index; /* pandas' or R's numbers of the rows, in a table that names no frames */
+} VopsBoxColumns;
+
+/* The table stands on its first row, here and below. FALSE if no header names the four sides. */
+gboolean vops_box_columns_find(VopsBoxColumns *columns, const VopsTable *table);
+
+/* By its extension. */
+gboolean vops_is_picture_path(const char *path);
+
+/* The column that is called a picture's, or else holds the name of a picture's file; or -1. */
+int vops_box_column_of_pictures(const VopsTable *table);
+
+/* Fails if a column that is not known seems to be the frames'. Sets the warning for one that may be
+ * theirs, or that seems to be the labels' or the confidences'. */
+gboolean vops_box_columns_check(const VopsBoxColumns *columns, const VopsTable *table,
+                                GError **warning, GError **error);

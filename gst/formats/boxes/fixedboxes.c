@@ -1,0 +1,196 @@
+#include "formats/boxes/fixedboxes.h"
+
+#include <visionops/roisum.h>
+
+#include "formats/boxes/columns.h"
+#include "util/error.h"
+#include "util/parsenumbers.h"
+#include "util/text.h"
+
+const GEnumValue vops_box_formats[] = {
+    {VOPS_BOX_XYWH, "x, y, width, height", "xywh"},
+    {VOPS_BOX_XYXY, "left, top, right, bottom", "xyxy"},
+    {VOPS_BOX_YXYX, "top, left, bottom, right", "yxyx"},
+    {0},
+};
+
+/* A list is an array of these. */
+typedef struct Entry {
+    VopsBox box; /* as written */
+    VopsBoxFormat format;
+    int line;    /* 0 if it has none of its own */
+    GQuark path; /* 0 in a property */
+} Entry;
+
+static gboolean append(GArray *entries, const Entry *entry, GError **error)
+{
+    if (entries->len == VOPS_MAX_BOXES)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "there are more boxes than the limit of %d",
+                             VOPS_MAX_BOXES);
+    g_array_append_vals(entries, entry, 1);
+    return TRUE;
+}
+
+static GBytes *to_list(GArray *entries)
+{
+    return g_bytes_new(entries->data, entries->len * sizeof(Entry));
+}
+
+static gboolean parse_box(const char *text, GArray *entries, GError **error)
+{
+    g_autoptr(GArray) numbers = vops_numbers_parse(text, error);
+    if (!numbers || numbers->len == 0)
+        return numbers != NULL;
+    if (numbers->len != 4)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "\"%.60s\" has %u numbers, not 4", text,
+                             numbers->len);
+    const double *sides = &g_array_index(numbers, double, 0);
+    const Entry entry = {
+        .box = {sides[0], sides[1], sides[2], sides[3], .confidence = NAN, .id = VOPS_NO_ID},
+        .format = VOPS_BOX_UNSAID,
+    };
+    return append(entries, &entry, error);
+}
+
+GBytes *vops_boxlist_parse(const char *text, GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    for (const char *end; *text; text = end + (*end == ';')) {
+        end = strchrnul(text, ';');
+        g_autofree char *part = g_strndup(text, end - text);
+        g_autoptr(GError) cause = NULL;
+        if (!parse_box(part, entries, &cause)) {
+            g_set_error(error, cause->domain, cause->code,
+                        "%s; boxes are written \"x,y,w,h;x,y,w,h\"", cause->message);
+            return NULL;
+        }
+    }
+    return to_list(entries);
+}
+
+/* With no names to go by, a row is four numbers, with perhaps a label before or after them. */
+static gboolean guess_fields(const VopsTable *table, VopsBoxFields *fields, GError **error)
+{
+    double number;
+    const int width = vops_table_width(table);
+    const gboolean label_first = width == 5 && !vops_table_number(table, 0, &number, NULL);
+    const gboolean label_last = width == 5 && !vops_table_number(table, 4, &number, NULL);
+    if (width != 4 && !label_first && !label_last)
+        return vops_table_fail(table, error,
+                               "it has %d values; a box is four numbers and perhaps a label, "
+                               "unless a header such as x,y,w,h names the columns",
+                               width);
+    fields->id = fields->confidence = -1;
+    fields->label = label_first ? 0 : 4;
+    for (int side = 0; side < 4; side++)
+        fields->sides[side] = side + label_first;
+    return TRUE;
+}
+
+/* The boxes of several frames would all be put on each. *first is the first row's frame. */
+static gboolean check_one_frame(const VopsTable *table, int column, char **first, GError **error)
+{
+    const char *frame = vops_table_cell(table, column);
+    if (!*first)
+        *first = g_strdup(frame);
+    return g_str_equal(frame, *first) ||
+           vops_table_fail(table, error,
+                           "it is for another frame than the rows above, but these boxes hold for "
+                           "every frame; read the file with regionattach");
+}
+
+static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GError **error)
+{
+    vops_table_skip_titles(table, vops_box_knows_name);
+    gboolean has_row = vops_table_next(table);
+    VopsBoxColumns columns = {.frame = -1};
+    const gboolean named = vops_box_columns_find(&columns, table);
+    if (!vops_box_fields_check(&columns.box, table, error))
+        return FALSE;
+    const int frame = columns.frame >= 0 ? columns.frame : vops_box_column_of_pictures(table);
+    g_autofree char *first_frame = NULL;
+    entry.format = columns.box.format;
+    for (; has_row; has_row = vops_table_next(table)) {
+        entry.line = vops_table_line(table);
+        if (!(named ? vops_box_check_width(table, error)
+                    : guess_fields(table, &columns.box, error)) ||
+            !check_one_frame(table, frame, &first_frame, error) ||
+            !vops_box_read_row(table, &columns.box, &entry.box, error) ||
+            !append(entries, &entry, error))
+            return FALSE;
+    }
+    return entries->len > 0 || named ||
+           vops_text_fail(error, g_quark_to_string(entry.path), 0,
+                          "it holds no box; each line must be four numbers");
+}
+
+static gboolean load_json(const char *text, Entry entry, GArray *entries, GError **error)
+{
+    const char *path = g_quark_to_string(entry.path);
+    g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
+    if (!root)
+        return FALSE;
+    JsonArray *boxes = vops_json_array(root);
+    static const char *const wrappers[] = {"rois", "boxes", "objects", "zones"};
+    for (gsize i = 0; !boxes && i < G_N_ELEMENTS(wrappers); i++)
+        boxes = vops_json_array(vops_json_member(root, wrappers[i]));
+    if (!boxes)
+        return vops_text_fail(error, path, 0, "the JSON must be an array of boxes");
+    for (guint i = 0; i < json_array_get_length(boxes); i++) {
+        if (!vops_box_read_json(json_array_get_element(boxes, i), &entry.box, &entry.format,
+                                error) ||
+            !append(entries, &entry, error)) {
+            g_prefix_error(error, "%s, box %u: ", path, i + 1);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+GBytes *vops_boxlist_load(const char *path, GError **error)
+{
+    g_autofree char *text = vops_text_load(path, error);
+    if (!text)
+        return NULL;
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    const Entry entry = {.path = g_quark_from_string(path)};
+    const char first = vops_text_first_char(text);
+    if (first == '[' || first == '{')
+        return load_json(text, entry, entries, error) ? to_list(entries) : NULL;
+    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text));
+    return load_table(table, entry, entries, error) ? to_list(entries) : NULL;
+}
+
+GArray *vops_boxlist_resolve(GBytes *list, VopsBoxFormat format, GError **error)
+{
+    gsize size;
+    const Entry *entries = g_bytes_get_data(list, &size);
+    const guint count = size / sizeof *entries;
+    g_autoptr(GArray) boxes = g_array_sized_new(FALSE, FALSE, sizeof(VopsBox), count);
+    for (guint i = 0; i < count; i++) {
+        const Entry *entry = &entries[i];
+        VopsBox box = entry->box;
+        if (!vops_box_resolve(&box, entry->format == VOPS_BOX_UNSAID ? format : entry->format,
+                              error)) {
+            g_prefix_error(error, entry->line ? "line %u: " : "box %u: ",
+                           entry->line ? (guint)entry->line : i + 1);
+            if (entry->path)
+                g_prefix_error(error, "%s, ", g_quark_to_string(entry->path));
+            return NULL;
+        }
+        g_array_append_val(boxes, box);
+    }
+    return g_steal_pointer(&boxes);
+}
+
+void vops_boxlist_scale_shares(GArray *boxes, double width, double height)
+{
+    VopsShareCount count = {0};
+    for (guint i = 0; i < boxes->len; i++)
+        vops_share_count_add(&count, &g_array_index(boxes, VopsBox, i));
+    for (guint i = 0; vops_share_count_is_all(&count) && i < boxes->len; i++) {
+        VopsBox *box = &g_array_index(boxes, VopsBox, i);
+        vops_box_set_sides(box, (double[]){box->x * width, box->y * height, box->width * width,
+                                           box->height * height});
+    }
+}

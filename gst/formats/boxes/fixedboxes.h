@@ -1,0 +1,30 @@
+/* A list of boxes that holds for every frame, from a property's text or from a file. */
+#pragma once
+
+#include <glib-object.h>
+
+#include "model/box.h"
+
+typedef enum VopsBoxFormat {
+    VOPS_BOX_XYWH,
+    VOPS_BOX_XYXY,
+    VOPS_BOX_YXYX,
+    /* Only files have the rest. */
+    VOPS_BOX_CENTRED, /* the centre, the width and the height */
+    VOPS_BOX_UNSAID,  /* as a property says; else xywh */
+} VopsBoxFormat;
+
+/* The values of the box-format property. */
+extern const GEnumValue vops_box_formats[];
+
+/* "x,y,w,h;x,y,w,h". The list is opaque, and its numbers get their meaning later. */
+GBytes *vops_boxlist_parse(const char *text, GError **error);
+
+/* One box a line (CSV, header optional), or a JSON array. */
+GBytes *vops_boxlist_load(const char *path, GError **error);
+
+/* An array of VopsBox. Column names in the file beat the format. A negative size is an error. */
+GArray *vops_boxlist_resolve(GBytes *list, VopsBoxFormat format, GError **error);
+
+/* If a file's boxes, once resolved, are all shares of the picture's sides, makes them pixels. */
+void vops_boxlist_scale_shares(GArray *boxes, double width, double height);

@@ -1,0 +1,362 @@
+#include "frame/mapper.h"
+
+#include <visionops/pack.h>
+
+#include "frame/cuda.h"
+#include "props/settings.h"
+#include "util/error.h"
+
+enum {
+    P010_SHIFT = 6,
+};
+
+static gboolean is_packed_422(const GstVopsFormat *format)
+{
+    return format->packing == GST_VOPS_PACKING_YUY2 || format->packing == GST_VOPS_PACKING_UYVY;
+}
+
+static int stored_planes(const GstVopsFormat *format)
+{
+    return is_packed_422(format) ? 1 : format->n_planes;
+}
+
+static VopsShape stored_shape(const GstVopsFormat *format, int plane)
+{
+    if (!is_packed_422(format))
+        return format->planes[plane].shape;
+    VopsShape pairs = format->planes[1].shape;
+    pairs.channels = 4;
+    return pairs;
+}
+
+gboolean gst_vops_port_open(GstVopsPort *port, GstVopsEngine *engine, const GstCaps *caps,
+                            GError **error)
+{
+    gst_vops_port_close(port);
+    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
+    port->engine = engine;
+    port->context = engine->context;
+    return gst_vops_format_parse(&port->format, caps, settings->tensor_layout, error);
+}
+
+void gst_vops_port_keep_on_host(GstVopsPort *port)
+{
+    port->context = port->engine->host;
+}
+
+static gboolean is_on_cuda(const GstVopsPort *port)
+{
+    return port->context != port->engine->host;
+}
+
+void gst_vops_port_close(GstVopsPort *port)
+{
+    gst_vops_port_unmap(port);
+    for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++) {
+        if (port->unpacked[plane].data)
+            vops_image_free(port->context, &port->unpacked[plane]);
+        if (port->on_device[plane].data)
+            vops_image_free(port->context, &port->on_device[plane]);
+    }
+    *port = (GstVopsPort){0};
+}
+
+/* A crop meta is to be applied when the caps already have its size, and the memory has more. */
+static const GstVideoCropMeta *pending_crop(const GstVopsFormat *format, GstBuffer *buffer)
+{
+    const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta(buffer);
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (!crop || !meta || (int)crop->width != format->width || (int)crop->height != format->height)
+        return NULL;
+    const gboolean fits = (guint64)crop->x + crop->width <= meta->width &&
+                          (guint64)crop->y + crop->height <= meta->height;
+    return fits ? crop : NULL;
+}
+
+static gsize row_bytes(const VopsShape *shape)
+{
+    return vops_sample_size(shape->type) * shape->channels * shape->width;
+}
+
+/* How far into a stored plane the frame starts. */
+static gsize crop_offset(const GstVopsFormat *format, GstBuffer *buffer, int plane, int stride)
+{
+    const GstVideoCropMeta *crop = pending_crop(format, buffer);
+    if (!crop)
+        return 0;
+    const GstVopsPlane *grid = &format->planes[is_packed_422(format) ? 1 : plane];
+    const VopsShape shape = stored_shape(format, plane);
+    return (gsize)(crop->y / grid->subsampling_y) * stride +
+           crop->x / grid->subsampling_x * (row_bytes(&shape) / shape.width);
+}
+
+static gboolean check_video(const GstVopsFormat *format, GstBuffer *buffer, GError **error)
+{
+    const GstVideoInfo *info = &format->video;
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (meta && (meta->format != GST_VIDEO_INFO_FORMAT(info) || (int)meta->width < info->width ||
+                 (int)meta->height < info->height))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT, "the buffer holds %s %ux%u, not %s %dx%d",
+                             gst_video_format_to_string(meta->format), meta->width, meta->height,
+                             GST_VIDEO_INFO_NAME(info), info->width, info->height);
+    gsize needed = meta ? 0 : info->size;
+    for (int plane = 0; meta && plane < stored_planes(format); plane++) {
+        const VopsShape shape = stored_shape(format, plane);
+        const int stride = meta->stride[plane];
+        if (stride < (gssize)row_bytes(&shape))
+            return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                                 "the buffer's stride of %d is less than its "
+                                 "rows of %zu bytes",
+                                 stride, row_bytes(&shape));
+        const gsize start = meta->offset[plane] + crop_offset(format, buffer, plane, stride);
+        needed = MAX(needed, start + (gsize)(shape.height - 1) * stride + row_bytes(&shape));
+    }
+    const gsize size = gst_buffer_get_size(buffer);
+    return size >= needed ||
+           GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the buffer is too short: %zu bytes, where %s %dx%d needs %zu", size,
+                         GST_VIDEO_INFO_NAME(info), info->width, info->height, needed);
+}
+
+gboolean gst_vops_port_check(const GstVopsPort *port, GstBuffer *buffer, GError **error)
+{
+    const GstVopsFormat *format = &port->format;
+    if (!format->is_tensor)
+        return check_video(format, buffer, error);
+    const gsize size = gst_buffer_get_size(buffer), needed = gst_vops_format_bytes(format);
+    return size == needed ||
+           GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the buffer is too %s: %zu bytes, where the tensor's caps need %zu",
+                         size < needed ? "short" : "long", size, needed);
+}
+
+static gboolean map_video(GstVideoFrame *frame, const GstVopsFormat *format, GstBuffer *buffer,
+                          GstMapFlags access)
+{
+    if (!gst_video_frame_map(frame, &format->video, buffer,
+                             access | GST_VIDEO_FRAME_MAP_FLAG_NO_REF))
+        return FALSE;
+    frame->info.width = format->width;
+    frame->info.height = format->height;
+    for (int plane = 0; plane < stored_planes(format); plane++)
+        frame->data[plane] = (guint8 *)frame->data[plane] +
+                             crop_offset(format, buffer, plane, frame->info.stride[plane]);
+    return TRUE;
+}
+
+gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, GstBuffer *buffer,
+                            GstMapFlags access, GError **error)
+{
+    return check_video(format, buffer, error) &&
+           (map_video(frame, format, buffer, access) ||
+            GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped"));
+}
+
+static gboolean map_stored(GstVopsPort *port, GstBuffer *buffer, GstMapFlags access,
+                           VopsMemory memory)
+{
+    const GstVopsFormat *format = &port->format;
+    if (format->is_tensor) {
+        if (!gst_buffer_map(buffer, &port->tensor, access))
+            return FALSE;
+        port->stored[0] = (VopsImage){.data = port->tensor.data, .shape = format->planes[0].shape};
+        return TRUE;
+    }
+    if (!map_video(&port->video, format, buffer, access))
+        return FALSE;
+    for (int plane = 0; plane < stored_planes(format); plane++)
+        port->stored[plane] =
+            (VopsImage){.data = GST_VIDEO_FRAME_PLANE_DATA(&port->video, plane),
+                        .shape = stored_shape(format, plane),
+                        .row_stride = GST_VIDEO_FRAME_PLANE_STRIDE(&port->video, plane),
+                        .memory = memory};
+    return TRUE;
+}
+
+/* A buffer cut from a file or a network packet may start at any byte. */
+static gboolean is_aligned(const VopsImage *image)
+{
+    return ((guintptr)image->data | image->row_stride) % vops_sample_size(image->shape.type) == 0;
+}
+
+static gboolean needs_unpacking(const GstVopsPort *port)
+{
+    for (int plane = 0; plane < stored_planes(&port->format); plane++)
+        if (!is_aligned(&port->stored[plane]))
+            return TRUE;
+    return port->format.packing != GST_VOPS_PACKING_NONE;
+}
+
+/* The same rows as plain bytes. A planar image here is a tensor, and has no gaps. */
+static VopsImage as_bytes(const VopsImage *image)
+{
+    VopsImage bytes = vops_image_resolve(image);
+    const int sample_size = (int)vops_sample_size(bytes.shape.type);
+    if (bytes.shape.layout == VOPS_PLANAR) {
+        bytes.shape.batch *= bytes.shape.channels;
+        bytes.item_stride = bytes.channel_stride;
+        bytes.shape.channels = 1;
+    }
+    bytes.shape = (VopsShape){VOPS_U8,
+                              VOPS_INTERLEAVED,
+                              bytes.shape.width,
+                              bytes.shape.height,
+                              bytes.shape.channels * sample_size,
+                              bytes.shape.batch,
+                              8};
+    return bytes;
+}
+
+static VopsStatus copy_bytes(VopsContext *context, const VopsImage *src, const VopsImage *dst)
+{
+    const VopsImage from = as_bytes(src), to = as_bytes(dst);
+    return vops_copy(context, &from, &to);
+}
+
+/* Turns stored samples into plain ones, or back. */
+static VopsStatus recode(const GstVopsPort *port, gboolean to_plain, const VopsImage *src,
+                         const VopsImage *dst)
+{
+    VopsContext *context = port->context;
+    if (port->format.packing == GST_VOPS_PACKING_HIGH_BITS)
+        return vops_shift(context, to_plain ? -P010_SHIFT : P010_SHIFT, src, dst);
+    if (port->format.packing == GST_VOPS_PACKING_BIG_ENDIAN)
+        return vops_swap_bytes(context, src, dst);
+    return VOPS_OK;
+}
+
+static VopsStatus unpack_plane(const GstVopsPort *port, int plane)
+{
+    const VopsImage *stored = &port->stored[plane], *unpacked = &port->unpacked[plane];
+    if (is_aligned(stored) && port->format.packing != GST_VOPS_PACKING_NONE)
+        return recode(port, TRUE, stored, unpacked);
+    const VopsStatus status = copy_bytes(port->context, stored, unpacked);
+    return status == VOPS_OK ? recode(port, TRUE, unpacked, unpacked) : status;
+}
+
+static VopsStatus pack_plane(const GstVopsPort *port, int plane)
+{
+    const VopsImage *stored = &port->stored[plane], *unpacked = &port->unpacked[plane];
+    if (is_aligned(stored) && port->format.packing != GST_VOPS_PACKING_NONE)
+        return recode(port, FALSE, unpacked, stored);
+    const VopsStatus status = recode(port, FALSE, unpacked, unpacked);
+    return status == VOPS_OK ? copy_bytes(port->context, unpacked, stored) : status;
+}
+
+static VopsStatus repack(const GstVopsPort *port, GstMapFlags access)
+{
+    VopsContext *context = port->context;
+    if (is_packed_422(&port->format)) {
+        const VopsPacked422 order =
+            port->format.packing == GST_VOPS_PACKING_YUY2 ? VOPS_YUY2 : VOPS_UYVY;
+        const VopsImage *luma = &port->unpacked[0], *chroma = &port->unpacked[1];
+        return access == GST_MAP_READ ? vops_split_422(context, order, port->stored, luma, chroma)
+                                      : vops_merge_422(context, order, luma, chroma, port->stored);
+    }
+    VopsStatus status = VOPS_OK;
+    for (int plane = 0; plane < port->format.n_planes && status == VOPS_OK; plane++)
+        status = access == GST_MAP_READ ? unpack_plane(port, plane) : pack_plane(port, plane);
+    return status;
+}
+
+static VopsStatus transfer_plane(const GstVopsPort *port, int plane, GstMapFlags access)
+{
+    VopsImage host = port->on_host[plane], device = port->on_device[plane];
+    if (!is_aligned(&host)) {
+        host = as_bytes(&host);
+        device = as_bytes(&device);
+    }
+    return access == GST_MAP_READ ? vops_image_upload(port->context, &host, &device)
+                                  : vops_image_download(port->context, &device, &host);
+}
+
+/* Puts images on the device in the place of the stored ones. */
+static VopsStatus stage(GstVopsPort *port, GstMapFlags access)
+{
+    VopsStatus status = VOPS_OK;
+    for (int plane = 0; plane < stored_planes(&port->format) && status == VOPS_OK; plane++) {
+        port->on_host[plane] = port->stored[plane];
+        if (!port->on_device[plane].data)
+            status = vops_image_alloc(port->context, &port->on_host[plane].shape,
+                                      &port->on_device[plane]);
+        port->stored[plane] = port->on_device[plane];
+        if (status == VOPS_OK && access == GST_MAP_READ)
+            status = transfer_plane(port, plane, access);
+    }
+    return status;
+}
+
+static VopsStatus expose_planes(GstVopsPort *port, GstMapFlags access)
+{
+    const gboolean unpack = needs_unpacking(port);
+    for (int plane = 0; plane < port->format.n_planes; plane++) {
+        if (unpack && !port->unpacked[plane].data) {
+            const VopsStatus status = vops_image_alloc(
+                port->context, &port->format.planes[plane].shape, &port->unpacked[plane]);
+            if (status != VOPS_OK)
+                return status;
+        }
+        port->planes[plane] = unpack ? port->unpacked[plane] : port->stored[plane];
+    }
+    return unpack && access == GST_MAP_READ ? repack(port, access) : VOPS_OK;
+}
+
+gboolean gst_vops_port_map(GstVopsPort *port, GstBuffer *buffer, GstMapFlags access, GError **error)
+{
+    if (!gst_vops_port_check(port, buffer, error))
+        return FALSE;
+    const GstMapFlags on_device = is_on_cuda(port) && !port->format.is_tensor
+                                      ? gst_vops_cuda_map_flag(port->engine, buffer)
+                                      : 0;
+    if (on_device && !gst_vops_check(gst_vops_cuda_join(port->engine, buffer, access), error))
+        return FALSE;
+    if (!map_stored(port, buffer, access | on_device, on_device ? VOPS_DEVICE : VOPS_HOST))
+        return GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped");
+    port->buffer = buffer;
+    port->is_staged = is_on_cuda(port) && !on_device;
+    if ((!port->is_staged || gst_vops_check(stage(port, access), error)) &&
+        gst_vops_check(expose_planes(port, access), error))
+        return TRUE;
+    gst_vops_port_unmap(port);
+    return FALSE;
+}
+
+gboolean gst_vops_port_commit(GstVopsPort *port, GError **error)
+{
+    VopsStatus status = needs_unpacking(port) ? repack(port, GST_MAP_WRITE) : VOPS_OK;
+    const int staged_planes = port->is_staged ? stored_planes(&port->format) : 0;
+    for (int plane = 0; plane < staged_planes && status == VOPS_OK; plane++)
+        status = transfer_plane(port, plane, GST_MAP_WRITE);
+    if (status == VOPS_OK && is_on_cuda(port))
+        status = gst_vops_cuda_finish(port->engine);
+    return gst_vops_check(status, error);
+}
+
+void gst_vops_port_unmap(GstVopsPort *port)
+{
+    if (!port->buffer)
+        return;
+    if (port->format.is_tensor)
+        gst_buffer_unmap(port->buffer, &port->tensor);
+    else
+        gst_video_frame_unmap(&port->video);
+    port->buffer = NULL;
+}
+
+gboolean gst_vops_port_is_plain(const GstVopsPort *port, GstBuffer *buffer)
+{
+    const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
+    if (port->format.is_tensor || !meta)
+        return TRUE;
+    const GstVideoInfo *info = &port->format.video;
+    for (guint plane = 0; plane < meta->n_planes; plane++)
+        if (meta->offset[plane] != info->offset[plane] ||
+            meta->stride[plane] != info->stride[plane])
+            return FALSE;
+    return gst_buffer_get_size(buffer) >= info->size && !pending_crop(&port->format, buffer);
+}
+
+gboolean gst_vops_buffer_is_gap(GstBuffer *buffer)
+{
+    return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0;
+}

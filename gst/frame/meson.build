@@ -1,0 +1,8 @@
+support_sources += files(
+  'backend.c',
+  'format.c',
+  'mapper.c',
+  'pool.c',
+  'tensorcaps.c',
+)
+support_sources += files(have_gst_cuda ? 'cuda.c' : 'cuda_stub.c')

@@ -1,5 +1,0 @@
-support_sources += files(
-  'fit.c',
-  'pixels.c',
-  'pose.c',
-)

@@ -1,7 +1,0 @@
-support_sources += files(
-  'blend.c',
-  'classset.c',
-  'decoder.c',
-  'map.c',
-  'pngqueue.c',
-)

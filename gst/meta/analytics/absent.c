@@ -1,0 +1,33 @@
+/* For a GStreamer that has no analytics library. */
+#include "meta/analytics.h"
+
+GType gst_vops_analytics_api(void)
+{
+    return G_TYPE_NONE;
+}
+
+void gst_vops_analytics_read_boxes(G_GNUC_UNUSED GstVopsRegions *regions,
+                                   G_GNUC_UNUSED GstBuffer *buffer, G_GNUC_UNUSED int width,
+                                   G_GNUC_UNUSED int height)
+{
+}
+
+void gst_vops_analytics_read_masks(G_GNUC_UNUSED GArray *masks, G_GNUC_UNUSED GstBuffer *buffer,
+                                   G_GNUC_UNUSED GError **warning)
+{
+}
+
+gboolean gst_vops_analytics_corners(G_GNUC_UNUSED const GstVopsLink *link,
+                                    G_GNUC_UNUSED VopsPoint corners[4])
+{
+    return FALSE;
+}
+
+gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsSampler *sampler,
+                                  G_GNUC_UNUSED const GstVopsMove *move,
+                                  G_GNUC_UNUSED const GstVopsRegions *moved,
+                                  G_GNUC_UNUSED GstBuffer *in, G_GNUC_UNUSED GstBuffer *out,
+                                  G_GNUC_UNUSED GError **error)
+{
+    return TRUE;
+}

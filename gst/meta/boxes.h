@@ -1,0 +1,35 @@
+/* The boxes on a buffer, whichever metas hold them. */
+#pragma once
+
+#include <gst/gst.h>
+
+#include "model/box.h"
+
+/* Registers every meta of this folder. */
+void gst_vops_regions_register_metas(void);
+
+typedef struct GstVopsRegions GstVopsRegions;
+
+/* The frame's boxes, each once; there may be none. NULL on failure. */
+GstVopsRegions *gst_vops_regions_read(GstBuffer *buffer, int width, int height, GError **error);
+void gst_vops_regions_free(GstVopsRegions *regions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstVopsRegions, gst_vops_regions_free)
+
+const VopsBox *gst_vops_regions_boxes(const GstVopsRegions *regions, guint *count);
+
+/* A box's params of that name, which belong to the buffer; NULL if it has none. */
+const GstStructure *gst_vops_regions_params(const GstVopsRegions *regions, guint index,
+                                            const char *name);
+
+/* Fails, with a message that is fit for a warning, if the boxes were made for another frame, or
+ * another element has dropped some. */
+gboolean gst_vops_regions_check(const GstVopsRegions *regions, GError **error);
+
+/* Puts boxes on a writable buffer, after those that it has. */
+gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const VopsBox *boxes,
+                                 guint count, GError **error);
+
+/* For each box that can hold params, asks make for a structure and adds it to them, in place of an
+ * earlier one of that name. The buffer is the one that the regions were read from, and writable. */
+void gst_vops_regions_annotate(GstVopsRegions *regions, GstBuffer *buffer,
+                               GstStructure *(*make)(guint index, gpointer data), gpointer data);

@@ -1,0 +1,49 @@
+/* The meta VisionOpsRegions, and its mirror in ROI metas. For this folder only. */
+#pragma once
+
+#include "meta/boxes.h"
+#include "meta/common.h"
+
+#define GST_VOPS_MAX_MIRRORED 4096
+#define GST_VOPS_NO_BOX G_MAXUINT32
+
+/* How a box is known to the metas of other plugins. */
+typedef struct GstVopsLink {
+    GstVideoRegionOfInterestMeta *roi; /* may be NULL */
+    int id_shift;                      /* for the ROI meta that is made from that one */
+    gboolean is_detection; /* it is an analytics detection, or was when it was written */
+    guint detection;       /* its id, */
+    gpointer relations;    /* in this relation meta, if that is not NULL */
+} GstVopsLink;
+
+struct GstVopsRegions {
+    GArray *boxes; /* of VopsBox */
+    GArray *links; /* of GstVopsLink, one for each box */
+    GError *stale;
+};
+
+/* The meta notes what each ROI meta held when it was written, to tell later whether it was edited.
+ */
+typedef struct GstVopsMirror {
+    guint32 box; /* GST_VOPS_NO_BOX if that has left the frame and its ROI meta may not have */
+    gint32 id;
+    GQuark label;
+    VopsRect rect;
+    guint16 is_detection;
+    guint16 may_be_lost; /* by a stock element's fault, and not on purpose */
+} GstVopsMirror;
+
+GstVopsRegions *gst_vops_regions_new(guint room);
+void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVopsLink link);
+
+/* Adds the meta and the ROI metas to a buffer that has neither, and frees the regions. A new ROI
+ * meta takes its id, parent and params from the one in the box's link. */
+void gst_vops_packed_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height);
+
+gboolean gst_vops_packed_follow(GstStructure *fields, const GstVopsStockMove *stock);
+
+static inline VopsRect gst_vops_roi_rect(const GstVideoRegionOfInterestMeta *roi)
+{
+    /* A negative number that was stored in these unsigned fields comes back. */
+    return (VopsRect){(int)roi->x, (int)roi->y, MAX((int)roi->w, 0), MAX((int)roi->h, 0)};
+}

@@ -1,0 +1,21 @@
+support_sources += files(
+  'boxes.c',
+  'boxes_meta.c',
+  'common.c',
+  'labels.c',
+  'mask.c',
+  'move.c',
+  'movebox.c',
+  'movemask.c',
+  'name.c',
+  'othermetas.c',
+  'results.c',
+  'sourcetransform.c',
+)
+
+if analytics_dep.found()
+  support_sources += files('analytics/detection.c', 'analytics/relations.c',
+    'analytics/segmentation.c')
+else
+  support_sources += files('analytics/absent.c')
+endif

@@ -1,0 +1,68 @@
+#include "meta/name.h"
+
+#include "meta/common.h"
+#include "util/error.h"
+
+const char *gst_vops_name_get(GstBuffer *buffer)
+{
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    return fields ? gst_structure_get_string(fields, "name") : NULL;
+}
+
+void gst_vops_name_set(GstBuffer *buffer, const char *name)
+{
+    /* Copied first, as it may be the text of the meta that it replaces. */
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    gst_vops_meta_remove_all(buffer, GST_VOPS_NAME_META);
+    gst_structure_set(gst_vops_meta_add(buffer, GST_VOPS_NAME_META), "name", G_TYPE_STRING, valid,
+                      NULL);
+}
+
+void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_guessed)
+{
+    gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "number", G_TYPE_UINT64,
+                      number, "guessed", G_TYPE_BOOLEAN, is_guessed, NULL);
+}
+
+GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place)
+{
+    GstVopsIdentity identity = {gst_vops_name_get(buffer), place, .number = place};
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    if (fields && gst_structure_get_uint64(fields, "number", &identity.number))
+        gst_structure_get_boolean(fields, "guessed", &identity.is_guessed);
+    return identity;
+}
+
+gboolean gst_vops_identity_check_number(const GstVopsIdentity *identity, GError **error)
+{
+    return !identity->is_guessed ||
+           GST_VOPS_FAIL(error, STREAM, FAILED,
+                         "the pictures' names skip numbers, so it is not known which frame %s is; "
+                         "on foldersrc set numbering=from-1 if a picture named 1 is the first "
+                         "frame (as in MOT), from-0 if that is 0, or order to count the files",
+                         identity->name);
+}
+
+void gst_vops_name_crop(GstBuffer *crop, GstBuffer *frame, guint64 place, guint box)
+{
+    GstVopsIdentity source = gst_vops_identity_of(frame, place);
+    g_autofree char *name = source.name ? g_strdup_printf("%s_%u", source.name, box)
+                                        : g_strdup_printf("%" G_GUINT64_FORMAT "_%u", place, box);
+    gst_vops_name_set(crop, name);
+    gst_vops_identity_of_source(frame, &source);
+    gst_structure_set(gst_vops_meta_first(crop, GST_VOPS_NAME_META), "source-name", G_TYPE_STRING,
+                      source.name, "source-place", G_TYPE_UINT64, source.place, "source-number",
+                      G_TYPE_UINT64, source.number, "guessed", G_TYPE_BOOLEAN, source.is_guessed,
+                      NULL);
+}
+
+gboolean gst_vops_identity_of_source(GstBuffer *crop, GstVopsIdentity *source)
+{
+    const GstStructure *fields = gst_vops_meta_first(crop, GST_VOPS_NAME_META);
+    if (!fields || !gst_structure_get_uint64(fields, "source-place", &source->place))
+        return FALSE;
+    source->name = gst_structure_get_string(fields, "source-name");
+    gst_structure_get_uint64(fields, "source-number", &source->number);
+    gst_structure_get_boolean(fields, "guessed", &source->is_guessed);
+    return TRUE;
+}

@@ -1,0 +1,45 @@
+#include "model/fit.h"
+
+#include <glib.h>
+
+int vops_fit_side(int length, int numerator, int denominator)
+{
+    const gint64 side = (2 * (gint64)length * numerator + denominator) / (2 * (gint64)denominator);
+    return (int)CLAMP(side, 1, G_MAXINT);
+}
+
+/* The largest centred part of outer that has the given shape. */
+static VopsRect inscribe(VopsRect outer, int width, int height)
+{
+    VopsRect inner = outer;
+    if ((gint64)width * outer.height >= (gint64)height * outer.width)
+        inner.height = vops_fit_side(height, outer.width, width);
+    else
+        inner.width = vops_fit_side(width, outer.height, height);
+    inner.x += (outer.width - inner.width) / 2;
+    inner.y += (outer.height - inner.height) / 2;
+    return inner;
+}
+
+VopsPlacement vops_fit_place(VopsFit fit, VopsRect crop, int width, int height, int align_x,
+                             int align_y)
+{
+    VopsPlacement placement = {crop, {0, 0, width, height}};
+    if (fit == VOPS_FIT_COVER)
+        placement.from = inscribe(crop, width, height);
+    if (fit == VOPS_FIT_LETTERBOX) {
+        placement.to = inscribe(placement.to, crop.width, crop.height);
+        placement.to.x -= placement.to.x % align_x;
+        placement.to.y -= placement.to.y % align_y;
+    }
+    return placement;
+}
+
+VopsMatrix vops_placement_matrix(const VopsPlacement *placement)
+{
+    const VopsRect from = placement->from, to = placement->to;
+    const VopsMatrix scale =
+        vops_matrix_scale((double)to.width / from.width, (double)to.height / from.height);
+    return vops_matrix_then(vops_matrix_then(vops_matrix_translate(-from.x, -from.y), scale),
+                            vops_matrix_translate(to.x, to.y));
+}

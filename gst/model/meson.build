@@ -1,0 +1,10 @@
+support_sources += files(
+  'blendcheck.c',
+  'classes.c',
+  'datasets.c',
+  'fit.c',
+  'labelmap.c',
+  'pixels.c',
+  'pose.c',
+  'rle.c',
+)

@@ -1,0 +1,51 @@
+/* An object's pixels as COCO stores them, with the very pixels that pycocotools gives. */
+#pragma once
+
+#include <visionops/image.h>
+
+#include "model/box.h"
+
+/* Polygons, or else runs. */
+typedef struct VopsOutline {
+    GPtrArray *polygons; /* each an array of double: x, y, x, y, ... */
+    GArray *runs;        /* of guint32: out, in, out, ... down one column after another */
+    int height;          /* of the columns */
+} VopsOutline;
+
+void vops_outline_free(VopsOutline *outline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsOutline, vops_outline_free)
+
+/* Gives the box the sides that just hold the outline. */
+void vops_outline_enclose(const VopsOutline *outline, VopsBox *box);
+
+/* The runs in COCO's compressed text; NULL if it is damaged. */
+GArray *vops_runs_decode(const char *text);
+char *vops_runs_encode(const GArray *runs);
+
+/* Objects on one frame. The first layer shows them as painted, later ones over earlier ones, and
+ * each further layer holds the pixels that the layers above it hide. */
+typedef struct VopsLayers {
+    int width, height;
+    VopsSampleType type; /* VOPS_U8 or VOPS_U16 */
+    GPtrArray *planes;   /* with no gaps between their rows */
+} VopsLayers;
+
+/* Pixels under more objects than this belong to the uppermost ones only. */
+#define VOPS_MAX_LAYERS 16
+
+void vops_layers_init(VopsLayers *layers, int width, int height, VopsSampleType type);
+void vops_layers_clear(VopsLayers *layers);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VopsLayers, vops_layers_clear)
+
+/* Appends a plane of zeros, and gives it. */
+void *vops_layers_add(VopsLayers *layers);
+
+/* Runs must cover the layers' size. A polygon's coordinates are multiplied by the scales. */
+void vops_layers_paint(VopsLayers *layers, const VopsOutline *outline, double scale_x,
+                       double scale_y, guint instance);
+
+/* An array of VopsRect by instance: the bounds of each one's pixels. */
+GArray *vops_layers_bounds(const VopsLayers *layers);
+
+/* The runs of one instance, which lies within the bounds. */
+GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds);

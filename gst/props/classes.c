@@ -1,0 +1,51 @@
+#include "props/classes.h"
+
+static const GEnumValue datasets[] = {
+    {VOPS_DATASET_NONE, "No preset", "none"},
+    {VOPS_DATASET_VOC, "PASCAL VOC: 21 classes", "voc"},
+    {VOPS_DATASET_CITYSCAPES, "Cityscapes: 19 train ids", "cityscapes"},
+    {VOPS_DATASET_CAMVID, "CamVid: 11 classes, ignoring 11", "camvid"},
+    {VOPS_DATASET_ADE20K, "ADE20K: 150 classes, after reduce-zero", "ade20k"},
+    {0},
+};
+
+static GBytes *load_table(const char *path, GError **error)
+{
+    VopsClasses *classes = vops_classes_load(path, error);
+    return classes ? g_bytes_new_with_free_func(classes, sizeof *classes,
+                                                (GDestroyNotify)vops_classes_unref, classes)
+                   : NULL;
+}
+
+static const GstVopsProperty properties[] = {
+    {"dataset", "A preset of class names, colours and the ignore index. It never implies a map",
+     GST_VOPS_ENUM, offsetof(GstVopsClassSettings, dataset), GST_VOPS_FIXED, .values = datasets},
+    {"classes-location", "A table of class names, and optionally their ids and colours",
+     GST_VOPS_TEXT, offsetof(GstVopsClassSettings, location), GST_VOPS_FIXED, .parse = load_table,
+     .file = GST_VOPS_READS},
+    {0},
+};
+
+void gst_vops_classes_install(gpointer element_class, gsize base)
+{
+    gst_vops_settings_install(element_class, properties, base);
+}
+
+VopsClasses *gst_vops_classes_resolve(const GstVopsClassSettings *settings)
+{
+    const VopsClasses *file = gst_vops_text_data(&settings->location, sizeof *file, NULL);
+    g_autoptr(VopsClasses) preset = vops_classes_of_dataset(settings->dataset);
+    if (!file)
+        return g_steal_pointer(&preset);
+    VopsClasses *both = vops_classes_new();
+    for (int id = 0; id < (int)file->names->len; id++) {
+        const VopsClasses *grouping = file->categories->len > 0 ? file : preset;
+        vops_classes_set(both, id, vops_classes_name(file, id),
+                         vops_classes_category(grouping, id));
+    }
+    const GArray *colors = file->colors->len > 0 ? file->colors : preset->colors;
+    g_array_append_vals(both->colors, colors->data, colors->len);
+    both->ignore_index = file->ignore_index >= 0 ? file->ignore_index : preset->ignore_index;
+    both->reduces_zero = file->reduces_zero || preset->reduces_zero;
+    return both;
+}

@@ -1,0 +1,7 @@
+support_sources += files(
+  'classes.c',
+  'fileconflicts.c',
+  'numberlist.c',
+  'paramspec.c',
+  'settings.c',
+)

@@ -1,0 +1,27 @@
+#include "props/numberlist.h"
+
+#include "util/error.h"
+#include "util/parsenumbers.h"
+
+GBytes *gst_vops_parse_numbers(const char *text, guint least, guint most, const char *form,
+                               GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) numbers = vops_numbers_parse(text, &cause);
+    if (!numbers) {
+        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "%s; write %s",
+                    cause->message, form);
+        return NULL;
+    }
+    if (numbers->len < least || numbers->len > most)
+        return gst_vops_parse_refuse(NULL, text, form, error);
+    return g_bytes_new(numbers->data, numbers->len * sizeof(double));
+}
+
+GBytes *gst_vops_parse_refuse(GBytes *numbers, const char *text, const char *form, GError **error)
+{
+    g_bytes_unref(numbers);
+    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "\"%s\" is not %s", text,
+                form);
+    return NULL;
+}

@@ -1,0 +1,10 @@
+/* From an entry of a property table to GObject's description of it, and back. */
+#pragma once
+
+#include "props/settings.h"
+
+/* The spec keeps a copy of the entry, with base added to its offset. */
+GParamSpec *gst_vops_spec_new(GObjectClass *owner, const GstVopsProperty *property, gsize base);
+
+/* NULL for a spec that is not ours. */
+const GstVopsProperty *gst_vops_spec_property(GParamSpec *spec);

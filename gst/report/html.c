@@ -1,0 +1,290 @@
+/* The report as one web page that needs no other file. Every name goes through put_text. */
+#include <math.h>
+
+#include "draw/charts.h"
+#include "report/write.h"
+
+static const char style[] =
+    "body{margin:0 auto;padding:24px;max-width:1240px;background:#11141b;color:#e8ebf2;"
+    "font:15px/1.45 system-ui,sans-serif;font-variant-numeric:tabular-nums;color-scheme:dark}"
+    "h1{font-size:22px;margin:0}h2{font-size:16px;margin:0 0 2px}h3{font-size:15px;margin:18px 0 "
+    "6px}"
+    "p{margin:2px 0 12px;color:#939cb0}.alert{color:#ff8a96}h3 span{font-weight:400;color:#939cb0}"
+    "section{background:#1a1e28;border-radius:8px;padding:16px 18px;margin:14px 0;overflow-x:auto}"
+    "dl{display:flex;flex-wrap:wrap;gap:10px 44px;margin:18px 0}dt{color:#939cb0;font-size:13px}"
+    "dd{margin:0;font-size:30px}dl div:first-child dd{font-weight:700;color:#58b4ff}"
+    "table{border-collapse:collapse;width:100%}td,th{padding:4px 10px;text-align:right}"
+    "tbody tr{border-top:1px solid #2a303e}tbody tr:hover{background:#232936}"
+    ".name{text-align:left;overflow-wrap:anywhere}"
+    "th button{all:unset;cursor:pointer;color:#939cb0;font-weight:600;white-space:nowrap}"
+    "th button:focus-visible{outline:2px solid #58b4ff}"
+    "[aria-sort=ascending] button:after{content:' \\25b2'}"
+    "[aria-sort=descending] button:after{content:' \\25bc'}"
+    ".bar{display:inline-block;width:22vw;max-width:280px;height:10px;margin-right:10px;"
+    "border-radius:3px;background:#2a303e;overflow:hidden}.bar i{display:block;height:100%}"
+    ".bar+b{display:inline-block;width:3.4em;font-weight:400}td:has(.bar){white-space:nowrap}"
+    "svg{display:block;margin:auto}svg text{fill:#939cb0}svg .value{fill:#fff;pointer-events:none}"
+    ".row{display:grid;grid-template-columns:repeat(3,minmax(0,400px));gap:8px}figure{margin:0}"
+    "img{max-width:100%;border-radius:4px;display:block}figcaption{color:#939cb0;font-size:13px}";
+
+/* Cells with no number go last either way. */
+static const char script[] =
+    "for (const th of document.querySelectorAll('th')) th.onclick = () => {\n"
+    "  const body = th.closest('table').tBodies[0], up = th.ariaSort !== 'ascending';\n"
+    "  for (const other of th.parentNode.cells) other.removeAttribute('aria-sort');\n"
+    "  th.setAttribute('aria-sort', up ? 'ascending' : 'descending');\n"
+    "  const text = row => row.cells[th.cellIndex].textContent;\n"
+    "  const order = (a, b) => th.className === 'name'\n"
+    "    ? a.localeCompare(b, undefined, {numeric: true}) : a - b;\n"
+    "  body.append(...[...body.rows].sort((a, b) => (text(a) === '-') - (text(b) === '-') ||\n"
+    "    (up ? 1 : -1) * order(text(a), text(b))));\n"
+    "};\n";
+
+#define COUNT "%" G_GUINT64_FORMAT
+#define put g_string_append_printf
+
+static void put_text(GString *out, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_string_append(out, escaped);
+}
+
+static void put_class(GString *out, const VopsTally *tally, int id)
+{
+    g_autofree char *title = vops_classes_title(tally->classes, id);
+    put_text(out, title);
+}
+
+/* A title that begins with < is that of a column of names. */
+static void open_table(GString *out, const char *heading, const char *note, const char *titles)
+{
+    put(out, "<section><h2>%s</h2><p>%s</p><table><thead><tr>", heading, note);
+    g_auto(GStrv) columns = g_strsplit(titles, ",", -1);
+    for (char **title = columns; *title; title++)
+        put(out, "<th%s><button>%s</button></th>", **title == '<' ? " class=name" : "",
+            *title + (**title == '<'));
+    put(out, "</tr></thead><tbody>");
+}
+
+static void close_table(GString *out)
+{
+    put(out, "</tbody></table></section>\n");
+}
+
+static void put_bar_cell(GString *out, double score, guint32 rgb)
+{
+    put(out, "<td><span class=bar><i style=\"width:%s%%;background:#%06x\"></i></span><b>%s</b>",
+        vops_percent(isnan(score) ? 0 : score, 1).text, rgb, vops_percent(score, 2).text);
+}
+
+static void put_summary(GString *out, const VopsTally *tally)
+{
+    put(out,
+        "<h1>Segmentation report</h1><p>" COUNT " frames, " COUNT " pixels counted, " COUNT
+        " ignored. Scores are in per cent.",
+        tally->frames, vops_tally_scores(tally).pixels, tally->counts.total.ignored);
+    double low, high;
+    if (vops_tally_interval(tally, &low, &high))
+        put(out, " The 95%% interval of mIoU over the frames is %s to %s.",
+            vops_percent(low, 2).text, vops_percent(high, 2).text);
+    if (!tally->is_complete)
+        put(out, "<p class=alert>This report is incomplete: not every frame was scored.");
+    if (tally->unpaired_pred || tally->unpaired_truth)
+        put(out, "<p class=alert>Frames without a partner: " COUNT " predicted, " COUNT " true.",
+            tally->unpaired_pred, tally->unpaired_truth);
+    VopsHeadline headlines[VOPS_MOST_HEADLINES];
+    vops_tally_headlines(tally, headlines);
+    put(out, "<dl>");
+    for (const VopsHeadline *line = headlines; line->title; line++)
+        put(out, "<div><dt>%s<dd>%s</div>", line->title, vops_percent(line->score, 2).text);
+    put(out, "</dl>\n");
+}
+
+static void put_classes(GString *out, const VopsTally *tally)
+{
+    const gboolean has_boundary = tally->rules.boundary_ratio > 0;
+    g_autoptr(GArray) present = vops_tally_present(tally, VOPS_MAX_CLASSES);
+    g_autofree char *note = g_strdup_printf("%u of %d occur. Click a column to sort by it.",
+                                            present->len, tally->counts.classes);
+    open_table(out, "Classes", note,
+               has_boundary ? "id,<class,IoU,precision,recall,Dice,true pixels,boundary IoU"
+                            : "id,<class,IoU,precision,recall,Dice,true pixels");
+    for (guint i = 0; i < present->len; i++) {
+        const VopsClassCount count = vops_counts_at(present, (int)i);
+        put(out, "\n<tr><td>%d<td class=name>", count.id);
+        put_class(out, tally, count.id);
+        put_bar_cell(out, vops_iou(count), vops_bar_color(tally->classes, count.id));
+        put(out, "<td>%s<td>%s<td>%s<td>" COUNT,
+            vops_percent(vops_ratio(count.hits, count.pred), 2).text,
+            vops_percent(vops_ratio(count.hits, count.truth), 2).text,
+            vops_percent(vops_dice(count), 2).text, count.truth);
+        if (has_boundary)
+            put(out, "<td>%s",
+                vops_percent(vops_iou(vops_counts_at(tally->boundary, count.id)), 2).text);
+    }
+    close_table(out);
+}
+
+static void put_categories(GString *out, const VopsTally *tally)
+{
+    g_autoptr(GArray) counts = NULL;
+    g_autoptr(GPtrArray) names = vops_tally_categories(tally, &counts);
+    if (names->len == 0)
+        return;
+    open_table(out, "Categories", "The classes of a category count as one.", "<category,IoU");
+    for (guint i = 0; i < names->len; i++) {
+        put_text(g_string_append(out, "\n<tr><td class=name>"), names->pdata[i]);
+        put_bar_cell(out, vops_iou(vops_counts_at(counts, (int)i)), VOPS_INK_ACCENT);
+    }
+    close_table(out);
+}
+
+enum {
+    NAME_ROOM = 130,
+    LEAST_CELL = 11,
+    MOST_CELL = 90,
+    MAP_SIDE = 760,
+};
+
+static void put_heat_cell(GString *out, const VopsTally *tally, int truth, int pred, int x, int y,
+                          int cell)
+{
+    const double share = vops_share_of_truth(&tally->counts, truth, pred);
+    if (share == 0)
+        return;
+    put(out, "<rect x=%d y=%d width=%d height=%d fill=#%06x><title>", x, y, cell - 1, cell - 1,
+        vops_heat_color(share, truth == pred));
+    put_class(out, tally, truth);
+    put_class(g_string_append(out, " &rarr; "), tally, pred);
+    put(out, ": %s%%, " COUNT " pixels</title></rect>", vops_percent(share, 2).text,
+        tally->counts.matrix[truth * tally->counts.stride + pred]);
+    if (cell >= 26 && share >= 0.005)
+        put(out, "<text class=value x=%d y=%d text-anchor=middle>%s</text>", x + cell / 2,
+            y + cell / 2 + 4, vops_percent(share, cell >= 50).text);
+}
+
+static void put_heat_map(GString *out, const VopsTally *tally)
+{
+    g_autoptr(GArray) shown = vops_tally_present(tally, VOPS_MOST_HEAT_ROWS);
+    const int count = (int)shown->len,
+              cell = CLAMP(MAP_SIDE / MAX(count, 1), LEAST_CELL, MOST_CELL);
+    const int side = count * cell;
+    put(out,
+        "<section><h2>Confusion</h2><p>Each row is a true class, and shows where its pixels "
+        "went%s. "
+        "Point at a cell for its count.</p><svg width=%d height=%d font-size=%d role=img "
+        "aria-label=\"confusion matrix\"><rect x=%d y=0 width=%d height=%d fill=#%06x />",
+        count == VOPS_MOST_HEAT_ROWS ? " (only the largest classes)" : "", side + NAME_ROOM,
+        side + NAME_ROOM, CLAMP(cell - 1, 10, 13), NAME_ROOM, side, side,
+        vops_heat_color(0, FALSE));
+    for (int row = 0; row < count; row++) {
+        const int id = vops_counts_at(shown, row).id, middle = row * cell + cell / 2 + 3;
+        put(out, "\n<text x=%d y=%d text-anchor=end>", NAME_ROOM - 6, middle);
+        put_class(out, tally, id);
+        put(out, "</text><text transform=\"translate(%d %d)rotate(%d)\" text-anchor=end>",
+            NAME_ROOM + middle, side + 10, cell < 20 ? -90 : -60);
+        put_class(out, tally, id);
+        put(out, "</text>");
+        for (int column = 0; column < count; column++)
+            put_heat_cell(out, tally, id, vops_counts_at(shown, column).id,
+                          NAME_ROOM + column * cell, row * cell, cell);
+    }
+    put(out, "</svg></section>\n");
+}
+
+static void put_confusions(GString *out, const VopsTally *tally)
+{
+    g_autoptr(GArray) top = vops_most_confused(&tally->counts, VOPS_MOST_CONFUSED);
+    if (top->len == 0)
+        return;
+    open_table(out, "Most confused", "The largest cells off the diagonal.",
+               "<truth,<predicted as,share of the true class,pixels");
+    for (guint i = 0; i < top->len; i++) {
+        const VopsConfusion cell = g_array_index(top, VopsConfusion, i);
+        put_class(g_string_append(out, "\n<tr><td class=name>"), tally, cell.truth);
+        put_class(g_string_append(out, "<td class=name>"), tally, cell.pred);
+        put_bar_cell(out, vops_share_of_truth(&tally->counts, cell.truth, cell.pred),
+                     VOPS_INK_WRONG);
+        put(out, "<td>" COUNT, cell.pixels);
+    }
+    close_table(out);
+}
+
+static void put_trend(GString *out, const VopsTally *tally)
+{
+    const int count = (int)tally->samples->len, left = 34, width = 1160, top = 10, height = 180;
+    if (count < 2)
+        return;
+    double low = 0.8;
+    for (int i = 0; i < count; i++)
+        low = fmin(
+            low, floor(5 * vops_miou_of(g_array_index(tally->samples, VopsSample, i).counts)) / 5);
+    put(out,
+        "<section><h2>mIoU over time</h2><p>Each %s on its own, in order.</p><svg viewBox=\"0 0 "
+        "1200 200\" font-size=12 role=img aria-label=\"mIoU over time\">",
+        (guint64)count == tally->frames ? "frame" : "block of frames");
+    for (int line = 0; line <= 4; line++)
+        put(out, "<path d=\"M%d %dh%d\" stroke=#2a303e /><text x=%d y=%d text-anchor=end>%s</text>",
+            left, top + line * height / 4, width, left - 8, top + line * height / 4 + 4,
+            vops_percent(1 - (1 - low) * line / 4, 0).text);
+    put(out, "<polyline fill=none stroke=#58b4ff stroke-width=2 stroke-linejoin=round points=\"");
+    for (int i = 0; i < count; i++) {
+        const double miou = vops_miou_of(g_array_index(tally->samples, VopsSample, i).counts);
+        if (!isnan(miou))
+            put(out, "%ld,%ld ", lround(left + (double)width * i / (count - 1)),
+                lround(top + height * (1 - miou) / (1 - low)));
+    }
+    put(out, "\"/></svg></section>\n");
+}
+
+static cairo_status_t collect(void *bytes, const unsigned char *data, unsigned length)
+{
+    g_byte_array_append(bytes, data, length);
+    return CAIRO_STATUS_SUCCESS;
+}
+
+static void put_picture(GString *out, cairo_surface_t *picture, const char *title)
+{
+    g_autoptr(GByteArray) png = g_byte_array_new();
+    cairo_surface_write_to_png_stream(picture, collect, png);
+    g_autofree char *encoded = g_base64_encode(png->data, png->len);
+    put(out,
+        "<figure><img alt=\"%s\" src=\"data:image/png;base64,%s\"><figcaption>%s</figcaption>"
+        "</figure>",
+        title, encoded, title);
+}
+
+static void put_worst(GString *out, const VopsTally *tally)
+{
+    static const char *const titles[VOPS_PICTURES] = {"truth", "prediction", "errors"};
+    put(out, "<section><h2>Worst frames</h2><p>By their own mIoU.</p>");
+    for (guint i = 0; i < tally->worst->len; i++) {
+        const VopsWorstFrame *frame = &g_array_index(tally->worst, VopsWorstFrame, i);
+        g_autofree char *number = g_strdup_printf("frame " COUNT, frame->frame);
+        put_text(g_string_append(out, "\n<h3 class=name>"), frame->name ? frame->name : number);
+        put(out, " <span>&ensp;mIoU %s, pixel accuracy %s</span></h3><div class=row>",
+            vops_percent(frame->miou, 2).text, vops_percent(frame->pixel_accuracy, 2).text);
+        for (int kind = 0; kind < VOPS_PICTURES && frame->pictures[kind]; kind++)
+            put_picture(out, frame->pictures[kind], titles[kind]);
+        put(out, "</div>");
+    }
+    put(out, "</section>\n");
+}
+
+void vops_report_print_html(GString *out, const VopsTally *tally)
+{
+    put(out,
+        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+        "content=\"width=device-width\"><title>Segmentation report</title>\n"
+        "<style>%s</style>\n",
+        style);
+    put_summary(out, tally);
+    put_classes(out, tally);
+    put_categories(out, tally);
+    put_heat_map(out, tally);
+    put_confusions(out, tally);
+    put_trend(out, tally);
+    put_worst(out, tally);
+    put(out, "<script>\n%s</script>\n</html>\n", script);
+}

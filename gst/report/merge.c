@@ -1,0 +1,158 @@
+#include "report/merge.h"
+
+#include "model/labelmap.h"
+#include "report/write.h"
+#include "util/error.h"
+
+/* Each find_ function gives the difference in words, or NULL if there is none. */
+
+static char *find_decoding_difference(const VopsDecoding *a, const VopsDecoding *b, VopsSide side)
+{
+    if (!vops_label_maps_agree(a->map, b->map))
+        return g_strdup_printf("the %s's map: %s and %s", vops_side_name(side), a->map, b->map);
+    if (a->threshold != b->threshold)
+        return g_strdup_printf("the %s's threshold: %g and %g", vops_side_name(side), a->threshold,
+                               b->threshold);
+    return NULL;
+}
+
+static char *find_class_difference(const VopsClasses *a, const VopsClasses *b, int id)
+{
+    const char *what = g_strcmp0(vops_classes_name(a, id), vops_classes_name(b, id)) ? "name"
+                       : vops_classes_color(a, id) != vops_classes_color(b, id)      ? "colour"
+                       : g_strcmp0(vops_classes_category(a, id), vops_classes_category(b, id))
+                           ? "category"
+                           : NULL;
+    return what ? g_strdup_printf("the %s of class %d", what, id) : NULL;
+}
+
+static char *find_difference(const VopsTally *sum, const VopsTally *part)
+{
+    const VopsRules *a = &sum->rules, *b = &part->rules;
+    if (a->classes != b->classes)
+        return g_strdup("the number of classes");
+    if (a->ignore_index != b->ignore_index)
+        return g_strdup("the ignore index");
+    if (a->boundary_ratio != b->boundary_ratio || a->consistency_frames != b->consistency_frames)
+        return g_strdup("boundary IoU or video consistency");
+    char *found = NULL;
+    for (int id = 0; id < MAX(sum->counts.classes, part->counts.classes) && !found; id++)
+        found = find_class_difference(sum->classes, part->classes, id);
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && !found; side++)
+        found = find_decoding_difference(&sum->decodings[side], &part->decodings[side], side);
+    return found;
+}
+
+static VopsTally *start_sum(const VopsTally *first)
+{
+    VopsTally *sum = vops_tally_new(&first->rules, first->classes);
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++)
+        vops_tally_set_decoding(sum, side, first->decodings[side].map,
+                                first->decodings[side].threshold);
+    return sum;
+}
+
+/* Frames of different videos may share a name or a number, but hardly their truth's counts too. */
+static char *identity_of(const VopsSample *sample, guint64 frame)
+{
+    GString *key = g_string_new(sample->name);
+    if (!sample->name)
+        g_string_append_printf(key, "%" G_GUINT64_FORMAT, frame);
+    for (guint i = 0; i < sample->counts->len; i++) {
+        const VopsClassCount *count = &g_array_index(sample->counts, VopsClassCount, i);
+        if (count->truth)
+            g_string_append_printf(key, "\n%d %" G_GUINT64_FORMAT, count->id, count->truth);
+    }
+    return g_string_free(key, FALSE);
+}
+
+/* owners maps each frame's identity to the path of the report that holds it. */
+static gboolean claim_frames(GHashTable *owners, const VopsTally *part, char *path, GError **error)
+{
+    guint64 frame = 0;
+    for (guint i = 0; i < part->samples->len; i++) {
+        const VopsSample *sample = &g_array_index(part->samples, VopsSample, i);
+        g_autofree char *identity = identity_of(sample, frame);
+        const char *owner = g_hash_table_lookup(owners, identity);
+        if (owner && owner != path)
+            return VOPS_FILE_FAIL(error, "%s and %s overlap: both hold frame %.*s", owner, path,
+                                  (int)strcspn(identity, "\n"), identity);
+        g_hash_table_insert(owners, g_steal_pointer(&identity), path);
+        frame += sample->frames;
+    }
+    return TRUE;
+}
+
+static void add_tally(VopsTally *sum, const VopsTally *part)
+{
+    vops_tally_grow(sum, part->counts.classes);
+    vops_tally_count_all(sum, &part->counts);
+    for (guint i = 0; i < part->samples->len; i++) {
+        const VopsSample *sample = &g_array_index(part->samples, VopsSample, i);
+        const VopsSample copy = {g_strdup(sample->name), sample->frames,
+                                 g_array_ref(sample->counts)};
+        g_array_append_val(sum->samples, copy);
+    }
+    for (guint i = 0; i < part->worst->len; i++) {
+        VopsWorstFrame frame = g_array_index(part->worst, VopsWorstFrame, i);
+        frame.frame += sum->frames;
+        vops_tally_rank_frame(sum, &frame);
+    }
+    vops_counts_add(sum->boundary, part->boundary, 1);
+    sum->frames += part->frames;
+    sum->unpaired_pred += part->unpaired_pred;
+    sum->unpaired_truth += part->unpaired_truth;
+    sum->consistency_sum += part->consistency_sum;
+    sum->consistency_windows += part->consistency_windows;
+}
+
+static int by_name(gconstpointer a, gconstpointer b)
+{
+    const char *first = ((const VopsSample *)a)->name, *second = ((const VopsSample *)b)->name;
+    return vops_name_compare(first ? first : "", second ? second : "");
+}
+
+/* Puts the frames in the order that one run gives them, on which the interval depends. */
+static void restore_order(VopsTally *sum)
+{
+    g_array_sort(sum->samples, by_name);
+    guint64 frame = 0;
+    for (guint i = 0; i < sum->samples->len; i++) {
+        const VopsSample *sample = &g_array_index(sum->samples, VopsSample, i);
+        for (guint rank = 0; rank < sum->worst->len && sample->name; rank++)
+            if (!g_strcmp0(sample->name, g_array_index(sum->worst, VopsWorstFrame, rank).name))
+                g_array_index(sum->worst, VopsWorstFrame, rank).frame = frame;
+        frame += sample->frames;
+    }
+}
+
+static gboolean admit(const VopsTally *sum, const VopsTally *part, const char *first_path,
+                      const char *path, GError **error)
+{
+    g_autofree char *difference = sum ? find_difference(sum, part) : NULL;
+    if (difference)
+        return VOPS_FILE_FAIL(error, "%s and %s disagree on %s", first_path, path, difference);
+    return part->is_complete ||
+           VOPS_FILE_FAIL(error, "%s is from a run that did not finish; run it again", path);
+}
+
+VopsTally *vops_merge_reports(char **paths, guint *missing_shards, GError **error)
+{
+    g_autoptr(VopsTally) sum = NULL;
+    g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint shards = 0, reports = 0;
+    do {
+        g_autoptr(VopsTally) part = vops_report_load(paths[reports], error);
+        if (!part || !admit(sum, part, paths[0], paths[reports], error) ||
+            !claim_frames(owners, part, paths[reports], error))
+            return NULL;
+        shards = !sum || part->shard.count == shards ? part->shard.count : 0;
+        if (!sum)
+            sum = start_sum(part);
+        add_tally(sum, part);
+    } while (paths[++reports]);
+    restore_order(sum);
+    *missing_shards = shards > reports ? shards - reports : 0;
+    sum->is_complete = TRUE;
+    return g_steal_pointer(&sum);
+}

@@ -1,0 +1,6 @@
+support_sources += files(
+  'html.c',
+  'merge.c',
+  'read.c',
+  'write.c',
+)

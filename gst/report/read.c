@@ -1,0 +1,219 @@
+/* A JSON report back into a tally. Only counts are read: the scores follow from them. */
+#include "report/write.h"
+#include "util/json.h"
+#include "util/text.h"
+
+/* Sums of such counts cannot overflow. */
+#define MOST_PIXELS (G_GINT64_CONSTANT(1) << 53)
+
+/* The getters give 0 or NULL for what is missing or malformed, and keep the first such key. */
+typedef struct Reader {
+    const char *fault;
+} Reader;
+
+static void require(Reader *reader, gboolean holds, const char *key)
+{
+    if (!holds && !reader->fault)
+        reader->fault = key;
+}
+
+static gint64 as_integer(Reader *reader, JsonNode *node, const char *key, gint64 low, gint64 high)
+{
+    gint64 value;
+    const gboolean fits = vops_json_integer(node, &value) && value >= low && value <= high;
+    require(reader, fits, key);
+    return fits ? value : 0;
+}
+
+static gint64 get_integer(Reader *reader, JsonNode *object, const char *key, gint64 low,
+                          gint64 high)
+{
+    return as_integer(reader, vops_json_member(object, key), key, low, high);
+}
+
+static guint64 get_count(Reader *reader, JsonNode *object, const char *key)
+{
+    return get_integer(reader, object, key, 0, MOST_PIXELS);
+}
+
+static double get_real(Reader *reader, JsonNode *object, const char *key)
+{
+    double value = 0;
+    require(reader, vops_json_number(vops_json_member(object, key), &value), key);
+    return value;
+}
+
+static const char *get_text(JsonNode *object, const char *key)
+{
+    return vops_json_string(vops_json_member(object, key));
+}
+
+static guint length_of(Reader *reader, JsonNode *list, const char *key)
+{
+    require(reader, vops_json_array(list) != NULL, key);
+    return vops_json_array(list) ? json_array_get_length(vops_json_array(list)) : 0;
+}
+
+static JsonNode *item_of(JsonNode *list, guint index)
+{
+    JsonArray *array = vops_json_array(list);
+    return array && index < json_array_get_length(array) ? json_array_get_element(array, index)
+                                                         : NULL;
+}
+
+static guint64 count_at(Reader *reader, JsonNode *list, guint index, const char *key)
+{
+    return as_integer(reader, item_of(list, index), key, 0, MOST_PIXELS);
+}
+
+/* Hits, truth and prediction, from that place in the list on. */
+static VopsClassCount class_count_at(Reader *reader, int id, JsonNode *list, guint index,
+                                     const char *key)
+{
+    const VopsClassCount count = {id, count_at(reader, list, index, key),
+                                  count_at(reader, list, index + 1, key),
+                                  count_at(reader, list, index + 2, key)};
+    require(reader, count.hits <= MIN(count.truth, count.pred), key);
+    return count;
+}
+
+static VopsRules read_rules(Reader *reader, JsonNode *settings)
+{
+    return (VopsRules){
+        .classes = (int)get_integer(reader, settings, "num_classes", 0, VOPS_MAX_CLASSES),
+        .ignore_index = (int)get_integer(reader, settings, "ignore_index", -1, G_MAXUINT16),
+        .boundary_ratio = get_real(reader, settings, "boundary_ratio"),
+        .consistency_frames = (int)get_integer(reader, settings, "consistency_frames", 0, G_MAXINT),
+        .resamples = (int)get_integer(reader, settings, "bootstrap", 0, VOPS_MOST_RESAMPLES),
+        .seed = (int)get_integer(reader, settings, "seed", 0, G_MAXINT),
+    };
+}
+
+static void read_decodings(JsonNode *settings, VopsTally *tally)
+{
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++) {
+        JsonNode *decoding = vops_json_member(settings, vops_side_name(side));
+        double threshold = 0;
+        vops_json_number(vops_json_member(decoding, "threshold"), &threshold);
+        vops_tally_set_decoding(tally, side, get_text(decoding, "map"), threshold);
+    }
+}
+
+static void read_classes(Reader *reader, JsonNode *list, VopsTally *tally)
+{
+    const guint classes = length_of(reader, list, "classes");
+    require(reader, classes <= VOPS_MAX_CLASSES, "classes");
+    vops_tally_grow(tally, reader->fault ? 0 : (int)classes);
+    for (int id = 0; id < tally->counts.classes; id++) {
+        JsonNode *entry = item_of(list, id);
+        const char *color = get_text(entry, "color");
+        vops_classes_set(tally->classes, id, get_text(entry, "name"), get_text(entry, "category"));
+        if (color && color[0] == '#')
+            vops_classes_add_color(tally->classes, id,
+                                   g_ascii_strtoull(color + 1, NULL, 16) & 0xffffff);
+        if (tally->rules.boundary_ratio > 0) {
+            const VopsClassCount band = class_count_at(
+                reader, id, vops_json_member(entry, "boundary_counts"), 0, "boundary_counts");
+            g_array_append_val(tally->boundary, band);
+        }
+    }
+}
+
+static void read_matrix(Reader *reader, JsonNode *root, VopsTally *tally)
+{
+    const guint classes = tally->counts.classes;
+    JsonNode *matrix = vops_json_member(root, "matrix"), *missed = vops_json_member(root, "missed");
+    require(reader, length_of(reader, matrix, "matrix") == classes, "matrix");
+    for (guint truth = 0; truth < classes && !reader->fault; truth++) {
+        JsonNode *row = item_of(matrix, truth);
+        require(reader, length_of(reader, row, "matrix") == classes, "matrix");
+        vops_tally_count(tally, (int)truth, -1, count_at(reader, missed, truth, "missed"));
+        for (guint pred = 0; pred < classes; pred++)
+            vops_tally_count(tally, (int)truth, (int)pred, count_at(reader, row, pred, "matrix"));
+    }
+}
+
+static void read_samples(Reader *reader, JsonNode *list, VopsTally *tally)
+{
+    g_autoptr(GArray) totals = vops_counts_new();
+    guint64 frames = 0;
+    for (guint i = 0; i < length_of(reader, list, "samples") && !reader->fault; i++) {
+        JsonNode *entry = item_of(list, i), *counts = vops_json_member(entry, "counts");
+        const VopsSample sample = {g_strdup(get_text(entry, "name")),
+                                   get_count(reader, entry, "frames"), vops_counts_new()};
+        for (guint at = 0; at < length_of(reader, counts, "counts"); at++) {
+            JsonNode *four = item_of(counts, at);
+            const gint64 id =
+                as_integer(reader, item_of(four, 0), "counts", 0, tally->counts.classes - 1);
+            const VopsClassCount count = class_count_at(reader, (int)id, four, 1, "counts");
+            g_array_append_val(sample.counts, count);
+        }
+        g_array_append_val(tally->samples, sample);
+        vops_counts_add(totals, sample.counts, 1);
+        frames += sample.frames;
+    }
+    require(reader, frames == tally->frames, "frames");
+    for (int id = 0; id < tally->counts.classes; id++) {
+        const VopsClassCount a = vops_counts_at(totals, id), b = vops_tally_class(tally, id);
+        require(reader, a.hits == b.hits && a.truth == b.truth && a.pred == b.pred, "matrix");
+    }
+}
+
+static void read_worst(Reader *reader, JsonNode *list, VopsTally *tally)
+{
+    for (guint i = 0; i < length_of(reader, list, "worst_frames"); i++) {
+        JsonNode *entry = item_of(list, i);
+        vops_tally_rank_frame(tally, &(VopsWorstFrame){(char *)get_text(entry, "name"),
+                                                       get_count(reader, entry, "frame"),
+                                                       get_real(reader, entry, "miou"),
+                                                       get_real(reader, entry, "pixel_accuracy")});
+    }
+}
+
+static void read_totals(Reader *reader, JsonNode *root, VopsTally *tally)
+{
+    JsonNode *complete = vops_json_member(root, "complete");
+    tally->is_complete = complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
+                         json_node_get_boolean(complete);
+    tally->frames = get_count(reader, root, "frames");
+    tally->counts.total.ignored = get_count(reader, root, "ignored");
+    tally->unpaired_pred = get_count(reader, vops_json_member(root, "unpaired"), "pred");
+    tally->unpaired_truth = get_count(reader, vops_json_member(root, "unpaired"), "truth");
+    const char *shard = get_text(root, "shard");
+    require(reader, !shard || vops_shard_parse(&tally->shard, shard, NULL), "shard");
+    if (tally->rules.consistency_frames > 0) {
+        tally->consistency_sum = get_real(reader, root, "mvc_sum");
+        tally->consistency_windows = get_count(reader, root, "mvc_windows");
+    }
+}
+
+VopsTally *vops_report_parse(const char *path, const char *text, GError **error)
+{
+    g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
+    if (!root)
+        return NULL;
+    Reader reader = {0};
+    get_integer(&reader, root, "format", 1, 1);
+    const VopsRules rules = read_rules(&reader, vops_json_member(root, "settings"));
+    g_autoptr(VopsClasses) classes = vops_classes_new();
+    g_autoptr(VopsTally) tally = vops_tally_new(&rules, classes);
+    read_decodings(vops_json_member(root, "settings"), tally);
+    read_totals(&reader, root, tally);
+    read_classes(&reader, vops_json_member(root, "classes"), tally);
+    read_matrix(&reader, root, tally);
+    read_samples(&reader, vops_json_member(root, "samples"), tally);
+    read_worst(&reader, vops_json_member(root, "worst_frames"), tally);
+    if (!reader.fault)
+        return g_steal_pointer(&tally);
+    vops_text_fail(error, path, 0,
+                   "it is not a sound segconfmat report: \"%s\" is missing, or does not agree with "
+                   "the rest",
+                   reader.fault);
+    return NULL;
+}
+
+VopsTally *vops_report_load(const char *path, GError **error)
+{
+    g_autofree char *text = vops_text_load(path, error);
+    return text ? vops_report_parse(path, text, error) : NULL;
+}

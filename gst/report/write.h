@@ -1,0 +1,23 @@
+/* An evaluation's report, as JSON, CSV or a web page. */
+#pragma once
+
+#include "scores/totals.h"
+
+#define VOPS_MOST_CONFUSED 10
+
+/* Each appends the whole report. */
+typedef void (*VopsReportPrinter)(GString *out, const VopsTally *tally);
+void vops_report_print_json(GString *out, const VopsTally *tally);
+void vops_report_print_csv(GString *out, const VopsTally *tally);
+void vops_report_print_html(GString *out, const VopsTally *tally);
+
+/* By the path's extension; JSON for any but .csv and .html. */
+VopsReportPrinter vops_report_printer_for(const char *path);
+
+/* Whole or not at all. */
+gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTally *tally,
+                          GError **error);
+
+/* From JSON; the path is for errors. The counts are checked against each other. NULL on failure. */
+VopsTally *vops_report_parse(const char *path, const char *text, GError **error);
+VopsTally *vops_report_load(const char *path, GError **error);

@@ -1,0 +1,169 @@
+#include "util/text.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "util/error.h"
+
+gboolean vops_text_fail(GError **error, const char *path, int line, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *cause = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (line > 0)
+        return GST_VOPS_FAIL(error, RESOURCE, READ, "%s, line %d: %s", path, line, cause);
+    return GST_VOPS_FAIL(error, RESOURCE, READ, "%s: %s", path, cause);
+}
+
+/* A pipe has no size to look at first, so the limit is also kept while reading. */
+static gboolean read_bytes(const char *path, GString *bytes, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return GST_VOPS_FAIL(error, RESOURCE, OPEN_READ, "cannot read %s: %s", path,
+                             g_strerror(errno));
+    struct stat status;
+    gboolean too_large = fstat(fileno(file), &status) == 0 && status.st_size > VOPS_MAX_TEXT_BYTES;
+    char block[1 << 14];
+    static const char binary[4] = {0};
+    for (gsize got; !too_large && (got = fread(block, 1, sizeof block, file)) > 0;) {
+        too_large = bytes->len + got > VOPS_MAX_TEXT_BYTES;
+        if (!too_large)
+            g_string_append_len(bytes, block, (gssize)got);
+        if (memmem(block, got, binary, sizeof binary))
+            break;
+    }
+    const int reason = ferror(file) ? errno : 0;
+    fclose(file);
+    if (reason)
+        return GST_VOPS_FAIL(error, RESOURCE, READ, "cannot read %s: %s", path, g_strerror(reason));
+    return !too_large || vops_text_fail(error, path, 0, "it is larger than the limit of 1 GiB");
+}
+
+/* A log that was cut inside a character would otherwise pass for Windows-1252 as a whole. One byte
+ * after plain ASCII may well be that. */
+static void mend_last_character(GString *bytes)
+{
+    const char *end;
+    if (g_utf8_validate_len(bytes->str, bytes->len, &end))
+        return;
+    const gssize sound = end - bytes->str, rest = (gssize)bytes->len - sound;
+    if (*end && rest < 4 && g_utf8_get_char_validated(end, rest) == (gunichar)-2 &&
+        (rest > 1 || g_utf8_strlen(bytes->str, sound) < sound))
+        g_string_append(g_string_truncate(bytes, sound), "\ufffd");
+}
+
+/* NULL for UTF-8. UTF-16 with no mark shows in the zero half of its first character. */
+static const char *encoding_of(const GString *bytes)
+{
+    const guchar *start = (const guchar *)bytes->str;
+    if (bytes->len >= 2 && ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1])))
+        return "UTF-16LE";
+    if (bytes->len >= 2 && ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1])))
+        return "UTF-16BE";
+    return g_utf8_validate_len(bytes->str, bytes->len, NULL) ? NULL : "WINDOWS-1252";
+}
+
+/* Drops byte order marks (joined files hold several) and DOS's end mark, and unifies line ends. */
+static void tidy(char *text)
+{
+    char *out = text;
+    for (const char *in = text; *in; in++) {
+        if (*in == '\xef' && g_str_has_prefix(in, "\xef\xbb\xbf"))
+            in += 2;
+        else if (*in == '\r' && in[1] != '\n' && in[1] != '\r')
+            *out++ = '\n';
+        else if (*in != '\r' && *in != '\x1a')
+            *out++ = *in;
+    }
+    *out = '\0';
+}
+
+/* Text that was copied from a page or a chat may stand between two lines of ```. */
+static void blank_fences(char *text)
+{
+    char *first = text + strspn(text, " \n");
+    char *last = g_str_has_prefix(first, "```") ? g_strrstr(first, "\n```") : NULL;
+    if (last && !vops_text_first_char(last + strlen("\n```"))) {
+        memset(first, ' ', strcspn(first, "\n"));
+        last[1] = '\0';
+    }
+}
+
+char *vops_text_load(const char *path, GError **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    if (!read_bytes(path, bytes, error))
+        return NULL;
+    mend_last_character(bytes);
+    const char *encoding = encoding_of(bytes);
+    gsize length = bytes->len;
+    g_autofree char *text =
+        encoding ? g_convert(bytes->str, (gssize)length, "UTF-8", encoding, NULL, &length, NULL)
+                 : g_string_free(g_steal_pointer(&bytes), FALSE);
+    if (!text || strlen(text) != length) {
+        vops_text_fail(error, path, 0, "it is not a text file");
+        return NULL;
+    }
+    tidy(text);
+    blank_fences(text);
+    return g_steal_pointer(&text);
+}
+
+char vops_text_first_char(const char *text)
+{
+    return text[strspn(text, " \t\n")];
+}
+
+static gboolean has_name(const char *text, const char *name, const char *end)
+{
+    for (; *text && *text != '(' && *text != '['; text++)
+        if (g_ascii_isalnum(*text) && (name == end || g_ascii_tolower(*text) != *name++))
+            return FALSE;
+    return name == end;
+}
+
+int vops_text_find_named(const char *const *texts, const char *names)
+{
+    for (const char *end; *names; names = end + (*end == '|')) {
+        end = strchrnul(names, '|');
+        for (int i = 0; texts[i]; i++)
+            if (has_name(texts[i], names, end))
+                return i;
+    }
+    return -1;
+}
+
+gboolean vops_text_is_named(const char *text, const char *names)
+{
+    return vops_text_find_named((const char *const[]){text, NULL}, names) == 0;
+}
+
+gboolean vops_text_is_misspelt(const char *text, const char *name)
+{
+    g_autoptr(GString) letters = g_string_new(NULL);
+    for (; *text && *text != '(' && *text != '['; text++)
+        if (g_ascii_isalnum(*text))
+            g_string_append_c(letters, g_ascii_tolower(*text));
+    const char *typed = letters->str;
+    for (; *typed && *typed == *name; typed++)
+        name++;
+    if (!*typed || !*name)
+        return strlen(typed) + strlen(name) == 1;
+    return g_str_equal(typed + 1, name) || g_str_equal(typed, name + 1) ||
+           g_str_equal(typed + 1, name + 1) ||
+           (typed[0] == name[1] && typed[1] == name[0] && g_str_equal(typed + 2, name + 2));
+}
+
+gboolean vops_text_to_number(const char *text, double *value)
+{
+    /* strtod alone would also take "nan", "inf" and hexadecimals. */
+    if (!text[0] || text[strspn(text, "0123456789+-.eE")])
+        return FALSE;
+    char *end;
+    *value = g_ascii_strtod(text, &end);
+    return !*end && isfinite(*value);
+}
