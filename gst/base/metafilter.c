@@ -3,33 +3,33 @@
 #include "frame/mapper.h"
 #include "util/error.h"
 
-G_DEFINE_ABSTRACT_TYPE(GstVopsTap, gst_vops_tap, GST_TYPE_BASE_TRANSFORM)
+G_DEFINE_ABSTRACT_TYPE(GstVopsMetaFilter, gst_vops_meta_filter, GST_TYPE_BASE_TRANSFORM)
 
-static const GstVopsTapClass *class_of(gpointer tap)
+static const GstVopsMetaFilterClass *class_of(gpointer filter)
 {
-    return GST_VOPS_TAP_CLASS(G_OBJECT_GET_CLASS(tap));
+    return GST_VOPS_META_FILTER_CLASS(G_OBJECT_GET_CLASS(filter));
 }
 
 static gboolean stop(GstBaseTransform *transform)
 {
-    GstVopsTap *tap = GST_VOPS_TAP(transform);
-    class_of(tap)->stop(tap);
-    g_clear_error(&tap->no_size);
-    gst_vops_settings_stop(tap);
+    GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
+    class_of(filter)->stop(filter);
+    g_clear_error(&filter->no_size);
+    gst_vops_settings_stop(filter);
     return TRUE;
 }
 
 static gboolean start(GstBaseTransform *transform)
 {
-    GstVopsTap *tap = GST_VOPS_TAP(transform);
-    if (!gst_vops_settings_start(tap))
+    GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
+    if (!gst_vops_settings_start(filter))
         return FALSE;
-    tap->frame = 0;
+    filter->frame = 0;
     GError *error = NULL;
-    if (class_of(tap)->start(tap, &error))
+    if (class_of(filter)->start(filter, &error))
         return TRUE;
     stop(transform);
-    gst_vops_post_error(tap, error);
+    gst_vops_post_error(filter, error);
     return FALSE;
 }
 
@@ -53,56 +53,59 @@ gboolean gst_vops_caps_size(const GstCaps *caps, GstVopsTensorLayout layout, int
 /* Much can be done without the size, so its lack is an error only when it is asked for. */
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUSED GstCaps *same)
 {
-    GstVopsTap *tap = GST_VOPS_TAP(transform);
-    const GstVopsTapSettings *settings = gst_vops_settings_peek(tap);
-    tap->is_tensor = gst_structure_has_name(gst_caps_get_structure(caps, 0), GST_VOPS_TENSOR_NAME);
-    g_clear_error(&tap->no_size);
-    gst_vops_caps_size(caps, settings->tensor_layout, &tap->width, &tap->height, &tap->no_size);
+    GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
+    const GstVopsMetaFilterSettings *settings = gst_vops_settings_peek(filter);
+    filter->is_tensor =
+        gst_structure_has_name(gst_caps_get_structure(caps, 0), GST_VOPS_TENSOR_NAME);
+    g_clear_error(&filter->no_size);
+    gst_vops_caps_size(caps, settings->tensor_layout, &filter->width, &filter->height,
+                       &filter->no_size);
     return TRUE;
 }
 
-gboolean gst_vops_tap_check_size(const GstVopsTap *tap, GError **error)
+gboolean gst_vops_meta_filter_check_size(const GstVopsMetaFilter *filter, GError **error)
 {
-    if (tap->no_size)
-        g_propagate_error(error, g_error_copy(tap->no_size));
-    return !tap->no_size;
+    if (filter->no_size)
+        g_propagate_error(error, g_error_copy(filter->no_size));
+    return !filter->no_size;
 }
 
-static gboolean try_settings(gpointer tap, GError **error)
+static gboolean try_settings(gpointer filter, GError **error)
 {
-    return !class_of(tap)->update || class_of(tap)->update(tap, error);
+    return !class_of(filter)->update || class_of(filter)->update(filter, error);
 }
 
 static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
 {
-    GstVopsTap *tap = GST_VOPS_TAP(transform);
-    const GstVopsTapClass *klass = class_of(tap);
+    GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
+    const GstVopsMetaFilterClass *klass = class_of(filter);
     if (gst_vops_buffer_is_gap(buffer))
         return GST_FLOW_OK;
-    if (gst_vops_settings_adopt(tap) != GST_VOPS_ADOPTED_NOTHING) {
-        gst_vops_settings_vet(tap, try_settings, tap);
-        gst_vops_settings_confirm(tap);
+    if (gst_vops_settings_adopt(filter) != GST_VOPS_ADOPTED_NOTHING) {
+        gst_vops_settings_vet(filter, try_settings, filter);
+        gst_vops_settings_confirm(filter);
     }
     GError *error = NULL;
-    if (!klass->frame(tap, buffer, &error)) {
-        gst_vops_post_error(tap, error);
+    if (!klass->frame(filter, buffer, &error)) {
+        gst_vops_post_error(filter, error);
         return GST_FLOW_ERROR;
     }
-    tap->frame++;
+    filter->frame++;
     return GST_FLOW_OK;
 }
 
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
 {
-    GstVopsTap *tap = GST_VOPS_TAP(transform);
+    GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
     GError *error = NULL;
-    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && class_of(tap)->finish &&
-        !class_of(tap)->finish(tap, &error))
-        gst_vops_post_error(tap, error);
-    return GST_BASE_TRANSFORM_CLASS(gst_vops_tap_parent_class)->sink_event(transform, event);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_EOS && class_of(filter)->finish &&
+        !class_of(filter)->finish(filter, &error))
+        gst_vops_post_error(filter, error);
+    return GST_BASE_TRANSFORM_CLASS(gst_vops_meta_filter_parent_class)
+        ->sink_event(transform, event);
 }
 
-static void gst_vops_tap_class_init(GstVopsTapClass *klass)
+static void gst_vops_meta_filter_class_init(GstVopsMetaFilterClass *klass)
 {
     g_autoptr(GstCaps) caps = gst_caps_from_string(GST_VOPS_ANY_FRAME_CAPS);
     GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
@@ -113,7 +116,7 @@ static void gst_vops_tap_class_init(GstVopsTapClass *klass)
         element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
     static const GstVopsProperty properties[] = {
         {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
-         offsetof(GstVopsTapSettings, tensor_layout), GST_VOPS_FIXED,
+         offsetof(GstVopsMetaFilterSettings, tensor_layout), GST_VOPS_FIXED,
          .values = gst_vops_tensor_layouts},
         {0},
     };
@@ -127,7 +130,7 @@ static void gst_vops_tap_class_init(GstVopsTapClass *klass)
     transform->transform_ip = transform_ip;
 }
 
-static void gst_vops_tap_init(GstVopsTap *tap)
+static void gst_vops_meta_filter_init(GstVopsMetaFilter *filter)
 {
-    gst_base_transform_set_gap_aware(&tap->parent, TRUE);
+    gst_base_transform_set_gap_aware(&filter->parent, TRUE);
 }

@@ -9,45 +9,45 @@
 
 #define GST_VOPS_ANY_FRAME_CAPS "video/x-raw(ANY); " GST_VOPS_TENSOR_NAME
 
-#define GST_VOPS_TYPE_TAP (gst_vops_tap_get_type())
-#define GST_VOPS_TAP(object) ((GstVopsTap *)(object))
-#define GST_VOPS_TAP_CLASS(klass) ((GstVopsTapClass *)(klass))
+#define GST_VOPS_TYPE_META_FILTER (gst_vops_meta_filter_get_type())
+#define GST_VOPS_META_FILTER(object) ((GstVopsMetaFilter *)(object))
+#define GST_VOPS_META_FILTER_CLASS(klass) ((GstVopsMetaFilterClass *)(klass))
 
 /* The first member of an element's settings. */
-typedef struct GstVopsTapSettings {
+typedef struct GstVopsMetaFilterSettings {
     GstVopsTensorLayout tensor_layout;
-} GstVopsTapSettings;
+} GstVopsMetaFilterSettings;
 
-typedef struct GstVopsTap {
+typedef struct GstVopsMetaFilter {
     GstBaseTransform parent;
     gboolean is_tensor;
     int width, height; /* 0 for a tensor whose layout is not known */
     guint64 frame;     /* from 0 */
     GError *no_size;   /* why there is none */
-} GstVopsTap;
+} GstVopsMetaFilter;
 
-typedef struct GstVopsTapClass {
+typedef struct GstVopsMetaFilterClass {
     GstBaseTransformClass parent;
 
     /* stop also follows a failed start. */
-    gboolean (*start)(GstVopsTap *tap, GError **error);
-    void (*stop)(GstVopsTap *tap);
+    gboolean (*start)(GstVopsMetaFilter *filter, GError **error);
+    void (*stop)(GstVopsMetaFilter *filter);
 
     /* Optional: a property has changed. A failure must change nothing; the old value then stays. */
-    gboolean (*update)(GstVopsTap *tap, GError **error);
+    gboolean (*update)(GstVopsMetaFilter *filter, GError **error);
 
     /* The buffer is writable unless the element has set itself to pass-through. */
-    gboolean (*frame)(GstVopsTap *tap, GstBuffer *buffer, GError **error);
+    gboolean (*frame)(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error);
 
     /* Optional: at the end of the stream. */
-    gboolean (*finish)(GstVopsTap *tap, GError **error);
-} GstVopsTapClass;
+    gboolean (*finish)(GstVopsMetaFilter *filter, GError **error);
+} GstVopsMetaFilterClass;
 
-GType gst_vops_tap_get_type(void);
+GType gst_vops_meta_filter_get_type(void);
 
 /* The size of the frames in fixed caps of GST_VOPS_ANY_FRAME_CAPS; 0 on failure. */
 gboolean gst_vops_caps_size(const GstCaps *caps, GstVopsTensorLayout layout, int *width,
                             int *height, GError **error);
 
 /* Fails, saying what to set, if the frame's size is not known. */
-gboolean gst_vops_tap_check_size(const GstVopsTap *tap, GError **error);
+gboolean gst_vops_meta_filter_check_size(const GstVopsMetaFilter *filter, GError **error);

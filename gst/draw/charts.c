@@ -32,14 +32,15 @@ static Grid lay_out_grid(VopsArea area, int count)
     return grid;
 }
 
-static void draw_cells(VopsPen *pen, const Grid *grid, const VopsTally *tally, const GArray *shown)
+static void draw_cells(VopsPen *pen, const Grid *grid, const VopsTotals *totals,
+                       const GArray *shown)
 {
     const double cell = grid->cell, seam = cell >= LEAST_ROW, side = cell * shown->len;
     vops_pen_box(pen, (VopsArea){grid->x, grid->y, side, side}, 0,
                  seam ? VOPS_INK_PANEL : vops_heat_color(0, FALSE));
     for (guint row = 0; row < shown->len; row++) {
         for (guint column = 0; column < shown->len; column++) {
-            const double share = vops_share_of_truth(&tally->counts, vops_counts_at(shown, row).id,
+            const double share = vops_share_of_truth(&totals->counts, vops_counts_at(shown, row).id,
                                                      vops_counts_at(shown, column).id);
             const VopsArea box = {grid->x + column * cell, grid->y + row * cell, cell - seam,
                                   cell - seam};
@@ -56,19 +57,19 @@ static void draw_cells(VopsPen *pen, const Grid *grid, const VopsTally *tally, c
 }
 
 /* Both axes have a strip of the classes' colours. Rows have names where they fit, else ids. */
-static void draw_axes(VopsPen *pen, const Grid *grid, const VopsTally *tally, const GArray *shown)
+static void draw_axes(VopsPen *pen, const Grid *grid, const VopsTotals *totals, const GArray *shown)
 {
     const double cell = grid->cell, bottom = grid->y + cell * shown->len;
     const double size = grid->label_step > 1 ? 10 : CLAMP(cell * 0.5, 10, 14);
     for (guint i = 0; i < shown->len; i++) {
         const int id = vops_counts_at(shown, i).id;
-        const guint32 rgb = vops_bar_color(tally->classes, id);
+        const guint32 rgb = vops_bar_color(totals->classes, id);
         const double x = grid->x + i * cell, y = grid->y + i * cell, seam = cell >= LEAST_ROW;
         vops_pen_box(pen, (VopsArea){grid->x - GAP, y, 4, cell - seam}, 0, rgb);
         vops_pen_box(pen, (VopsArea){x, bottom + 2, cell - seam, 4}, 0, rgb);
         if (i % grid->label_step != 0)
             continue;
-        g_autofree char *name = vops_classes_title(tally->classes, id);
+        g_autofree char *name = vops_classes_title(totals->classes, id);
         g_autofree char *number = g_strdup_printf("%d", id);
         vops_pen_text(pen, (VopsArea){grid->x - grid->margin, y, grid->margin - 2 * GAP, cell},
                       plain(size, VOPS_INK_QUIET, PANGO_ALIGN_RIGHT), "%s",
@@ -82,14 +83,14 @@ static void draw_axes(VopsPen *pen, const Grid *grid, const VopsTally *tally, co
     }
 }
 
-void vops_chart_heat_map(VopsPen *pen, VopsArea area, const VopsTally *tally)
+void vops_chart_heat_map(VopsPen *pen, VopsArea area, const VopsTotals *totals)
 {
-    g_autoptr(GArray) shown = vops_tally_present(tally, VOPS_MOST_HEAT_ROWS);
+    g_autoptr(GArray) shown = vops_totals_present(totals, VOPS_MOST_HEAT_ROWS);
     if (shown->len == 0)
         return;
     const Grid grid = lay_out_grid(area, (int)shown->len);
-    draw_cells(pen, &grid, tally, shown);
-    draw_axes(pen, &grid, tally, shown);
+    draw_cells(pen, &grid, totals, shown);
+    draw_axes(pen, &grid, totals, shown);
 }
 
 /* Bars. */
@@ -102,7 +103,7 @@ static void draw_bar(VopsPen *pen, VopsArea track, double share, guint32 rgb)
 }
 
 /* In a narrow column the bar is a line under the name. */
-static void draw_class(VopsPen *pen, VopsArea row, const VopsTally *tally, VopsClassCount count)
+static void draw_class(VopsPen *pen, VopsArea row, const VopsTotals *totals, VopsClassCount count)
 {
     const gboolean is_wide = row.width > 300;
     const double size = CLAMP(row.height * 0.6, 9, 16), value_room = size * (is_wide ? 4 : 2.4);
@@ -111,9 +112,9 @@ static void draw_class(VopsPen *pen, VopsArea row, const VopsTally *tally, VopsC
         is_wide ? (VopsArea){row.x + name_room + GAP, row.y + row.height * 0.22,
                              row.width - name_room - value_room - GAP, row.height * 0.56}
                 : (VopsArea){row.x, row.y + row.height - 2, row.width, 2};
-    draw_bar(pen, track, vops_iou(count), vops_bar_color(tally->classes, count.id));
+    draw_bar(pen, track, vops_iou(count), vops_bar_color(totals->classes, count.id));
     const double height = is_wide ? row.height : row.height - 2;
-    g_autofree char *name = vops_classes_title(tally->classes, count.id);
+    g_autofree char *name = vops_classes_title(totals->classes, count.id);
     vops_pen_text(pen, (VopsArea){row.x, row.y, name_room, height},
                   plain(size, VOPS_INK_TEXT, PANGO_ALIGN_LEFT), "%s", name);
     vops_pen_text(pen, (VopsArea){row.x + row.width - value_room, row.y, value_room, height},
@@ -121,9 +122,9 @@ static void draw_class(VopsPen *pen, VopsArea row, const VopsTally *tally, VopsC
                   vops_percent(vops_iou(count), is_wide).text);
 }
 
-void vops_chart_class_bars(VopsPen *pen, VopsArea area, const VopsTally *tally)
+void vops_chart_class_bars(VopsPen *pen, VopsArea area, const VopsTotals *totals)
 {
-    g_autoptr(GArray) shown = vops_tally_present(tally, VOPS_MOST_BARS);
+    g_autoptr(GArray) shown = vops_totals_present(totals, VOPS_MOST_BARS);
     const int count = (int)shown->len, most_rows = (int)(area.height / (LEAST_ROW + 1));
     const int columns = MAX((count + most_rows - 1) / most_rows, MIN((count + 11) / 12, 4));
     const double gap = columns > 2 ? 2 * GAP : 4 * GAP;
@@ -133,25 +134,25 @@ void vops_chart_class_bars(VopsPen *pen, VopsArea area, const VopsTally *tally)
         draw_class(
             pen,
             (VopsArea){area.x + column * width, area.y + i % rows * height, width - gap, height},
-            tally, vops_counts_at(shown, i));
+            totals, vops_counts_at(shown, i));
     }
 }
 
-void vops_chart_confusions(VopsPen *pen, VopsArea area, const VopsTally *tally)
+void vops_chart_confusions(VopsPen *pen, VopsArea area, const VopsTotals *totals)
 {
     const double height = 50, value_room = 130;
-    g_autoptr(GArray) top = vops_most_confused(&tally->counts, (guint)(area.height / height));
+    g_autoptr(GArray) top = vops_most_confused(&totals->counts, (guint)(area.height / height));
     for (guint i = 0; i < top->len; i++) {
         const VopsConfusion cell = g_array_index(top, VopsConfusion, i);
-        g_autofree char *truth = vops_classes_title(tally->classes, cell.truth);
-        g_autofree char *pred = vops_classes_title(tally->classes, cell.pred);
+        g_autofree char *truth = vops_classes_title(totals->classes, cell.truth);
+        g_autofree char *pred = vops_classes_title(totals->classes, cell.pred);
         const double y = area.y + i * height;
         vops_pen_text(pen, (VopsArea){area.x, y, area.width - value_room, 26},
                       plain(15, VOPS_INK_TEXT, PANGO_ALIGN_LEFT), "%s \u2192 %s", truth, pred);
         vops_pen_text(
             pen, (VopsArea){area.x + area.width - value_room, y, value_room, 26},
             plain(13, VOPS_INK_QUIET, PANGO_ALIGN_RIGHT), "%s%% of the class",
-            vops_percent(vops_share_of_truth(&tally->counts, cell.truth, cell.pred), 1).text);
+            vops_percent(vops_share_of_truth(&totals->counts, cell.truth, cell.pred), 1).text);
         draw_bar(pen, (VopsArea){area.x, y + 28, area.width, GAP},
                  vops_ratio(cell.pixels, g_array_index(top, VopsConfusion, 0).pixels),
                  VOPS_INK_WRONG);
@@ -192,7 +193,7 @@ static void draw_line(VopsPen *pen, const Plot *plot, const VopsEvaluator *evalu
 
 void vops_chart_trend(VopsPen *pen, VopsArea area, const VopsEvaluator *evaluator)
 {
-    const guint64 frames = evaluator->tally->frames, count = MIN(frames, VOPS_TREND_FRAMES);
+    const guint64 frames = evaluator->totals->frames, count = MIN(frames, VOPS_TREND_FRAMES);
     Plot plot = {
         {area.x + 30, area.y + GAP, area.width - 30, area.height - 28}, frames - count, count, 0.8};
     for (guint64 frame = plot.first; frame < frames; frame++)

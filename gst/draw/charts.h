@@ -15,7 +15,7 @@
 #define VOPS_MOST_BARS 154
 #define VOPS_MOST_HEAT_ROWS 256
 
-void vops_chart_heat_map(VopsPen *pen, VopsArea area, const VopsTally *tally);
-void vops_chart_class_bars(VopsPen *pen, VopsArea area, const VopsTally *tally);
-void vops_chart_confusions(VopsPen *pen, VopsArea area, const VopsTally *tally);
+void vops_chart_heat_map(VopsPen *pen, VopsArea area, const VopsTotals *totals);
+void vops_chart_class_bars(VopsPen *pen, VopsArea area, const VopsTotals *totals);
+void vops_chart_confusions(VopsPen *pen, VopsArea area, const VopsTotals *totals);
 void vops_chart_trend(VopsPen *pen, VopsArea area, const VopsEvaluator *evaluator);

@@ -30,11 +30,11 @@ static void draw_figure(VopsPen *pen, int place, const char *title, const char *
 
 static void draw_header(VopsPen *pen, const VopsEvaluator *evaluator)
 {
-    const VopsTally *tally = evaluator->tally;
-    const VopsScores scores = vops_tally_scores(tally);
-    const guint64 unpaired = tally->unpaired_pred + tally->unpaired_truth;
+    const VopsTotals *totals = evaluator->totals;
+    const VopsScores scores = vops_totals_scores(totals);
+    const guint64 unpaired = totals->unpaired_pred + totals->unpaired_truth;
     g_autofree char *window = g_strdup_printf("mIoU, last %d frames", evaluator->window);
-    g_autofree char *frames = g_strdup_printf("%" G_GUINT64_FORMAT, tally->frames);
+    g_autofree char *frames = g_strdup_printf("%" G_GUINT64_FORMAT, totals->frames);
     g_autofree char *skipped = g_strdup_printf("%" G_GUINT64_FORMAT, unpaired);
     vops_pen_box(pen, (VopsArea){0, 0, VOPS_SCREEN_WIDTH, VOPS_SCREEN_HEIGHT}, 0, VOPS_INK_GROUND);
     draw_figure(pen, 0, "mIoU, %", vops_percent(scores.miou, 2).text, VOPS_INK_TEXT);
@@ -61,12 +61,12 @@ static void draw_picture(VopsPen *pen, VopsArea area, cairo_surface_t *picture)
 }
 
 /* Says which classes a chart leaves out. */
-static char *describe_classes(const VopsTally *tally, guint most)
+static char *describe_classes(const VopsTotals *totals, guint most)
 {
-    g_autoptr(GArray) present = vops_tally_present(tally, VOPS_MAX_CLASSES);
+    g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
     if (present->len > most)
         return g_strdup_printf("the %u largest of %u classes", most, present->len);
-    return g_strdup_printf("%u of %d classes occur", present->len, tally->counts.classes);
+    return g_strdup_printf("%u of %d classes occur", present->len, totals->counts.classes);
 }
 
 static VopsArea upper_panel(int column)
@@ -77,7 +77,7 @@ static VopsArea upper_panel(int column)
 void vops_draw_dashboard(VopsPen *pen, const VopsEvaluator *evaluator, cairo_surface_t *pred,
                          cairo_surface_t *errors)
 {
-    const VopsTally *tally = evaluator->tally;
+    const VopsTotals *totals = evaluator->totals;
     draw_header(pen, evaluator);
     draw_picture(pen, draw_panel(pen, upper_panel(0), "Prediction", ""), pred);
     draw_picture(pen, draw_panel(pen, upper_panel(1), "Errors", "red is wrong, black is ignored"),
@@ -87,23 +87,23 @@ void vops_draw_dashboard(VopsPen *pen, const VopsEvaluator *evaluator, cairo_sur
     const double top = HEADER + UPPER_ROW + GUTTER, height = VOPS_SCREEN_HEIGHT - top - GUTTER;
     const VopsArea left = {upper_panel(0).x, top, COLUMN, height};
     const VopsArea right = {upper_panel(1).x, top, 2 * COLUMN + GUTTER, height};
-    g_autofree char *classes = describe_classes(tally, VOPS_MOST_BARS);
+    g_autofree char *classes = describe_classes(totals, VOPS_MOST_BARS);
     vops_chart_heat_map(pen, draw_panel(pen, left, "Confusion", "% of each true class (row)"),
-                        tally);
-    vops_chart_class_bars(pen, draw_panel(pen, right, "IoU of each class", classes), tally);
+                        totals);
+    vops_chart_class_bars(pen, draw_panel(pen, right, "IoU of each class", classes), totals);
 }
 
 void vops_draw_matrix(VopsPen *pen, const VopsEvaluator *evaluator)
 {
-    const VopsTally *tally = evaluator->tally;
+    const VopsTotals *totals = evaluator->totals;
     const double height = VOPS_SCREEN_HEIGHT - HEADER - GUTTER, width = 760;
     const VopsArea left = {GUTTER, HEADER, width, height};
     const VopsArea right = {width + 2 * GUTTER, HEADER, VOPS_SCREEN_WIDTH - width - 3 * GUTTER,
                             height};
-    g_autofree char *classes = describe_classes(tally, VOPS_MOST_HEAT_ROWS);
+    g_autofree char *classes = describe_classes(totals, VOPS_MOST_HEAT_ROWS);
     g_autofree char *note = g_strconcat("% of each true class (row); ", classes, NULL);
     draw_header(pen, evaluator);
-    vops_chart_heat_map(pen, draw_panel(pen, left, "Confusion", note), tally);
+    vops_chart_heat_map(pen, draw_panel(pen, left, "Confusion", note), totals);
     vops_chart_confusions(
-        pen, draw_panel(pen, right, "Most confused", "truth \u2192 prediction, by pixels"), tally);
+        pen, draw_panel(pen, right, "Most confused", "truth \u2192 prediction, by pixels"), totals);
 }

@@ -11,7 +11,7 @@
 #include "util/error.h"
 
 typedef struct Settings {
-    GstVopsCanvasSettings canvas;
+    GstVopsFillSettings base;
     VopsPose pose;
     GstVopsText center, matrix;
     VopsWarpMethod method;
@@ -135,7 +135,7 @@ static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
     return (GstVopsTraits){.changes_size = settings->width || settings->height || settings->expand,
-                           .content = settings->canvas.content};
+                           .content = settings->base.content};
 }
 
 static const double *numbers_of(const GstVopsText *text)
@@ -226,16 +226,16 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     filter->move.border = settings->border;
     for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
-        g_autofree double *fill = gst_vops_canvas_fill(filter, plane, error);
+        g_autofree double *fill = gst_vops_fill_samples(filter, plane, error);
         const VopsWarpParams params = {
             .src = filter->in.format.planes[plane].shape,
             .dst = filter->out.format.planes[plane].shape,
-            .method = gst_vops_canvas_has_labels(filter) ? VOPS_WARP_NEAREST : settings->method,
+            .method = gst_vops_filter_has_labels(filter) ? VOPS_WARP_NEAREST : settings->method,
             .border = settings->border,
             .fill = fill,
         };
         if (!fill ||
-            !gst_vops_check(vops_warp_create(&self->plans[plane], filter->engine.context, &params),
+            !gst_vops_check(vops_warp_create(&self->plans[plane], filter->backend.context, &params),
                             error))
             return FALSE;
     }
@@ -287,7 +287,7 @@ static VopsMatrix on_grids(VopsMatrix matrix, const GstVopsPlane *in, const GstV
 static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
-    const GstVopsPort *in = &filter->in, *out = &filter->out;
+    const GstVopsMapper *in = &filter->in, *out = &filter->out;
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < in->format.n_planes && status == VOPS_OK; plane++) {
         const VopsMatrix matrix =
@@ -304,7 +304,7 @@ static void gst_vops_affine_warp_class_init(GstVopsAffineWarpClass *klass)
         GST_ELEMENT_CLASS(klass), "Affine and perspective warp", "Filter/Effect/Video",
         "Turns, scales, shifts, shears and flips a frame together with its boxes and masks",
         GST_VOPS_AUTHOR);
-    gst_vops_canvas_install(klass);
+    gst_vops_fill_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     klass->traits = traits;
     klass->output_size = output_size;

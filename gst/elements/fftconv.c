@@ -29,7 +29,7 @@ typedef struct Settings {
 typedef struct GstVopsFftConv {
     GstVopsFilter filter;
     VopsConv *plans[GST_VOPS_MAX_PLANES]; /* NULL = the plane is copied */
-    GstVopsRoute routes[GST_VOPS_MAX_PLANES];
+    GstVopsOutputPart output_parts[GST_VOPS_MAX_PLANES];
     gboolean warned_of_labels;
 } GstVopsFftConv;
 
@@ -162,15 +162,15 @@ static gboolean plan_plane(GstVopsFftConv *self, int index, double gain, GError 
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsPlane *plane = &self->filter.in.format.planes[index];
-    GstVopsRoute *route = &self->routes[index];
-    if (!gst_vops_route_find(route, &self->filter, index, error))
+    GstVopsOutputPart *output_part = &self->output_parts[index];
+    if (!gst_vops_output_part_find(output_part, &self->filter, index, error))
         return FALSE;
     const gboolean unfiltered = plane->is_chroma && settings->luma_only;
     if (unfiltered && settings->mode == VOPS_CONV_SAME)
         return TRUE;
     VopsConvParams params = {
         .src = plane->shape,
-        .dst = route->shape,
+        .dst = output_part->shape,
         .kernel = kernel_of(settings),
         .flip = settings->operation == CONVOLVE,
         .mode = settings->mode,
@@ -179,14 +179,14 @@ static gboolean plan_plane(GstVopsFftConv *self, int index, double gain, GError 
         .gain = &gain,
         .bias = plane->is_chroma ? 0 : settings->bias,
         .neutral = plane->is_chroma ? 1 << (plane->shape.depth - 1) : 0,
-        .alpha = route->to_float ? VOPS_ALPHA_NONE : plane->extra,
+        .alpha = output_part->to_float ? VOPS_ALPHA_NONE : plane->extra,
         .subsampling_x = plane->subsampling_x,
         .subsampling_y = plane->subsampling_y,
-        .sources = route->to_float ? route->sources : NULL,
+        .sources = output_part->to_float ? output_part->sources : NULL,
     };
     double *shift = unfiltered ? only_shift(&params) : NULL;
     const VopsStatus status =
-        vops_conv_create(&self->plans[index], self->filter.engine.context, &params);
+        vops_conv_create(&self->plans[index], self->filter.backend.context, &params);
     g_free(shift);
     return gst_vops_check(status, error);
 }
@@ -239,9 +239,9 @@ static gboolean process(GstVopsFilter *filter, GError **error)
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < filter->in.format.n_planes && status == VOPS_OK; plane++) {
         const VopsImage *src = &filter->in.planes[plane];
-        const VopsImage dst = gst_vops_route_image(&self->routes[plane], filter, plane);
+        const VopsImage dst = gst_vops_output_part_image(&self->output_parts[plane], filter, plane);
         status = self->plans[plane] ? vops_conv_run(self->plans[plane], src, &dst)
-                                    : vops_copy(filter->engine.context, src, &dst);
+                                    : vops_copy(filter->backend.context, src, &dst);
     }
     return gst_vops_check(status, error);
 }

@@ -113,7 +113,7 @@ static gboolean check_numbers(const GArray *listing, Numbering numbering, GError
 {
     const int first = numbering == NUMBERING_FROM_1;
     for (guint i = 0; numbering >= NUMBERING_FROM_0 && i < listing->len; i++) {
-        const VopsListed *listed = &g_array_index(listing, VopsListed, i);
+        const VopsListedFile *listed = &g_array_index(listing, VopsListedFile, i);
         if (vops_name_number(listed->name) < first)
             return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                                  "numbering: the name of %s has no number from %d", listed->path,
@@ -129,13 +129,13 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     if (!settings->location.text || !rate)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s is not set",
                              rate ? "location" : "framerate");
-    g_autoptr(GArray) listing = vops_listing_find(settings->location.text, error);
-    if (!listing || !vops_listing_settle(listing, error) ||
+    g_autoptr(GArray) listing = vops_file_list_find(settings->location.text, error);
+    if (!listing || !vops_file_list_settle(listing, error) ||
         !check_numbers(listing, settings->numbering, error))
         return FALSE;
-    self->skips_numbers = vops_listing_skips_numbers(listing);
+    self->skips_numbers = vops_file_list_skips_numbers(listing);
     self->shard = shard ? *shard : (VopsShard){0, 1};
-    vops_listing_keep_shard(listing, self->shard);
+    vops_file_list_keep_shard(listing, self->shard);
     self->warned_of_orientation = FALSE;
     self->rate = *rate;
     self->next = 0;
@@ -364,7 +364,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
     const GstClockTime time = time_of(self, self->next);
     if (self->next == self->listing->len || time >= GST_BASE_SRC(self)->segment.stop)
         return GST_FLOW_EOS;
-    const VopsListed *listed = &g_array_index(self->listing, VopsListed, self->next);
+    const VopsListedFile *listed = &g_array_index(self->listing, VopsListedFile, self->next);
     GError *error = NULL;
     *buffer = load(self, listed->path, &error);
     if (!*buffer) {
@@ -384,7 +384,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
 static gboolean send_event(GstElement *element, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
-        gst_vops_interruption_announce(element);
+        gst_vops_incomplete_announce(element);
     return GST_ELEMENT_CLASS(gst_vops_folder_src_parent_class)->send_event(element, event);
 }
 

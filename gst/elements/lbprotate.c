@@ -114,7 +114,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const VopsLbpParams params = params_of(settings, &filter->in.format);
     filter->move.matrix = matrix_of(settings);
     filter->mixes_rows = TRUE;
-    return gst_vops_check(vops_lbp_create(&self->plan, filter->engine.context, &params), error);
+    return gst_vops_check(vops_lbp_create(&self->plan, filter->backend.context, &params), error);
 }
 
 static void release(GstVopsFilter *filter)
@@ -124,13 +124,13 @@ static void release(GstVopsFilter *filter)
 
 static VopsStatus pass_chroma(GstVopsFilter *filter, int plane)
 {
-    const GstVopsPort *in = &filter->in, *out = &filter->out;
+    const GstVopsMapper *in = &filter->in, *out = &filter->out;
     const int depth = out->planes[plane].shape.depth;
     if (in->format.width == out->format.width && in->format.height == out->format.height &&
         in->planes[plane].shape.depth == depth)
-        return vops_copy(filter->engine.context, &in->planes[plane], &out->planes[plane]);
+        return vops_copy(filter->backend.context, &in->planes[plane], &out->planes[plane]);
     const double neutral = 1 << (depth - 1);
-    return vops_fill(filter->engine.context, (double[]){neutral, neutral}, &out->planes[plane]);
+    return vops_fill(filter->backend.context, (double[]){neutral, neutral}, &out->planes[plane]);
 }
 
 static gboolean process(GstVopsFilter *filter, GError **error)

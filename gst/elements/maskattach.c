@@ -16,7 +16,7 @@
     "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16 }")
 
 typedef struct Settings {
-    GstVopsEngineSettings engine;
+    GstVopsBackendSettings backend;
     GstVopsPairingSettings pairing;
     GstVopsMaskKind kind;
     int ignore_index;
@@ -24,9 +24,9 @@ typedef struct Settings {
 
 typedef struct GstVopsMaskAttach {
     GstVopsPairing pairing;
-    GstVopsEngine engine;
-    GstVopsPort port;
-    GstCaps *port_caps;
+    GstVopsBackend backend;
+    GstVopsMapper mapper;
+    GstCaps *mapper_caps;
     gboolean warned_of_labels;
 } GstVopsMaskAttach;
 
@@ -45,7 +45,7 @@ static const GstVopsProperty properties[] = {
     {"ignore-index", "The class that means void; -1 = as the label stream says, else 255",
      GST_VOPS_INT, offsetof(Settings, ignore_index), .initial = -1, .low = -1, .high = G_MAXUINT16},
     {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
-     offsetof(Settings, engine.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
+     offsetof(Settings, backend.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
     {0},
 };
 
@@ -53,35 +53,36 @@ static gboolean start(GstVopsPairing *pairing)
 {
     GstVopsMaskAttach *self = (GstVopsMaskAttach *)pairing;
     self->warned_of_labels = FALSE;
-    return gst_vops_engine_start(&self->engine);
+    return gst_vops_backend_start(&self->backend);
 }
 
 static void stop(GstVopsPairing *pairing)
 {
     GstVopsMaskAttach *self = (GstVopsMaskAttach *)pairing;
-    gst_vops_port_close(&self->port);
-    gst_clear_caps(&self->port_caps);
-    gst_vops_engine_stop(&self->engine);
+    gst_vops_mapper_close(&self->mapper);
+    gst_clear_caps(&self->mapper_caps);
+    gst_vops_backend_stop(&self->backend);
 }
 
 static gboolean read_mask(GstVopsMaskAttach *self, const GstVopsFrame *labels, GstVopsMask *mask,
                           GError **error)
 {
-    if (labels->caps != self->port_caps &&
-        !gst_vops_port_open(&self->port, &self->engine, labels->caps, error))
+    if (labels->caps != self->mapper_caps &&
+        !gst_vops_mapper_open(&self->mapper, &self->backend, labels->caps, error))
         return FALSE;
-    gst_caps_replace(&self->port_caps, labels->caps);
-    const GstVopsFormat *format = &self->port.format;
+    gst_caps_replace(&self->mapper_caps, labels->caps);
+    const GstVopsFormat *format = &self->mapper.format;
     if (format->channels != 1 || format->batch != 1)
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "a mask has one channel, not %d in a batch of %d; put labeldec first",
                              format->channels, format->batch);
-    const gboolean is_mapped = gst_vops_port_map(&self->port, labels->buffer, GST_MAP_READ, error);
+    const gboolean is_mapped =
+        gst_vops_mapper_map(&self->mapper, labels->buffer, GST_MAP_READ, error);
     if (is_mapped) {
-        const VopsImage image = vops_image_resolve(&self->port.planes[0]);
+        const VopsImage image = vops_image_resolve(&self->mapper.planes[0]);
         gst_vops_mask_copy_image(mask, &image);
     }
-    gst_vops_port_unmap(&self->port);
+    gst_vops_mapper_unmap(&self->mapper);
 
     GError *spoiled = NULL;
     gst_vops_labels_check(labels->buffer, format->width, format->height,
@@ -99,7 +100,7 @@ static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVops
     GstVopsLabels made;
     if (mask.ignore_index < 0 && gst_vops_labels_get(labels->buffer, &made))
         mask.ignore_index = made.ignore_index;
-    if (!gst_vops_caps_size(video->caps, settings->engine.tensor_layout, &mask.area.width,
+    if (!gst_vops_caps_size(video->caps, settings->backend.tensor_layout, &mask.area.width,
                             &mask.area.height, error) ||
         !read_mask(self, labels, &mask, error))
         return FALSE;
@@ -126,5 +127,5 @@ static void gst_vops_mask_attach_class_init(GstVopsMaskAttachClass *klass)
 static void gst_vops_mask_attach_init(GstVopsMaskAttach *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
-    gst_vops_engine_init(&self->engine, self);
+    gst_vops_backend_init(&self->backend, self);
 }

@@ -46,7 +46,7 @@ typedef struct GstVopsMaskExtract {
     VopsShape wanted;   /* what that was negotiated for */
     Output last;        /* for a frame with no mask */
     GstBufferPool *pool;
-    GstVopsSampler sampler;
+    GstVopsMaskMover mask_mover;
     GstVopsMover *mover;
     gboolean warned_of_stale, warned_of_none;
 } GstVopsMaskExtract;
@@ -184,8 +184,8 @@ static gboolean paint(GstVopsMaskExtract *self, const GArray *masks, GstBuffer *
                      .row_stride = info->stride[0]});
     const GstVopsMove stay = gst_vops_move_none(self->width, self->height);
     const gboolean is_painted =
-        gst_vops_sampler_flatten(&self->sampler, (const GstVopsMask *)masks->data, masks->len,
-                                 &stay, self->last.blank, &image, error);
+        gst_vops_mask_mover_flatten(&self->mask_mover, (const GstVopsMask *)masks->data, masks->len,
+                                    &stay, self->last.blank, &image, error);
     gst_buffer_unmap(out, &map);
     gst_vops_labels_set(out, &(GstVopsLabels){info->width, info->height, is_deep ? 16 : 8,
                                               self->last.ignore_index});
@@ -282,7 +282,7 @@ static void stop(GstVopsMaskExtract *self)
     gst_clear_caps(&self->in_caps);
     g_clear_list(&self->held_events, (GDestroyNotify)gst_event_unref);
     gst_vops_frame_pool_clear(&self->pool);
-    gst_vops_sampler_clear(&self->sampler);
+    gst_vops_mask_mover_clear(&self->mask_mover);
     g_clear_pointer(&self->mover, gst_vops_mover_free);
     gst_vops_settings_stop(self);
 }

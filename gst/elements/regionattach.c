@@ -23,7 +23,7 @@ typedef enum OnOtherSize {
 } OnOtherSize;
 
 typedef struct Settings {
-    GstVopsTapSettings tap;
+    GstVopsMetaFilterSettings filter;
     GstVopsText rois, location, classes_location;
     VopsAnnotationFormat format;
     VopsBoxFormat box_format;
@@ -34,7 +34,7 @@ typedef struct Settings {
 } Settings;
 
 typedef struct GstVopsRegionAttach {
-    GstVopsTap tap;
+    GstVopsMetaFilter filter;
     GArray *listed;               /* of VopsBox, from rois */
     VopsAnnotations *annotations; /* from location; may be NULL */
     gboolean has_matched, warned_of_size, warned_of_boxes;
@@ -42,9 +42,9 @@ typedef struct GstVopsRegionAttach {
     guint64 first_number;
 } GstVopsRegionAttach;
 
-typedef GstVopsTapClass GstVopsRegionAttachClass;
+typedef GstVopsMetaFilterClass GstVopsRegionAttachClass;
 
-G_DEFINE_TYPE(GstVopsRegionAttach, gst_vops_region_attach, GST_VOPS_TYPE_TAP)
+G_DEFINE_TYPE(GstVopsRegionAttach, gst_vops_region_attach, GST_VOPS_TYPE_META_FILTER)
 
 static const GEnumValue formats[] = {
     {VOPS_ANNOTATIONS_AUTO, "By the content", "auto"},
@@ -74,7 +74,7 @@ static const GEnumValue reactions[] = {
 
 static const GstVopsProperty properties[] = {
     {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
-     .parse = vops_boxlist_parse},
+     .parse = vops_fixed_boxes_parse},
     {"location", "A file or folder of annotations", GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED,
      .file = GST_VOPS_READS},
     {"format", "The format of location", GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED,
@@ -93,13 +93,13 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
-static gboolean resolve_rois(GstVopsTap *tap, GError **error)
+static gboolean resolve_rois(GstVopsMetaFilter *filter, GError **error)
 {
-    GstVopsRegionAttach *self = (GstVopsRegionAttach *)tap;
+    GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    GArray *listed = settings->rois.value
-                         ? vops_boxlist_resolve(settings->rois.value, settings->box_format, error)
-                         : g_array_new(FALSE, FALSE, sizeof(VopsBox));
+    GArray *listed = settings->rois.value ? vops_fixed_boxes_resolve(settings->rois.value,
+                                                                     settings->box_format, error)
+                                          : g_array_new(FALSE, FALSE, sizeof(VopsBox));
     if (!listed) {
         g_prefix_error(error, "rois: ");
         return FALSE;
@@ -109,12 +109,12 @@ static gboolean resolve_rois(GstVopsTap *tap, GError **error)
     return TRUE;
 }
 
-static gboolean start(GstVopsTap *tap, GError **error)
+static gboolean start(GstVopsMetaFilter *filter, GError **error)
 {
-    GstVopsRegionAttach *self = (GstVopsRegionAttach *)tap;
+    GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     self->has_matched = self->warned_of_size = self->warned_of_boxes = FALSE;
-    if (!resolve_rois(tap, error))
+    if (!resolve_rois(filter, error))
         return FALSE;
     if (!settings->location.text)
         return TRUE;
@@ -130,18 +130,18 @@ static gboolean start(GstVopsTap *tap, GError **error)
     return self->annotations != NULL;
 }
 
-static void stop(GstVopsTap *tap)
+static void stop(GstVopsMetaFilter *filter)
 {
-    GstVopsRegionAttach *self = (GstVopsRegionAttach *)tap;
+    GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     g_clear_pointer(&self->listed, g_array_unref);
     g_clear_pointer(&self->annotations, vops_annotations_free);
     g_clear_pointer(&self->first_name, g_free);
 }
 
-static gboolean finish(GstVopsTap *tap, GError **error)
+static gboolean finish(GstVopsMetaFilter *filter, GError **error)
 {
-    const GstVopsRegionAttach *self = (GstVopsRegionAttach *)tap;
-    if (!self->annotations || self->has_matched || tap->frame == 0)
+    const GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
+    if (!self->annotations || self->has_matched || filter->frame == 0)
         return TRUE;
     const VopsAnnotated *first = self->annotations->frames->pdata[0];
     if (self->first_name && first->name)
@@ -153,34 +153,35 @@ static gboolean finish(GstVopsTap *tap, GError **error)
                          "%s matches no frame: it begins with frame %" G_GINT64_FORMAT
                          " (from 0), and the stream has %" G_GUINT64_FORMAT
                          " frames, beginning with %" G_GUINT64_FORMAT,
-                         self->annotations->path, first->number, tap->frame, self->first_number);
+                         self->annotations->path, first->number, filter->frame, self->first_number);
 }
 
-static gboolean has_other_size(const GstVopsTap *tap, const VopsAnnotated *frame)
+static gboolean has_other_size(const GstVopsMetaFilter *filter, const VopsAnnotated *frame)
 {
     return !frame->is_normalised && frame->width > 0 && frame->height > 0 &&
-           (frame->width != tap->width || frame->height != tap->height);
+           (frame->width != filter->width || frame->height != filter->height);
 }
 
 /* A mask is stretched over the frame, so boxes that are taken as written would part from it. */
 static gboolean check_size(GstVopsRegionAttach *self, const VopsAnnotated *frame,
                            gboolean has_masks, GError **error)
 {
-    const GstVopsTap *tap = &self->tap;
+    const GstVopsMetaFilter *filter = &self->filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const OnOtherSize reaction = settings->on_other_size;
-    if (!has_other_size(tap, frame))
+    if (!has_other_size(filter, frame))
         return TRUE;
     if (reaction == OTHER_SIZE_SCALE)
-        return gst_vops_tap_check_size(tap, error);
+        return gst_vops_meta_filter_check_size(filter, error);
     const gboolean is_error = reaction == OTHER_SIZE_ERROR || has_masks;
-    if (tap->is_tensor || (!is_error && self->warned_of_size))
+    if (filter->is_tensor || (!is_error && self->warned_of_size))
         return TRUE;
     g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, frame->number);
     g_autofree char *cause = g_strdup_printf(
         "%s tells of a picture of %dx%d, but frame %s is %dx%d; %s", self->annotations->path,
-        frame->width, frame->height, frame->name ? frame->name : number, tap->width, tap->height,
-        frame->width == tap->height && frame->height == tap->width
+        frame->width, frame->height, frame->name ? frame->name : number, filter->width,
+        filter->height,
+        frame->width == filter->height && frame->height == filter->width
             ? "it may be stored on its side, with an EXIF orientation, and must be made upright"
             : "if it was resized since, set on-other-size=scale");
     if (is_error)
@@ -190,23 +191,24 @@ static gboolean check_size(GstVopsRegionAttach *self, const VopsAnnotated *frame
 }
 
 /* What the frame's coordinates are multiplied by. */
-static VopsPoint scale_of(const GstVopsTap *tap, const VopsAnnotated *frame)
+static VopsPoint scale_of(const GstVopsMetaFilter *filter, const VopsAnnotated *frame)
 {
-    const Settings *settings = gst_vops_settings_peek((gpointer)tap);
+    const Settings *settings = gst_vops_settings_peek((gpointer)filter);
     if (frame->is_normalised)
-        return (VopsPoint){tap->width, tap->height};
-    if (settings->on_other_size == OTHER_SIZE_SCALE && has_other_size(tap, frame))
-        return (VopsPoint){(double)tap->width / frame->width, (double)tap->height / frame->height};
+        return (VopsPoint){filter->width, filter->height};
+    if (settings->on_other_size == OTHER_SIZE_SCALE && has_other_size(filter, frame))
+        return (VopsPoint){(double)filter->width / frame->width,
+                           (double)filter->height / frame->height};
     return (VopsPoint){1, 1};
 }
 
 /* Appends the frame's boxes that are confident enough, and to outlines those of theirs that are
  * wanted. Such a box's instance is its outline's place, from 1. */
-static void select_boxes(const GstVopsTap *tap, const VopsAnnotated *frame, GArray *boxes,
+static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *frame, GArray *boxes,
                          GPtrArray *outlines)
 {
-    const Settings *settings = gst_vops_settings_peek((gpointer)tap);
-    const VopsPoint scale = scale_of(tap, frame);
+    const Settings *settings = gst_vops_settings_peek((gpointer)filter);
+    const VopsPoint scale = scale_of(filter, frame);
     for (guint i = 0; i < frame->boxes->len; i++) {
         VopsBox box = g_array_index(frame->boxes, VopsBox, i);
         if (box.confidence < settings->min_confidence)
@@ -223,15 +225,15 @@ static void select_boxes(const GstVopsTap *tap, const VopsAnnotated *frame, GArr
     }
 }
 
-static gboolean attach_masks(const GstVopsTap *tap, GstBuffer *buffer, const VopsAnnotated *frame,
-                             const GPtrArray *outlines, GError **error)
+static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
+                             const VopsAnnotated *frame, const GPtrArray *outlines, GError **error)
 {
     if (outlines->len > G_MAXUINT16)
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "a frame has %u masks, past the limit of %d",
                              outlines->len, G_MAXUINT16);
     const VopsShape shape = {outlines->len > G_MAXUINT8 ? VOPS_U16 : VOPS_U8,
-                             .width = frame->width ? frame->width : tap->width,
-                             .height = frame->width ? frame->height : tap->height};
+                             .width = frame->width ? frame->width : filter->width,
+                             .height = frame->width ? frame->height : filter->height};
     if (!gst_vops_check(vops_shape_check(&shape), error))
         return FALSE;
     g_auto(VopsLayers) layers;
@@ -241,7 +243,7 @@ static gboolean attach_masks(const GstVopsTap *tap, GstBuffer *buffer, const Vop
         vops_layers_paint(&layers, outlines->pdata[i], frame->is_normalised ? shape.width : 1,
                           frame->is_normalised ? shape.height : 1, i + 1);
     gst_vops_mask_remove_kind(buffer, GST_VOPS_MASK_INSTANCE);
-    gst_vops_mask_attach_layers(&layers, buffer, tap->width, tap->height);
+    gst_vops_mask_attach_layers(&layers, buffer, filter->width, filter->height);
     return TRUE;
 }
 
@@ -250,9 +252,9 @@ static gboolean find_frame(GstVopsRegionAttach *self, GstBuffer *buffer,
                            const VopsAnnotated **frame, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    const GstVopsIdentity identity = gst_vops_identity_of(buffer, self->tap.frame);
+    const GstVopsIdentity identity = gst_vops_identity_of(buffer, self->filter.frame);
     const char *name = settings->match == MATCH_AUTO ? identity.name : NULL;
-    if (self->tap.frame == 0)
+    if (self->filter.frame == 0)
         self->first_number = identity.number;
     if (!self->first_name)
         self->first_name = g_strdup(name);
@@ -278,9 +280,9 @@ static gboolean find_frame(GstVopsRegionAttach *self, GstBuffer *buffer,
     return vops_annotations_find(self->annotations, name, (gint64)identity.number, frame, error);
 }
 
-static gboolean attach(GstVopsTap *tap, GstBuffer *buffer, GError **error)
+static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
-    GstVopsRegionAttach *self = (GstVopsRegionAttach *)tap;
+    GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     const VopsAnnotated *frame;
     if (!find_frame(self, buffer, &frame, error))
         return FALSE;
@@ -288,10 +290,12 @@ static gboolean attach(GstVopsTap *tap, GstBuffer *buffer, GError **error)
     if (frame) {
         self->has_matched = TRUE;
         g_autoptr(GPtrArray) outlines = g_ptr_array_new();
-        select_boxes(tap, frame, boxes, outlines);
-        if ((frame->is_normalised || outlines->len > 0) && !gst_vops_tap_check_size(tap, error))
+        select_boxes(filter, frame, boxes, outlines);
+        if ((frame->is_normalised || outlines->len > 0) &&
+            !gst_vops_meta_filter_check_size(filter, error))
             return FALSE;
-        if (self->annotations->has_outlines && !attach_masks(tap, buffer, frame, outlines, error))
+        if (self->annotations->has_outlines &&
+            !attach_masks(filter, buffer, frame, outlines, error))
             return FALSE;
         if (!check_size(self, frame, outlines->len > 0, error))
             return FALSE;
@@ -301,8 +305,8 @@ static gboolean attach(GstVopsTap *tap, GstBuffer *buffer, GError **error)
     if (boxes->len > 0)
         gst_vops_meta_check_kept(buffer, GST_VOPS_REGIONS_META, "boxes", &lost);
     gst_vops_warn_once(self, &self->warned_of_boxes, lost);
-    return gst_vops_regions_attach(buffer, tap->width, tap->height, (const VopsBox *)boxes->data,
-                                   boxes->len, error);
+    return gst_vops_regions_attach(buffer, filter->width, filter->height,
+                                   (const VopsBox *)boxes->data, boxes->len, error);
 }
 
 static void gst_vops_region_attach_class_init(GstVopsRegionAttachClass *klass)

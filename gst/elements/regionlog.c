@@ -19,7 +19,7 @@ typedef enum Coordinates {
 } Coordinates;
 
 typedef struct Settings {
-    GstVopsTapSettings tap;
+    GstVopsMetaFilterSettings filter;
     GstVopsText location, classes_location, picture_names;
     VopsAnnotationFormat format;
     Coordinates coordinates;
@@ -27,17 +27,17 @@ typedef struct Settings {
 } Settings;
 
 typedef struct GstVopsRegionLog {
-    GstVopsTap tap;
-    VopsBoxLog *log;
-    GstVopsSampler sampler;
-    GstVopsInterruption interruption;
+    GstVopsMetaFilter filter;
+    VopsBoxWriter *log;
+    GstVopsMaskMover mask_mover;
+    GstVopsIncomplete incomplete;
     gboolean has_concluded; /* and has had no frame since */
     gboolean warned_of_boxes, warned_of_masks, warned_of_source, warned_of_number;
 } GstVopsRegionLog;
 
-typedef GstVopsTapClass GstVopsRegionLogClass;
+typedef GstVopsMetaFilterClass GstVopsRegionLogClass;
 
-G_DEFINE_TYPE(GstVopsRegionLog, gst_vops_region_log, GST_VOPS_TYPE_TAP)
+G_DEFINE_TYPE(GstVopsRegionLog, gst_vops_region_log, GST_VOPS_TYPE_META_FILTER)
 
 static const GEnumValue formats[] = {
     {VOPS_ANNOTATIONS_JSONL, "A JSON line for each frame", "jsonl"},
@@ -74,9 +74,9 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
-static gboolean start(GstVopsTap *tap, GError **error)
+static gboolean start(GstVopsMetaFilter *filter, GError **error)
 {
-    GstVopsRegionLog *self = (GstVopsRegionLog *)tap;
+    GstVopsRegionLog *self = (GstVopsRegionLog *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     self->warned_of_boxes = self->warned_of_masks = FALSE;
     self->warned_of_source = self->warned_of_number = FALSE;
@@ -88,14 +88,14 @@ static gboolean start(GstVopsTap *tap, GError **error)
         return FALSE;
     const gboolean implies_csv = !gst_vops_settings_given(settings, "format") &&
                                  vops_path_has_extension(settings->location.text, ".csv");
-    const VopsBoxLogParams params = {
+    const VopsBoxWriterParams params = {
         implies_csv ? VOPS_ANNOTATIONS_CSV : settings->format, classes,
         settings->picture_names.text ? settings->picture_names.text : "{name}", settings->append};
-    self->log = vops_boxlog_open(settings->location.text, &params, error);
+    self->log = vops_box_writer_open(settings->location.text, &params, error);
     self->has_concluded = FALSE;
-    self->interruption = (GstVopsInterruption){0};
+    self->incomplete = (GstVopsIncomplete){0};
     if (params.format == VOPS_ANNOTATIONS_COCO)
-        gst_vops_interruption_watch(&self->interruption, GST_ELEMENT(self));
+        gst_vops_incomplete_watch(&self->incomplete, GST_ELEMENT(self));
     return self->log != NULL;
 }
 
@@ -104,35 +104,35 @@ static gboolean conclude(GstVopsRegionLog *self, gboolean is_complete, GError **
     if (!self->log || self->has_concluded)
         return TRUE;
     self->has_concluded = TRUE;
-    g_autofree char *leftovers = vops_boxlog_leftovers(self->log);
+    g_autofree char *leftovers = vops_box_writer_leftovers(self->log);
     if (leftovers)
         gst_vops_warn(self, "%s", leftovers);
-    return vops_boxlog_flush(self->log, is_complete, error);
+    return vops_box_writer_flush(self->log, is_complete, error);
 }
 
-static gboolean finish(GstVopsTap *tap, GError **error)
+static gboolean finish(GstVopsMetaFilter *filter, GError **error)
 {
-    GstVopsRegionLog *self = (GstVopsRegionLog *)tap;
-    return conclude(self, !gst_vops_interruption_happened(&self->interruption), error);
+    GstVopsRegionLog *self = (GstVopsRegionLog *)filter;
+    return conclude(self, !gst_vops_incomplete_happened(&self->incomplete), error);
 }
 
 /* A stream that is stopped before its end leaves what it has. */
-static void stop(GstVopsTap *tap)
+static void stop(GstVopsMetaFilter *filter)
 {
-    GstVopsRegionLog *self = (GstVopsRegionLog *)tap;
+    GstVopsRegionLog *self = (GstVopsRegionLog *)filter;
     GError *error = NULL;
-    if (tap->frame > 0 && !conclude(self, FALSE, &error))
+    if (filter->frame > 0 && !conclude(self, FALSE, &error))
         gst_vops_post_error(self, error);
-    gst_vops_interruption_unwatch(&self->interruption);
-    g_clear_pointer(&self->log, vops_boxlog_free);
-    gst_vops_sampler_clear(&self->sampler);
+    gst_vops_incomplete_unwatch(&self->incomplete);
+    g_clear_pointer(&self->log, vops_box_writer_free);
+    gst_vops_mask_mover_clear(&self->mask_mover);
 }
 
 /* The move to the coordinates that are written. */
 static GstVopsMove way_back(GstVopsRegionLog *self, GstBuffer *buffer)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    const int width = self->tap.width, height = self->tap.height;
+    const int width = self->filter.width, height = self->filter.height;
     GstVopsMove back = gst_vops_move_none(width, height);
     GError *stale = NULL;
     if (settings->coordinates == COORDINATES_SOURCE)
@@ -146,7 +146,7 @@ static GstVopsMove way_back(GstVopsRegionLog *self, GstBuffer *buffer)
 static VopsLoggedFrame identify(GstVopsRegionLog *self, GstBuffer *buffer)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    GstVopsIdentity identity = gst_vops_identity_of(buffer, self->tap.frame);
+    GstVopsIdentity identity = gst_vops_identity_of(buffer, self->filter.frame);
     const gboolean is_part =
         settings->coordinates == COORDINATES_SOURCE && settings->format != VOPS_ANNOTATIONS_JSONL &&
         settings->format != VOPS_ANNOTATIONS_CSV && gst_vops_identity_of_source(buffer, &identity);
@@ -186,21 +186,21 @@ static gboolean move_instances(GstVopsRegionLog *self, GstBuffer *buffer, const 
     for (guint i = 0; i < masks->len; i++) {
         const VopsImage plane =
             vops_image_resolve(&(VopsImage){vops_layers_add(layers), .shape = shape});
-        if (!gst_vops_sampler_flatten(&self->sampler, &g_array_index(masks, GstVopsMask, i), 1,
-                                      move, 0, &plane, error))
+        if (!gst_vops_mask_mover_flatten(&self->mask_mover, &g_array_index(masks, GstVopsMask, i),
+                                         1, move, 0, &plane, error))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean log_frame(GstVopsTap *tap, GstBuffer *buffer, GError **error)
+static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
-    GstVopsRegionLog *self = (GstVopsRegionLog *)tap;
+    GstVopsRegionLog *self = (GstVopsRegionLog *)filter;
     self->has_concluded = FALSE;
-    if (!gst_vops_tap_check_size(tap, error))
+    if (!gst_vops_meta_filter_check_size(filter, error))
         return FALSE;
     g_autoptr(GstVopsRegions) regions =
-        gst_vops_regions_read(buffer, tap->width, tap->height, error);
+        gst_vops_regions_read(buffer, filter->width, filter->height, error);
     if (!regions)
         return FALSE;
     GError *stale = NULL;
@@ -221,7 +221,7 @@ static gboolean log_frame(GstVopsTap *tap, GstBuffer *buffer, GError **error)
     frame.instances = &instances;
     return (settings->format != VOPS_ANNOTATIONS_COCO ||
             move_instances(self, buffer, &back, &instances, error)) &&
-           vops_boxlog_write(self->log, &frame, error);
+           vops_box_writer_write(self->log, &frame, error);
 }
 
 static void gst_vops_region_log_class_init(GstVopsRegionLogClass *klass)
@@ -239,5 +239,5 @@ static void gst_vops_region_log_class_init(GstVopsRegionLogClass *klass)
 static void gst_vops_region_log_init(GstVopsRegionLog *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
-    gst_base_transform_set_passthrough(&self->tap.parent, TRUE);
+    gst_base_transform_set_passthrough(&self->filter.parent, TRUE);
 }

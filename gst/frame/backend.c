@@ -5,7 +5,7 @@
 #include "props/settings.h"
 #include "util/error.h"
 
-static G_DEFINE_QUARK(GstVopsEngine, engine);
+static G_DEFINE_QUARK(GstVopsBackend, backend);
 
 static const GEnumValue backends[] = {
     {GST_VOPS_BACKEND_AUTO, "Wherever the buffers are", "auto"},
@@ -16,15 +16,15 @@ static const GEnumValue backends[] = {
 
 static void get_implementation(GstElement *element, GValue *value)
 {
-    GstVopsEngine *engine = g_object_get_qdata(G_OBJECT(element), engine_quark());
+    GstVopsBackend *backend = g_object_get_qdata(G_OBJECT(element), backend_quark());
     g_value_set_static_string(value,
-                              vops_implementation_name(g_atomic_int_get(&engine->implementation)));
+                              vops_implementation_name(g_atomic_int_get(&backend->implementation)));
 }
 
-#define FIELD(name) offsetof(GstVopsEngineSettings, name)
+#define FIELD(name) offsetof(GstVopsBackendSettings, name)
 
 static const GstVopsProperty properties[] = {
-    {"backend", "Where the work is done", GST_VOPS_ENUM, FIELD(backend), GST_VOPS_FIXED,
+    {"backend", "Where the work is done", GST_VOPS_ENUM, FIELD(choice), GST_VOPS_FIXED,
      .values = backends},
     {"cuda-device-id", "The GPU to use; -1 = the neighbours', or else the first", GST_VOPS_INT,
      FIELD(cuda_device), GST_VOPS_FIXED, .initial = -1, .low = -1, .high = G_MAXINT},
@@ -37,94 +37,94 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
-void gst_vops_engine_install(gpointer element_class)
+void gst_vops_backend_install(gpointer element_class)
 {
     gst_vops_settings_install(element_class, properties, 0);
     gst_vops_cuda_install(element_class);
 }
 
-void gst_vops_engine_init(GstVopsEngine *engine, gpointer element)
+void gst_vops_backend_init(GstVopsBackend *backend, gpointer element)
 {
-    engine->element = element;
-    g_object_set_qdata(element, engine_quark(), engine);
+    backend->element = element;
+    g_object_set_qdata(element, backend_quark(), backend);
     /* So that gst-inspect, which starts nothing, shows what this CPU will run. */
     VopsContext *probe;
     if (vops_context_create(&probe, &(VopsContextParams){0}) == VOPS_OK)
-        engine->implementation = vops_context_implementation(probe);
+        backend->implementation = vops_context_implementation(probe);
     vops_context_destroy(probe);
 }
 
 /* Where GStreamer can make no CUDA context, the library's own attempt gives the driver's reason. */
-static VopsContextParams cuda_params(GstVopsEngine *engine)
+static VopsContextParams cuda_params(GstVopsBackend *backend)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(backend->element);
     return (VopsContextParams){.backend = VOPS_BACKEND_CUDA,
                                .cuda_device = MAX(settings->cuda_device, 0),
-                               .cuda_context = gst_vops_cuda_find_context(engine)};
+                               .cuda_context = gst_vops_cuda_find_context(backend)};
 }
 
-static void leave_cuda(GstVopsEngine *engine)
+static void leave_cuda(GstVopsBackend *backend)
 {
-    if (engine->is_on_cuda)
-        vops_context_destroy(engine->context);
-    engine->context = engine->host;
-    engine->is_on_cuda = FALSE;
+    if (backend->is_on_cuda)
+        vops_context_destroy(backend->context);
+    backend->context = backend->host;
+    backend->is_on_cuda = FALSE;
 }
 
-static gboolean choose_context(GstVopsEngine *engine, gboolean on_cuda, GError **error)
+static gboolean choose_context(GstVopsBackend *backend, gboolean on_cuda, GError **error)
 {
-    leave_cuda(engine);
+    leave_cuda(backend);
     if (on_cuda) {
-        const VopsContextParams params = cuda_params(engine);
+        const VopsContextParams params = cuda_params(backend);
         VopsContext *context;
         if (!gst_vops_check(vops_context_create(&context, &params), error))
             return FALSE;
-        engine->context = context;
-        engine->is_on_cuda = TRUE;
+        backend->context = context;
+        backend->is_on_cuda = TRUE;
     }
-    gst_vops_engine_end(engine);
+    gst_vops_backend_end(backend);
     return TRUE;
 }
 
-gboolean gst_vops_engine_start(GstVopsEngine *engine)
+gboolean gst_vops_backend_start(GstVopsBackend *backend)
 {
-    if (!gst_vops_settings_start(engine->element))
+    if (!gst_vops_settings_start(backend->element))
         return FALSE;
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(backend->element);
     GError *error = NULL;
-    if (gst_vops_check(vops_context_create(&engine->host, &(VopsContextParams){0}), &error) &&
-        choose_context(engine, settings->backend == GST_VOPS_BACKEND_CUDA, &error))
+    if (gst_vops_check(vops_context_create(&backend->host, &(VopsContextParams){0}), &error) &&
+        choose_context(backend, settings->choice == GST_VOPS_BACKEND_CUDA, &error))
         return TRUE;
-    gst_vops_engine_stop(engine);
-    gst_vops_post_error(engine->element, error);
+    gst_vops_backend_stop(backend);
+    gst_vops_post_error(backend->element, error);
     return FALSE;
 }
 
-void gst_vops_engine_stop(GstVopsEngine *engine)
+void gst_vops_backend_stop(GstVopsBackend *backend)
 {
-    leave_cuda(engine);
-    engine->context = NULL;
-    g_clear_pointer(&engine->host, vops_context_destroy);
-    gst_vops_cuda_stop(engine);
-    gst_vops_settings_stop(engine->element);
+    leave_cuda(backend);
+    backend->context = NULL;
+    g_clear_pointer(&backend->host, vops_context_destroy);
+    gst_vops_cuda_stop(backend);
+    gst_vops_settings_stop(backend->element);
 }
 
-gboolean gst_vops_engine_must_move(const GstVopsEngine *engine, const GstCaps *input)
+gboolean gst_vops_backend_must_move(const GstVopsBackend *backend, const GstCaps *input)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
-    return settings->backend == GST_VOPS_BACKEND_AUTO &&
-           gst_vops_caps_are_cuda(input) != engine->is_on_cuda;
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(backend->element);
+    return settings->choice == GST_VOPS_BACKEND_AUTO &&
+           gst_vops_caps_are_cuda(input) != backend->is_on_cuda;
 }
 
-gboolean gst_vops_engine_move(GstVopsEngine *engine, GError **error)
+gboolean gst_vops_backend_move(GstVopsBackend *backend, GError **error)
 {
-    return choose_context(engine, !engine->is_on_cuda, error);
+    return choose_context(backend, !backend->is_on_cuda, error);
 }
 
 /* GStreamer keeps the driver's reason to itself, so the driver is asked for as much again. */
-void gst_vops_engine_blame_device(GstVopsEngine *engine, gsize size, GError **error)
+void gst_vops_backend_blame_device(GstVopsBackend *backend, gsize size, GError **error)
 {
-    const VopsContextParams params = cuda_params(engine);
+    const VopsContextParams params = cuda_params(backend);
     const VopsShape shape = {
         .width = VOPS_MAX_SIDE, .height = 1, .batch = size / VOPS_MAX_SIDE + 1};
     VopsContext *context;
@@ -137,13 +137,13 @@ void gst_vops_engine_blame_device(GstVopsEngine *engine, gsize size, GError **er
     vops_context_destroy(context);
 }
 
-void gst_vops_engine_begin(GstVopsEngine *engine)
+void gst_vops_backend_begin(GstVopsBackend *backend)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
-    vops_context_set_threads(engine->host, settings->threads);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(backend->element);
+    vops_context_set_threads(backend->host, settings->threads);
 }
 
-void gst_vops_engine_end(GstVopsEngine *engine)
+void gst_vops_backend_end(GstVopsBackend *backend)
 {
-    g_atomic_int_set(&engine->implementation, vops_context_implementation(engine->context));
+    g_atomic_int_set(&backend->implementation, vops_context_implementation(backend->context));
 }

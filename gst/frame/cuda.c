@@ -67,7 +67,7 @@ static Shared *shared_of(GstElement *element)
 
 static int device_id(GstElement *element)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_ref(element);
+    const GstVopsBackendSettings *settings = gst_vops_settings_ref(element);
     const int id = settings->cuda_device;
     gst_vops_settings_unref(settings);
     return id;
@@ -84,9 +84,9 @@ void gst_vops_cuda_install(gpointer element_class)
     GST_ELEMENT_CLASS(element_class)->set_context = set_context;
 }
 
-gpointer gst_vops_cuda_find_context(GstVopsEngine *engine)
+gpointer gst_vops_cuda_find_context(GstVopsBackend *backend)
 {
-    GstElement *element = engine->element;
+    GstElement *element = backend->element;
     Shared *shared = shared_of(element);
     if (!gst_cuda_load_library())
         return NULL;
@@ -99,26 +99,26 @@ gpointer gst_vops_cuda_find_context(GstVopsEngine *engine)
     return gst_cuda_context_get_handle(shared->context);
 }
 
-void gst_vops_cuda_stop(GstVopsEngine *engine)
+void gst_vops_cuda_stop(GstVopsBackend *backend)
 {
-    Shared *shared = shared_of(engine->element);
-    GST_OBJECT_LOCK(engine->element);
+    Shared *shared = shared_of(backend->element);
+    GST_OBJECT_LOCK(backend->element);
     Shared old = *shared;
     *shared = (Shared){0};
-    GST_OBJECT_UNLOCK(engine->element);
+    GST_OBJECT_UNLOCK(backend->element);
     clear_shared(&old);
 }
 
-gboolean gst_vops_cuda_answer(GstVopsEngine *engine, GstQuery *query)
+gboolean gst_vops_cuda_answer(GstVopsBackend *backend, GstQuery *query)
 {
     if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT)
         return FALSE;
-    const Shared *shared = shared_of(engine->element);
-    GST_OBJECT_LOCK(engine->element);
+    const Shared *shared = shared_of(backend->element);
+    GST_OBJECT_LOCK(backend->element);
     GstCudaContext *context = shared->context ? gst_object_ref(shared->context) : NULL;
-    GST_OBJECT_UNLOCK(engine->element);
+    GST_OBJECT_UNLOCK(backend->element);
     const gboolean answered =
-        context && gst_cuda_handle_context_query(engine->element, query, context);
+        context && gst_cuda_handle_context_query(backend->element, query, context);
     gst_clear_object(&context);
     return answered;
 }
@@ -136,12 +136,12 @@ static void share_stream(G_GNUC_UNUSED Shared *shared, G_GNUC_UNUSED GstStructur
 #endif
 }
 
-GstBufferPool *gst_vops_cuda_pool(GstVopsEngine *engine, GstBufferPool *offered, GstCaps *caps,
+GstBufferPool *gst_vops_cuda_pool(GstVopsBackend *backend, GstBufferPool *offered, GstCaps *caps,
                                   guint *size, GError **error)
 {
-    Shared *shared = shared_of(engine->element);
-    if (!gst_vops_cuda_find_context(engine)) {
-        gst_vops_engine_blame_device(engine, *size, error);
+    Shared *shared = shared_of(backend->element);
+    if (!gst_vops_cuda_find_context(backend)) {
+        gst_vops_backend_blame_device(backend, *size, error);
         return NULL;
     }
     const gboolean suits = offered && GST_IS_CUDA_BUFFER_POOL(offered) &&
@@ -154,7 +154,7 @@ GstBufferPool *gst_vops_cuda_pool(GstVopsEngine *engine, GstBufferPool *offered,
     gst_buffer_pool_config_add_option(config, GST_BUFFER_POOL_OPTION_VIDEO_META);
     share_stream(shared, config);
     if (!gst_buffer_pool_set_config(pool, config)) {
-        gst_vops_engine_blame_device(engine, *size, error);
+        gst_vops_backend_blame_device(backend, *size, error);
         return NULL;
     }
     /* The pool has now found its pitch. */
@@ -169,32 +169,32 @@ static GstCudaMemory *memory_of(GstBuffer *buffer)
     return memory && gst_is_cuda_memory(memory) ? GST_CUDA_MEMORY_CAST(memory) : NULL;
 }
 
-GstMapFlags gst_vops_cuda_map_flag(GstVopsEngine *engine, GstBuffer *buffer)
+GstMapFlags gst_vops_cuda_map_flag(GstVopsBackend *backend, GstBuffer *buffer)
 {
     const GstCudaMemory *memory = memory_of(buffer);
     if (!memory)
         return 0;
-    Shared *shared = shared_of(engine->element);
+    Shared *shared = shared_of(backend->element);
     if (shared->context && gst_cuda_context_get_handle(memory->context) ==
                                gst_cuda_context_get_handle(shared->context))
         return GST_MAP_CUDA;
     if (!shared->warned_of_context)
-        gst_vops_warn(engine->element,
+        gst_vops_warn(backend->element,
                       "the frames are in another CUDA context, and go through system memory; "
                       "give the pipeline one context, or one cuda-device-id");
     shared->warned_of_context = TRUE;
     return 0;
 }
 
-VopsStatus gst_vops_cuda_join(GstVopsEngine *engine, G_GNUC_UNUSED GstBuffer *buffer,
+VopsStatus gst_vops_cuda_join(GstVopsBackend *backend, G_GNUC_UNUSED GstBuffer *buffer,
                               G_GNUC_UNUSED GstMapFlags access)
 {
-    Shared *shared = shared_of(engine->element);
+    Shared *shared = shared_of(backend->element);
 #if HAS_STREAMS
     GstCudaStream *stream = gst_cuda_memory_get_stream(memory_of(buffer));
     if (stream && access == GST_MAP_READ) {
         const VopsStatus status =
-            vops_context_set_stream(engine->context, gst_cuda_stream_get_handle(stream));
+            vops_context_set_stream(backend->context, gst_cuda_stream_get_handle(stream));
         if (status != VOPS_OK)
             return status;
         gst_clear_cuda_stream(&shared->running);
@@ -208,10 +208,10 @@ VopsStatus gst_vops_cuda_join(GstVopsEngine *engine, G_GNUC_UNUSED GstBuffer *bu
     return VOPS_OK;
 }
 
-VopsStatus gst_vops_cuda_finish(GstVopsEngine *engine)
+VopsStatus gst_vops_cuda_finish(GstVopsBackend *backend)
 {
-    Shared *shared = shared_of(engine->element);
+    Shared *shared = shared_of(backend->element);
     const gboolean must_wait = shared->must_wait;
     shared->must_wait = FALSE;
-    return must_wait ? vops_context_synchronize(engine->context) : VOPS_OK;
+    return must_wait ? vops_context_synchronize(backend->context) : VOPS_OK;
 }

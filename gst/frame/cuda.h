@@ -1,4 +1,4 @@
-/* An engine's dealings with GStreamer's CUDA library: the context that neighbours share, and CUDA
+/* A backend's dealings with GStreamer's CUDA library: the context that neighbours share, and CUDA
  * memory with its pools and streams. In a build without that library, nocuda.c stands in: there is
  * then no CUDA memory, and backend=cuda stages every frame. */
 #pragma once
@@ -15,23 +15,23 @@ void gst_vops_cuda_install(gpointer element_class);
 
 /* The CUcontext of the neighbours or the application, or else a new one that they are told of.
  * NULL if there can be none. It is kept until stop, which follows the library's context. */
-gpointer gst_vops_cuda_find_context(GstVopsEngine *engine);
-void gst_vops_cuda_stop(GstVopsEngine *engine);
+gpointer gst_vops_cuda_find_context(GstVopsBackend *backend);
+void gst_vops_cuda_stop(GstVopsBackend *backend);
 
-/* FALSE unless the query asks for a CUDA context, and the engine has one. For any thread. */
-gboolean gst_vops_cuda_answer(GstVopsEngine *engine, GstQuery *query);
+/* FALSE unless the query asks for a CUDA context, and the backend has one. For any thread. */
+gboolean gst_vops_cuda_answer(GstVopsBackend *backend, GstQuery *query);
 
 /* A pool of CUDA memory for the caps, configured, and the size of its buffers. It is the offered
  * one, which may be NULL, if that suits. */
-GstBufferPool *gst_vops_cuda_pool(GstVopsEngine *engine, GstBufferPool *offered, GstCaps *caps,
+GstBufferPool *gst_vops_cuda_pool(GstVopsBackend *backend, GstBufferPool *offered, GstCaps *caps,
                                   guint *size, GError **error);
 
-/* The flag that maps the buffer to device pointers, or 0 unless it is in the engine's context. */
-GstMapFlags gst_vops_cuda_map_flag(GstVopsEngine *engine, GstBuffer *buffer);
+/* The flag that maps the buffer to device pointers, or 0 unless it is in the backend's context. */
+GstMapFlags gst_vops_cuda_map_flag(GstVopsBackend *backend, GstBuffer *buffer);
 
-/* Before mapping a buffer so: puts the engine's work after the work that is pending on it. */
-VopsStatus gst_vops_cuda_join(GstVopsEngine *engine, GstBuffer *buffer, GstMapFlags access);
+/* Before mapping a buffer so: puts the backend's work after the work that is pending on it. */
+VopsStatus gst_vops_cuda_join(GstVopsBackend *backend, GstBuffer *buffer, GstMapFlags access);
 
-/* After writing to such a buffer: waits, unless the frame's buffers all go by the engine's stream.
+/* After writing to such a buffer: waits, unless the frame's buffers all go by the backend's stream.
  */
-VopsStatus gst_vops_cuda_finish(GstVopsEngine *engine);
+VopsStatus gst_vops_cuda_finish(GstVopsBackend *backend);

@@ -11,21 +11,21 @@ void gst_vops_cuda_install(G_GNUC_UNUSED gpointer element_class)
 {
 }
 
-gpointer gst_vops_cuda_find_context(G_GNUC_UNUSED GstVopsEngine *engine)
+gpointer gst_vops_cuda_find_context(G_GNUC_UNUSED GstVopsBackend *backend)
 {
     return NULL;
 }
 
-void gst_vops_cuda_stop(G_GNUC_UNUSED GstVopsEngine *engine)
+void gst_vops_cuda_stop(G_GNUC_UNUSED GstVopsBackend *backend)
 {
 }
 
-gboolean gst_vops_cuda_answer(G_GNUC_UNUSED GstVopsEngine *engine, G_GNUC_UNUSED GstQuery *query)
+gboolean gst_vops_cuda_answer(G_GNUC_UNUSED GstVopsBackend *backend, G_GNUC_UNUSED GstQuery *query)
 {
     return FALSE;
 }
 
-GstBufferPool *gst_vops_cuda_pool(G_GNUC_UNUSED GstVopsEngine *engine,
+GstBufferPool *gst_vops_cuda_pool(G_GNUC_UNUSED GstVopsBackend *backend,
                                   G_GNUC_UNUSED GstBufferPool *offered, G_GNUC_UNUSED GstCaps *caps,
                                   G_GNUC_UNUSED guint *size, GError **error)
 {
@@ -33,19 +33,19 @@ GstBufferPool *gst_vops_cuda_pool(G_GNUC_UNUSED GstVopsEngine *engine,
     return NULL;
 }
 
-GstMapFlags gst_vops_cuda_map_flag(G_GNUC_UNUSED GstVopsEngine *engine,
+GstMapFlags gst_vops_cuda_map_flag(G_GNUC_UNUSED GstVopsBackend *backend,
                                    G_GNUC_UNUSED GstBuffer *buffer)
 {
     return 0;
 }
 
-VopsStatus gst_vops_cuda_join(G_GNUC_UNUSED GstVopsEngine *engine, G_GNUC_UNUSED GstBuffer *buffer,
-                              G_GNUC_UNUSED GstMapFlags access)
+VopsStatus gst_vops_cuda_join(G_GNUC_UNUSED GstVopsBackend *backend,
+                              G_GNUC_UNUSED GstBuffer *buffer, G_GNUC_UNUSED GstMapFlags access)
 {
     return VOPS_OK;
 }
 
-VopsStatus gst_vops_cuda_finish(G_GNUC_UNUSED GstVopsEngine *engine)
+VopsStatus gst_vops_cuda_finish(G_GNUC_UNUSED GstVopsBackend *backend)
 {
     return VOPS_OK;
 }

@@ -29,36 +29,36 @@ static VopsShape stored_shape(const GstVopsFormat *format, int plane)
     return pairs;
 }
 
-gboolean gst_vops_port_open(GstVopsPort *port, GstVopsEngine *engine, const GstCaps *caps,
-                            GError **error)
+gboolean gst_vops_mapper_open(GstVopsMapper *mapper, GstVopsBackend *backend, const GstCaps *caps,
+                              GError **error)
 {
-    gst_vops_port_close(port);
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(engine->element);
-    port->engine = engine;
-    port->context = engine->context;
-    return gst_vops_format_parse(&port->format, caps, settings->tensor_layout, error);
+    gst_vops_mapper_close(mapper);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(backend->element);
+    mapper->backend = backend;
+    mapper->context = backend->context;
+    return gst_vops_format_parse(&mapper->format, caps, settings->tensor_layout, error);
 }
 
-void gst_vops_port_keep_on_host(GstVopsPort *port)
+void gst_vops_mapper_keep_on_host(GstVopsMapper *mapper)
 {
-    port->context = port->engine->host;
+    mapper->context = mapper->backend->host;
 }
 
-static gboolean is_on_cuda(const GstVopsPort *port)
+static gboolean is_on_cuda(const GstVopsMapper *mapper)
 {
-    return port->context != port->engine->host;
+    return mapper->context != mapper->backend->host;
 }
 
-void gst_vops_port_close(GstVopsPort *port)
+void gst_vops_mapper_close(GstVopsMapper *mapper)
 {
-    gst_vops_port_unmap(port);
+    gst_vops_mapper_unmap(mapper);
     for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++) {
-        if (port->unpacked[plane].data)
-            vops_image_free(port->context, &port->unpacked[plane]);
-        if (port->on_device[plane].data)
-            vops_image_free(port->context, &port->on_device[plane]);
+        if (mapper->unpacked[plane].data)
+            vops_image_free(mapper->context, &mapper->unpacked[plane]);
+        if (mapper->on_device[plane].data)
+            vops_image_free(mapper->context, &mapper->on_device[plane]);
     }
-    *port = (GstVopsPort){0};
+    *mapper = (GstVopsMapper){0};
 }
 
 /* A crop meta is to be applied when the caps already have its size, and the memory has more. */
@@ -118,9 +118,9 @@ static gboolean check_video(const GstVopsFormat *format, GstBuffer *buffer, GErr
                          GST_VIDEO_INFO_NAME(info), info->width, info->height, needed);
 }
 
-gboolean gst_vops_port_check(const GstVopsPort *port, GstBuffer *buffer, GError **error)
+gboolean gst_vops_mapper_check(const GstVopsMapper *mapper, GstBuffer *buffer, GError **error)
 {
-    const GstVopsFormat *format = &port->format;
+    const GstVopsFormat *format = &mapper->format;
     if (!format->is_tensor)
         return check_video(format, buffer, error);
     const gsize size = gst_buffer_get_size(buffer), needed = gst_vops_format_bytes(format);
@@ -152,23 +152,24 @@ gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, G
             GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped"));
 }
 
-static gboolean map_stored(GstVopsPort *port, GstBuffer *buffer, GstMapFlags access,
+static gboolean map_stored(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,
                            VopsMemory memory)
 {
-    const GstVopsFormat *format = &port->format;
+    const GstVopsFormat *format = &mapper->format;
     if (format->is_tensor) {
-        if (!gst_buffer_map(buffer, &port->tensor, access))
+        if (!gst_buffer_map(buffer, &mapper->tensor, access))
             return FALSE;
-        port->stored[0] = (VopsImage){.data = port->tensor.data, .shape = format->planes[0].shape};
+        mapper->stored[0] =
+            (VopsImage){.data = mapper->tensor.data, .shape = format->planes[0].shape};
         return TRUE;
     }
-    if (!map_video(&port->video, format, buffer, access))
+    if (!map_video(&mapper->video, format, buffer, access))
         return FALSE;
     for (int plane = 0; plane < stored_planes(format); plane++)
-        port->stored[plane] =
-            (VopsImage){.data = GST_VIDEO_FRAME_PLANE_DATA(&port->video, plane),
+        mapper->stored[plane] =
+            (VopsImage){.data = GST_VIDEO_FRAME_PLANE_DATA(&mapper->video, plane),
                         .shape = stored_shape(format, plane),
-                        .row_stride = GST_VIDEO_FRAME_PLANE_STRIDE(&port->video, plane),
+                        .row_stride = GST_VIDEO_FRAME_PLANE_STRIDE(&mapper->video, plane),
                         .memory = memory};
     return TRUE;
 }
@@ -179,12 +180,12 @@ static gboolean is_aligned(const VopsImage *image)
     return ((guintptr)image->data | image->row_stride) % vops_sample_size(image->shape.type) == 0;
 }
 
-static gboolean needs_unpacking(const GstVopsPort *port)
+static gboolean needs_unpacking(const GstVopsMapper *mapper)
 {
-    for (int plane = 0; plane < stored_planes(&port->format); plane++)
-        if (!is_aligned(&port->stored[plane]))
+    for (int plane = 0; plane < stored_planes(&mapper->format); plane++)
+        if (!is_aligned(&mapper->stored[plane]))
             return TRUE;
-    return port->format.packing != GST_VOPS_PACKING_NONE;
+    return mapper->format.packing != GST_VOPS_PACKING_NONE;
 }
 
 /* The same rows as plain bytes. A planar image here is a tensor, and has no gaps. */
@@ -214,146 +215,148 @@ static VopsStatus copy_bytes(VopsContext *context, const VopsImage *src, const V
 }
 
 /* Turns stored samples into plain ones, or back. */
-static VopsStatus recode(const GstVopsPort *port, gboolean to_plain, const VopsImage *src,
+static VopsStatus recode(const GstVopsMapper *mapper, gboolean to_plain, const VopsImage *src,
                          const VopsImage *dst)
 {
-    VopsContext *context = port->context;
-    if (port->format.packing == GST_VOPS_PACKING_HIGH_BITS)
+    VopsContext *context = mapper->context;
+    if (mapper->format.packing == GST_VOPS_PACKING_HIGH_BITS)
         return vops_shift(context, to_plain ? -P010_SHIFT : P010_SHIFT, src, dst);
-    if (port->format.packing == GST_VOPS_PACKING_BIG_ENDIAN)
+    if (mapper->format.packing == GST_VOPS_PACKING_BIG_ENDIAN)
         return vops_swap_bytes(context, src, dst);
     return VOPS_OK;
 }
 
-static VopsStatus unpack_plane(const GstVopsPort *port, int plane)
+static VopsStatus unpack_plane(const GstVopsMapper *mapper, int plane)
 {
-    const VopsImage *stored = &port->stored[plane], *unpacked = &port->unpacked[plane];
-    if (is_aligned(stored) && port->format.packing != GST_VOPS_PACKING_NONE)
-        return recode(port, TRUE, stored, unpacked);
-    const VopsStatus status = copy_bytes(port->context, stored, unpacked);
-    return status == VOPS_OK ? recode(port, TRUE, unpacked, unpacked) : status;
+    const VopsImage *stored = &mapper->stored[plane], *unpacked = &mapper->unpacked[plane];
+    if (is_aligned(stored) && mapper->format.packing != GST_VOPS_PACKING_NONE)
+        return recode(mapper, TRUE, stored, unpacked);
+    const VopsStatus status = copy_bytes(mapper->context, stored, unpacked);
+    return status == VOPS_OK ? recode(mapper, TRUE, unpacked, unpacked) : status;
 }
 
-static VopsStatus pack_plane(const GstVopsPort *port, int plane)
+static VopsStatus pack_plane(const GstVopsMapper *mapper, int plane)
 {
-    const VopsImage *stored = &port->stored[plane], *unpacked = &port->unpacked[plane];
-    if (is_aligned(stored) && port->format.packing != GST_VOPS_PACKING_NONE)
-        return recode(port, FALSE, unpacked, stored);
-    const VopsStatus status = recode(port, FALSE, unpacked, unpacked);
-    return status == VOPS_OK ? copy_bytes(port->context, unpacked, stored) : status;
+    const VopsImage *stored = &mapper->stored[plane], *unpacked = &mapper->unpacked[plane];
+    if (is_aligned(stored) && mapper->format.packing != GST_VOPS_PACKING_NONE)
+        return recode(mapper, FALSE, unpacked, stored);
+    const VopsStatus status = recode(mapper, FALSE, unpacked, unpacked);
+    return status == VOPS_OK ? copy_bytes(mapper->context, unpacked, stored) : status;
 }
 
-static VopsStatus repack(const GstVopsPort *port, GstMapFlags access)
+static VopsStatus repack(const GstVopsMapper *mapper, GstMapFlags access)
 {
-    VopsContext *context = port->context;
-    if (is_packed_422(&port->format)) {
+    VopsContext *context = mapper->context;
+    if (is_packed_422(&mapper->format)) {
         const VopsPacked422 order =
-            port->format.packing == GST_VOPS_PACKING_YUY2 ? VOPS_YUY2 : VOPS_UYVY;
-        const VopsImage *luma = &port->unpacked[0], *chroma = &port->unpacked[1];
-        return access == GST_MAP_READ ? vops_split_422(context, order, port->stored, luma, chroma)
-                                      : vops_merge_422(context, order, luma, chroma, port->stored);
+            mapper->format.packing == GST_VOPS_PACKING_YUY2 ? VOPS_YUY2 : VOPS_UYVY;
+        const VopsImage *luma = &mapper->unpacked[0], *chroma = &mapper->unpacked[1];
+        return access == GST_MAP_READ
+                   ? vops_split_422(context, order, mapper->stored, luma, chroma)
+                   : vops_merge_422(context, order, luma, chroma, mapper->stored);
     }
     VopsStatus status = VOPS_OK;
-    for (int plane = 0; plane < port->format.n_planes && status == VOPS_OK; plane++)
-        status = access == GST_MAP_READ ? unpack_plane(port, plane) : pack_plane(port, plane);
+    for (int plane = 0; plane < mapper->format.n_planes && status == VOPS_OK; plane++)
+        status = access == GST_MAP_READ ? unpack_plane(mapper, plane) : pack_plane(mapper, plane);
     return status;
 }
 
-static VopsStatus transfer_plane(const GstVopsPort *port, int plane, GstMapFlags access)
+static VopsStatus transfer_plane(const GstVopsMapper *mapper, int plane, GstMapFlags access)
 {
-    VopsImage host = port->on_host[plane], device = port->on_device[plane];
+    VopsImage host = mapper->on_host[plane], device = mapper->on_device[plane];
     if (!is_aligned(&host)) {
         host = as_bytes(&host);
         device = as_bytes(&device);
     }
-    return access == GST_MAP_READ ? vops_image_upload(port->context, &host, &device)
-                                  : vops_image_download(port->context, &device, &host);
+    return access == GST_MAP_READ ? vops_image_upload(mapper->context, &host, &device)
+                                  : vops_image_download(mapper->context, &device, &host);
 }
 
 /* Puts images on the device in the place of the stored ones. */
-static VopsStatus stage(GstVopsPort *port, GstMapFlags access)
+static VopsStatus stage(GstVopsMapper *mapper, GstMapFlags access)
 {
     VopsStatus status = VOPS_OK;
-    for (int plane = 0; plane < stored_planes(&port->format) && status == VOPS_OK; plane++) {
-        port->on_host[plane] = port->stored[plane];
-        if (!port->on_device[plane].data)
-            status = vops_image_alloc(port->context, &port->on_host[plane].shape,
-                                      &port->on_device[plane]);
-        port->stored[plane] = port->on_device[plane];
+    for (int plane = 0; plane < stored_planes(&mapper->format) && status == VOPS_OK; plane++) {
+        mapper->on_host[plane] = mapper->stored[plane];
+        if (!mapper->on_device[plane].data)
+            status = vops_image_alloc(mapper->context, &mapper->on_host[plane].shape,
+                                      &mapper->on_device[plane]);
+        mapper->stored[plane] = mapper->on_device[plane];
         if (status == VOPS_OK && access == GST_MAP_READ)
-            status = transfer_plane(port, plane, access);
+            status = transfer_plane(mapper, plane, access);
     }
     return status;
 }
 
-static VopsStatus expose_planes(GstVopsPort *port, GstMapFlags access)
+static VopsStatus expose_planes(GstVopsMapper *mapper, GstMapFlags access)
 {
-    const gboolean unpack = needs_unpacking(port);
-    for (int plane = 0; plane < port->format.n_planes; plane++) {
-        if (unpack && !port->unpacked[plane].data) {
+    const gboolean unpack = needs_unpacking(mapper);
+    for (int plane = 0; plane < mapper->format.n_planes; plane++) {
+        if (unpack && !mapper->unpacked[plane].data) {
             const VopsStatus status = vops_image_alloc(
-                port->context, &port->format.planes[plane].shape, &port->unpacked[plane]);
+                mapper->context, &mapper->format.planes[plane].shape, &mapper->unpacked[plane]);
             if (status != VOPS_OK)
                 return status;
         }
-        port->planes[plane] = unpack ? port->unpacked[plane] : port->stored[plane];
+        mapper->planes[plane] = unpack ? mapper->unpacked[plane] : mapper->stored[plane];
     }
-    return unpack && access == GST_MAP_READ ? repack(port, access) : VOPS_OK;
+    return unpack && access == GST_MAP_READ ? repack(mapper, access) : VOPS_OK;
 }
 
-gboolean gst_vops_port_map(GstVopsPort *port, GstBuffer *buffer, GstMapFlags access, GError **error)
+gboolean gst_vops_mapper_map(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,
+                             GError **error)
 {
-    if (!gst_vops_port_check(port, buffer, error))
+    if (!gst_vops_mapper_check(mapper, buffer, error))
         return FALSE;
-    const GstMapFlags on_device = is_on_cuda(port) && !port->format.is_tensor
-                                      ? gst_vops_cuda_map_flag(port->engine, buffer)
+    const GstMapFlags on_device = is_on_cuda(mapper) && !mapper->format.is_tensor
+                                      ? gst_vops_cuda_map_flag(mapper->backend, buffer)
                                       : 0;
-    if (on_device && !gst_vops_check(gst_vops_cuda_join(port->engine, buffer, access), error))
+    if (on_device && !gst_vops_check(gst_vops_cuda_join(mapper->backend, buffer, access), error))
         return FALSE;
-    if (!map_stored(port, buffer, access | on_device, on_device ? VOPS_DEVICE : VOPS_HOST))
+    if (!map_stored(mapper, buffer, access | on_device, on_device ? VOPS_DEVICE : VOPS_HOST))
         return GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped");
-    port->buffer = buffer;
-    port->is_staged = is_on_cuda(port) && !on_device;
-    if ((!port->is_staged || gst_vops_check(stage(port, access), error)) &&
-        gst_vops_check(expose_planes(port, access), error))
+    mapper->buffer = buffer;
+    mapper->is_staged = is_on_cuda(mapper) && !on_device;
+    if ((!mapper->is_staged || gst_vops_check(stage(mapper, access), error)) &&
+        gst_vops_check(expose_planes(mapper, access), error))
         return TRUE;
-    gst_vops_port_unmap(port);
+    gst_vops_mapper_unmap(mapper);
     return FALSE;
 }
 
-gboolean gst_vops_port_commit(GstVopsPort *port, GError **error)
+gboolean gst_vops_mapper_commit(GstVopsMapper *mapper, GError **error)
 {
-    VopsStatus status = needs_unpacking(port) ? repack(port, GST_MAP_WRITE) : VOPS_OK;
-    const int staged_planes = port->is_staged ? stored_planes(&port->format) : 0;
+    VopsStatus status = needs_unpacking(mapper) ? repack(mapper, GST_MAP_WRITE) : VOPS_OK;
+    const int staged_planes = mapper->is_staged ? stored_planes(&mapper->format) : 0;
     for (int plane = 0; plane < staged_planes && status == VOPS_OK; plane++)
-        status = transfer_plane(port, plane, GST_MAP_WRITE);
-    if (status == VOPS_OK && is_on_cuda(port))
-        status = gst_vops_cuda_finish(port->engine);
+        status = transfer_plane(mapper, plane, GST_MAP_WRITE);
+    if (status == VOPS_OK && is_on_cuda(mapper))
+        status = gst_vops_cuda_finish(mapper->backend);
     return gst_vops_check(status, error);
 }
 
-void gst_vops_port_unmap(GstVopsPort *port)
+void gst_vops_mapper_unmap(GstVopsMapper *mapper)
 {
-    if (!port->buffer)
+    if (!mapper->buffer)
         return;
-    if (port->format.is_tensor)
-        gst_buffer_unmap(port->buffer, &port->tensor);
+    if (mapper->format.is_tensor)
+        gst_buffer_unmap(mapper->buffer, &mapper->tensor);
     else
-        gst_video_frame_unmap(&port->video);
-    port->buffer = NULL;
+        gst_video_frame_unmap(&mapper->video);
+    mapper->buffer = NULL;
 }
 
-gboolean gst_vops_port_is_plain(const GstVopsPort *port, GstBuffer *buffer)
+gboolean gst_vops_mapper_is_plain(const GstVopsMapper *mapper, GstBuffer *buffer)
 {
     const GstVideoMeta *meta = gst_buffer_get_video_meta(buffer);
-    if (port->format.is_tensor || !meta)
+    if (mapper->format.is_tensor || !meta)
         return TRUE;
-    const GstVideoInfo *info = &port->format.video;
+    const GstVideoInfo *info = &mapper->format.video;
     for (guint plane = 0; plane < meta->n_planes; plane++)
         if (meta->offset[plane] != info->offset[plane] ||
             meta->stride[plane] != info->stride[plane])
             return FALSE;
-    return gst_buffer_get_size(buffer) >= info->size && !pending_crop(&port->format, buffer);
+    return gst_buffer_get_size(buffer) >= info->size && !pending_crop(&mapper->format, buffer);
 }
 
 gboolean gst_vops_buffer_is_gap(GstBuffer *buffer)

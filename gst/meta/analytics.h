@@ -20,6 +20,6 @@ void gst_vops_analytics_read_masks(GArray *masks, GstBuffer *buffer, GError **wa
 gboolean gst_vops_analytics_corners(const GstVopsLink *link, VopsPoint corners[4]);
 
 /* Writes in's relation metas anew on out, with the detections that the moved regions link to. */
-gboolean gst_vops_analytics_carry(GstVopsSampler *sampler, const GstVopsMove *move,
+gboolean gst_vops_analytics_carry(GstVopsMaskMover *mask_mover, const GstVopsMove *move,
                                   const GstVopsRegions *moved, GstBuffer *in, GstBuffer *out,
                                   GError **error);

@@ -21,7 +21,7 @@ void gst_vops_regions_register_metas(void)
     gst_vops_meta_register(GST_VOPS_LABELS_META, NULL);
     gst_vops_meta_register(GST_VOPS_MASK_META, gst_vops_mask_follow);
     gst_vops_meta_register(GST_VOPS_NAME_META, NULL);
-    gst_vops_meta_register(GST_VOPS_REGIONS_META, gst_vops_packed_follow);
+    gst_vops_meta_register(GST_VOPS_REGIONS_META, gst_vops_boxes_meta_follow);
     gst_vops_meta_register(GST_VOPS_SOURCE_META, gst_vops_source_follow);
     gst_vops_meta_register(GST_VOPS_STILL_META, never_follow);
     gst_vops_meta_register(GST_VOPS_WITNESS_META, NULL);
@@ -260,7 +260,7 @@ gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const
     gst_vops_meta_remove_all(buffer, GST_VOPS_REGIONS_META);
     /* The earlier ROI metas go only after their params have been copied. */
     guint earlier = gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
-    gst_vops_packed_write(g_steal_pointer(&regions), buffer, width, height);
+    gst_vops_boxes_meta_write(g_steal_pointer(&regions), buffer, width, height);
     if (earlier > 0)
         gst_buffer_foreach_meta(buffer, remove_roi, &earlier);
     return TRUE;

@@ -54,7 +54,7 @@ static GstVopsMirror mirror_of(const VopsBox *box, guint index, const GstVopsLin
     return (GstVopsMirror){index, id, box->label, rect, .is_detection = link->is_detection};
 }
 
-void gst_vops_packed_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height)
+void gst_vops_boxes_meta_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height)
 {
     GArray *boxes = regions->boxes;
     GArray *mirrors = g_array_sized_new(FALSE, FALSE, sizeof(GstVopsMirror),
@@ -104,7 +104,7 @@ static void predict(GstVopsMirror *mirror, const GstVopsStockMove *stock, GstBuf
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see what g_auto frees. */
-gboolean gst_vops_packed_follow(GstStructure *fields, const GstVopsStockMove *stock)
+gboolean gst_vops_boxes_meta_follow(GstStructure *fields, const GstVopsStockMove *stock)
 {
     gsize n_boxes, n_mirrors;
     const VopsBox *boxes = gst_vops_meta_table(fields, "boxes", sizeof *boxes, &n_boxes);

@@ -38,9 +38,9 @@ void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVop
 
 /* Adds the meta and the ROI metas to a buffer that has neither, and frees the regions. A new ROI
  * meta takes its id, parent and params from the one in the box's link. */
-void gst_vops_packed_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height);
+void gst_vops_boxes_meta_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height);
 
-gboolean gst_vops_packed_follow(GstStructure *fields, const GstVopsStockMove *stock);
+gboolean gst_vops_boxes_meta_follow(GstStructure *fields, const GstVopsStockMove *stock);
 
 static inline VopsRect gst_vops_roi_rect(const GstVideoRegionOfInterestMeta *roi)
 {

@@ -28,7 +28,7 @@ void gst_vops_mask_copy_image(GstVopsMask *mask, const VopsImage *image)
 {
     gst_vops_mask_alloc(mask, image->shape.type, image->shape.width, image->shape.height);
     for (int y = 0; y < image->shape.height; y++)
-        memcpy(gst_vops_id_row(&mask->image, y), gst_vops_id_row(image, y), mask->image.row_stride);
+        memcpy(vops_id_row(&mask->image, y), vops_id_row(image, y), mask->image.row_stride);
 }
 
 void gst_vops_mask_clear(GstVopsMask *mask)
@@ -158,11 +158,11 @@ gboolean gst_vops_mask_follow(GstStructure *fields, const GstVopsStockMove *stoc
     const GstVopsMove *move = &stock->move;
     if (gst_vops_move_is_stretch(move))
         return TRUE;
-    g_auto(GstVopsSampler) sampler = {0};
+    g_auto(GstVopsMaskMover) mask_mover = {0};
     g_auto(GstVopsMask) mask = {0};
     g_auto(GstVopsMask) moved = {0};
     if (!read_fields(&mask, fields, move->in_width, move->in_height, NULL) ||
-        !gst_vops_sampler_move(&sampler, &mask, move, &moved, NULL))
+        !gst_vops_mask_mover_move(&mask_mover, &mask, move, &moved, NULL))
         return FALSE;
     write_fields(&moved, fields);
     return TRUE;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meta/common.h"
+#include "model/idimage.h"
 #include "model/rle.h"
 
 typedef enum GstVopsMaskKind {
@@ -45,22 +46,3 @@ GstVopsMaskKind gst_vops_masks_first_kind(const GArray *masks);
 void gst_vops_masks_keep_kind(GArray *masks, GstVopsMaskKind kind);
 
 gboolean gst_vops_mask_follow(GstStructure *fields, const GstVopsStockMove *stock);
-
-static inline guint gst_vops_id_at(const VopsImage *image, const void *row, int x)
-{
-    return image->shape.type == VOPS_U8 ? ((const guint8 *)row)[x] : ((const guint16 *)row)[x];
-}
-
-static inline void gst_vops_id_set(const VopsImage *image, void *row, int x, guint id)
-{
-    if (image->shape.type == VOPS_U8)
-        ((guint8 *)row)[x] = id;
-    else
-        ((guint16 *)row)[x] = id;
-}
-
-/* The image's strides must be written out. */
-static inline void *gst_vops_id_row(const VopsImage *image, int y)
-{
-    return (char *)image->data + y * image->row_stride;
-}

@@ -11,7 +11,7 @@
 
 struct GstVopsMover {
     GstElement *element;
-    GstVopsSampler sampler;
+    GstVopsMaskMover mask_mover;
     gboolean warned_of_boxes, warned_of_masks;
 };
 
@@ -25,7 +25,7 @@ GstVopsMover *gst_vops_mover_new(GstElement *element)
 void gst_vops_mover_free(GstVopsMover *mover)
 {
     if (mover)
-        gst_vops_sampler_clear(&mover->sampler);
+        gst_vops_mask_mover_clear(&mover->mask_mover);
     g_free(mover);
 }
 
@@ -65,10 +65,10 @@ static guint8 *dropped_instances(const GArray *before, const GArray *after)
 static void erase(const VopsImage *image, const guint8 *dropped)
 {
     for (int y = 0; y < image->shape.height; y++) {
-        void *row = gst_vops_id_row(image, y);
+        void *row = vops_id_row(image, y);
         for (int x = 0; x < image->shape.width; x++)
-            if (dropped[gst_vops_id_at(image, row, x)])
-                gst_vops_id_set(image, row, x, 0);
+            if (dropped[vops_id_in_row(image, row, x)])
+                vops_id_set(image, row, x, 0);
     }
 }
 
@@ -81,8 +81,8 @@ static gboolean carry_masks(GstVopsMover *mover, const GstVopsMove *move, const 
     gst_vops_warn_once(mover->element, &mover->warned_of_masks, stale);
     for (guint i = 0; i < masks->len; i++) {
         g_auto(GstVopsMask) moved = {0};
-        if (!gst_vops_sampler_move(&mover->sampler, &g_array_index(masks, GstVopsMask, i), move,
-                                   &moved, error))
+        if (!gst_vops_mask_mover_move(&mover->mask_mover, &g_array_index(masks, GstVopsMask, i),
+                                      move, &moved, error))
             return FALSE;
         if (dropped && moved.kind == GST_VOPS_MASK_INSTANCE)
             erase(&moved.image, dropped);
@@ -124,7 +124,7 @@ static void carry_others(const GstVopsMove *move, GstBuffer *in, GstBuffer *out)
         for (gsize i = 0; i < G_N_ELEMENTS(own); i++)
             is_own |= meta->info->api == own[i];
         if (!is_own)
-            gst_vops_foreign_carry(move, meta, in, out);
+            gst_vops_other_meta_carry(move, meta, in, out);
     }
 }
 
@@ -135,7 +135,7 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     if (gst_vops_move_is_idle(move)) {
         gpointer state = NULL;
         for (GstMeta *meta; (meta = gst_buffer_iterate_meta(in, &state));)
-            gst_vops_foreign_copy(meta, in, out);
+            gst_vops_other_meta_copy(meta, in, out);
         return TRUE;
     }
     g_autoptr(GstVopsRegions) regions =
@@ -151,10 +151,10 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     g_autoptr(GstVopsRegions) moved = move_boxes(move, regions);
     g_autofree guint8 *dropped = dropped_instances(regions->boxes, moved->boxes);
     if (!carry_masks(mover, move, dropped, in, out, error) ||
-        !gst_vops_analytics_carry(&mover->sampler, move, moved, in, out, error))
+        !gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, error))
         return FALSE;
     if (regions->boxes->len > 0)
-        gst_vops_packed_write(g_steal_pointer(&moved), out, move->out_width, move->out_height);
+        gst_vops_boxes_meta_write(g_steal_pointer(&moved), out, move->out_width, move->out_height);
     return TRUE;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */

@@ -7,17 +7,17 @@
  * less than the 1 / 65536 by which a centre of a resize can miss an edge. */
 static const double tie_break = 1e-7;
 
-void gst_vops_sampler_clear(GstVopsSampler *sampler)
+void gst_vops_mask_mover_clear(GstVopsMaskMover *mask_mover)
 {
-    g_clear_pointer(&sampler->resize, vops_resize_destroy);
-    g_clear_pointer(&sampler->warp, vops_warp_destroy);
-    g_clear_pointer(&sampler->context, vops_context_destroy);
+    g_clear_pointer(&mask_mover->resize, vops_resize_destroy);
+    g_clear_pointer(&mask_mover->warp, vops_warp_destroy);
+    g_clear_pointer(&mask_mover->context, vops_context_destroy);
 }
 
 static void fill_rows(const VopsImage *image, int top, int bottom, int left, int right, guint id)
 {
     for (int y = top; y < bottom; y++) {
-        void *row = gst_vops_id_row(image, y);
+        void *row = vops_id_row(image, y);
         if (image->shape.type == VOPS_U8)
             memset((guint8 *)row + left, (int)id, right - left);
         for (int x = left; x < right && image->shape.type == VOPS_U16; x++)
@@ -53,7 +53,7 @@ static VopsResizeGrid grid_of(double scale, double shift, int first)
 }
 
 /* For a matrix that only scales and shifts; here the ties are exact. */
-static VopsStatus run_resize(GstVopsSampler *sampler, const VopsMatrix *matrix,
+static VopsStatus run_resize(GstVopsMaskMover *mask_mover, const VopsMatrix *matrix,
                              const VopsImage *src, const VopsImage *dst, VopsRect part)
 {
     const VopsImage cropped = vops_image_crop(dst, part);
@@ -64,29 +64,31 @@ static VopsStatus run_resize(GstVopsSampler *sampler, const VopsMatrix *matrix,
         .grid_x = grid_of(matrix->m[0][0], matrix->m[0][2], part.x),
         .grid_y = grid_of(matrix->m[1][1], matrix->m[1][2], part.y),
     };
-    const VopsResizeParams *last = &sampler->resize_params;
+    const VopsResizeParams *last = &mask_mover->resize_params;
     if (!is_same_size(&params.src, &last->src) || !is_same_size(&params.dst, &last->dst) ||
         !is_same_grid(params.grid_x, last->grid_x) || !is_same_grid(params.grid_y, last->grid_y))
-        g_clear_pointer(&sampler->resize, vops_resize_destroy);
-    sampler->resize_params = params;
+        g_clear_pointer(&mask_mover->resize, vops_resize_destroy);
+    mask_mover->resize_params = params;
     const VopsStatus status =
-        sampler->resize ? VOPS_OK : vops_resize_create(&sampler->resize, sampler->context, &params);
-    return status == VOPS_OK ? vops_resize_run(sampler->resize, src, &cropped) : status;
+        mask_mover->resize ? VOPS_OK
+                           : vops_resize_create(&mask_mover->resize, mask_mover->context, &params);
+    return status == VOPS_OK ? vops_resize_run(mask_mover->resize, src, &cropped) : status;
 }
 
-static VopsStatus run_warp(GstVopsSampler *sampler, const VopsMatrix *matrix, const VopsImage *src,
-                           const VopsImage *dst, VopsBorder border, int fill)
+static VopsStatus run_warp(GstVopsMaskMover *mask_mover, const VopsMatrix *matrix,
+                           const VopsImage *src, const VopsImage *dst, VopsBorder border, int fill)
 {
-    VopsWarpParams *params = &sampler->warp_params;
+    VopsWarpParams *params = &mask_mover->warp_params;
     if (!is_same_size(&src->shape, &params->src) || !is_same_size(&dst->shape, &params->dst) ||
-        border != params->border || fill != sampler->warp_fill)
-        g_clear_pointer(&sampler->warp, vops_warp_destroy);
-    sampler->warp_fill = fill;
+        border != params->border || fill != mask_mover->warp_fill)
+        g_clear_pointer(&mask_mover->warp, vops_warp_destroy);
+    mask_mover->warp_fill = fill;
     *params =
-        (VopsWarpParams){src->shape, dst->shape, VOPS_WARP_NEAREST, border, &sampler->warp_fill};
+        (VopsWarpParams){src->shape, dst->shape, VOPS_WARP_NEAREST, border, &mask_mover->warp_fill};
     const VopsStatus status =
-        sampler->warp ? VOPS_OK : vops_warp_create(&sampler->warp, sampler->context, params);
-    return status == VOPS_OK ? vops_warp_run(sampler->warp, matrix, src, dst) : status;
+        mask_mover->warp ? VOPS_OK
+                         : vops_warp_create(&mask_mover->warp, mask_mover->context, params);
+    return status == VOPS_OK ? vops_warp_run(mask_mover->warp, matrix, src, dst) : status;
 }
 
 /* From the coordinates of the frame to those of an image that is stretched over an area of it. */
@@ -125,16 +127,17 @@ static VopsRect samples_of(const VopsMatrix *matrix, VopsRect rect, const VopsSh
 }
 
 /* Fills the image of moved, whose area and size are set. */
-static gboolean resample(GstVopsSampler *sampler, const GstVopsMask *mask, const GstVopsMove *move,
-                         VopsBorder border, int fill, const GstVopsMask *moved, GError **error)
+static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
+                         const GstVopsMove *move, VopsBorder border, int fill,
+                         const GstVopsMask *moved, GError **error)
 {
     const VopsImage *src = &mask->image, *dst = &moved->image;
     if (src->shape.type == VOPS_U8 && fill > G_MAXUINT8)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "mask-fill: %d does not fit a mask of 8 bits", fill);
-    if (!sampler->context &&
-        !gst_vops_check(vops_context_create(&sampler->context, &(VopsContextParams){.threads = 1}),
-                        error))
+    if (!mask_mover->context &&
+        !gst_vops_check(
+            vops_context_create(&mask_mover->context, &(VopsContextParams){.threads = 1}), error))
         return FALSE;
     const VopsMatrix to_image = frame_to_image(moved->area, &dst->shape);
     const VopsMatrix matrix = vops_matrix_then(
@@ -145,9 +148,9 @@ static gboolean resample(GstVopsSampler *sampler, const GstVopsMask *mask, const
         const VopsRect all = {0, 0, src->shape.width, src->shape.height};
         shown = vops_rect_intersect(shown, samples_of(&matrix, all, &dst->shape));
         if (shown.width > 0)
-            status = run_resize(sampler, &matrix, src, dst, shown);
+            status = run_resize(mask_mover, &matrix, src, dst, shown);
     } else {
-        status = run_warp(sampler, &matrix, src, dst, border, fill);
+        status = run_warp(mask_mover, &matrix, src, dst, border, fill);
     }
     fill_around(dst, shown, fill);
     return gst_vops_check(status, error);
@@ -166,8 +169,8 @@ static VopsRect moved_area(const GstVopsMask *mask, GstVopsMove move)
     return gst_vops_move_box(&move, &box) ? gst_vops_box_pixels(&box) : (VopsRect){0};
 }
 
-gboolean gst_vops_sampler_move(GstVopsSampler *sampler, const GstVopsMask *mask,
-                               const GstVopsMove *move, GstVopsMask *moved, GError **error)
+gboolean gst_vops_mask_mover_move(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
+                                  const GstVopsMove *move, GstVopsMask *moved, GError **error)
 {
     const VopsRect frame = {0, 0, move->in_width, move->in_height};
     const gboolean is_whole = memcmp(&mask->area, &frame, sizeof frame) == 0;
@@ -186,7 +189,7 @@ gboolean gst_vops_sampler_move(GstVopsSampler *sampler, const GstVopsMask *mask,
     gst_vops_mask_alloc(moved, shape.type, shape.width, shape.height);
     /* Classes continue past the edge as the picture does. An object does not: its box is one. */
     const gboolean continues = is_whole && mask->kind == GST_VOPS_MASK_CLASS;
-    return resample(sampler, mask, move, continues ? move->border : VOPS_BORDER_CONSTANT,
+    return resample(mask_mover, mask, move, continues ? move->border : VOPS_BORDER_CONSTANT,
                     move->mask_fill >= 0 ? move->mask_fill : gst_vops_mask_blank(mask), moved,
                     error);
 }
@@ -194,17 +197,17 @@ gboolean gst_vops_sampler_move(GstVopsSampler *sampler, const GstVopsMask *mask,
 static void paint(const VopsImage *from, guint blank, const VopsImage *to)
 {
     for (int y = 0; y < to->shape.height; y++) {
-        const void *row = gst_vops_id_row(from, y);
-        void *painted = gst_vops_id_row(to, y);
+        const void *row = vops_id_row(from, y);
+        void *painted = vops_id_row(to, y);
         for (int x = 0; x < to->shape.width; x++) {
-            const guint id = gst_vops_id_at(from, row, x);
-            gst_vops_id_set(to, painted, x, id == blank ? gst_vops_id_at(to, painted, x) : id);
+            const guint id = vops_id_in_row(from, row, x);
+            vops_id_set(to, painted, x, id == blank ? vops_id_in_row(to, painted, x) : id);
         }
     }
 }
 
 /* move ends in the image's own coordinates. Only the part that the mask lands on is worked. */
-static gboolean paint_over(GstVopsSampler *sampler, const GstVopsMask *mask,
+static gboolean paint_over(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
                            const GstVopsMove *move, const VopsImage *image, GError **error)
 {
     g_auto(GstVopsMask) moved = {.area = moved_area(mask, *move)};
@@ -212,16 +215,16 @@ static gboolean paint_over(GstVopsSampler *sampler, const GstVopsMask *mask,
         return TRUE;
     gst_vops_mask_alloc(&moved, mask->image.shape.type, moved.area.width, moved.area.height);
     const int blank = gst_vops_mask_blank(mask);
-    if (!resample(sampler, mask, move, VOPS_BORDER_CONSTANT, blank, &moved, error))
+    if (!resample(mask_mover, mask, move, VOPS_BORDER_CONSTANT, blank, &moved, error))
         return FALSE;
     const VopsImage part = vops_image_crop(image, moved.area);
     paint(&moved.image, blank, &part);
     return TRUE;
 }
 
-gboolean gst_vops_sampler_flatten(GstVopsSampler *sampler, const GstVopsMask *masks, guint count,
-                                  const GstVopsMove *move, int blank, const VopsImage *image,
-                                  GError **error)
+gboolean gst_vops_mask_mover_flatten(GstVopsMaskMover *mask_mover, const GstVopsMask *masks,
+                                     guint count, const GstVopsMove *move, int blank,
+                                     const VopsImage *image, GError **error)
 {
     const VopsRect frame = {0, 0, move->out_width, move->out_height};
     const GstVopsMove to_image =
@@ -232,14 +235,14 @@ gboolean gst_vops_sampler_flatten(GstVopsSampler *sampler, const GstVopsMask *ma
     if (lowest && lowest->image.shape.type == image->shape.type &&
         gst_vops_mask_blank(lowest) == blank) {
         const GstVopsMask whole = {.area = to_image.visible, .image = *image};
-        if (!resample(sampler, lowest, &to_image, VOPS_BORDER_CONSTANT, blank, &whole, error))
+        if (!resample(mask_mover, lowest, &to_image, VOPS_BORDER_CONSTANT, blank, &whole, error))
             return FALSE;
         count--;
     } else {
         fill_around(image, (VopsRect){0}, blank);
     }
     while (count-- > 0)
-        if (!paint_over(sampler, &masks[count], &to_image, image, error))
+        if (!paint_over(mask_mover, &masks[count], &to_image, image, error))
             return FALSE;
     return TRUE;
 }

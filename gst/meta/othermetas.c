@@ -18,7 +18,7 @@ static gboolean can_leave_buffer(const GstMeta *meta)
            meta->info->api != GST_VIDEO_CROP_META_API_TYPE;
 }
 
-void gst_vops_foreign_copy(GstMeta *meta, GstBuffer *in, GstBuffer *out)
+void gst_vops_other_meta_copy(GstMeta *meta, GstBuffer *in, GstBuffer *out)
 {
     GstMetaTransformCopy whole = {.size = -1};
     if (can_leave_buffer(meta))
@@ -50,13 +50,14 @@ static void offer_move(const GstVopsMove *move, GstMeta *meta, GstBuffer *in, Gs
                                    &(GstVideoMetaTransform){&in_info, &out_info});
 }
 
-void gst_vops_foreign_carry(const GstVopsMove *move, GstMeta *meta, GstBuffer *in, GstBuffer *out)
+void gst_vops_other_meta_carry(const GstVopsMove *move, GstMeta *meta, GstBuffer *in,
+                               GstBuffer *out)
 {
     const gboolean is_affected =
         has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
         (has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) && !gst_vops_move_is_stretch(move));
     if (!is_affected)
-        gst_vops_foreign_copy(meta, in, out);
+        gst_vops_other_meta_copy(meta, in, out);
     else if (can_leave_buffer(meta))
         offer_move(move, meta, in, out);
 }

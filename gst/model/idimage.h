@@ -1,11 +1,29 @@
-/* Reading a resolved image of ids in host memory, whichever of the two types it has. */
+/* Reads and writes an image of 8-bit or 16-bit ids in host memory. */
 #pragma once
 
 #include <glib.h>
 #include <visionops/image.h>
 
-static inline int vops_id_at(const VopsImage *ids, int x, int y)
+static inline guint vops_id_in_row(const VopsImage *image, const void *row, int x)
 {
-    const guint8 *row = (const guint8 *)ids->data + y * ids->row_stride;
-    return ids->shape.type == VOPS_U8 ? row[x] : ((const guint16 *)row)[x];
+    return image->shape.type == VOPS_U8 ? ((const guint8 *)row)[x] : ((const guint16 *)row)[x];
+}
+
+static inline void vops_id_set(const VopsImage *image, void *row, int x, guint id)
+{
+    if (image->shape.type == VOPS_U8)
+        ((guint8 *)row)[x] = id;
+    else
+        ((guint16 *)row)[x] = id;
+}
+
+/* The image's strides must be written out. */
+static inline void *vops_id_row(const VopsImage *image, int y)
+{
+    return (char *)image->data + y * image->row_stride;
+}
+
+static inline int vops_id_at(const VopsImage *image, int x, int y)
+{
+    return (int)vops_id_in_row(image, vops_id_row(image, y), x);
 }

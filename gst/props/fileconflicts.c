@@ -34,7 +34,7 @@ static void add_properties(GArray *uses, GstElement *element, const char *owner)
     g_autofree GParamSpec **specs =
         g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
     for (guint i = 0; i < count; i++) {
-        const GstVopsProperty *property = gst_vops_spec_property(specs[i]);
+        const GstVopsProperty *property = gst_vops_param_spec_property(specs[i]);
         if (!property || property->file == GST_VOPS_NO_FILE)
             continue;
         g_autofree char *path = NULL;
@@ -120,7 +120,7 @@ static gboolean check_apart(const Use *a, const Use *b, GError **error)
     return check_outside(a, b, error) && check_outside(b, a, error);
 }
 
-gboolean gst_vops_clash_check(GstElement *element, GError **error)
+gboolean gst_vops_file_conflicts_check(GstElement *element, GError **error)
 {
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
     g_array_set_clear_func(uses, clear_use);

@@ -54,7 +54,8 @@ static GParamSpec *describe(GObjectClass *owner, const GstVopsProperty *property
     }
 }
 
-GParamSpec *gst_vops_spec_new(GObjectClass *owner, const GstVopsProperty *property, gsize base)
+GParamSpec *gst_vops_param_spec_new(GObjectClass *owner, const GstVopsProperty *property,
+                                    gsize base)
 {
     GstVopsProperty *kept = g_memdup2(property, sizeof *property);
     kept->offset += base;
@@ -63,7 +64,7 @@ GParamSpec *gst_vops_spec_new(GObjectClass *owner, const GstVopsProperty *proper
     return spec;
 }
 
-const GstVopsProperty *gst_vops_spec_property(GParamSpec *spec)
+const GstVopsProperty *gst_vops_param_spec_property(GParamSpec *spec)
 {
     return g_param_spec_get_qdata(spec, property_quark());
 }

@@ -4,7 +4,8 @@
 #include "props/settings.h"
 
 /* The spec keeps a copy of the entry, with base added to its offset. */
-GParamSpec *gst_vops_spec_new(GObjectClass *owner, const GstVopsProperty *property, gsize base);
+GParamSpec *gst_vops_param_spec_new(GObjectClass *owner, const GstVopsProperty *property,
+                                    gsize base);
 
 /* NULL for a spec that is not ours. */
-const GstVopsProperty *gst_vops_spec_property(GParamSpec *spec);
+const GstVopsProperty *gst_vops_param_spec_property(GParamSpec *spec);

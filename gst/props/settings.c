@@ -220,7 +220,7 @@ static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *
 {
     Store *store = store_of(object);
     g_autoptr(GError) error = NULL;
-    const GstVopsProperty *property = gst_vops_spec_property(spec);
+    const GstVopsProperty *property = gst_vops_param_spec_property(spec);
     g_mutex_lock(&store->lock);
     const gboolean changed = change(store, property, value, &error);
     const gboolean is_overruled = changed && is_newly_overruled(store, property);
@@ -234,7 +234,7 @@ static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *
 
 static void get_property(GObject *object, G_GNUC_UNUSED guint id, GValue *value, GParamSpec *spec)
 {
-    const GstVopsProperty *property = gst_vops_spec_property(spec);
+    const GstVopsProperty *property = gst_vops_param_spec_property(spec);
     if (property->kind == GST_VOPS_REPORT) {
         property->get(GST_ELEMENT(object), value);
         return;
@@ -254,7 +254,7 @@ void gst_vops_settings_install(gpointer element_class, const GstVopsProperty *ta
     static int last_id;
     for (const GstVopsProperty *property = table; property->name; property++)
         g_object_class_install_property(object_class, g_atomic_int_add(&last_id, 1) + 1,
-                                        gst_vops_spec_new(object_class, property, base));
+                                        gst_vops_param_spec_new(object_class, property, base));
 }
 
 static void free_store(gpointer data)
@@ -275,7 +275,7 @@ void gst_vops_settings_init(gpointer element, gsize size)
     g_autofree GParamSpec **specs =
         g_object_class_list_properties(G_OBJECT_GET_CLASS(element), &count);
     for (guint i = 0; i < count; i++) {
-        const GstVopsProperty *property = gst_vops_spec_property(specs[i]);
+        const GstVopsProperty *property = gst_vops_param_spec_property(specs[i]);
         if (!property || property->kind == GST_VOPS_REPORT)
             continue;
         g_ptr_array_add(header->properties, (gpointer)property);
@@ -296,7 +296,7 @@ gboolean gst_vops_settings_start(gpointer element)
 {
     Store *store = store_of(element);
     GError *error = NULL;
-    gst_vops_clash_check(element, &error);
+    gst_vops_file_conflicts_check(element, &error);
     g_mutex_lock(&store->lock);
     Header *parsed = copy(store->newest);
     for (guint i = 0; i < parsed->properties->len && !error; i++)

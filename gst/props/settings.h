@@ -66,8 +66,8 @@ void gst_vops_settings_install(gpointer element_class, const GstVopsProperty *ta
 /* Call it from the final class. The settings are freed with the element. */
 void gst_vops_settings_init(gpointer element, gsize size);
 
-/* Sees that no file clashes with another of the pipeline, parses every text, and adopts the result.
- * On failure posts the error. */
+/* Sees that no file conflicts with another of the pipeline, parses every text, and adopts the
+ * result. On failure posts the error. */
 gboolean gst_vops_settings_start(gpointer element);
 void gst_vops_settings_stop(gpointer element);
 

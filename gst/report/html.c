@@ -50,9 +50,9 @@ static void put_text(GString *out, const char *text)
     g_string_append(out, escaped);
 }
 
-static void put_class(GString *out, const VopsTally *tally, int id)
+static void put_class(GString *out, const VopsTotals *totals, int id)
 {
-    g_autofree char *title = vops_classes_title(tally->classes, id);
+    g_autofree char *title = vops_classes_title(totals->classes, id);
     put_text(out, title);
 }
 
@@ -78,58 +78,58 @@ static void put_bar_cell(GString *out, double score, guint32 rgb)
         vops_percent(isnan(score) ? 0 : score, 1).text, rgb, vops_percent(score, 2).text);
 }
 
-static void put_summary(GString *out, const VopsTally *tally)
+static void put_summary(GString *out, const VopsTotals *totals)
 {
     put(out,
         "<h1>Segmentation report</h1><p>" COUNT " frames, " COUNT " pixels counted, " COUNT
         " ignored. Scores are in per cent.",
-        tally->frames, vops_tally_scores(tally).pixels, tally->counts.total.ignored);
+        totals->frames, vops_totals_scores(totals).pixels, totals->counts.total.ignored);
     double low, high;
-    if (vops_tally_interval(tally, &low, &high))
+    if (vops_totals_interval(totals, &low, &high))
         put(out, " The 95%% interval of mIoU over the frames is %s to %s.",
             vops_percent(low, 2).text, vops_percent(high, 2).text);
-    if (!tally->is_complete)
+    if (!totals->is_complete)
         put(out, "<p class=alert>This report is incomplete: not every frame was scored.");
-    if (tally->unpaired_pred || tally->unpaired_truth)
+    if (totals->unpaired_pred || totals->unpaired_truth)
         put(out, "<p class=alert>Frames without a partner: " COUNT " predicted, " COUNT " true.",
-            tally->unpaired_pred, tally->unpaired_truth);
+            totals->unpaired_pred, totals->unpaired_truth);
     VopsHeadline headlines[VOPS_MOST_HEADLINES];
-    vops_tally_headlines(tally, headlines);
+    vops_totals_headlines(totals, headlines);
     put(out, "<dl>");
     for (const VopsHeadline *line = headlines; line->title; line++)
         put(out, "<div><dt>%s<dd>%s</div>", line->title, vops_percent(line->score, 2).text);
     put(out, "</dl>\n");
 }
 
-static void put_classes(GString *out, const VopsTally *tally)
+static void put_classes(GString *out, const VopsTotals *totals)
 {
-    const gboolean has_boundary = tally->rules.boundary_ratio > 0;
-    g_autoptr(GArray) present = vops_tally_present(tally, VOPS_MAX_CLASSES);
+    const gboolean has_boundary = totals->rules.boundary_ratio > 0;
+    g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
     g_autofree char *note = g_strdup_printf("%u of %d occur. Click a column to sort by it.",
-                                            present->len, tally->counts.classes);
+                                            present->len, totals->counts.classes);
     open_table(out, "Classes", note,
                has_boundary ? "id,<class,IoU,precision,recall,Dice,true pixels,boundary IoU"
                             : "id,<class,IoU,precision,recall,Dice,true pixels");
     for (guint i = 0; i < present->len; i++) {
         const VopsClassCount count = vops_counts_at(present, (int)i);
         put(out, "\n<tr><td>%d<td class=name>", count.id);
-        put_class(out, tally, count.id);
-        put_bar_cell(out, vops_iou(count), vops_bar_color(tally->classes, count.id));
+        put_class(out, totals, count.id);
+        put_bar_cell(out, vops_iou(count), vops_bar_color(totals->classes, count.id));
         put(out, "<td>%s<td>%s<td>%s<td>" COUNT,
             vops_percent(vops_ratio(count.hits, count.pred), 2).text,
             vops_percent(vops_ratio(count.hits, count.truth), 2).text,
             vops_percent(vops_dice(count), 2).text, count.truth);
         if (has_boundary)
             put(out, "<td>%s",
-                vops_percent(vops_iou(vops_counts_at(tally->boundary, count.id)), 2).text);
+                vops_percent(vops_iou(vops_counts_at(totals->boundary, count.id)), 2).text);
     }
     close_table(out);
 }
 
-static void put_categories(GString *out, const VopsTally *tally)
+static void put_categories(GString *out, const VopsTotals *totals)
 {
     g_autoptr(GArray) counts = NULL;
-    g_autoptr(GPtrArray) names = vops_tally_categories(tally, &counts);
+    g_autoptr(GPtrArray) names = vops_totals_categories(totals, &counts);
     if (names->len == 0)
         return;
     open_table(out, "Categories", "The classes of a category count as one.", "<category,IoU");
@@ -147,26 +147,26 @@ enum {
     MAP_SIDE = 760,
 };
 
-static void put_heat_cell(GString *out, const VopsTally *tally, int truth, int pred, int x, int y,
+static void put_heat_cell(GString *out, const VopsTotals *totals, int truth, int pred, int x, int y,
                           int cell)
 {
-    const double share = vops_share_of_truth(&tally->counts, truth, pred);
+    const double share = vops_share_of_truth(&totals->counts, truth, pred);
     if (share == 0)
         return;
     put(out, "<rect x=%d y=%d width=%d height=%d fill=#%06x><title>", x, y, cell - 1, cell - 1,
         vops_heat_color(share, truth == pred));
-    put_class(out, tally, truth);
-    put_class(g_string_append(out, " &rarr; "), tally, pred);
+    put_class(out, totals, truth);
+    put_class(g_string_append(out, " &rarr; "), totals, pred);
     put(out, ": %s%%, " COUNT " pixels</title></rect>", vops_percent(share, 2).text,
-        tally->counts.matrix[truth * tally->counts.stride + pred]);
+        totals->counts.matrix[truth * totals->counts.stride + pred]);
     if (cell >= 26 && share >= 0.005)
         put(out, "<text class=value x=%d y=%d text-anchor=middle>%s</text>", x + cell / 2,
             y + cell / 2 + 4, vops_percent(share, cell >= 50).text);
 }
 
-static void put_heat_map(GString *out, const VopsTally *tally)
+static void put_heat_map(GString *out, const VopsTotals *totals)
 {
-    g_autoptr(GArray) shown = vops_tally_present(tally, VOPS_MOST_HEAT_ROWS);
+    g_autoptr(GArray) shown = vops_totals_present(totals, VOPS_MOST_HEAT_ROWS);
     const int count = (int)shown->len,
               cell = CLAMP(MAP_SIDE / MAX(count, 1), LEAST_CELL, MOST_CELL);
     const int side = count * cell;
@@ -181,56 +181,56 @@ static void put_heat_map(GString *out, const VopsTally *tally)
     for (int row = 0; row < count; row++) {
         const int id = vops_counts_at(shown, row).id, middle = row * cell + cell / 2 + 3;
         put(out, "\n<text x=%d y=%d text-anchor=end>", NAME_ROOM - 6, middle);
-        put_class(out, tally, id);
+        put_class(out, totals, id);
         put(out, "</text><text transform=\"translate(%d %d)rotate(%d)\" text-anchor=end>",
             NAME_ROOM + middle, side + 10, cell < 20 ? -90 : -60);
-        put_class(out, tally, id);
+        put_class(out, totals, id);
         put(out, "</text>");
         for (int column = 0; column < count; column++)
-            put_heat_cell(out, tally, id, vops_counts_at(shown, column).id,
+            put_heat_cell(out, totals, id, vops_counts_at(shown, column).id,
                           NAME_ROOM + column * cell, row * cell, cell);
     }
     put(out, "</svg></section>\n");
 }
 
-static void put_confusions(GString *out, const VopsTally *tally)
+static void put_confusions(GString *out, const VopsTotals *totals)
 {
-    g_autoptr(GArray) top = vops_most_confused(&tally->counts, VOPS_MOST_CONFUSED);
+    g_autoptr(GArray) top = vops_most_confused(&totals->counts, VOPS_MOST_CONFUSED);
     if (top->len == 0)
         return;
     open_table(out, "Most confused", "The largest cells off the diagonal.",
                "<truth,<predicted as,share of the true class,pixels");
     for (guint i = 0; i < top->len; i++) {
         const VopsConfusion cell = g_array_index(top, VopsConfusion, i);
-        put_class(g_string_append(out, "\n<tr><td class=name>"), tally, cell.truth);
-        put_class(g_string_append(out, "<td class=name>"), tally, cell.pred);
-        put_bar_cell(out, vops_share_of_truth(&tally->counts, cell.truth, cell.pred),
+        put_class(g_string_append(out, "\n<tr><td class=name>"), totals, cell.truth);
+        put_class(g_string_append(out, "<td class=name>"), totals, cell.pred);
+        put_bar_cell(out, vops_share_of_truth(&totals->counts, cell.truth, cell.pred),
                      VOPS_INK_WRONG);
         put(out, "<td>" COUNT, cell.pixels);
     }
     close_table(out);
 }
 
-static void put_trend(GString *out, const VopsTally *tally)
+static void put_trend(GString *out, const VopsTotals *totals)
 {
-    const int count = (int)tally->samples->len, left = 34, width = 1160, top = 10, height = 180;
+    const int count = (int)totals->samples->len, left = 34, width = 1160, top = 10, height = 180;
     if (count < 2)
         return;
     double low = 0.8;
     for (int i = 0; i < count; i++)
         low = fmin(
-            low, floor(5 * vops_miou_of(g_array_index(tally->samples, VopsSample, i).counts)) / 5);
+            low, floor(5 * vops_miou_of(g_array_index(totals->samples, VopsSample, i).counts)) / 5);
     put(out,
         "<section><h2>mIoU over time</h2><p>Each %s on its own, in order.</p><svg viewBox=\"0 0 "
         "1200 200\" font-size=12 role=img aria-label=\"mIoU over time\">",
-        (guint64)count == tally->frames ? "frame" : "block of frames");
+        (guint64)count == totals->frames ? "frame" : "block of frames");
     for (int line = 0; line <= 4; line++)
         put(out, "<path d=\"M%d %dh%d\" stroke=#2a303e /><text x=%d y=%d text-anchor=end>%s</text>",
             left, top + line * height / 4, width, left - 8, top + line * height / 4 + 4,
             vops_percent(1 - (1 - low) * line / 4, 0).text);
     put(out, "<polyline fill=none stroke=#58b4ff stroke-width=2 stroke-linejoin=round points=\"");
     for (int i = 0; i < count; i++) {
-        const double miou = vops_miou_of(g_array_index(tally->samples, VopsSample, i).counts);
+        const double miou = vops_miou_of(g_array_index(totals->samples, VopsSample, i).counts);
         if (!isnan(miou))
             put(out, "%ld,%ld ", lround(left + (double)width * i / (count - 1)),
                 lround(top + height * (1 - miou) / (1 - low)));
@@ -255,12 +255,12 @@ static void put_picture(GString *out, cairo_surface_t *picture, const char *titl
         title, encoded, title);
 }
 
-static void put_worst(GString *out, const VopsTally *tally)
+static void put_worst(GString *out, const VopsTotals *totals)
 {
     static const char *const titles[VOPS_PICTURES] = {"truth", "prediction", "errors"};
     put(out, "<section><h2>Worst frames</h2><p>By their own mIoU.</p>");
-    for (guint i = 0; i < tally->worst->len; i++) {
-        const VopsWorstFrame *frame = &g_array_index(tally->worst, VopsWorstFrame, i);
+    for (guint i = 0; i < totals->worst->len; i++) {
+        const VopsWorstFrame *frame = &g_array_index(totals->worst, VopsWorstFrame, i);
         g_autofree char *number = g_strdup_printf("frame " COUNT, frame->frame);
         put_text(g_string_append(out, "\n<h3 class=name>"), frame->name ? frame->name : number);
         put(out, " <span>&ensp;mIoU %s, pixel accuracy %s</span></h3><div class=row>",
@@ -272,19 +272,19 @@ static void put_worst(GString *out, const VopsTally *tally)
     put(out, "</section>\n");
 }
 
-void vops_report_print_html(GString *out, const VopsTally *tally)
+void vops_report_print_html(GString *out, const VopsTotals *totals)
 {
     put(out,
         "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
         "content=\"width=device-width\"><title>Segmentation report</title>\n"
         "<style>%s</style>\n",
         style);
-    put_summary(out, tally);
-    put_classes(out, tally);
-    put_categories(out, tally);
-    put_heat_map(out, tally);
-    put_confusions(out, tally);
-    put_trend(out, tally);
-    put_worst(out, tally);
+    put_summary(out, totals);
+    put_classes(out, totals);
+    put_categories(out, totals);
+    put_heat_map(out, totals);
+    put_confusions(out, totals);
+    put_trend(out, totals);
+    put_worst(out, totals);
     put(out, "<script>\n%s</script>\n</html>\n", script);
 }

@@ -26,7 +26,7 @@ static char *find_class_difference(const VopsClasses *a, const VopsClasses *b, i
     return what ? g_strdup_printf("the %s of class %d", what, id) : NULL;
 }
 
-static char *find_difference(const VopsTally *sum, const VopsTally *part)
+static char *find_difference(const VopsTotals *sum, const VopsTotals *part)
 {
     const VopsRules *a = &sum->rules, *b = &part->rules;
     if (a->classes != b->classes)
@@ -43,12 +43,12 @@ static char *find_difference(const VopsTally *sum, const VopsTally *part)
     return found;
 }
 
-static VopsTally *start_sum(const VopsTally *first)
+static VopsTotals *start_sum(const VopsTotals *first)
 {
-    VopsTally *sum = vops_tally_new(&first->rules, first->classes);
+    VopsTotals *sum = vops_totals_new(&first->rules, first->classes);
     for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++)
-        vops_tally_set_decoding(sum, side, first->decodings[side].map,
-                                first->decodings[side].threshold);
+        vops_totals_set_decoding(sum, side, first->decodings[side].map,
+                                 first->decodings[side].threshold);
     return sum;
 }
 
@@ -67,7 +67,7 @@ static char *identity_of(const VopsSample *sample, guint64 frame)
 }
 
 /* owners maps each frame's identity to the path of the report that holds it. */
-static gboolean claim_frames(GHashTable *owners, const VopsTally *part, char *path, GError **error)
+static gboolean claim_frames(GHashTable *owners, const VopsTotals *part, char *path, GError **error)
 {
     guint64 frame = 0;
     for (guint i = 0; i < part->samples->len; i++) {
@@ -83,10 +83,10 @@ static gboolean claim_frames(GHashTable *owners, const VopsTally *part, char *pa
     return TRUE;
 }
 
-static void add_tally(VopsTally *sum, const VopsTally *part)
+static void add_totals(VopsTotals *sum, const VopsTotals *part)
 {
-    vops_tally_grow(sum, part->counts.classes);
-    vops_tally_count_all(sum, &part->counts);
+    vops_totals_grow(sum, part->counts.classes);
+    vops_totals_count_all(sum, &part->counts);
     for (guint i = 0; i < part->samples->len; i++) {
         const VopsSample *sample = &g_array_index(part->samples, VopsSample, i);
         const VopsSample copy = {g_strdup(sample->name), sample->frames,
@@ -96,7 +96,7 @@ static void add_tally(VopsTally *sum, const VopsTally *part)
     for (guint i = 0; i < part->worst->len; i++) {
         VopsWorstFrame frame = g_array_index(part->worst, VopsWorstFrame, i);
         frame.frame += sum->frames;
-        vops_tally_rank_frame(sum, &frame);
+        vops_totals_rank_frame(sum, &frame);
     }
     vops_counts_add(sum->boundary, part->boundary, 1);
     sum->frames += part->frames;
@@ -113,7 +113,7 @@ static int by_name(gconstpointer a, gconstpointer b)
 }
 
 /* Puts the frames in the order that one run gives them, on which the interval depends. */
-static void restore_order(VopsTally *sum)
+static void restore_order(VopsTotals *sum)
 {
     g_array_sort(sum->samples, by_name);
     guint64 frame = 0;
@@ -126,7 +126,7 @@ static void restore_order(VopsTally *sum)
     }
 }
 
-static gboolean admit(const VopsTally *sum, const VopsTally *part, const char *first_path,
+static gboolean admit(const VopsTotals *sum, const VopsTotals *part, const char *first_path,
                       const char *path, GError **error)
 {
     g_autofree char *difference = sum ? find_difference(sum, part) : NULL;
@@ -136,20 +136,20 @@ static gboolean admit(const VopsTally *sum, const VopsTally *part, const char *f
            VOPS_FILE_FAIL(error, "%s is from a run that did not finish; run it again", path);
 }
 
-VopsTally *vops_merge_reports(char **paths, guint *missing_shards, GError **error)
+VopsTotals *vops_merge_reports(char **paths, guint *missing_shards, GError **error)
 {
-    g_autoptr(VopsTally) sum = NULL;
+    g_autoptr(VopsTotals) sum = NULL;
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint shards = 0, reports = 0;
     do {
-        g_autoptr(VopsTally) part = vops_report_load(paths[reports], error);
+        g_autoptr(VopsTotals) part = vops_report_load(paths[reports], error);
         if (!part || !admit(sum, part, paths[0], paths[reports], error) ||
             !claim_frames(owners, part, paths[reports], error))
             return NULL;
         shards = !sum || part->shard.count == shards ? part->shard.count : 0;
         if (!sum)
             sum = start_sum(part);
-        add_tally(sum, part);
+        add_totals(sum, part);
     } while (paths[++reports]);
     restore_order(sum);
     *missing_shards = shards > reports ? shards - reports : 0;

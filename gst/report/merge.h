@@ -1,4 +1,4 @@
-/* Adding up the tallies of several runs. */
+/* Adding up the totals of several runs. */
 #pragma once
 
 #include "scores/totals.h"
@@ -6,4 +6,4 @@
 /* Reads and adds one or more reports, whose paths end with NULL. Refuses those that are incomplete,
  * that share a frame, or that disagree on the classes or on how the ids were made and counted.
  * *missing_shards tells how many of a data set's N shards are not among them. */
-VopsTally *vops_merge_reports(char **paths, guint *missing_shards, GError **error);
+VopsTotals *vops_merge_reports(char **paths, guint *missing_shards, GError **error);

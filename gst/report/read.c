@@ -1,4 +1,4 @@
-/* A JSON report back into a tally. Only counts are read: the scores follow from them. */
+/* A JSON report back into totals. Only counts are read: the scores follow from them. */
 #include "report/write.h"
 #include "util/json.h"
 #include "util/text.h"
@@ -89,53 +89,53 @@ static VopsRules read_rules(Reader *reader, JsonNode *settings)
     };
 }
 
-static void read_decodings(JsonNode *settings, VopsTally *tally)
+static void read_decodings(JsonNode *settings, VopsTotals *totals)
 {
     for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++) {
         JsonNode *decoding = vops_json_member(settings, vops_side_name(side));
         double threshold = 0;
         vops_json_number(vops_json_member(decoding, "threshold"), &threshold);
-        vops_tally_set_decoding(tally, side, get_text(decoding, "map"), threshold);
+        vops_totals_set_decoding(totals, side, get_text(decoding, "map"), threshold);
     }
 }
 
-static void read_classes(Reader *reader, JsonNode *list, VopsTally *tally)
+static void read_classes(Reader *reader, JsonNode *list, VopsTotals *totals)
 {
     const guint classes = length_of(reader, list, "classes");
     require(reader, classes <= VOPS_MAX_CLASSES, "classes");
-    vops_tally_grow(tally, reader->fault ? 0 : (int)classes);
-    for (int id = 0; id < tally->counts.classes; id++) {
+    vops_totals_grow(totals, reader->fault ? 0 : (int)classes);
+    for (int id = 0; id < totals->counts.classes; id++) {
         JsonNode *entry = item_of(list, id);
         const char *color = get_text(entry, "color");
-        vops_classes_set(tally->classes, id, get_text(entry, "name"), get_text(entry, "category"));
+        vops_classes_set(totals->classes, id, get_text(entry, "name"), get_text(entry, "category"));
         if (color && color[0] == '#')
-            vops_classes_add_color(tally->classes, id,
+            vops_classes_add_color(totals->classes, id,
                                    g_ascii_strtoull(color + 1, NULL, 16) & 0xffffff);
-        if (tally->rules.boundary_ratio > 0) {
+        if (totals->rules.boundary_ratio > 0) {
             const VopsClassCount band = class_count_at(
                 reader, id, vops_json_member(entry, "boundary_counts"), 0, "boundary_counts");
-            g_array_append_val(tally->boundary, band);
+            g_array_append_val(totals->boundary, band);
         }
     }
 }
 
-static void read_matrix(Reader *reader, JsonNode *root, VopsTally *tally)
+static void read_matrix(Reader *reader, JsonNode *root, VopsTotals *totals)
 {
-    const guint classes = tally->counts.classes;
+    const guint classes = totals->counts.classes;
     JsonNode *matrix = vops_json_member(root, "matrix"), *missed = vops_json_member(root, "missed");
     require(reader, length_of(reader, matrix, "matrix") == classes, "matrix");
     for (guint truth = 0; truth < classes && !reader->fault; truth++) {
         JsonNode *row = item_of(matrix, truth);
         require(reader, length_of(reader, row, "matrix") == classes, "matrix");
-        vops_tally_count(tally, (int)truth, -1, count_at(reader, missed, truth, "missed"));
+        vops_totals_count(totals, (int)truth, -1, count_at(reader, missed, truth, "missed"));
         for (guint pred = 0; pred < classes; pred++)
-            vops_tally_count(tally, (int)truth, (int)pred, count_at(reader, row, pred, "matrix"));
+            vops_totals_count(totals, (int)truth, (int)pred, count_at(reader, row, pred, "matrix"));
     }
 }
 
-static void read_samples(Reader *reader, JsonNode *list, VopsTally *tally)
+static void read_samples(Reader *reader, JsonNode *list, VopsTotals *totals)
 {
-    g_autoptr(GArray) totals = vops_counts_new();
+    g_autoptr(GArray) sums = vops_counts_new();
     guint64 frames = 0;
     for (guint i = 0; i < length_of(reader, list, "samples") && !reader->fault; i++) {
         JsonNode *entry = item_of(list, i), *counts = vops_json_member(entry, "counts");
@@ -144,50 +144,51 @@ static void read_samples(Reader *reader, JsonNode *list, VopsTally *tally)
         for (guint at = 0; at < length_of(reader, counts, "counts"); at++) {
             JsonNode *four = item_of(counts, at);
             const gint64 id =
-                as_integer(reader, item_of(four, 0), "counts", 0, tally->counts.classes - 1);
+                as_integer(reader, item_of(four, 0), "counts", 0, totals->counts.classes - 1);
             const VopsClassCount count = class_count_at(reader, (int)id, four, 1, "counts");
             g_array_append_val(sample.counts, count);
         }
-        g_array_append_val(tally->samples, sample);
-        vops_counts_add(totals, sample.counts, 1);
+        g_array_append_val(totals->samples, sample);
+        vops_counts_add(sums, sample.counts, 1);
         frames += sample.frames;
     }
-    require(reader, frames == tally->frames, "frames");
-    for (int id = 0; id < tally->counts.classes; id++) {
-        const VopsClassCount a = vops_counts_at(totals, id), b = vops_tally_class(tally, id);
+    require(reader, frames == totals->frames, "frames");
+    for (int id = 0; id < totals->counts.classes; id++) {
+        const VopsClassCount a = vops_counts_at(sums, id), b = vops_totals_class(totals, id);
         require(reader, a.hits == b.hits && a.truth == b.truth && a.pred == b.pred, "matrix");
     }
 }
 
-static void read_worst(Reader *reader, JsonNode *list, VopsTally *tally)
+static void read_worst(Reader *reader, JsonNode *list, VopsTotals *totals)
 {
     for (guint i = 0; i < length_of(reader, list, "worst_frames"); i++) {
         JsonNode *entry = item_of(list, i);
-        vops_tally_rank_frame(tally, &(VopsWorstFrame){(char *)get_text(entry, "name"),
-                                                       get_count(reader, entry, "frame"),
-                                                       get_real(reader, entry, "miou"),
-                                                       get_real(reader, entry, "pixel_accuracy")});
+        vops_totals_rank_frame(totals,
+                               &(VopsWorstFrame){(char *)get_text(entry, "name"),
+                                                 get_count(reader, entry, "frame"),
+                                                 get_real(reader, entry, "miou"),
+                                                 get_real(reader, entry, "pixel_accuracy")});
     }
 }
 
-static void read_totals(Reader *reader, JsonNode *root, VopsTally *tally)
+static void read_totals(Reader *reader, JsonNode *root, VopsTotals *totals)
 {
     JsonNode *complete = vops_json_member(root, "complete");
-    tally->is_complete = complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
-                         json_node_get_boolean(complete);
-    tally->frames = get_count(reader, root, "frames");
-    tally->counts.total.ignored = get_count(reader, root, "ignored");
-    tally->unpaired_pred = get_count(reader, vops_json_member(root, "unpaired"), "pred");
-    tally->unpaired_truth = get_count(reader, vops_json_member(root, "unpaired"), "truth");
+    totals->is_complete = complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
+                          json_node_get_boolean(complete);
+    totals->frames = get_count(reader, root, "frames");
+    totals->counts.total.ignored = get_count(reader, root, "ignored");
+    totals->unpaired_pred = get_count(reader, vops_json_member(root, "unpaired"), "pred");
+    totals->unpaired_truth = get_count(reader, vops_json_member(root, "unpaired"), "truth");
     const char *shard = get_text(root, "shard");
-    require(reader, !shard || vops_shard_parse(&tally->shard, shard, NULL), "shard");
-    if (tally->rules.consistency_frames > 0) {
-        tally->consistency_sum = get_real(reader, root, "mvc_sum");
-        tally->consistency_windows = get_count(reader, root, "mvc_windows");
+    require(reader, !shard || vops_shard_parse(&totals->shard, shard, NULL), "shard");
+    if (totals->rules.consistency_frames > 0) {
+        totals->consistency_sum = get_real(reader, root, "mvc_sum");
+        totals->consistency_windows = get_count(reader, root, "mvc_windows");
     }
 }
 
-VopsTally *vops_report_parse(const char *path, const char *text, GError **error)
+VopsTotals *vops_report_parse(const char *path, const char *text, GError **error)
 {
     g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
     if (!root)
@@ -196,15 +197,15 @@ VopsTally *vops_report_parse(const char *path, const char *text, GError **error)
     get_integer(&reader, root, "format", 1, 1);
     const VopsRules rules = read_rules(&reader, vops_json_member(root, "settings"));
     g_autoptr(VopsClasses) classes = vops_classes_new();
-    g_autoptr(VopsTally) tally = vops_tally_new(&rules, classes);
-    read_decodings(vops_json_member(root, "settings"), tally);
-    read_totals(&reader, root, tally);
-    read_classes(&reader, vops_json_member(root, "classes"), tally);
-    read_matrix(&reader, root, tally);
-    read_samples(&reader, vops_json_member(root, "samples"), tally);
-    read_worst(&reader, vops_json_member(root, "worst_frames"), tally);
+    g_autoptr(VopsTotals) totals = vops_totals_new(&rules, classes);
+    read_decodings(vops_json_member(root, "settings"), totals);
+    read_totals(&reader, root, totals);
+    read_classes(&reader, vops_json_member(root, "classes"), totals);
+    read_matrix(&reader, root, totals);
+    read_samples(&reader, vops_json_member(root, "samples"), totals);
+    read_worst(&reader, vops_json_member(root, "worst_frames"), totals);
     if (!reader.fault)
-        return g_steal_pointer(&tally);
+        return g_steal_pointer(&totals);
     vops_text_fail(error, path, 0,
                    "it is not a sound segconfmat report: \"%s\" is missing, or does not agree with "
                    "the rest",
@@ -212,7 +213,7 @@ VopsTally *vops_report_parse(const char *path, const char *text, GError **error)
     return NULL;
 }
 
-VopsTally *vops_report_load(const char *path, GError **error)
+VopsTotals *vops_report_load(const char *path, GError **error)
 {
     g_autofree char *text = vops_text_load(path, error);
     return text ? vops_report_parse(path, text, error) : NULL;

@@ -64,17 +64,17 @@ static GString *new_item(GString *out, const char *opening)
     return g_string_append(out, opening);
 }
 
-static void put_totals(GString *out, const VopsTally *tally)
+static void put_totals(GString *out, const VopsTotals *totals)
 {
-    const VopsScores scores = vops_tally_scores(tally);
+    const VopsScores scores = vops_totals_scores(totals);
     g_string_append_printf(out, "{\"format\": 1, \"complete\": %s",
-                           tally->is_complete ? "true" : "false");
-    put_count(out, "frames", tally->frames);
+                           totals->is_complete ? "true" : "false");
+    put_count(out, "frames", totals->frames);
     put_count(out, "pixels", scores.pixels);
-    put_count(out, "ignored", tally->counts.total.ignored);
+    put_count(out, "ignored", totals->counts.total.ignored);
     g_string_append_c(put_key(out, "unpaired"), '{');
-    put_count(out, "pred", tally->unpaired_pred);
-    put_count(out, "truth", tally->unpaired_truth);
+    put_count(out, "pred", totals->unpaired_pred);
+    put_count(out, "truth", totals->unpaired_truth);
     new_line(g_string_append_c(out, '}'));
     put_score(out, "miou", scores.miou);
     put_score(out, "pixel_accuracy", scores.pixel_accuracy);
@@ -84,25 +84,25 @@ static void put_totals(GString *out, const VopsTally *tally)
     put_score(out, "kappa", scores.kappa);
     double low, high;
     new_line(out);
-    if (vops_tally_interval(tally, &low, &high)) {
+    if (vops_totals_interval(totals, &low, &high)) {
         vops_print_real(g_string_append_c(put_key(out, "miou_interval"), '['), low, "null");
         vops_print_real(g_string_append(out, ", "), high, "null");
         g_string_append_c(out, ']');
     } else {
         put_text(out, "miou_interval", NULL);
     }
-    if (tally->rules.boundary_ratio > 0)
-        put_score(out, "boundary_miou", vops_miou_of(tally->boundary));
-    if (tally->rules.consistency_frames > 0) {
-        put_score(out, "mvc", vops_tally_consistency(tally));
-        put_exact(out, "mvc_sum", tally->consistency_sum);
-        put_count(out, "mvc_windows", tally->consistency_windows);
+    if (totals->rules.boundary_ratio > 0)
+        put_score(out, "boundary_miou", vops_miou_of(totals->boundary));
+    if (totals->rules.consistency_frames > 0) {
+        put_score(out, "mvc", vops_totals_consistency(totals));
+        put_exact(out, "mvc_sum", totals->consistency_sum);
+        put_count(out, "mvc_windows", totals->consistency_windows);
     }
 }
 
-static void put_rules(GString *out, const VopsTally *tally)
+static void put_rules(GString *out, const VopsTotals *totals)
 {
-    const VopsRules *rules = &tally->rules;
+    const VopsRules *rules = &totals->rules;
     new_line(out);
     g_string_append_printf(put_key(out, "settings"), "{\"num_classes\": %d, \"ignore_index\": %d",
                            rules->classes, rules->ignore_index);
@@ -112,34 +112,34 @@ static void put_rules(GString *out, const VopsTally *tally)
     put_count(out, "seed", rules->seed);
     for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++) {
         g_string_append_c(put_key(out, vops_side_name(side)), '{');
-        put_text(out, "map", tally->decodings[side].map);
-        put_score(out, "threshold", tally->decodings[side].threshold);
+        put_text(out, "map", totals->decodings[side].map);
+        put_score(out, "threshold", totals->decodings[side].threshold);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, '}');
-    if (tally->shard.count > 0)
-        g_string_append_printf(put_key(out, "shard"), "\"%u/%u\"", tally->shard.index,
-                               tally->shard.count);
+    if (totals->shard.count > 0)
+        g_string_append_printf(put_key(out, "shard"), "\"%u/%u\"", totals->shard.index,
+                               totals->shard.count);
 }
 
-static void put_classes(GString *out, const VopsTally *tally)
+static void put_classes(GString *out, const VopsTotals *totals)
 {
     open_list(out, "classes");
-    for (int id = 0; id < tally->counts.classes; id++) {
-        const VopsClassCount count = vops_tally_class(tally, id);
+    for (int id = 0; id < totals->counts.classes; id++) {
+        const VopsClassCount count = vops_totals_class(totals, id);
         put_count(new_item(out, "{"), "id", id);
-        put_text(out, "name", vops_classes_name(tally->classes, id));
+        put_text(out, "name", vops_classes_name(totals->classes, id));
         put_score(out, "iou", vops_iou(count));
         put_score(out, "precision", vops_ratio(count.hits, count.pred));
         put_score(out, "recall", vops_ratio(count.hits, count.truth));
         put_score(out, "dice", vops_dice(count));
         put_count(out, "support", count.truth);
         g_string_append_printf(put_key(out, "color"), "\"#%06x\"",
-                               vops_classes_color(tally->classes, id));
-        if (vops_classes_category(tally->classes, id))
-            put_text(out, "category", vops_classes_category(tally->classes, id));
-        if (tally->rules.boundary_ratio > 0) {
-            const VopsClassCount band = vops_counts_at(tally->boundary, id);
+                               vops_classes_color(totals->classes, id));
+        if (vops_classes_category(totals->classes, id))
+            put_text(out, "category", vops_classes_category(totals->classes, id));
+        if (totals->rules.boundary_ratio > 0) {
+            const VopsClassCount band = vops_counts_at(totals->boundary, id);
             put_score(out, "boundary_iou", vops_iou(band));
             put_counts(put_key(out, "boundary_counts"),
                        (guint64[]){band.hits, band.truth, band.pred}, 3);
@@ -149,10 +149,10 @@ static void put_classes(GString *out, const VopsTally *tally)
     g_string_append_c(out, ']');
 }
 
-static void put_categories(GString *out, const VopsTally *tally)
+static void put_categories(GString *out, const VopsTotals *totals)
 {
     g_autoptr(GArray) counts = NULL;
-    g_autoptr(GPtrArray) names = vops_tally_categories(tally, &counts);
+    g_autoptr(GPtrArray) names = vops_totals_categories(totals, &counts);
     if (names->len == 0)
         return;
     new_line(out);
@@ -187,11 +187,11 @@ static void put_matrix(GString *out, const VopsConfmatCounts *counts)
     g_string_append_c(out, ']');
 }
 
-static void put_frames(GString *out, const VopsTally *tally)
+static void put_frames(GString *out, const VopsTotals *totals)
 {
     open_list(out, "worst_frames");
-    for (guint i = 0; i < tally->worst->len; i++) {
-        const VopsWorstFrame *frame = &g_array_index(tally->worst, VopsWorstFrame, i);
+    for (guint i = 0; i < totals->worst->len; i++) {
+        const VopsWorstFrame *frame = &g_array_index(totals->worst, VopsWorstFrame, i);
         put_count(new_item(out, "{"), "frame", frame->frame);
         put_text(out, "name", frame->name);
         put_exact(out, "miou", frame->miou);
@@ -199,8 +199,8 @@ static void put_frames(GString *out, const VopsTally *tally)
         g_string_append_c(out, '}');
     }
     open_list(g_string_append_c(out, ']'), "samples");
-    for (guint i = 0; i < tally->samples->len; i++) {
-        const VopsSample *sample = &g_array_index(tally->samples, VopsSample, i);
+    for (guint i = 0; i < totals->samples->len; i++) {
+        const VopsSample *sample = &g_array_index(totals->samples, VopsSample, i);
         put_text(new_item(out, "{"), "name", sample->name);
         put_count(out, "frames", sample->frames);
         g_string_append_c(put_key(out, "counts"), '[');
@@ -214,14 +214,14 @@ static void put_frames(GString *out, const VopsTally *tally)
     g_string_append_c(out, ']');
 }
 
-void vops_report_print_json(GString *out, const VopsTally *tally)
+void vops_report_print_json(GString *out, const VopsTotals *totals)
 {
-    put_totals(out, tally);
-    put_rules(out, tally);
-    put_classes(out, tally);
-    put_categories(out, tally);
-    put_matrix(out, &tally->counts);
-    put_frames(out, tally);
+    put_totals(out, totals);
+    put_rules(out, totals);
+    put_classes(out, totals);
+    put_categories(out, totals);
+    put_matrix(out, &totals->counts);
+    put_frames(out, totals);
     g_string_append(out, "}\n");
 }
 
@@ -232,13 +232,13 @@ static void put_cells(GString *out, const double scores[4], guint64 support)
     g_string_append_printf(out, ",%" G_GUINT64_FORMAT "\n", support);
 }
 
-void vops_report_print_csv(GString *out, const VopsTally *tally)
+void vops_report_print_csv(GString *out, const VopsTotals *totals)
 {
     g_string_append(out, "id,name,iou,precision,recall,dice,support\n");
     double precision_sum = 0, predicted = 0;
-    for (int id = 0; id < tally->counts.classes; id++) {
-        const VopsClassCount count = vops_tally_class(tally, id);
-        const char *name = vops_classes_name(tally->classes, id);
+    for (int id = 0; id < totals->counts.classes; id++) {
+        const VopsClassCount count = vops_totals_class(totals, id);
+        const char *name = vops_classes_name(totals->classes, id);
         const double precision = vops_ratio(count.hits, count.pred);
         precision_sum += count.pred ? precision : 0;
         predicted += count.pred > 0;
@@ -249,8 +249,8 @@ void vops_report_print_csv(GString *out, const VopsTally *tally)
                              vops_dice(count)},
                   count.truth);
     }
-    const VopsScores scores = vops_tally_scores(tally);
-    g_string_append(out, tally->is_complete ? ",mean" : ",mean (incomplete)");
+    const VopsScores scores = vops_totals_scores(totals);
+    g_string_append(out, totals->is_complete ? ",mean" : ",mean (incomplete)");
     put_cells(
         out,
         (double[]){scores.miou, precision_sum / predicted, scores.mean_accuracy, scores.mean_dice},
@@ -264,10 +264,10 @@ VopsReportPrinter vops_report_printer_for(const char *path)
     return vops_path_has_extension(path, ".csv") ? vops_report_print_csv : vops_report_print_json;
 }
 
-gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTally *tally,
+gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTotals *totals,
                           GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    print(text, tally);
+    print(text, totals);
     return vops_file_replace(path, text->str, text->len, error);
 }

@@ -6,18 +6,18 @@
 #define VOPS_MOST_CONFUSED 10
 
 /* Each appends the whole report. */
-typedef void (*VopsReportPrinter)(GString *out, const VopsTally *tally);
-void vops_report_print_json(GString *out, const VopsTally *tally);
-void vops_report_print_csv(GString *out, const VopsTally *tally);
-void vops_report_print_html(GString *out, const VopsTally *tally);
+typedef void (*VopsReportPrinter)(GString *out, const VopsTotals *totals);
+void vops_report_print_json(GString *out, const VopsTotals *totals);
+void vops_report_print_csv(GString *out, const VopsTotals *totals);
+void vops_report_print_html(GString *out, const VopsTotals *totals);
 
 /* By the path's extension; JSON for any but .csv and .html. */
 VopsReportPrinter vops_report_printer_for(const char *path);
 
 /* Whole or not at all. */
-gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTally *tally,
+gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTotals *totals,
                           GError **error);
 
 /* From JSON; the path is for errors. The counts are checked against each other. NULL on failure. */
-VopsTally *vops_report_parse(const char *path, const char *text, GError **error);
-VopsTally *vops_report_load(const char *path, GError **error);
+VopsTotals *vops_report_parse(const char *path, const char *text, GError **error);
+VopsTotals *vops_report_load(const char *path, GError **error);

@@ -111,11 +111,11 @@ char *vops_advice_for_spoiled(VopsSide side, const VopsImage *ids, gboolean may_
                : g_strdup_printf("the %s " VOPS_BLEND_ADVICE, vops_side_name(side));
 }
 
-static char *explain_refused(const VopsTally *tally, VopsSide side, const VopsImage *ids)
+static char *explain_refused(const VopsTotals *totals, VopsSide side, const VopsImage *ids)
 {
     const Survey survey = survey_frame(ids);
     const char *name = vops_side_name(side);
-    const int top = survey.top_below_void, classes = tally->rules.classes;
+    const int top = survey.top_below_void, classes = totals->rules.classes;
     if (survey.top == VOPS_USUAL_IGNORE_INDEX && top == 0)
         return g_strdup_printf("for a mask of 0 and 255, set labeldec map=binary on the %s", name);
     char *spoiled = vops_advice_for_spoiled(side, ids, TRUE);
@@ -130,40 +130,41 @@ static char *explain_refused(const VopsTally *tally, VopsSide side, const VopsIm
                                "if %d is void, set ignore-index=%d",
                                name, top, top);
     if (top > 0 &&
-        (are_brightnesses(&survey, tally->classes->colors) || are_voc_brightnesses(&survey)))
+        (are_brightnesses(&survey, totals->classes->colors) || are_voc_brightnesses(&survey)))
         return explain_brightnesses(side);
     return g_strdup("check num-classes and ignore-index");
 }
 
-char *vops_advice_for_refused(const VopsTally *tally, const VopsImage *truth, const VopsImage *pred)
+char *vops_advice_for_refused(const VopsTotals *totals, const VopsImage *truth,
+                              const VopsImage *pred)
 {
-    const VopsRules *rules = &tally->rules;
+    const VopsRules *rules = &totals->rules;
     const int classes = rules->classes ? rules->classes : VOPS_MAX_CLASSES;
     gboolean is_truth = FALSE;
     for (int y = 0; y < truth->shape.height && !is_truth; y++)
         for (int x = 0; x < truth->shape.width; x++)
             is_truth |= vops_id_at(truth, x, y) >= classes &&
                         vops_id_at(truth, x, y) != rules->ignore_index;
-    return explain_refused(tally, is_truth ? VOPS_TRUTH : VOPS_PRED, is_truth ? truth : pred);
+    return explain_refused(totals, is_truth ? VOPS_TRUTH : VOPS_PRED, is_truth ? truth : pred);
 }
 
 /* Totals. */
 
-char *vops_advice_for_numbering(const VopsTally *tally)
+char *vops_advice_for_numbering(const VopsTotals *totals)
 {
-    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && tally->rules.classes == 0; side++) {
-        const Survey survey = survey_totals(&tally->counts, side);
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && totals->rules.classes == 0; side++) {
+        const Survey survey = survey_totals(&totals->counts, side);
         if (are_voc_brightnesses(&survey))
             return explain_brightnesses(side);
     }
-    return vops_advice_for_mismatch(tally);
+    return vops_advice_for_other_numbering(totals);
 }
 
-static char *explain_counted_void(const VopsTally *tally)
+static char *explain_counted_void(const VopsTotals *totals)
 {
-    for (int id = 0; id < tally->counts.classes && tally->counts.total.ignored == 0; id++) {
-        const char *name = vops_classes_name(tally->classes, id);
-        if (name && tally->counts.total.truth[id] &&
+    for (int id = 0; id < totals->counts.classes && totals->counts.total.ignored == 0; id++) {
+        const char *name = vops_classes_name(totals->classes, id);
+        if (name && totals->counts.total.truth[id] &&
             vops_text_is_named(name, "void|unlabelled|unlabeled|ignore"))
             return g_strdup_printf("\"%s\" was scored as a class; to leave it out, set "
                                    "ignore-index=%d",
@@ -172,9 +173,9 @@ static char *explain_counted_void(const VopsTally *tally)
     return NULL;
 }
 
-char *vops_advice_for_totals(const VopsTally *tally)
+char *vops_advice_for_totals(const VopsTotals *totals)
 {
-    const VopsConfmatCounts *counts = &tally->counts;
+    const VopsConfmatCounts *counts = &totals->counts;
     guint64 truth_above_0 = 0, pred_above_0 = 0, missed = 0;
     for (int id = 0; id < counts->classes; id++) {
         truth_above_0 += id > 0 ? counts->total.truth[id] : 0;
@@ -187,10 +188,10 @@ char *vops_advice_for_totals(const VopsTally *tally)
     if (side)
         return g_strdup_printf("the %s held only 0 and the ignore index, %d; if that marks the "
                                "object, set labeldec map=binary on the %s",
-                               side, tally->rules.ignore_index, side);
-    if (tally->classes->reduces_zero && tally->frames > 0 && !counts->total.ignored &&
-        vops_label_maps_agree(tally->decodings[VOPS_TRUTH].map, "none"))
+                               side, totals->rules.ignore_index, side);
+    if (totals->classes->reduces_zero && totals->frames > 0 && !counts->total.ignored &&
+        vops_label_maps_agree(totals->decodings[VOPS_TRUTH].map, "none"))
         return g_strdup("no truth was ignored, though this data set's files say 0 for void; set "
                         "labeldec map=reduce-zero on the truth");
-    return explain_counted_void(tally);
+    return explain_counted_void(totals);
 }

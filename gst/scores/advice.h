@@ -4,7 +4,7 @@
 #include "scores/totals.h"
 
 /* For a frame with an id outside the classes. */
-char *vops_advice_for_refused(const VopsTally *tally, const VopsImage *truth,
+char *vops_advice_for_refused(const VopsTotals *totals, const VopsImage *truth,
                               const VopsImage *pred);
 
 /* For a frame whose ids were counted, and may yet have been blended or, where the classes grow
@@ -12,7 +12,7 @@ char *vops_advice_for_refused(const VopsTally *tally, const VopsImage *truth,
 char *vops_advice_for_spoiled(VopsSide side, const VopsImage *ids, gboolean may_be_widened);
 
 /* For totals in which the ids are not the classes that they are taken for. */
-char *vops_advice_for_numbering(const VopsTally *tally);
+char *vops_advice_for_numbering(const VopsTotals *totals);
 
 /* For the totals at the end, when what has not occurred tells something too. */
-char *vops_advice_for_totals(const VopsTally *tally);
+char *vops_advice_for_totals(const VopsTotals *totals);

@@ -76,15 +76,15 @@ static gboolean explains(const struct Mistake *mistake, const VopsConfmatCounts 
            (agreeing >= 3 ? accuracy > 0.3 : agreeing == 2 && accuracy > 0.9);
 }
 
-static char *describe(const struct Mistake *mistake, const VopsTally *tally)
+static char *describe(const struct Mistake *mistake, const VopsTotals *totals)
 {
     const VopsSide side = mistake->side;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "the score is low because, it seems, %s: set labeldec map=%s on the %s",
                     mistake->symptom, mistake->map, vops_side_name(side));
-    if (g_strcmp0(tally->decodings[!side].map, mistake->map) == 0)
+    if (g_strcmp0(totals->decodings[!side].map, mistake->map) == 0)
         g_string_append_printf(text, " too, or give the %s no map", vops_side_name(!side));
-    if (tally->rules.classes == 0 && g_str_equal(mistake->map, "cityscapes"))
+    if (totals->rules.classes == 0 && g_str_equal(mistake->map, "cityscapes"))
         g_string_append(text, ", and dataset=cityscapes");
     return g_string_free(text, FALSE);
 }
@@ -121,10 +121,10 @@ static char *explain_foreign_ids(const VopsConfmatCounts *counts)
                                        truth, pred);
 }
 
-char *vops_advice_for_mismatch(const VopsTally *tally)
+char *vops_advice_for_other_numbering(const VopsTotals *totals)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(mistakes); i++)
-        if (explains(&mistakes[i], &tally->counts))
-            return describe(&mistakes[i], tally);
-    return explain_foreign_ids(&tally->counts);
+        if (explains(&mistakes[i], &totals->counts))
+            return describe(&mistakes[i], totals);
+    return explain_foreign_ids(&totals->counts);
 }

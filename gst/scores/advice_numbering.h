@@ -4,4 +4,4 @@
 #include "scores/totals.h"
 
 /* What to set, as a text to free; NULL if no other numbering explains a low score. */
-char *vops_advice_for_mismatch(const VopsTally *tally);
+char *vops_advice_for_other_numbering(const VopsTotals *totals);

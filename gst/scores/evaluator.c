@@ -28,7 +28,7 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
     evaluator->context = context;
     evaluator->gpu = gpu;
     evaluator->plan = plan;
-    evaluator->tally = vops_tally_new(rules, classes);
+    evaluator->totals = vops_totals_new(rules, classes);
     evaluator->inks = vops_inks_new(classes, rules->ignore_index);
     evaluator->window_totals = vops_counts_new();
     evaluator->boundary_scratch = g_byte_array_new();
@@ -38,10 +38,10 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
 
 void vops_evaluator_reset(VopsEvaluator *evaluator)
 {
-    g_autoptr(VopsTally) old = evaluator->tally;
-    evaluator->tally = vops_tally_new(&old->rules, old->classes);
+    g_autoptr(VopsTotals) old = evaluator->totals;
+    evaluator->totals = vops_totals_new(&old->rules, old->classes);
     vops_confmat_reset(evaluator->plan);
-    evaluator->tally->counts = vops_confmat_counts(evaluator->plan);
+    evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
     g_clear_pointer(&evaluator->frame_counts, g_array_unref);
     g_queue_clear_full(&evaluator->window_frames, (GDestroyNotify)g_array_unref);
     g_array_set_size(evaluator->window_totals, 0);
@@ -59,7 +59,7 @@ void vops_evaluator_free(VopsEvaluator *evaluator)
 {
     vops_evaluator_reset(evaluator);
     forget_resize(evaluator);
-    vops_tally_free(evaluator->tally);
+    vops_totals_free(evaluator->totals);
     g_free(evaluator->inks);
     vops_confmat_destroy(evaluator->plan);
     g_array_unref(evaluator->window_totals);
@@ -136,10 +136,10 @@ static gboolean count(VopsEvaluator *evaluator, const VopsImage *truth, const Vo
 {
     const VopsStatus status = evaluator->gpu ? add_on_gpu(evaluator, truth, pred)
                                              : vops_confmat_add(evaluator->plan, truth, pred);
-    evaluator->tally->counts = vops_confmat_counts(evaluator->plan);
+    evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
     if (status != VOPS_ERROR_LABEL)
         return gst_vops_check(status, error);
-    g_autofree char *advice = vops_advice_for_refused(evaluator->tally, truth, pred);
+    g_autofree char *advice = vops_advice_for_refused(evaluator->totals, truth, pred);
     return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s; %s", vops_last_error(), advice);
 }
 
@@ -157,12 +157,13 @@ static void slide_window(VopsEvaluator *evaluator)
 static void rank(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
                  const VopsImage *pred)
 {
-    VopsTally *tally = evaluator->tally;
+    VopsTotals *totals = evaluator->totals;
     const VopsScores scores = vops_scores_of(evaluator->frame_counts);
-    evaluator->trend[tally->frames % VOPS_TREND_FRAMES] =
+    evaluator->trend[totals->frames % VOPS_TREND_FRAMES] =
         (VopsTrendPoint){scores.miou, evaluator->window_miou};
-    VopsWorstFrame *entry = vops_tally_rank_frame(
-        tally, &(VopsWorstFrame){(char *)name, tally->frames, scores.miou, scores.pixel_accuracy});
+    VopsWorstFrame *entry =
+        vops_totals_rank_frame(totals, &(VopsWorstFrame){(char *)name, totals->frames, scores.miou,
+                                                         scores.pixel_accuracy});
     if (!entry || !evaluator->keeps_pictures)
         return;
     const VopsInks *inks = evaluator->inks;
@@ -175,35 +176,35 @@ static void rank(VopsEvaluator *evaluator, const char *name, const VopsImage *tr
 static void add_extras(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
                        const VopsImage *pred)
 {
-    VopsTally *tally = evaluator->tally;
-    const VopsRules *rules = &tally->rules;
+    VopsTotals *totals = evaluator->totals;
+    const VopsRules *rules = &totals->rules;
     if (rules->boundary_ratio > 0)
-        vops_boundary_add(tally->boundary, truth, pred, tally->counts.classes, rules->ignore_index,
-                          rules->boundary_ratio, evaluator->boundary_scratch);
+        vops_boundary_add(totals->boundary, truth, pred, totals->counts.classes,
+                          rules->ignore_index, rules->boundary_ratio, evaluator->boundary_scratch);
     if (rules->consistency_frames == 0)
         return;
     const double consistency =
         vops_consistency_add(&evaluator->consistency, rules->consistency_frames, name, truth, pred);
     if (!isnan(consistency)) {
-        tally->consistency_sum += consistency;
-        tally->consistency_windows++;
+        totals->consistency_sum += consistency;
+        totals->consistency_windows++;
     }
 }
 
 gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
                             const VopsImage *pred, GError **error)
 {
-    VopsTally *tally = evaluator->tally;
+    VopsTotals *totals = evaluator->totals;
     const VopsImage *fitted = &evaluator->last_pred;
     if (!fit_pred(evaluator, truth, pred, error) || !count(evaluator, truth, fitted, error))
         return FALSE;
     g_clear_pointer(&evaluator->frame_counts, g_array_unref);
-    evaluator->frame_counts = vops_counts_present(&tally->counts.frame, tally->counts.classes);
-    vops_tally_add_sample(tally, name, evaluator->frame_counts);
+    evaluator->frame_counts = vops_counts_present(&totals->counts.frame, totals->counts.classes);
+    vops_totals_add_sample(totals, name, evaluator->frame_counts);
     slide_window(evaluator);
     rank(evaluator, name, truth, fitted);
     add_extras(evaluator, name, truth, fitted);
-    tally->frames++;
+    totals->frames++;
     return TRUE;
 }
 
@@ -213,7 +214,7 @@ void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name
     const GArray *counts = evaluator->frame_counts;
     const VopsScores scores = vops_scores_of(counts);
     g_string_append_printf(line, "{\"format\":1,\"frame\":%" G_GUINT64_FORMAT ",\"pts\":",
-                           evaluator->tally->frames - 1);
+                           evaluator->totals->frames - 1);
     if (pts >= 0)
         vops_print_int(line, pts);
     else
@@ -221,7 +222,7 @@ void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name
     if (name)
         vops_print_json_string(g_string_append(line, ",\"name\":"), name);
     g_string_append_printf(line, ",\"pixels\":%" G_GUINT64_FORMAT ",\"ignored\":%" G_GUINT64_FORMAT,
-                           scores.pixels, evaluator->tally->counts.frame.ignored);
+                           scores.pixels, evaluator->totals->counts.frame.ignored);
     vops_print_real(g_string_append(line, ",\"miou\":"), scores.miou, "null");
     vops_print_real(g_string_append(line, ",\"pixel_accuracy\":"), scores.pixel_accuracy, "null");
     vops_print_real(g_string_append(line, ",\"window_miou\":"), evaluator->window_miou, "null");

@@ -1,4 +1,4 @@
-/* Scores pairs of frames into a tally. For one thread at a time. */
+/* Scores pairs of frames into totals. For one thread at a time. */
 #pragma once
 
 #include <visionops/resize.h>
@@ -17,7 +17,7 @@ typedef struct VopsEvaluator {
     int window;
     gboolean resizes_pred, keeps_pictures;
 
-    VopsTally *tally;
+    VopsTotals *totals;
     VopsInks *inks;
     GArray *frame_counts; /* of the last frame; NULL before the first */
     VopsImage last_pred;  /* as it was counted; valid for as long as the frame that was given */

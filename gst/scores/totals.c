@@ -10,7 +10,7 @@ enum {
     MOST_UNNAMED_SAMPLES = 1 << 11,
 };
 
-/* The parts of a tally's storage, after the matrix. */
+/* The parts of totals's storage, after the matrix. */
 enum {
     MISSED,
     HITS,
@@ -34,10 +34,10 @@ static void clear_worst(gpointer item)
         cairo_surface_destroy(frame->pictures[i]);
 }
 
-VopsTally *vops_tally_new(const VopsRules *rules, VopsClasses *classes)
+VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes)
 {
-    VopsTally *tally = g_new(VopsTally, 1);
-    *tally = (VopsTally){
+    VopsTotals *totals = g_new(VopsTotals, 1);
+    *totals = (VopsTotals){
         .rules = *rules,
         .decodings = {{g_strdup(NO_MAP)}, {g_strdup(NO_MAP)}},
         .classes = vops_classes_ref(classes),
@@ -46,27 +46,27 @@ VopsTally *vops_tally_new(const VopsRules *rules, VopsClasses *classes)
         .worst = g_array_new(FALSE, TRUE, sizeof(VopsWorstFrame)),
         .boundary = vops_counts_new(),
     };
-    g_array_set_clear_func(tally->samples, clear_sample);
-    g_array_set_clear_func(tally->worst, clear_worst);
-    return tally;
+    g_array_set_clear_func(totals->samples, clear_sample);
+    g_array_set_clear_func(totals->worst, clear_worst);
+    return totals;
 }
 
-void vops_tally_free(VopsTally *tally)
+void vops_totals_free(VopsTotals *totals)
 {
-    vops_classes_unref(tally->classes);
-    g_free(tally->decodings[VOPS_PRED].map);
-    g_free(tally->decodings[VOPS_TRUTH].map);
-    g_free(tally->storage);
-    g_array_unref(tally->samples);
-    g_array_unref(tally->worst);
-    g_array_unref(tally->boundary);
-    g_free(tally);
+    vops_classes_unref(totals->classes);
+    g_free(totals->decodings[VOPS_PRED].map);
+    g_free(totals->decodings[VOPS_TRUTH].map);
+    g_free(totals->storage);
+    g_array_unref(totals->samples);
+    g_array_unref(totals->worst);
+    g_array_unref(totals->boundary);
+    g_free(totals);
 }
 
-void vops_tally_set_decoding(VopsTally *tally, VopsSide side, const char *map, double threshold)
+void vops_totals_set_decoding(VopsTotals *totals, VopsSide side, const char *map, double threshold)
 {
-    g_free(tally->decodings[side].map);
-    tally->decodings[side] = (VopsDecoding){g_strdup(map ? map : NO_MAP), threshold};
+    g_free(totals->decodings[side].map);
+    totals->decodings[side] = (VopsDecoding){g_strdup(map ? map : NO_MAP), threshold};
 }
 
 static int by_most_truth(gconstpointer a, gconstpointer b)
@@ -81,9 +81,9 @@ static int by_id(gconstpointer a, gconstpointer b)
     return ((const VopsClassCount *)a)->id - ((const VopsClassCount *)b)->id;
 }
 
-GArray *vops_tally_present(const VopsTally *tally, guint most)
+GArray *vops_totals_present(const VopsTotals *totals, guint most)
 {
-    GArray *present = vops_counts_present(&tally->counts.total, tally->counts.classes);
+    GArray *present = vops_counts_present(&totals->counts.total, totals->counts.classes);
     if (present->len > most) {
         g_array_sort(present, by_most_truth);
         g_array_sort(g_array_set_size(present, most), by_id);
@@ -91,15 +91,15 @@ GArray *vops_tally_present(const VopsTally *tally, guint most)
     return present;
 }
 
-VopsClassCount vops_tally_class(const VopsTally *tally, int id)
+VopsClassCount vops_totals_class(const VopsTotals *totals, int id)
 {
-    const VopsConfmatMargins *total = &tally->counts.total;
+    const VopsConfmatMargins *total = &totals->counts.total;
     return (VopsClassCount){id, total->hits[id], total->truth[id], total->pred[id]};
 }
 
-VopsScores vops_tally_scores(const VopsTally *tally)
+VopsScores vops_totals_scores(const VopsTotals *totals)
 {
-    g_autoptr(GArray) present = vops_tally_present(tally, VOPS_MAX_CLASSES);
+    g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
     return vops_scores_of(present);
 }
 
@@ -118,10 +118,10 @@ static void absorb(VopsSample *sample, const GArray *counts, guint64 frames)
     sample->frames += frames;
 }
 
-static void join_neighbours(VopsTally *tally)
+static void join_neighbours(VopsTotals *totals)
 {
-    VopsSample *samples = (VopsSample *)tally->samples->data;
-    const guint pairs = tally->samples->len / 2;
+    VopsSample *samples = (VopsSample *)totals->samples->data;
+    const guint pairs = totals->samples->len / 2;
     for (guint i = 0; i < pairs; i++) {
         VopsSample joined = samples[2 * i];
         samples[2 * i] = (VopsSample){0};
@@ -129,20 +129,20 @@ static void join_neighbours(VopsTally *tally)
         clear_sample(&samples[2 * i + 1]);
         samples[i] = joined;
     }
-    g_array_set_size(tally->samples, pairs);
-    tally->block *= 2;
+    g_array_set_size(totals->samples, pairs);
+    totals->block *= 2;
 }
 
-void vops_tally_add_sample(VopsTally *tally, const char *name, GArray *counts)
+void vops_totals_add_sample(VopsTotals *totals, const char *name, GArray *counts)
 {
-    GArray *samples = tally->samples;
+    GArray *samples = totals->samples;
     const guint last = samples->len - 1;
-    if (samples->len > 0 && g_array_index(samples, VopsSample, last).frames < tally->block) {
+    if (samples->len > 0 && g_array_index(samples, VopsSample, last).frames < totals->block) {
         absorb(&g_array_index(samples, VopsSample, last), counts, 1);
         return;
     }
     if (samples->len % 2 == 0 && samples->len >= (name ? MOST_NAMED_SAMPLES : MOST_UNNAMED_SAMPLES))
-        join_neighbours(tally);
+        join_neighbours(totals);
     g_array_append_vals(samples, &(VopsSample){g_strdup(name), 1, g_array_ref(counts)}, 1);
 }
 
@@ -154,9 +154,9 @@ static gboolean is_worse(const VopsWorstFrame *a, const VopsWorstFrame *b)
     return a->name && b->name && vops_name_compare(a->name, b->name) < 0;
 }
 
-VopsWorstFrame *vops_tally_rank_frame(VopsTally *tally, const VopsWorstFrame *frame)
+VopsWorstFrame *vops_totals_rank_frame(VopsTotals *totals, const VopsWorstFrame *frame)
 {
-    GArray *worst = tally->worst;
+    GArray *worst = totals->worst;
     guint place = worst->len;
     while (place > 0 && is_worse(frame, &g_array_index(worst, VopsWorstFrame, place - 1)))
         place--;
@@ -169,46 +169,46 @@ VopsWorstFrame *vops_tally_rank_frame(VopsTally *tally, const VopsWorstFrame *fr
     return &g_array_index(worst, VopsWorstFrame, place);
 }
 
-static guint64 *margin(const VopsTally *tally, int which)
+static guint64 *margin(const VopsTotals *totals, int which)
 {
-    return tally->storage + (tally->counts.stride + which) * tally->counts.stride;
+    return totals->storage + (totals->counts.stride + which) * totals->counts.stride;
 }
 
-void vops_tally_grow(VopsTally *tally, int classes)
+void vops_totals_grow(VopsTotals *totals, int classes)
 {
-    const VopsConfmatCounts old = tally->counts;
-    guint64 *old_storage = tally->storage;
+    const VopsConfmatCounts old = totals->counts;
+    guint64 *old_storage = totals->storage;
     if (old_storage && classes <= old.classes)
         return;
-    tally->storage = g_new0(guint64, (gsize)classes * (classes + MARGINS) + 1);
-    tally->counts = (VopsConfmatCounts){classes, tally->storage, classes};
-    tally->counts.missed = margin(tally, MISSED);
-    tally->counts.total =
-        (VopsConfmatMargins){margin(tally, HITS), margin(tally, TRUTH), margin(tally, PRED)};
-    vops_tally_count_all(tally, &old);
+    totals->storage = g_new0(guint64, (gsize)classes * (classes + MARGINS) + 1);
+    totals->counts = (VopsConfmatCounts){classes, totals->storage, classes};
+    totals->counts.missed = margin(totals, MISSED);
+    totals->counts.total =
+        (VopsConfmatMargins){margin(totals, HITS), margin(totals, TRUTH), margin(totals, PRED)};
+    vops_totals_count_all(totals, &old);
     g_free(old_storage);
 }
 
-void vops_tally_count(VopsTally *tally, int truth, int pred, guint64 pixels)
+void vops_totals_count(VopsTotals *totals, int truth, int pred, guint64 pixels)
 {
-    margin(tally, TRUTH)[truth] += pixels;
+    margin(totals, TRUTH)[truth] += pixels;
     if (pred < 0) {
-        margin(tally, MISSED)[truth] += pixels;
+        margin(totals, MISSED)[truth] += pixels;
         return;
     }
-    tally->storage[truth * tally->counts.stride + pred] += pixels;
-    margin(tally, PRED)[pred] += pixels;
+    totals->storage[truth * totals->counts.stride + pred] += pixels;
+    margin(totals, PRED)[pred] += pixels;
     if (pred == truth)
-        margin(tally, HITS)[truth] += pixels;
+        margin(totals, HITS)[truth] += pixels;
 }
 
-void vops_tally_count_all(VopsTally *tally, const VopsConfmatCounts *counts)
+void vops_totals_count_all(VopsTotals *totals, const VopsConfmatCounts *counts)
 {
-    tally->counts.total.ignored += counts->total.ignored;
+    totals->counts.total.ignored += counts->total.ignored;
     for (int truth = 0; truth < counts->classes; truth++) {
-        vops_tally_count(tally, truth, -1, counts->missed[truth]);
+        vops_totals_count(totals, truth, -1, counts->missed[truth]);
         for (int pred = 0; pred < counts->classes; pred++)
-            vops_tally_count(tally, truth, pred, counts->matrix[truth * counts->stride + pred]);
+            vops_totals_count(totals, truth, pred, counts->matrix[truth * counts->stride + pred]);
     }
 }
 
@@ -226,13 +226,13 @@ static double quantile(const GArray *sorted, double share)
     return values[below] + (place - below) * (values[above] - values[below]);
 }
 
-gboolean vops_tally_interval(const VopsTally *tally, double *low, double *high)
+gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *high)
 {
-    const GArray *samples = tally->samples;
-    g_autoptr(GRand) random = g_rand_new_with_seed(tally->rules.seed);
+    const GArray *samples = totals->samples;
+    g_autoptr(GRand) random = g_rand_new_with_seed(totals->rules.seed);
     g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GArray) drawn = vops_counts_new();
-    for (int round = 0; round < tally->rules.resamples && samples->len > 1; round++) {
+    for (int round = 0; round < totals->rules.resamples && samples->len > 1; round++) {
         g_array_set_size(drawn, 0);
         for (guint i = 0; i < samples->len; i++) {
             const int pick = g_rand_int_range(random, 0, (gint32)samples->len);
@@ -250,13 +250,13 @@ gboolean vops_tally_interval(const VopsTally *tally, double *low, double *high)
     return TRUE;
 }
 
-GPtrArray *vops_tally_categories(const VopsTally *tally, GArray **counts)
+GPtrArray *vops_totals_categories(const VopsTotals *totals, GArray **counts)
 {
-    const VopsConfmatCounts *all = &tally->counts;
+    const VopsConfmatCounts *all = &totals->counts;
     GPtrArray *names = g_ptr_array_new();
     *counts = vops_counts_new();
     for (int id = 0; id < all->classes; id++) {
-        const char *name = vops_classes_category(tally->classes, id);
+        const char *name = vops_classes_category(totals->classes, id);
         guint place = names->len;
         if (!name)
             continue;
@@ -268,29 +268,29 @@ GPtrArray *vops_tally_categories(const VopsTally *tally, GArray **counts)
         count->truth += all->total.truth[id];
         count->pred += all->total.pred[id];
         for (int pred = 0; pred < all->classes; pred++)
-            if (g_strcmp0(name, vops_classes_category(tally->classes, pred)) == 0)
+            if (g_strcmp0(name, vops_classes_category(totals->classes, pred)) == 0)
                 count->hits += all->matrix[id * all->stride + pred];
     }
     return names;
 }
 
-double vops_tally_consistency(const VopsTally *tally)
+double vops_totals_consistency(const VopsTotals *totals)
 {
-    return tally->consistency_sum / (double)tally->consistency_windows;
+    return totals->consistency_sum / (double)totals->consistency_windows;
 }
 
-void vops_tally_headlines(const VopsTally *tally, VopsHeadline headlines[VOPS_MOST_HEADLINES])
+void vops_totals_headlines(const VopsTotals *totals, VopsHeadline headlines[VOPS_MOST_HEADLINES])
 {
-    const VopsScores scores = vops_tally_scores(tally);
+    const VopsScores scores = vops_totals_scores(totals);
     g_autoptr(GArray) counts = NULL;
-    g_autoptr(GPtrArray) categories = vops_tally_categories(tally, &counts);
+    g_autoptr(GPtrArray) categories = vops_totals_categories(totals, &counts);
     *headlines++ = (VopsHeadline){"mIoU", scores.miou};
     if (categories->len > 0)
         *headlines++ = (VopsHeadline){"category mIoU", vops_miou_of(counts)};
-    if (tally->rules.boundary_ratio > 0)
-        *headlines++ = (VopsHeadline){"boundary mIoU", vops_miou_of(tally->boundary)};
-    if (tally->rules.consistency_frames > 0)
-        *headlines++ = (VopsHeadline){"mVC", vops_tally_consistency(tally)};
+    if (totals->rules.boundary_ratio > 0)
+        *headlines++ = (VopsHeadline){"boundary mIoU", vops_miou_of(totals->boundary)};
+    if (totals->rules.consistency_frames > 0)
+        *headlines++ = (VopsHeadline){"mVC", vops_totals_consistency(totals)};
     *headlines++ = (VopsHeadline){"pixel accuracy", scores.pixel_accuracy};
     *headlines++ = (VopsHeadline){"mean accuracy", scores.mean_accuracy};
     *headlines++ = (VopsHeadline){"mean Dice", scores.mean_dice};

@@ -55,7 +55,7 @@ typedef struct VopsDecoding {
     double threshold;
 } VopsDecoding;
 
-typedef struct VopsTally {
+typedef struct VopsTotals {
     VopsRules rules;
     VopsDecoding decodings[2]; /* of the first frame */
     VopsClasses *classes;
@@ -70,41 +70,41 @@ typedef struct VopsTally {
     GArray *boundary; /* VopsClassCount by id, of the bands */
     double consistency_sum;
     guint64 consistency_windows;
-} VopsTally;
+} VopsTotals;
 
-VopsTally *vops_tally_new(const VopsRules *rules, VopsClasses *classes);
-void vops_tally_free(VopsTally *tally);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsTally, vops_tally_free)
+VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes);
+void vops_totals_free(VopsTotals *totals);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsTotals, vops_totals_free)
 
 /* Copies the map; NULL is none. */
-void vops_tally_set_decoding(VopsTally *tally, VopsSide side, const char *map, double threshold);
+void vops_totals_set_decoding(VopsTotals *totals, VopsSide side, const char *map, double threshold);
 
 /* The totals of the classes that occur, as an array of VopsClassCount. Of more than most, those
  * with the most truth. */
-GArray *vops_tally_present(const VopsTally *tally, guint most);
-VopsClassCount vops_tally_class(const VopsTally *tally, int id);
-VopsScores vops_tally_scores(const VopsTally *tally);
+GArray *vops_totals_present(const VopsTotals *totals, guint most);
+VopsClassCount vops_totals_class(const VopsTotals *totals, int id);
+VopsScores vops_totals_scores(const VopsTotals *totals);
 
 /* Keeps a reference to counts. The memory that the samples take is bounded. */
-void vops_tally_add_sample(VopsTally *tally, const char *name, GArray *counts);
+void vops_totals_add_sample(VopsTotals *totals, const char *name, GArray *counts);
 
 /* Copies the name. Gives the entry, or NULL if the frame is not among the worst. */
-VopsWorstFrame *vops_tally_rank_frame(VopsTally *tally, const VopsWorstFrame *frame);
+VopsWorstFrame *vops_totals_rank_frame(VopsTotals *totals, const VopsWorstFrame *frame);
 
-/* For a tally with counts of its own: makes room for so many classes, and adds to a cell. A
+/* For totals with counts of its own: makes room for so many classes, and adds to a cell. A
  * prediction of -1 is a miss. */
-void vops_tally_grow(VopsTally *tally, int classes);
-void vops_tally_count(VopsTally *tally, int truth, int pred, guint64 pixels);
-void vops_tally_count_all(VopsTally *tally, const VopsConfmatCounts *counts);
+void vops_totals_grow(VopsTotals *totals, int classes);
+void vops_totals_count(VopsTotals *totals, int truth, int pred, guint64 pixels);
+void vops_totals_count_all(VopsTotals *totals, const VopsConfmatCounts *counts);
 
 /* The central 95% of the mIoU of data sets that are drawn from the samples, with replacement.
  * FALSE if that is turned off, or if there are too few. */
-gboolean vops_tally_interval(const VopsTally *tally, double *low, double *high);
+gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *high);
 
 /* The names of the categories, which the classes own, and their counts in the same order. */
-GPtrArray *vops_tally_categories(const VopsTally *tally, GArray **counts);
+GPtrArray *vops_totals_categories(const VopsTotals *totals, GArray **counts);
 
-double vops_tally_consistency(const VopsTally *tally);
+double vops_totals_consistency(const VopsTotals *totals);
 
 typedef struct VopsHeadline {
     const char *title; /* NULL ends the list */
@@ -114,4 +114,4 @@ typedef struct VopsHeadline {
 #define VOPS_MOST_HEADLINES 10
 
 /* The scores of the whole, for people to read. mIoU comes first. */
-void vops_tally_headlines(const VopsTally *tally, VopsHeadline headlines[VOPS_MOST_HEADLINES]);
+void vops_totals_headlines(const VopsTotals *totals, VopsHeadline headlines[VOPS_MOST_HEADLINES]);

@@ -13,14 +13,14 @@
 
 static void clear_listed(gpointer item)
 {
-    VopsListed *listed = item;
+    VopsListedFile *listed = item;
     g_free(listed->path);
     g_free(listed->name);
 }
 
-GArray *vops_listing_new(void)
+GArray *vops_file_list_new(void)
 {
-    GArray *listing = g_array_new(FALSE, TRUE, sizeof(VopsListed));
+    GArray *listing = g_array_new(FALSE, TRUE, sizeof(VopsListedFile));
     g_array_set_clear_func(listing, clear_listed);
     return listing;
 }
@@ -40,7 +40,7 @@ static void add_file(const Search *search, const char *path)
         name[length - tail] = '\0';
     else if (strrchr(name, '.') > name)
         *strrchr(name, '.') = '\0';
-    const VopsListed listed = {g_strdup(path), g_utf8_make_valid(name, -1)};
+    const VopsListedFile listed = {g_strdup(path), g_utf8_make_valid(name, -1)};
     g_array_append_val(search->found, listed);
 }
 
@@ -115,7 +115,7 @@ static gboolean find_listed(GArray *found, const char *list, GError **error)
         if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return vops_text_fail(error, list, i + 1, "there is no file %s", path);
         if (parts[1] && *parts[1])
-            g_array_append_vals(found, &(VopsListed){g_strdup(path), g_strdup(parts[1])}, 1);
+            g_array_append_vals(found, &(VopsListedFile){g_strdup(path), g_strdup(parts[1])}, 1);
         else
             add_file(&(Search){.found = found}, path);
     }
@@ -137,9 +137,9 @@ static gboolean find(GArray *found, const char *location, GError **error)
     return find_listed(found, location, error);
 }
 
-GArray *vops_listing_find(const char *location, GError **error)
+GArray *vops_file_list_find(const char *location, GError **error)
 {
-    g_autoptr(GArray) found = vops_listing_new();
+    g_autoptr(GArray) found = vops_file_list_new();
     if (!find(found, location, error))
         return NULL;
     if (found->len == 0) {
@@ -177,21 +177,21 @@ int vops_name_compare(const char *a, const char *b)
 
 static int by_name(gconstpointer a, gconstpointer b)
 {
-    return vops_name_compare(((const VopsListed *)a)->name, ((const VopsListed *)b)->name);
+    return vops_name_compare(((const VopsListedFile *)a)->name, ((const VopsListedFile *)b)->name);
 }
 
 /* Sorts, and gives the first of two neighbours with one name, or NULL. */
-static const VopsListed *sort_and_find_repeat(GArray *listing)
+static const VopsListedFile *sort_and_find_repeat(GArray *listing)
 {
     g_array_sort(listing, by_name);
-    const VopsListed *items = (const VopsListed *)listing->data;
+    const VopsListedFile *items = (const VopsListedFile *)listing->data;
     for (guint i = 1; i < listing->len; i++)
         if (g_str_equal(items[i - 1].name, items[i].name))
             return &items[i - 1];
     return NULL;
 }
 
-static GStrv folders_of(const VopsListed *listed)
+static GStrv folders_of(const VopsListedFile *listed)
 {
     g_autofree char *path = g_canonicalize_filename(listed->path, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -202,7 +202,7 @@ static GStrv folders_of(const VopsListed *listed)
  * a/truth/0.png and a/pred/0.png can both be called a/0. */
 static void prefix_folders(GArray *listing)
 {
-    VopsListed *items = (VopsListed *)listing->data;
+    VopsListedFile *items = (VopsListedFile *)listing->data;
     g_auto(GStrv) first = folders_of(&items[0]);
     const guint first_depth = g_strv_length(first);
     guint outer = first_depth, inner = first_depth;
@@ -230,12 +230,12 @@ static void prefix_folders(GArray *listing)
     }
 }
 
-gboolean vops_listing_settle(GArray *listing, GError **error)
+gboolean vops_file_list_settle(GArray *listing, GError **error)
 {
     if (!sort_and_find_repeat(listing))
         return TRUE;
     prefix_folders(listing);
-    const VopsListed *repeat = sort_and_find_repeat(listing);
+    const VopsListedFile *repeat = sort_and_find_repeat(listing);
     return !repeat || VOPS_FILE_FAIL(error,
                                      "%s and %s would both be named %s; choose one kind with a "
                                      "pattern such as *.png",
@@ -268,9 +268,9 @@ static gboolean differ_only_in_number(const char *a, const char *b)
            g_str_equal(a_end, b_end);
 }
 
-gboolean vops_listing_skips_numbers(const GArray *listing)
+gboolean vops_file_list_skips_numbers(const GArray *listing)
 {
-    const VopsListed *items = (const VopsListed *)listing->data;
+    const VopsListedFile *items = (const VopsListedFile *)listing->data;
     const gint64 first = vops_name_number(items[0].name);
     gboolean skips = first > 1;
     for (guint i = 0; i < listing->len; i++) {
@@ -295,12 +295,12 @@ gboolean vops_shard_parse(VopsShard *shard, const char *text, GError **error)
     return TRUE;
 }
 
-void vops_listing_keep_shard(GArray *listing, VopsShard shard)
+void vops_file_list_keep_shard(GArray *listing, VopsShard shard)
 {
-    VopsListed *items = (VopsListed *)listing->data;
+    VopsListedFile *items = (VopsListedFile *)listing->data;
     guint kept = 0;
     for (gsize i = shard.index; i < listing->len; i += shard.count, kept++) {
-        const VopsListed unwanted = items[kept];
+        const VopsListedFile unwanted = items[kept];
         items[kept] = items[i];
         items[i] = unwanted;
     }

@@ -3,19 +3,19 @@
 
 #include <glib.h>
 
-typedef struct VopsListed {
+typedef struct VopsListedFile {
     char *path, *name;
-} VopsListed;
+} VopsListedFile;
 
-/* An array of VopsListed, which owns their texts. */
-GArray *vops_listing_new(void);
+/* An array of VopsListedFile, which owns their texts. */
+GArray *vops_file_list_new(void);
 
 /* location is a file, a folder, a wildcard pattern or a text file of paths. Finding nothing is an
  * error. The names may still repeat, and are in no order. */
-GArray *vops_listing_find(const char *location, GError **error);
+GArray *vops_file_list_find(const char *location, GError **error);
 
 /* If names repeat, puts the folder in front of each; then sorts. Fails if they still repeat. */
-gboolean vops_listing_settle(GArray *listing, GError **error);
+gboolean vops_file_list_settle(GArray *listing, GError **error);
 
 /* The natural order: frame2 comes before frame10. Only equal names compare as 0. */
 int vops_name_compare(const char *a, const char *b);
@@ -25,7 +25,7 @@ gint64 vops_name_number(const char *name);
 
 /* Whether the names of a settled listing differ only in that number, and do not count from 0 or 1
  * without a gap. */
-gboolean vops_listing_skips_numbers(const GArray *listing);
+gboolean vops_file_list_skips_numbers(const GArray *listing);
 
 typedef struct VopsShard {
     guint index, count;
@@ -34,4 +34,4 @@ typedef struct VopsShard {
 gboolean vops_shard_parse(VopsShard *shard, const char *text, GError **error);
 
 /* Keeps the shard's part of a settled listing. */
-void vops_listing_keep_shard(GArray *listing, VopsShard shard);
+void vops_file_list_keep_shard(GArray *listing, VopsShard shard);

@@ -5,20 +5,20 @@
 #include <gst/gst.h>
 
 /* Zero is one that does not watch. */
-typedef struct GstVopsInterruption {
+typedef struct GstVopsIncomplete {
     GstBus *bus;
     gboolean has_happened; /* atomic */
-} GstVopsInterruption;
+} GstVopsIncomplete;
 
 /* Watches the pipeline that holds the element. */
-void gst_vops_interruption_watch(GstVopsInterruption *interruption, GstElement *element);
-void gst_vops_interruption_unwatch(GstVopsInterruption *interruption);
+void gst_vops_incomplete_watch(GstVopsIncomplete *incomplete, GstElement *element);
+void gst_vops_incomplete_unwatch(GstVopsIncomplete *incomplete);
 
 /* Whether any element has posted an error or announced a cut since. For any thread. */
-gboolean gst_vops_interruption_happened(GstVopsInterruption *interruption);
+gboolean gst_vops_incomplete_happened(GstVopsIncomplete *incomplete);
 
 /* For a source that is about to end before its last frame. */
-void gst_vops_interruption_announce(GstElement *source);
+void gst_vops_incomplete_announce(GstElement *source);
 
 /* The outermost bin that holds the element, or else the element. For gst_object_unref. */
 GstElement *gst_vops_pipeline_of(GstElement *element);

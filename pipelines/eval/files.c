@@ -17,23 +17,24 @@ typedef enum Trim {
     TRIMS,
 } Trim;
 
-static VopsListed *item(const GArray *listing, guint index)
+static VopsListedFile *item(const GArray *listing, guint index)
 {
-    return &g_array_index(listing, VopsListed, index);
+    return &g_array_index(listing, VopsListedFile, index);
 }
 
-static void append_copy(GArray *listing, const VopsListed *listed)
+static void append_copy(GArray *listing, const VopsListedFile *listed)
 {
-    g_array_append_vals(listing, &(VopsListed){g_strdup(listed->path), g_strdup(listed->name)}, 1);
+    g_array_append_vals(listing, &(VopsListedFile){g_strdup(listed->path), g_strdup(listed->name)},
+                        1);
 }
 
 /* Choosing the masks among the files. */
 
 /* Keeps the files that pass the test, if any does; and says whether one did. */
-static gboolean prefer(GArray **listing, gboolean (*test)(const VopsListed *, const char *),
+static gboolean prefer(GArray **listing, gboolean (*test)(const VopsListedFile *, const char *),
                        const char *argument)
 {
-    g_autoptr(GArray) kept = vops_listing_new();
+    g_autoptr(GArray) kept = vops_file_list_new();
     for (guint i = 0; i < (*listing)->len; i++)
         if (test(item(*listing, i), argument))
             append_copy(kept, item(*listing, i));
@@ -44,12 +45,12 @@ static gboolean prefer(GArray **listing, gboolean (*test)(const VopsListed *, co
     return TRUE;
 }
 
-static gboolean is_lossless(const VopsListed *listed, G_GNUC_UNUSED const char *unused)
+static gboolean is_lossless(const VopsListedFile *listed, G_GNUC_UNUSED const char *unused)
 {
     return vops_file_kind_by_name(listed->path) != VOPS_FILE_JPEG;
 }
 
-static gboolean path_ends_with(const VopsListed *listed, const char *ending)
+static gboolean path_ends_with(const VopsListedFile *listed, const char *ending)
 {
     return g_str_has_suffix(listed->path, ending);
 }
@@ -57,7 +58,7 @@ static gboolean path_ends_with(const VopsListed *listed, const char *ending)
 /* Photos may lie beside the masks, and Cityscapes has several kinds of mask for each. */
 static GArray *find_masks(const char *location, gboolean *has_label_ids, GError **error)
 {
-    GArray *listing = vops_listing_find(location, error);
+    GArray *listing = vops_file_list_find(location, error);
     if (!listing)
         return NULL;
     prefer(&listing, is_lossless, NULL);
@@ -106,14 +107,14 @@ static gboolean trim_word(GArray *listing, gboolean at_end)
 
 static GArray *trimmed(const GArray *listing, Trim trim, GError **error)
 {
-    g_autoptr(GArray) copy = vops_listing_new();
+    g_autoptr(GArray) copy = vops_file_list_new();
     for (guint i = 0; i < listing->len; i++)
         append_copy(copy, item(listing, i));
     while (trim >= TRIM_SUFFIX && trim_word(copy, TRUE))
         continue;
     if (trim == TRIM_BOTH_ENDS)
         trim_word(copy, FALSE);
-    return vops_listing_settle(copy, error) ? g_steal_pointer(&copy) : NULL;
+    return vops_file_list_settle(copy, error) ? g_steal_pointer(&copy) : NULL;
 }
 
 /* Pairing. */
@@ -128,8 +129,8 @@ void files_clear(Files *files)
 
 static Files join(const GArray *preds, const GArray *truths)
 {
-    Files files = {{vops_listing_new(), vops_listing_new()},
-                   {vops_listing_new(), vops_listing_new()}};
+    Files files = {{vops_file_list_new(), vops_file_list_new()},
+                   {vops_file_list_new(), vops_file_list_new()}};
     for (guint pred = 0, truth = 0; pred < preds->len || truth < truths->len;) {
         const int order = pred == preds->len     ? 1
                           : truth == truths->len ? -1

@@ -8,7 +8,7 @@ enum {
     TRUTH,
 };
 
-/* Listings of VopsListed. */
+/* Listings of VopsListedFile. */
 typedef struct Files {
     GArray *paired[2]; /* partners have one name and one place */
     GArray *lone[2];

@@ -38,7 +38,7 @@ static gboolean check_file(const char *path, GError **error)
 static gboolean append_lines(GString *text, const GArray *listing, GError **error)
 {
     for (guint i = 0; i < listing->len; i++) {
-        const VopsListed *listed = &g_array_index(listing, VopsListed, i);
+        const VopsListedFile *listed = &g_array_index(listing, VopsListedFile, i);
         g_autofree char *folder = g_get_current_dir();
         g_autofree char *path =
             g_build_filename(g_path_is_absolute(listed->path) ? "" : folder, listed->path, NULL);
@@ -98,7 +98,7 @@ static gboolean choose_files(Files *files, const Options *options, GError **erro
     if (options->shard.index >= pairs)
         return VOPS_FILE_FAIL(error, "the shard is empty, as there are only %u pairs", pairs);
     for (int side = PRED; side <= TRUTH && options->shard.count > 0; side++)
-        vops_listing_keep_shard(files->paired[side], options->shard);
+        vops_file_list_keep_shard(files->paired[side], options->shard);
     if (missing && options->shard.index == 0)
         say("warning: %s", missing);
     if (files->has_label_ids)
@@ -136,28 +136,28 @@ static char *score(const Options *options, GError **error)
 }
 
 /* A run that fails still leaves its report, marked as incomplete. */
-static VopsTally *evaluate(const Options *options, GError **error)
+static VopsTotals *evaluate(const Options *options, GError **error)
 {
     GError *failure = NULL;
     g_autofree char *report = score(options, &failure);
-    g_autoptr(VopsTally) tally =
+    g_autoptr(VopsTotals) totals =
         report ? vops_report_parse("the report", report, failure ? NULL : &failure) : NULL;
-    if (tally) {
-        tally->shard = options->shard;
-        tally->is_complete &= !failure;
+    if (totals) {
+        totals->shard = options->shard;
+        totals->is_complete &= !failure;
     }
-    if (tally && options->json)
-        vops_report_save(options->json, vops_report_print_json, tally, failure ? NULL : &failure);
+    if (totals && options->json)
+        vops_report_save(options->json, vops_report_print_json, totals, failure ? NULL : &failure);
     if (!failure)
-        return g_steal_pointer(&tally);
+        return g_steal_pointer(&totals);
     g_propagate_error(error, failure);
     return NULL;
 }
 
-static VopsTally *merge(const Options *options, GError **error)
+static VopsTotals *merge(const Options *options, GError **error)
 {
     guint missing;
-    g_autoptr(VopsTally) sum = vops_merge_reports(options->arguments + 1, &missing, error);
+    g_autoptr(VopsTotals) sum = vops_merge_reports(options->arguments + 1, &missing, error);
     if (!sum ||
         (options->json && !vops_report_save(options->json, vops_report_print_json, sum, error)) ||
         (options->html && !vops_report_save(options->html, vops_report_print_html, sum, error)))
@@ -167,17 +167,18 @@ static VopsTally *merge(const Options *options, GError **error)
     return g_steal_pointer(&sum);
 }
 
-static VopsTally *obey(Options *options, char **argv, GError **error)
+static VopsTotals *obey(Options *options, char **argv, GError **error)
 {
     if (!options_parse(options, argv, error) ||
         (options->json && !vops_file_check_writable(options->json, error)))
         return NULL;
-    g_autoptr(VopsTally) tally = options->merges ? merge(options, error) : evaluate(options, error);
+    g_autoptr(VopsTotals) totals =
+        options->merges ? merge(options, error) : evaluate(options, error);
     const gboolean output_is_taken =
         !g_strcmp0(options->json, "-") || !g_strcmp0(options->html, "-");
-    if (!tally || (!output_is_taken && !vops_report_save("-", table_print, tally, error)))
+    if (!totals || (!output_is_taken && !vops_report_save("-", table_print, totals, error)))
         return NULL;
-    return g_steal_pointer(&tally);
+    return g_steal_pointer(&totals);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)
@@ -186,13 +187,13 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     setlocale(LC_CTYPE, "");
     g_auto(Options) options = {0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(VopsTally) tally = obey(&options, argv, &error);
-    if (!tally) {
+    g_autoptr(VopsTotals) totals = obey(&options, argv, &error);
+    if (!totals) {
         const gboolean is_wrong_call = error->domain == G_OPTION_ERROR;
         say("%s%s", error->message, is_wrong_call ? "; see --help" : "");
         return is_wrong_call ? EXIT_WRONG_CALL : EXIT_ERROR;
     }
-    const double miou = vops_tally_scores(tally).miou;
+    const double miou = vops_totals_scores(totals).miou;
     if (options.min_miou == 0 || miou >= options.min_miou)
         return EXIT_DONE;
     say("mIoU is %.6f, below --min-miou %g", miou, options.min_miou);

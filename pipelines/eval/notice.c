@@ -47,8 +47,8 @@ static int side_of(const char *element, const char *cause)
 static char *name_files(const char *element, const char *text, const Source sources[2])
 {
     for (guint i = 0; sources[PRED].files && i < sources[PRED].files->len; i++) {
-        const VopsListed *pred = &g_array_index(sources[PRED].files, VopsListed, i);
-        const VopsListed *truth = &g_array_index(sources[TRUTH].files, VopsListed, i);
+        const VopsListedFile *pred = &g_array_index(sources[PRED].files, VopsListedFile, i);
+        const VopsListedFile *truth = &g_array_index(sources[TRUTH].files, VopsListedFile, i);
         g_autofree char *title = g_strdup_printf("frame %s: ", truth->name);
         if (!g_str_has_prefix(text, title))
             continue;

@@ -42,44 +42,44 @@ static void put_heading(GString *out, const char *title)
                            "true pixels");
 }
 
-static void put_classes(GString *out, const VopsTally *tally)
+static void put_classes(GString *out, const VopsTotals *totals)
 {
-    g_autoptr(GArray) present = vops_tally_present(tally, VOPS_MAX_CLASSES);
+    g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
     put_heading(out, "class");
     for (guint i = 0; i < present->len; i++) {
         const VopsClassCount count = vops_counts_at(present, (int)i);
-        g_autofree char *title = vops_classes_title(tally->classes, count.id);
+        g_autofree char *title = vops_classes_title(totals->classes, count.id);
         g_string_append_printf(out, "%4d  ", count.id);
         put_row(out, title, count);
     }
     g_autoptr(GArray) counts = NULL;
-    g_autoptr(GPtrArray) categories = vops_tally_categories(tally, &counts);
+    g_autoptr(GPtrArray) categories = vops_totals_categories(totals, &counts);
     if (categories->len > 0)
         put_heading(g_string_append_c(out, '\n'), "category");
     for (guint i = 0; i < categories->len; i++)
         put_row(g_string_append(out, "      "), categories->pdata[i],
                 vops_counts_at(counts, (int)i));
     g_string_append_printf(out, "\n%" G_GUINT64_FORMAT " frame%s; %u of %d classes occur\n",
-                           tally->frames, tally->frames == 1 ? "" : "s", present->len,
-                           tally->counts.classes);
+                           totals->frames, totals->frames == 1 ? "" : "s", present->len,
+                           totals->counts.classes);
 }
 
-static void put_weak_spots(GString *out, const VopsTally *tally)
+static void put_weak_spots(GString *out, const VopsTotals *totals)
 {
-    g_autoptr(GArray) top = vops_most_confused(&tally->counts, CONFUSIONS);
+    g_autoptr(GArray) top = vops_most_confused(&totals->counts, CONFUSIONS);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < top->len; i++) {
         const VopsConfusion cell = g_array_index(top, VopsConfusion, i);
-        g_autofree char *truth = vops_classes_title(tally->classes, cell.truth);
-        g_autofree char *pred = vops_classes_title(tally->classes, cell.pred);
+        g_autofree char *truth = vops_classes_title(totals->classes, cell.truth);
+        g_autofree char *pred = vops_classes_title(totals->classes, cell.pred);
         g_string_append_printf(text, "%s%s as %s (%.1f%%)%s", i ? ", " : "most confused: ", truth,
                                pred,
-                               100 * vops_share_of_truth(&tally->counts, cell.truth, cell.pred),
+                               100 * vops_share_of_truth(&totals->counts, cell.truth, cell.pred),
                                i + 1 == top->len ? "\n" : "");
     }
-    const guint worst = tally->frames > 1 ? MIN(tally->worst->len, WORST_FRAMES) : 0;
+    const guint worst = totals->frames > 1 ? MIN(totals->worst->len, WORST_FRAMES) : 0;
     for (guint i = 0; i < worst; i++) {
-        const VopsWorstFrame *frame = &g_array_index(tally->worst, VopsWorstFrame, i);
+        const VopsWorstFrame *frame = &g_array_index(totals->worst, VopsWorstFrame, i);
         g_autofree char *number = g_strdup_printf("%" G_GUINT64_FORMAT, frame->frame);
         g_string_append_printf(text, "%s%s (%.3f)%s",
                                i ? ", " : "worst frames: ", frame->name ? frame->name : number,
@@ -89,17 +89,17 @@ static void put_weak_spots(GString *out, const VopsTally *tally)
     g_string_append(out, lines);
 }
 
-void table_print(GString *out, const VopsTally *tally)
+void table_print(GString *out, const VopsTotals *totals)
 {
-    put_classes(out, tally);
-    put_weak_spots(out, tally);
+    put_classes(out, totals);
+    put_weak_spots(out, totals);
     VopsHeadline headlines[VOPS_MOST_HEADLINES];
-    vops_tally_headlines(tally, headlines);
+    vops_totals_headlines(totals, headlines);
     for (const VopsHeadline *line = headlines; line->title; line++) {
         g_string_append_printf(out, "\n%-15s", line->title);
         put_score(out, line->score);
         double low, high;
-        if (line == headlines && vops_tally_interval(tally, &low, &high))
+        if (line == headlines && vops_totals_interval(totals, &low, &high))
             g_string_append_printf(out, "   (95%% interval %.4f to %.4f)", low, high);
     }
     g_string_append_c(out, '\n');

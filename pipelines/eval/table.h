@@ -3,4 +3,4 @@
 
 #include "scores/totals.h"
 
-void table_print(GString *out, const VopsTally *tally);
+void table_print(GString *out, const VopsTotals *totals);

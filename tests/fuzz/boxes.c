@@ -23,7 +23,7 @@ static void check_list(GBytes *list, GError **error)
     if (!accepted(list != NULL, error))
         return;
     for (VopsBoxFormat format = VOPS_BOX_XYWH; format <= VOPS_BOX_YXYX; format++) {
-        g_autoptr(GArray) boxes = vops_boxlist_resolve(list, format, error);
+        g_autoptr(GArray) boxes = vops_fixed_boxes_resolve(list, format, error);
         if (accepted(boxes != NULL, error))
             check_boxes(boxes);
     }
@@ -33,8 +33,8 @@ static void check_list(GBytes *list, GError **error)
 static void fuzz_box_list(const Input *input)
 {
     GError *error = NULL;
-    check_list(vops_boxlist_parse(input->text, &error), &error);
-    check_list(vops_boxlist_load(save_as(input, "input"), &error), &error);
+    check_list(vops_fixed_boxes_parse(input->text, &error), &error);
+    check_list(vops_fixed_boxes_load(save_as(input, "input"), &error), &error);
 }
 
 static void paint_outlines(const VopsAnnotated *frame)

@@ -49,7 +49,8 @@ static void fuzz_numbers(const Input *input)
     g_autoptr(GArray) list = vops_numbers_parse(input->text, &error);
     accepted(list != NULL, &error);
     int columns, rows;
-    g_autoptr(GArray) grid = vops_grid_load(save_as(input, "input"), &columns, &rows, &error);
+    g_autoptr(GArray) grid =
+        vops_number_grid_load(save_as(input, "input"), &columns, &rows, &error);
     if (accepted(grid != NULL, &error))
         g_assert_cmpint(grid->len, ==, columns * rows);
 }
@@ -100,16 +101,16 @@ static void fuzz_report(const Input *input)
         FEW_RESAMPLES = 10
     };
     GError *error = NULL;
-    g_autoptr(VopsTally) tally = vops_report_load(save_as(input, "input"), &error);
-    if (!accepted(tally != NULL, &error))
+    g_autoptr(VopsTotals) totals = vops_report_load(save_as(input, "input"), &error);
+    if (!accepted(totals != NULL, &error))
         return;
-    tally->rules.resamples = MIN(tally->rules.resamples, FEW_RESAMPLES);
+    totals->rules.resamples = MIN(totals->rules.resamples, FEW_RESAMPLES);
     g_autoptr(GString) out = g_string_new(NULL);
-    vops_report_print_csv(out, tally);
-    vops_report_print_json(g_string_truncate(out, 0), tally);
-    g_autoptr(VopsTally) again = vops_report_parse("again", out->str, &error);
+    vops_report_print_csv(out, totals);
+    vops_report_print_json(g_string_truncate(out, 0), totals);
+    g_autoptr(VopsTotals) again = vops_report_parse("again", out->str, &error);
     g_assert_no_error(error);
-    g_assert_cmpuint(again->frames, ==, tally->frames);
+    g_assert_cmpuint(again->frames, ==, totals->frames);
 }
 
 static void fuzz_paths(const Input *input)
@@ -118,15 +119,15 @@ static void fuzz_paths(const Input *input)
     save_as(input, "1.png");
     save_as(input, "a/1.png");
     GError *error = NULL;
-    g_autoptr(GArray) listing = vops_listing_find(save_as(input, "list.txt"), &error);
+    g_autoptr(GArray) listing = vops_file_list_find(save_as(input, "list.txt"), &error);
     if (!accepted(listing != NULL, &error) ||
-        !accepted(vops_listing_settle(listing, &error), &error))
+        !accepted(vops_file_list_settle(listing, &error), &error))
         return;
-    const VopsListed *items = (const VopsListed *)listing->data;
+    const VopsListedFile *items = (const VopsListedFile *)listing->data;
     for (guint i = 0; i < listing->len; i++)
         for (guint later = i + 1; later < listing->len; later++)
             g_assert_cmpint(vops_name_compare(items[i].name, items[later].name), <, 0);
-    vops_listing_keep_shard(listing, (VopsShard){1, 2});
+    vops_file_list_keep_shard(listing, (VopsShard){1, 2});
 }
 
 static void fuzz_shard(const Input *input)

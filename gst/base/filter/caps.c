@@ -246,7 +246,7 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
 static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstCaps *allowed,
                        GError **error)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
     filter->traits = traits_of(filter);
     filter->tensor_layout = settings->tensor_layout;
     GstVopsFormat in;
@@ -290,8 +290,8 @@ static GstCaps *fixate_caps(GstBaseTransform *transform, G_GNUC_UNUSED GstPadDir
 /* cudaupload passes system memory through unless its neighbour names CUDA memory first. */
 static void prefer_cuda_memory(GstVopsFilter *filter, GstQuery *query)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_ref(filter);
-    const gboolean may_use_cuda = settings->backend != GST_VOPS_BACKEND_CPU;
+    const GstVopsBackendSettings *settings = gst_vops_settings_ref(filter);
+    const gboolean may_use_cuda = settings->choice != GST_VOPS_BACKEND_CPU;
     gst_vops_settings_unref(settings);
     GstCaps *offered, *answer;
     gst_query_parse_caps(query, &offered);
@@ -310,7 +310,7 @@ static void prefer_cuda_memory(GstVopsFilter *filter, GstQuery *query)
 static gboolean query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *question)
 {
     const GstBaseTransformClass *parent = g_type_class_peek(GST_TYPE_BASE_TRANSFORM);
-    if (gst_vops_cuda_answer(&GST_VOPS_FILTER(transform)->engine, question))
+    if (gst_vops_cuda_answer(&GST_VOPS_FILTER(transform)->backend, question))
         return TRUE;
     if (!parent->query(transform, direction, question))
         return FALSE;
@@ -326,7 +326,7 @@ static gboolean query(GstBaseTransform *transform, GstPadDirection direction, Gs
     return TRUE;
 }
 
-void gst_vops_negotiate_install(GstBaseTransformClass *klass)
+void gst_vops_filter_caps_install(GstBaseTransformClass *klass)
 {
     klass->query = query;
     klass->transform_caps = transform_caps;
@@ -339,17 +339,17 @@ static gboolean has_same_traits(GstVopsFilter *filter)
     return memcmp(&traits, &filter->traits, sizeof traits) == 0;
 }
 
-gboolean gst_vops_negotiate_holds(GstVopsFilter *filter)
+gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter)
 {
-    const GstVopsEngineSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
     GstVopsSize size;
     return has_same_traits(filter) && settings->tensor_layout == filter->tensor_layout &&
            find_size(filter, &filter->in.format, &size, NULL) &&
            size.width == filter->out.format.width && size.height == filter->out.format.height;
 }
 
-gboolean gst_vops_negotiate_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
-                                    GstVopsFormat *out, GError **error)
+gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
+                                      GstVopsFormat *out, GError **error)
 {
     const GstVopsTraits traits = filter->traits;
     const GstVopsSize wish = filter->wish;
@@ -366,16 +366,16 @@ gboolean gst_vops_negotiate_foresee(GstVopsFilter *filter, GstCaps *in_caps, Gst
     return is_found;
 }
 
-void gst_vops_negotiate_review(GstVopsFilter *filter)
+void gst_vops_filter_caps_review(GstVopsFilter *filter)
 {
-    if (!filter->has_caps || gst_vops_negotiate_holds(filter))
+    if (!filter->has_caps || gst_vops_filter_caps_holds(filter))
         return;
     if (!has_same_traits(filter))
         gst_base_transform_reconfigure_sink(&filter->parent);
     gst_base_transform_reconfigure_src(&filter->parent);
 }
 
-void gst_vops_negotiate_explain(GstVopsFilter *filter, const GstCaps *caps)
+void gst_vops_filter_caps_explain(GstVopsFilter *filter, const GstCaps *caps)
 {
     static GstStaticCaps yuv = GST_STATIC_CAPS("video/x-raw, format={ " GST_VOPS_YUV_FORMATS " }");
     g_autoptr(GstCaps) any_yuv = gst_static_caps_get(&yuv);

@@ -3,19 +3,19 @@
 
 #include "base/filter/filter.h"
 
-void gst_vops_negotiate_install(GstBaseTransformClass *klass);
-void gst_vops_allocation_install(GstBaseTransformClass *klass);
+void gst_vops_filter_caps_install(GstBaseTransformClass *klass);
+void gst_vops_filter_pools_install(GstBaseTransformClass *klass);
 
 /* For the streaming thread: whether the settings in force still give the caps that are set. */
-gboolean gst_vops_negotiate_holds(GstVopsFilter *filter);
+gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter);
 
 /* For the streaming thread: the formats that negotiating would now give. It sets no caps. */
-gboolean gst_vops_negotiate_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
-                                    GstVopsFormat *out, GError **error);
+gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
+                                      GstVopsFormat *out, GError **error);
 
 /* For the streaming thread: asks for new caps if the settings in force no longer give these. */
-void gst_vops_negotiate_review(GstVopsFilter *filter);
+void gst_vops_filter_caps_review(GstVopsFilter *filter);
 
 /* For input caps that were refused: posts the usual cause, if that is the one. Otherwise the user
  * sees only a bare "not negotiated" from the source. */
-void gst_vops_negotiate_explain(GstVopsFilter *filter, const GstCaps *caps);
+void gst_vops_filter_caps_explain(GstVopsFilter *filter, const GstCaps *caps);

@@ -22,24 +22,24 @@ static const GEnumValue contents[] = {
 };
 
 static const GstVopsProperty properties[] = {
-    {"content", "What the frame holds", GST_VOPS_ENUM, offsetof(GstVopsCanvasSettings, content),
+    {"content", "What the frame holds", GST_VOPS_ENUM, offsetof(GstVopsFillSettings, content),
      .values = contents},
     {"fill",
      "For pixels that no input reaches: one grey value or R,G,B[,A] in 0..255 (tensors take raw "
      "values); default opaque black",
-     GST_VOPS_TEXT, offsetof(GstVopsCanvasSettings, fill), .parse = parse_fill},
+     GST_VOPS_TEXT, offsetof(GstVopsFillSettings, fill), .parse = parse_fill},
     {0},
 };
 
-void gst_vops_canvas_install(gpointer element_class)
+void gst_vops_fill_install(gpointer element_class)
 {
     gst_vops_filter_install_moves(element_class);
     gst_vops_settings_install(element_class, properties, 0);
 }
 
-gboolean gst_vops_canvas_has_labels(GstVopsFilter *filter)
+gboolean gst_vops_filter_has_labels(GstVopsFilter *filter)
 {
-    const GstVopsCanvasSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsFillSettings *settings = gst_vops_settings_peek(filter);
     if (settings->content == GST_VOPS_CONTENT_AUTO)
         return filter->in.format.is_labels;
     return settings->content == GST_VOPS_CONTENT_LABELS;
@@ -111,9 +111,9 @@ static gboolean fill_video(double *fill, const GstVopsFormat *format, int plane,
     return TRUE;
 }
 
-double *gst_vops_canvas_fill(GstVopsFilter *filter, int plane, GError **error)
+double *gst_vops_fill_samples(GstVopsFilter *filter, int plane, GError **error)
 {
-    const GstVopsCanvasSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsFillSettings *settings = gst_vops_settings_peek(filter);
     const GstVopsFormat *format = &filter->in.format;
     const VopsShape *shape = &format->planes[plane].shape;
     gsize count;
@@ -121,7 +121,7 @@ double *gst_vops_canvas_fill(GstVopsFilter *filter, int plane, GError **error)
     double *fill = g_new0(double, shape->channels);
     gboolean filled;
     /* Labels that are coded as colours take a colour. */
-    if (gst_vops_canvas_has_labels(filter) && (format->is_tensor || format->channels == 1))
+    if (gst_vops_filter_has_labels(filter) && (format->is_tensor || format->channels == 1))
         filled = fill_raw(fill, shape, "mask-fill", &(double){filter->label_fill}, 1, error);
     else if (format->is_tensor)
         filled = fill_raw(fill, shape, "fill", given, count, error);

@@ -5,20 +5,20 @@
 #include "base/filter/filter.h"
 
 /* The first member of such an element's settings. */
-typedef struct GstVopsCanvasSettings {
+typedef struct GstVopsFillSettings {
     GstVopsFilterSettings filter;
     GstVopsContent content;
     GstVopsText fill;
-} GstVopsCanvasSettings;
+} GstVopsFillSettings;
 
 /* Installs content and fill, and the properties of moves. */
-void gst_vops_canvas_install(gpointer element_class);
+void gst_vops_fill_install(gpointer element_class);
 
 /* Whether the samples are ids, which must never be blended. */
-gboolean gst_vops_canvas_has_labels(GstVopsFilter *filter);
+gboolean gst_vops_filter_has_labels(GstVopsFilter *filter);
 
 /* The fill as samples of an input plane, one for each of its channels; for g_free. */
-double *gst_vops_canvas_fill(GstVopsFilter *filter, int plane, GError **error);
+double *gst_vops_fill_samples(GstVopsFilter *filter, int plane, GError **error);
 
 /* From R, G, B, A in 0..1 to the video's own components, as samples. */
 void gst_vops_colour_convert(double colour[4], const GstVideoInfo *info);

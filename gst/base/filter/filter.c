@@ -55,12 +55,12 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
 
 static gboolean follow_memory(GstVopsFilter *filter, const GstCaps *in_caps, GError **error)
 {
-    if (!gst_vops_engine_must_move(&filter->engine, in_caps))
+    if (!gst_vops_backend_must_move(&filter->backend, in_caps))
         return TRUE;
     GST_VOPS_FILTER_GET_CLASS(filter)->release(filter);
-    gst_vops_port_close(&filter->in);
-    gst_vops_port_close(&filter->out);
-    return gst_vops_engine_move(&filter->engine, error);
+    gst_vops_mapper_close(&filter->in);
+    gst_vops_mapper_close(&filter->out);
+    return gst_vops_backend_move(&filter->backend, error);
 }
 
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *in_caps, GstCaps *out_caps)
@@ -70,8 +70,8 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in_caps, GstCaps 
     filter->is_stale = TRUE;
     GError *error = NULL;
     filter->has_caps = follow_memory(filter, in_caps, &error) &&
-                       gst_vops_port_open(&filter->in, &filter->engine, in_caps, &error) &&
-                       gst_vops_port_open(&filter->out, &filter->engine, out_caps, &error) &&
+                       gst_vops_mapper_open(&filter->in, &filter->backend, in_caps, &error) &&
+                       gst_vops_mapper_open(&filter->out, &filter->backend, out_caps, &error) &&
                        check_output_size(filter, &error);
     return flow_of(filter, error) == GST_FLOW_OK;
 }
@@ -84,10 +84,10 @@ static gboolean stop(GstBaseTransform *transform)
     if (klass->stop)
         klass->stop(filter);
     gst_clear_buffer(&transform->queued_buf);
-    gst_vops_port_close(&filter->in);
-    gst_vops_port_close(&filter->out);
+    gst_vops_mapper_close(&filter->in);
+    gst_vops_mapper_close(&filter->out);
     g_clear_pointer(&filter->mover, gst_vops_mover_free);
-    gst_vops_engine_stop(&filter->engine);
+    gst_vops_backend_stop(&filter->backend);
     return TRUE;
 }
 
@@ -95,7 +95,7 @@ static gboolean start(GstBaseTransform *transform)
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
     const GstVopsFilterClass *klass = GST_VOPS_FILTER_GET_CLASS(filter);
-    if (!gst_vops_engine_start(&filter->engine))
+    if (!gst_vops_backend_start(&filter->backend))
         return FALSE;
     filter->frame = 0;
     filter->has_caps = filter->has_refused_caps = FALSE;
@@ -126,10 +126,10 @@ static gboolean take_caps(GstVopsFilter *filter, GstEvent *event)
     GstCaps *caps;
     gst_event_parse_caps(held, &caps);
     adopt_settings(filter);
-    gst_vops_trial_with_caps(filter, caps);
+    gst_vops_rollback_try_with_caps(filter, caps);
     if (PARENT_CLASS->sink_event(&filter->parent, gst_event_ref(held)))
         return TRUE;
-    gst_vops_negotiate_explain(filter, caps);
+    gst_vops_filter_caps_explain(filter, caps);
     return FALSE;
 }
 
@@ -155,11 +155,11 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *transform, gboolean i
     if (GST_CLOCK_TIME_IS_VALID(time))
         gst_object_sync_values(GST_OBJECT(filter), time);
     gboolean changed = adopt_settings(filter);
-    changed |= gst_vops_trial_with_frame(filter, buffer);
+    changed |= gst_vops_rollback_try_with_frame(filter, buffer);
     if (klass->preview)
         changed |= klass->preview(filter, buffer);
     if (changed)
-        gst_vops_negotiate_review(filter);
+        gst_vops_filter_caps_review(filter);
     filter->output = 0;
     return PARENT_CLASS->submit_input_buffer(transform, is_discont, buffer);
 }
@@ -201,7 +201,7 @@ static void warn_of_blended_fields(GstVopsFilter *filter)
 gboolean gst_vops_filter_prepare(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
 {
     const GstVopsFilterClass *klass = GST_VOPS_FILTER_GET_CLASS(filter);
-    gst_vops_engine_begin(&filter->engine);
+    gst_vops_backend_begin(&filter->backend);
     if (buffer)
         follow_labels(filter, buffer);
     return (!filter->is_stale || configure(filter, error)) &&
@@ -212,7 +212,7 @@ static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **e
 {
     if (!filter->has_caps)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "a frame came before any usable caps");
-    if (!gst_vops_port_check(&filter->in, buffer, error) ||
+    if (!gst_vops_mapper_check(&filter->in, buffer, error) ||
         !gst_vops_filter_prepare(filter, buffer, error))
         return FALSE;
     warn_of_blended_fields(filter);
@@ -223,7 +223,7 @@ static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **e
 static gboolean can_pass(const GstVopsFilter *filter, GstBuffer *buffer)
 {
     return filter->is_idle &&
-           (filter->takes_video_meta || gst_vops_port_is_plain(&filter->in, buffer));
+           (filter->takes_video_meta || gst_vops_mapper_is_plain(&filter->in, buffer));
 }
 
 static void announce_gap(GstVopsFilter *filter, GstBuffer *buffer)
@@ -255,7 +255,7 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
     } else {
         transform->queued_buf = is_last ? g_steal_pointer(&input) : gst_buffer_ref(input);
         flow = PARENT_CLASS->generate_output(transform, output);
-        gst_vops_engine_end(&filter->engine);
+        gst_vops_backend_end(&filter->backend);
     }
     filter->output++;
     if (is_last)
@@ -292,12 +292,12 @@ static GstFlowReturn transform_frame(GstBaseTransform *transform, GstBuffer *inp
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
     GError *error = NULL;
-    const gboolean made = gst_vops_port_map(&filter->in, input, GST_MAP_READ, &error) &&
-                          gst_vops_port_map(&filter->out, output, GST_MAP_WRITE, &error) &&
+    const gboolean made = gst_vops_mapper_map(&filter->in, input, GST_MAP_READ, &error) &&
+                          gst_vops_mapper_map(&filter->out, output, GST_MAP_WRITE, &error) &&
                           GST_VOPS_FILTER_GET_CLASS(filter)->process(filter, &error) &&
-                          gst_vops_port_commit(&filter->out, &error);
-    gst_vops_port_unmap(&filter->out);
-    gst_vops_port_unmap(&filter->in);
+                          gst_vops_mapper_commit(&filter->out, &error);
+    gst_vops_mapper_unmap(&filter->out);
+    gst_vops_mapper_unmap(&filter->in);
     if (made)
         carry_metas(filter, input, output, &error);
     return flow_of(filter, error);
@@ -307,9 +307,9 @@ static GstFlowReturn inspect_frame(GstBaseTransform *transform, GstBuffer *buffe
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
     GError *error = NULL;
-    if (gst_vops_port_map(&filter->in, buffer, GST_MAP_READ, &error))
+    if (gst_vops_mapper_map(&filter->in, buffer, GST_MAP_READ, &error))
         GST_VOPS_FILTER_GET_CLASS(filter)->inspect(filter, buffer, &error);
-    gst_vops_port_unmap(&filter->in);
+    gst_vops_mapper_unmap(&filter->in);
     return flow_of(filter, error);
 }
 
@@ -360,11 +360,11 @@ static void gst_vops_filter_class_init(GstVopsFilterClass *klass)
         element, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
     gst_element_class_add_pad_template(
         element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
-    gst_vops_engine_install(klass);
+    gst_vops_backend_install(klass);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
-    gst_vops_negotiate_install(transform);
-    gst_vops_allocation_install(transform);
+    gst_vops_filter_caps_install(transform);
+    gst_vops_filter_pools_install(transform);
     transform->start = start;
     transform->stop = stop;
     transform->set_caps = set_caps;
@@ -378,5 +378,5 @@ static void gst_vops_filter_class_init(GstVopsFilterClass *klass)
 
 static void gst_vops_filter_init(GstVopsFilter *filter)
 {
-    gst_vops_engine_init(&filter->engine, filter);
+    gst_vops_backend_init(&filter->backend, filter);
 }

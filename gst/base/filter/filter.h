@@ -23,7 +23,7 @@ typedef enum GstVopsContent {
 
 /* The first member of an element's settings. */
 typedef struct GstVopsFilterSettings {
-    GstVopsEngineSettings engine;
+    GstVopsBackendSettings backend;
     double min_visibility;
     int mask_fill;
 } GstVopsFilterSettings;
@@ -43,8 +43,8 @@ typedef struct GstVopsSize {
 
 typedef struct GstVopsFilter {
     GstBaseTransform parent;
-    GstVopsEngine engine;
-    GstVopsPort in, out;
+    GstVopsBackend backend;
+    GstVopsMapper in, out;
     guint64 frame;  /* from 0 */
     guint output;   /* which of the frame's outputs is being made */
     int label_fill; /* the class for pixels that no input reaches */

@@ -19,7 +19,7 @@ static void offer_cuda_pool(GstVopsFilter *filter, GstQuery *query)
     if (!caps || !gst_vops_caps_are_cuda(caps) || !gst_video_info_from_caps(&info, caps))
         return;
     guint size = info.size;
-    g_autoptr(GstBufferPool) pool = gst_vops_cuda_pool(&filter->engine, NULL, caps, &size, NULL);
+    g_autoptr(GstBufferPool) pool = gst_vops_cuda_pool(&filter->backend, NULL, caps, &size, NULL);
     if (pool)
         gst_query_add_allocation_pool(query, pool, size, 0, 0);
 }
@@ -61,7 +61,7 @@ static gboolean decide_cuda_pool(GstVopsFilter *filter, GstQuery *query)
     gst_query_parse_nth_allocation_pool(query, 0, &offered, NULL, &least, &most);
     GError *error = NULL;
     g_autoptr(GstBufferPool) pool =
-        gst_vops_cuda_pool(&filter->engine, offered, caps, &size, &error);
+        gst_vops_cuda_pool(&filter->backend, offered, caps, &size, &error);
     if (!pool) {
         gst_vops_post_error(filter, error);
         return FALSE;
@@ -106,14 +106,14 @@ static GstFlowReturn prepare_output_buffer(GstBaseTransform *transform, GstBuffe
     const GstFlowReturn flow = parent_class()->prepare_output_buffer(transform, input, output);
     if (flow == GST_FLOW_ERROR && filter->out.format.is_cuda) {
         GError *error = NULL;
-        gst_vops_engine_blame_device(&filter->engine, gst_vops_format_bytes(&filter->out.format),
-                                     &error);
+        gst_vops_backend_blame_device(&filter->backend, gst_vops_format_bytes(&filter->out.format),
+                                      &error);
         gst_vops_post_error(filter, error);
     }
     return flow;
 }
 
-void gst_vops_allocation_install(GstBaseTransformClass *klass)
+void gst_vops_filter_pools_install(GstBaseTransformClass *klass)
 {
     klass->propose_allocation = propose_allocation;
     klass->decide_allocation = decide_allocation;

@@ -40,11 +40,11 @@ static gboolean try_new_formats(const Trial *trial, GError **error)
     g_autoptr(GstCaps) caps =
         trial->caps ? gst_caps_ref(trial->caps) : gst_pad_get_current_caps(filter->parent.sinkpad);
     const GstVopsFormat in = filter->in.format, out = filter->out.format;
-    /* Before the first caps the ports are not open. */
-    filter->in.engine = filter->out.engine = &filter->engine;
+    /* Before the first caps the mappers are not open. */
+    filter->in.backend = filter->out.backend = &filter->backend;
     filter->is_stale = TRUE;
-    const gboolean works = !caps || (gst_vops_negotiate_foresee(filter, caps, &filter->in.format,
-                                                                &filter->out.format, error) &&
+    const gboolean works = !caps || (gst_vops_filter_caps_foresee(filter, caps, &filter->in.format,
+                                                                  &filter->out.format, error) &&
                                      try_plans(trial, error));
     filter->in.format = in;
     filter->out.format = out;
@@ -60,7 +60,7 @@ static gboolean try_settings(gpointer data, GError **error)
     filter->is_stale |= trial->attempts++ > 0;
     if (trial->buffer && klass->preview)
         klass->preview(filter, trial->buffer);
-    const gboolean caps_stay = !trial->caps && gst_vops_negotiate_holds(filter) &&
+    const gboolean caps_stay = !trial->caps && gst_vops_filter_caps_holds(filter) &&
                                !gst_pad_needs_reconfigure(filter->parent.srcpad);
     return caps_stay ? try_plans(trial, error) : try_new_formats(trial, error);
 }
@@ -71,12 +71,12 @@ static void run(Trial *trial)
     trial->filter->is_stale |= trial->attempts > 1;
 }
 
-void gst_vops_trial_with_caps(GstVopsFilter *filter, GstCaps *caps)
+void gst_vops_rollback_try_with_caps(GstVopsFilter *filter, GstCaps *caps)
 {
     run(&(Trial){filter, .caps = caps});
 }
 
-gboolean gst_vops_trial_with_frame(GstVopsFilter *filter, GstBuffer *buffer)
+gboolean gst_vops_rollback_try_with_frame(GstVopsFilter *filter, GstBuffer *buffer)
 {
     if (!filter->has_caps || gst_vops_buffer_is_gap(buffer))
         return FALSE;

@@ -5,18 +5,20 @@
 #include "base/filter/filter.h"
 
 enum {
-    GST_VOPS_MAX_ROUTED = 3,
+    GST_VOPS_MAX_PART_CHANNELS = 3,
 };
 
-typedef struct GstVopsRoute {
+typedef struct GstVopsOutputPart {
     VopsShape shape; /* of the part of the output */
     gboolean to_float;
-    int first_channel;                /* to_float: the tensor's channel where the part starts */
-    int sources[GST_VOPS_MAX_ROUTED]; /* to_float: the plane's channel for each of the part's */
-} GstVopsRoute;
+    int first_channel; /* to_float: the tensor's channel where the part starts */
+    int sources[GST_VOPS_MAX_PART_CHANNELS]; /* to_float: the plane's channel for each of the part's
+                                              */
+} GstVopsOutputPart;
 
-gboolean gst_vops_route_find(GstVopsRoute *route, const GstVopsFilter *filter, int plane,
-                             GError **error);
+gboolean gst_vops_output_part_find(GstVopsOutputPart *output_part, const GstVopsFilter *filter,
+                                   int plane, GError **error);
 
 /* That part of the mapped output. */
-VopsImage gst_vops_route_image(const GstVopsRoute *route, const GstVopsFilter *filter, int plane);
+VopsImage gst_vops_output_part_image(const GstVopsOutputPart *output_part,
+                                     const GstVopsFilter *filter, int plane);

@@ -1,7 +1,7 @@
 /* How long a pairing element waits for a live frame.
  *
  * GstAggregator needs each input to hold as much as the slowest one is late. Where that fails, or
- * an input gives no answer, it waits for both without end. But the inlets hold live frames
+ * an input gives no answer, it waits for both without end. But the queues hold live frames
  * themselves. So the aggregator is told only whether the pipeline is live, and the inputs' delay is
  * kept here. */
 #pragma once

@@ -15,90 +15,90 @@ static void free_frame(gpointer frame)
     g_free(frame);
 }
 
-void gst_vops_inlet_reset(GstVopsInlet *inlet)
+void gst_vops_pad_queue_reset(GstVopsPadQueue *queue)
 {
-    g_queue_clear_full(&inlet->frames, free_frame);
-    clear_frame(&inlet->in_pad);
-    gst_clear_caps(&inlet->caps);
+    g_queue_clear_full(&queue->frames, free_frame);
+    clear_frame(&queue->in_pad);
+    gst_clear_caps(&queue->caps);
     /* Field by field, since queries and flushes on other threads may be reading the pad. */
-    inlet->is_live = FALSE;
-    g_atomic_int_set(&inlet->flushes, 0);
-    inlet->flushes_seen = 0;
-    inlet->stated_period = inlet->least_step = inlet->last_time = GST_CLOCK_TIME_NONE;
-    inlet->count = 0;
-    inlet->timeline = (GstVopsTimeline){0};
-    inlet->in_pad = (GstVopsFrame){0};
+    queue->is_live = FALSE;
+    g_atomic_int_set(&queue->flushes, 0);
+    queue->flushes_seen = 0;
+    queue->stated_period = queue->least_step = queue->last_time = GST_CLOCK_TIME_NONE;
+    queue->count = 0;
+    queue->timeline = (GstVopsTimeline){0};
+    queue->in_pad = (GstVopsFrame){0};
 }
 
-void gst_vops_inlet_note_event(GstVopsInlet *inlet, GstEvent *event)
+void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
         /* The pad's own caps run ahead of the buffers that it holds. */
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
-        gst_caps_replace(&inlet->caps, caps);
+        gst_caps_replace(&queue->caps, caps);
         int frames = 0, seconds = 1;
         gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
-        inlet->stated_period = frames > 0
+        queue->stated_period = frames > 0
                                    ? MAX(gst_util_uint64_scale(GST_SECOND, seconds, frames), 1)
                                    : GST_CLOCK_TIME_NONE;
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
-        inlet->is_live = gst_vops_latency_is_live(GST_PAD(inlet->pad));
+        queue->is_live = gst_vops_latency_is_live(GST_PAD(queue->pad));
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
-        g_atomic_int_inc(&inlet->flushes);
+        g_atomic_int_inc(&queue->flushes);
     }
 }
 
-gboolean gst_vops_inlet_was_flushed(GstVopsInlet *inlet)
+gboolean gst_vops_pad_queue_was_flushed(GstVopsPadQueue *queue)
 {
-    const guint flushes = g_atomic_int_get(&inlet->flushes);
-    if (flushes == inlet->flushes_seen)
+    const guint flushes = g_atomic_int_get(&queue->flushes);
+    if (flushes == queue->flushes_seen)
         return FALSE;
-    inlet->flushes_seen = flushes;
-    inlet->count = 0;
-    inlet->last_time = GST_CLOCK_TIME_NONE;
-    gst_vops_timeline_flush(&inlet->timeline);
+    queue->flushes_seen = flushes;
+    queue->count = 0;
+    queue->last_time = GST_CLOCK_TIME_NONE;
+    gst_vops_timeline_flush(&queue->timeline);
     return TRUE;
 }
 
-void gst_vops_inlet_anchor(GstVopsInlet *inlet, const GstVopsFrame *frame)
+void gst_vops_pad_queue_anchor(GstVopsPadQueue *queue, const GstVopsFrame *frame)
 {
-    gst_vops_timeline_anchor(&inlet->timeline, frame);
+    gst_vops_timeline_anchor(&queue->timeline, frame);
 }
 
 /* The time since the last frame; not valid if that tells nothing of the rate. */
-static GstClockTime step_to(const GstVopsInlet *inlet, const GstVopsFrame *frame)
+static GstClockTime step_to(const GstVopsPadQueue *queue, const GstVopsFrame *frame)
 {
     const gboolean tells = !frame->is_gap && GST_CLOCK_TIME_IS_VALID(frame->running_time) &&
-                           frame->running_time > inlet->last_time;
-    return tells ? frame->running_time - inlet->last_time : GST_CLOCK_TIME_NONE;
+                           frame->running_time > queue->last_time;
+    return tells ? frame->running_time - queue->last_time : GST_CLOCK_TIME_NONE;
 }
 
 /* A time that is not valid is the largest, and so loses every comparison. */
-static GstClockTime period_at(const GstVopsInlet *inlet, const GstVopsFrame *frame)
+static GstClockTime period_at(const GstVopsPadQueue *queue, const GstVopsFrame *frame)
 {
-    if (GST_CLOCK_TIME_IS_VALID(inlet->stated_period))
-        return inlet->stated_period;
+    if (GST_CLOCK_TIME_IS_VALID(queue->stated_period))
+        return queue->stated_period;
     const GstClockTime duration = GST_BUFFER_DURATION(frame->buffer);
-    const GstClockTime step = MIN(inlet->least_step, step_to(inlet, frame));
+    const GstClockTime step = MIN(queue->least_step, step_to(queue, frame));
     return duration > 0 && !frame->is_gap ? MIN(duration, step) : step;
 }
 
 /* Describes the pad's next buffer, and leaves it there. */
-static GstVopsFrame *look_into_pad(GstVopsInlet *inlet)
+static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
 {
-    GstVopsFrame *frame = &inlet->in_pad;
+    GstVopsFrame *frame = &queue->in_pad;
     if (frame->buffer)
         return frame;
-    *frame = (GstVopsFrame){.buffer = gst_aggregator_pad_peek_buffer(inlet->pad),
+    *frame = (GstVopsFrame){.buffer = gst_aggregator_pad_peek_buffer(queue->pad),
                             .running_time = GST_CLOCK_TIME_NONE,
-                            .number = inlet->count,
-                            .flushes = inlet->flushes_seen};
+                            .number = queue->count,
+                            .flushes = queue->flushes_seen};
     if (!frame->buffer)
         return NULL;
-    GST_OBJECT_LOCK(inlet->pad);
-    frame->segment = inlet->pad->segment;
-    GST_OBJECT_UNLOCK(inlet->pad);
+    GST_OBJECT_LOCK(queue->pad);
+    frame->segment = queue->pad->segment;
+    GST_OBJECT_UNLOCK(queue->pad);
     const GstClockTime time = GST_BUFFER_PTS(frame->buffer);
     const gboolean is_timed =
         frame->segment.format == GST_FORMAT_TIME && time != GST_CLOCK_TIME_NONE;
@@ -106,20 +106,20 @@ static GstVopsFrame *look_into_pad(GstVopsInlet *inlet)
     if (is_timed)
         frame->running_time = gst_segment_to_running_time(&frame->segment, GST_FORMAT_TIME,
                                                           MAX(time, frame->segment.start));
-    frame->time = gst_vops_timeline_place(&inlet->timeline, frame);
+    frame->time = gst_vops_timeline_place(&queue->timeline, frame);
     frame->is_gap = gst_vops_buffer_is_gap(frame->buffer);
-    frame->period = period_at(inlet, frame);
-    gst_caps_replace(&frame->caps, inlet->caps);
+    frame->period = period_at(queue, frame);
+    gst_caps_replace(&frame->caps, queue->caps);
     return frame;
 }
 
-static void pop_from_pad(GstVopsInlet *inlet)
+static void pop_from_pad(GstVopsPadQueue *queue)
 {
-    inlet->least_step = MIN(inlet->least_step, step_to(inlet, &inlet->in_pad));
-    if (!inlet->in_pad.is_gap)
-        inlet->last_time = inlet->in_pad.running_time;
-    inlet->count++;
-    gst_aggregator_pad_drop_buffer(inlet->pad);
+    queue->least_step = MIN(queue->least_step, step_to(queue, &queue->in_pad));
+    if (!queue->in_pad.is_gap)
+        queue->last_time = queue->in_pad.running_time;
+    queue->count++;
+    gst_aggregator_pad_drop_buffer(queue->pad);
 }
 
 /* A flush has overtaken it, or it lies wholly outside its segment, as upstream may send them. */
@@ -135,38 +135,38 @@ static gboolean is_void(const GstVopsFrame *frame)
     return !gst_segment_clip(segment, GST_FORMAT_TIME, time, end, NULL, NULL);
 }
 
-static GstVopsFrame *next_in_pad(GstVopsInlet *inlet)
+static GstVopsFrame *next_in_pad(GstVopsPadQueue *queue)
 {
-    GstVopsFrame *frame = look_into_pad(inlet);
+    GstVopsFrame *frame = look_into_pad(queue);
     if (!frame || !is_void(frame))
         return frame;
-    gst_aggregator_pad_drop_buffer(inlet->pad);
+    gst_aggregator_pad_drop_buffer(queue->pad);
     clear_frame(frame);
     return NULL;
 }
 
-void gst_vops_inlet_take_in(GstVopsInlet *inlet)
+void gst_vops_pad_queue_take_in(GstVopsPadQueue *queue)
 {
-    if (!inlet->is_live || !next_in_pad(inlet))
+    if (!queue->is_live || !next_in_pad(queue))
         return;
-    pop_from_pad(inlet);
-    g_queue_push_tail(&inlet->frames, g_memdup2(&inlet->in_pad, sizeof inlet->in_pad));
-    inlet->in_pad = (GstVopsFrame){0};
+    pop_from_pad(queue);
+    g_queue_push_tail(&queue->frames, g_memdup2(&queue->in_pad, sizeof queue->in_pad));
+    queue->in_pad = (GstVopsFrame){0};
 }
 
-GstVopsFrame *gst_vops_inlet_peek(GstVopsInlet *inlet)
+GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue)
 {
-    return inlet->frames.length > 0 || inlet->is_live ? g_queue_peek_head(&inlet->frames)
-                                                      : next_in_pad(inlet);
+    return queue->frames.length > 0 || queue->is_live ? g_queue_peek_head(&queue->frames)
+                                                      : next_in_pad(queue);
 }
 
-void gst_vops_inlet_drop(GstVopsInlet *inlet)
+void gst_vops_pad_queue_drop(GstVopsPadQueue *queue)
 {
-    if (inlet->frames.length > 0) {
-        free_frame(g_queue_pop_head(&inlet->frames));
+    if (queue->frames.length > 0) {
+        free_frame(g_queue_pop_head(&queue->frames));
     } else {
-        pop_from_pad(inlet);
-        clear_frame(&inlet->in_pad);
+        pop_from_pad(queue);
+        clear_frame(&queue->in_pad);
     }
 }
 
@@ -180,11 +180,11 @@ static gboolean is_from_limited_pool(const GstBuffer *buffer)
     return most > 0;
 }
 
-void gst_vops_inlet_rest(GstVopsInlet *inlet)
+void gst_vops_pad_queue_rest(GstVopsPadQueue *queue)
 {
-    clear_frame(&inlet->in_pad);
+    clear_frame(&queue->in_pad);
     /* A camera has only a few buffers, and would stop while they wait here. */
-    GstVopsFrame *newest = g_queue_peek_tail(&inlet->frames);
+    GstVopsFrame *newest = g_queue_peek_tail(&queue->frames);
     if (!newest || newest->is_detached)
         return;
     newest->is_detached = TRUE;
@@ -194,12 +194,12 @@ void gst_vops_inlet_rest(GstVopsInlet *inlet)
     }
 }
 
-gboolean gst_vops_inlet_has_frame(GstVopsInlet *inlet)
+gboolean gst_vops_pad_queue_has_frame(GstVopsPadQueue *queue)
 {
-    return inlet->frames.length > 0 || gst_aggregator_pad_has_buffer(inlet->pad);
+    return queue->frames.length > 0 || gst_aggregator_pad_has_buffer(queue->pad);
 }
 
-gboolean gst_vops_inlet_has_ended(GstVopsInlet *inlet)
+gboolean gst_vops_pad_queue_has_ended(GstVopsPadQueue *queue)
 {
-    return inlet->frames.length == 0 && gst_aggregator_pad_is_eos(inlet->pad);
+    return queue->frames.length == 0 && gst_aggregator_pad_is_eos(queue->pad);
 }

@@ -8,7 +8,7 @@
 
 #include "base/pairing/timeline.h"
 
-typedef struct GstVopsInlet {
+typedef struct GstVopsPadQueue {
     GstAggregatorPad *pad;
     gboolean is_live;
     GQueue frames; /* oldest first */
@@ -21,29 +21,29 @@ typedef struct GstVopsInlet {
     guint64 count;
     GstVopsTimeline timeline;
     GstVopsFrame in_pad;
-} GstVopsInlet;
+} GstVopsPadQueue;
 
 /* Drops everything but the pad. */
-void gst_vops_inlet_reset(GstVopsInlet *inlet);
+void gst_vops_pad_queue_reset(GstVopsPadQueue *queue);
 
 /* For each event, in its place among the buffers. */
-void gst_vops_inlet_note_event(GstVopsInlet *inlet, GstEvent *event);
+void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event);
 
 /* Whether the pad was flushed since this last said so. The caller then empties the queue. */
-gboolean gst_vops_inlet_was_flushed(GstVopsInlet *inlet);
+gboolean gst_vops_pad_queue_was_flushed(GstVopsPadQueue *queue);
 
 /* Moves one live frame from the pad to the queue, if there is one. */
-void gst_vops_inlet_take_in(GstVopsInlet *inlet);
+void gst_vops_pad_queue_take_in(GstVopsPadQueue *queue);
 
-/* The oldest frame, or NULL. Valid until it is dropped, or until gst_vops_inlet_rest. */
-GstVopsFrame *gst_vops_inlet_peek(GstVopsInlet *inlet);
-void gst_vops_inlet_drop(GstVopsInlet *inlet);
+/* The oldest frame, or NULL. Valid until it is dropped, or until gst_vops_pad_queue_rest. */
+GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue);
+void gst_vops_pad_queue_drop(GstVopsPadQueue *queue);
 
 /* For a frame that has found its partner: a later seek keeps the streams as these two lie. */
-void gst_vops_inlet_anchor(GstVopsInlet *inlet, const GstVopsFrame *frame);
+void gst_vops_pad_queue_anchor(GstVopsPadQueue *queue, const GstVopsFrame *frame);
 
 /* Before the aggregator waits again. */
-void gst_vops_inlet_rest(GstVopsInlet *inlet);
+void gst_vops_pad_queue_rest(GstVopsPadQueue *queue);
 
-gboolean gst_vops_inlet_has_frame(GstVopsInlet *inlet);
-gboolean gst_vops_inlet_has_ended(GstVopsInlet *inlet);
+gboolean gst_vops_pad_queue_has_frame(GstVopsPadQueue *queue);
+gboolean gst_vops_pad_queue_has_ended(GstVopsPadQueue *queue);

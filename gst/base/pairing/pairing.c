@@ -15,10 +15,10 @@ enum {
 };
 
 typedef struct {
-    GstVopsInlet inlets[2];
+    GstVopsPadQueue queues[2];
     GstVopsLatency latency;
     guint64 unpaired[2]; /* under the object's lock */
-    GstVopsInterruption interruption;
+    GstVopsIncomplete incomplete;
     GstClockID link_check;
     gboolean is_started, has_finished;
     gboolean has_warned_of_unpaired, has_warned_of_seek;
@@ -89,7 +89,7 @@ static gboolean note_unpaired(GstVopsPairing *self, int side, const GstVopsFrame
         settings->on_unpaired == GST_VOPS_UNPAIRED_ERROR ||
         (settings->on_unpaired == GST_VOPS_UNPAIRED_AUTO && by == GST_VOPS_BY_NAME);
     /* When a branch has failed or was cut short, that is the news. */
-    if (frame->is_gap || gst_vops_interruption_happened(&priv->interruption) ||
+    if (frame->is_gap || gst_vops_incomplete_happened(&priv->incomplete) ||
         (!is_error && priv->has_warned_of_unpaired))
         return TRUE;
     const char *const *names = class_of(self)->pad_names;
@@ -104,10 +104,10 @@ static gboolean note_unpaired(GstVopsPairing *self, int side, const GstVopsFrame
 
 static void abandon_queue(GstVopsPairing *self, int side)
 {
-    GstVopsInlet *inlet = &private_of(self)->inlets[side];
-    while (inlet->frames.length > 0) {
-        count_unpaired(self, side, gst_vops_inlet_peek(inlet));
-        gst_vops_inlet_drop(inlet);
+    GstVopsPadQueue *queue = &private_of(self)->queues[side];
+    while (queue->frames.length > 0) {
+        count_unpaired(self, side, gst_vops_pad_queue_peek(queue));
+        gst_vops_pad_queue_drop(queue);
     }
 }
 
@@ -115,7 +115,7 @@ static void sum_up_unpaired(GstVopsPairing *self)
 {
     const guint64 lead = gst_vops_pairing_unpaired(self, GST_VOPS_LEAD);
     const guint64 other = gst_vops_pairing_unpaired(self, GST_VOPS_OTHER);
-    if (lead + other > 0 && !gst_vops_interruption_happened(&private_of(self)->interruption))
+    if (lead + other > 0 && !gst_vops_incomplete_happened(&private_of(self)->incomplete))
         gst_vops_warn(self,
                       "unpaired frames were skipped: %" G_GUINT64_FORMAT
                       " of %s and %" G_GUINT64_FORMAT " of %s",
@@ -179,11 +179,11 @@ static GstVopsFrame share(const GstVopsFrame *frame)
     return copy;
 }
 
-/* Takes the oldest frame out of its inlet, so that its buffer may become writable. */
-static GstVopsFrame take(GstVopsInlet *inlet)
+/* Takes the oldest frame out of its queue, so that its buffer may become writable. */
+static GstVopsFrame take(GstVopsPadQueue *queue)
 {
-    const GstVopsFrame frame = share(gst_vops_inlet_peek(inlet));
-    gst_vops_inlet_drop(inlet);
+    const GstVopsFrame frame = share(gst_vops_pad_queue_peek(queue));
+    gst_vops_pad_queue_drop(queue);
     return frame;
 }
 
@@ -191,12 +191,12 @@ static GstVopsFrame take(GstVopsInlet *inlet)
 
 static GstFlowReturn let_go(GstVopsPairing *self, int side, GError **error)
 {
-    GstVopsInlet *inlet = &private_of(self)->inlets[side];
-    const GstVopsFrame *frame = gst_vops_inlet_peek(inlet);
+    GstVopsPadQueue *queue = &private_of(self)->queues[side];
+    const GstVopsFrame *frame = gst_vops_pad_queue_peek(queue);
     const gboolean is_accepted = note_unpaired(self, side, frame, error);
     if (is_accepted && side == LEAD && !frame->has_left)
-        return send(self, take(inlet), FALSE, error);
-    gst_vops_inlet_drop(inlet);
+        return send(self, take(queue), FALSE, error);
+    gst_vops_pad_queue_drop(queue);
     return is_accepted ? GST_FLOW_OK : GST_FLOW_ERROR;
 }
 
@@ -204,9 +204,9 @@ static GstFlowReturn pair(GstVopsPairing *self, GError **error)
 {
     Private *priv = private_of(self);
     /* Both leave their pads first, so that the next two can arrive during the work. */
-    GstVopsFrame lead = take(&priv->inlets[LEAD]), other = take(&priv->inlets[OTHER]);
-    gst_vops_inlet_anchor(&priv->inlets[LEAD], &lead);
-    gst_vops_inlet_anchor(&priv->inlets[OTHER], &other);
+    GstVopsFrame lead = take(&priv->queues[LEAD]), other = take(&priv->queues[OTHER]);
+    gst_vops_pad_queue_anchor(&priv->queues[LEAD], &lead);
+    gst_vops_pad_queue_anchor(&priv->queues[OTHER], &other);
     const gboolean is_done = class_of(self)->pair(self, &lead, &other, error);
     gst_buffer_unref(other.buffer);
     gst_caps_unref(other.caps);
@@ -219,7 +219,7 @@ static GstFlowReturn pair(GstVopsPairing *self, GError **error)
 
 static GstVopsFrame *first_waiting_lead(Private *priv)
 {
-    for (const GList *link = priv->inlets[LEAD].frames.head; link; link = link->next)
+    for (const GList *link = priv->queues[LEAD].frames.head; link; link = link->next)
         if (!((GstVopsFrame *)link->data)->has_left)
             return link->data;
     return NULL;
@@ -257,7 +257,7 @@ static GstFlowReturn finish(GstVopsPairing *self, GError **error)
     Private *priv = private_of(self);
     priv->has_finished = TRUE;
     sum_up_unpaired(self);
-    const gboolean is_complete = !gst_vops_interruption_happened(&priv->interruption);
+    const gboolean is_complete = !gst_vops_incomplete_happened(&priv->incomplete);
     return !class_of(self)->finish || class_of(self)->finish(self, is_complete, error)
                ? GST_FLOW_EOS
                : GST_FLOW_ERROR;
@@ -297,22 +297,22 @@ static GstFlowReturn step(GstVopsPairing *self, GError **error)
     const GstVopsPairingSettings *settings = settings_of(self);
     GstVopsFrame *oldest[2];
     for (int side = LEAD; side <= OTHER; side++) {
-        if (gst_vops_inlet_was_flushed(&priv->inlets[side]))
+        if (gst_vops_pad_queue_was_flushed(&priv->queues[side]))
             abandon_queue(self, side);
-        if (priv->inlets[side].frames.length <= (guint)settings->max_queued)
-            gst_vops_inlet_take_in(&priv->inlets[side]);
-        oldest[side] = gst_vops_inlet_peek(&priv->inlets[side]);
+        if (priv->queues[side].frames.length <= (guint)settings->max_queued)
+            gst_vops_pad_queue_take_in(&priv->queues[side]);
+        oldest[side] = gst_vops_pad_queue_peek(&priv->queues[side]);
         if (!check_frame(self, side, oldest[side], error))
             return GST_FLOW_ERROR;
     }
     if (oldest[LEAD] && oldest[OTHER])
         return compare(self, oldest[LEAD], oldest[OTHER], error);
     for (int side = LEAD; side <= OTHER; side++)
-        if (oldest[side] && (gst_vops_inlet_has_ended(&priv->inlets[!side]) ||
-                             priv->inlets[side].frames.length > (guint)settings->max_queued))
+        if (oldest[side] && (gst_vops_pad_queue_has_ended(&priv->queues[!side]) ||
+                             priv->queues[side].frames.length > (guint)settings->max_queued))
             return let_go(self, side, error);
-    if (gst_vops_inlet_has_ended(&priv->inlets[LEAD]) &&
-        gst_vops_inlet_has_ended(&priv->inlets[OTHER]))
+    if (gst_vops_pad_queue_has_ended(&priv->queues[LEAD]) &&
+        gst_vops_pad_queue_has_ended(&priv->queues[OTHER]))
         return finish(self, error);
     return stop_waiting(self, error);
 }
@@ -325,7 +325,7 @@ static GstFlowReturn aggregate(GstAggregator *aggregator, G_GNUC_UNUSED gboolean
                               !class_of(self)->configure || class_of(self)->configure(self, &error);
     const GstFlowReturn flow = is_ready ? step(self, &error) : GST_FLOW_ERROR;
     for (int side = LEAD; side <= OTHER; side++)
-        gst_vops_inlet_rest(&private_of(self)->inlets[side]);
+        gst_vops_pad_queue_rest(&private_of(self)->queues[side]);
     if (error)
         gst_vops_post_error(self, error);
     /* The sources may have ended, and would then tell nobody. */
@@ -339,11 +339,11 @@ static GstClockTime get_next_time(GstAggregator *aggregator)
 {
     Private *priv = private_of(aggregator);
     for (int side = LEAD; side <= OTHER; side++) {
-        GstVopsInlet *inlet = &priv->inlets[side], *partner = &priv->inlets[!side];
-        if (inlet->is_live && gst_aggregator_pad_has_buffer(inlet->pad))
+        GstVopsPadQueue *queue = &priv->queues[side], *partner = &priv->queues[!side];
+        if (queue->is_live && gst_aggregator_pad_has_buffer(queue->pad))
             return 0;
-        if (gst_vops_inlet_has_frame(inlet) &&
-            (gst_vops_inlet_has_frame(partner) || gst_vops_inlet_has_ended(partner)))
+        if (gst_vops_pad_queue_has_frame(queue) &&
+            (gst_vops_pad_queue_has_frame(partner) || gst_vops_pad_queue_has_ended(partner)))
             return 0;
     }
     const GstVopsFrame *waiting = first_waiting_lead(priv);
@@ -354,8 +354,8 @@ static GstClockTime get_next_time(GstAggregator *aggregator)
 
 static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *pad, GstEvent *event)
 {
-    GstVopsInlet *inlets = private_of(aggregator)->inlets;
-    gst_vops_inlet_note_event(&inlets[pad == inlets[OTHER].pad], event);
+    GstVopsPadQueue *queues = private_of(aggregator)->queues;
+    gst_vops_pad_queue_note_event(&queues[pad == queues[OTHER].pad], event);
     return PARENT->sink_event(aggregator, pad, event);
 }
 
@@ -367,7 +367,7 @@ static gboolean sink_query(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
         return GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION &&
                PARENT->sink_query(aggregator, pad, query);
     const gboolean is_proxied =
-        class_of(aggregator)->proxies_caps && pad == private_of(aggregator)->inlets[LEAD].pad;
+        class_of(aggregator)->proxies_caps && pad == private_of(aggregator)->queues[LEAD].pad;
     g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(GST_PAD(pad));
     g_autoptr(GstCaps) caps =
         is_proxied ? gst_pad_peer_query_caps(aggregator->srcpad, all) : gst_caps_ref(all);
@@ -423,17 +423,17 @@ static gboolean start(GstAggregator *aggregator)
     GST_OBJECT_LOCK(self);
     priv->unpaired[LEAD] = priv->unpaired[OTHER] = 0;
     GST_OBJECT_UNLOCK(self);
-    priv->interruption = (GstVopsInterruption){0};
+    priv->incomplete = (GstVopsIncomplete){0};
     priv->has_warned_of_unpaired = priv->has_warned_of_seek = FALSE;
     priv->last_by = GST_VOPS_BY_AUTO;
     flush(aggregator);
     for (int side = LEAD; side <= OTHER; side++)
-        gst_vops_inlet_reset(&priv->inlets[side]);
+        gst_vops_pad_queue_reset(&priv->queues[side]);
     priv->is_started = class_of(self)->start(self);
     if (!priv->is_started)
         return FALSE;
-    gst_vops_interruption_watch(&priv->interruption, GST_ELEMENT(self));
-    priv->link_check = gst_vops_link_check_start(GST_ELEMENT(self));
+    gst_vops_incomplete_watch(&priv->incomplete, GST_ELEMENT(self));
+    priv->link_check = gst_vops_unlinked_pads_watch(GST_ELEMENT(self));
     return TRUE;
 }
 
@@ -446,14 +446,14 @@ static gboolean stop(GstAggregator *aggregator)
     priv->is_started = FALSE;
     for (int side = LEAD; side <= OTHER; side++) {
         abandon_queue(self, side);
-        gst_vops_inlet_reset(&priv->inlets[side]);
+        gst_vops_pad_queue_reset(&priv->queues[side]);
     }
     if (!priv->has_finished)
         sum_up_unpaired(self);
     if (class_of(self)->stop)
         class_of(self)->stop(self);
-    gst_vops_interruption_unwatch(&priv->interruption);
-    g_clear_pointer(&priv->link_check, gst_vops_link_check_cancel);
+    gst_vops_incomplete_unwatch(&priv->incomplete);
+    g_clear_pointer(&priv->link_check, gst_vops_unlinked_pads_unwatch);
     gst_clear_caps(&priv->sent_caps);
     return TRUE;
 }
@@ -465,12 +465,12 @@ static void constructed(GObject *object)
         const char *name = class_of(object)->pad_names[side];
         GstPad *pad = gst_pad_new_from_template(
             gst_element_class_get_pad_template(GST_ELEMENT_GET_CLASS(object), name), name);
-        private_of(object)->inlets[side].pad = GST_AGGREGATOR_PAD(pad);
+        private_of(object)->queues[side].pad = GST_AGGREGATOR_PAD(pad);
         gst_element_add_pad(GST_ELEMENT(object), pad);
     }
     Private *priv = private_of(object);
-    priv->latency = (GstVopsLatency){GST_AGGREGATOR(object), GST_PAD(priv->inlets[LEAD].pad),
-                                     GST_PAD(priv->inlets[OTHER].pad),
+    priv->latency = (GstVopsLatency){GST_AGGREGATOR(object), GST_PAD(priv->queues[LEAD].pad),
+                                     GST_PAD(priv->queues[OTHER].pad),
                                      .awaits_other = !class_of(object)->pairs_late};
     gst_vops_latency_watch(&priv->latency);
 }

@@ -52,7 +52,7 @@ static gboolean on_time(G_GNUC_UNUSED GstClock *clock, G_GNUC_UNUSED GstClockTim
     return TRUE;
 }
 
-GstClockID gst_vops_link_check_start(GstElement *element)
+GstClockID gst_vops_unlinked_pads_watch(GstElement *element)
 {
     g_autofree char *pad = find_unlinked(element);
     if (!pad)
@@ -63,7 +63,7 @@ GstClockID gst_vops_link_check_start(GstElement *element)
     return check;
 }
 
-void gst_vops_link_check_cancel(GstClockID check)
+void gst_vops_unlinked_pads_unwatch(GstClockID check)
 {
     gst_clock_id_unschedule(check);
     gst_clock_id_unref(check);

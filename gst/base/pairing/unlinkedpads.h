@@ -6,5 +6,5 @@
 
 /* A few seconds from now, names any sink pad that is still not linked: in an error, or in a warning
  * if some element of the pipeline may yet make a pad. NULL if all are linked already. */
-GstClockID gst_vops_link_check_start(GstElement *element);
-void gst_vops_link_check_cancel(GstClockID check);
+GstClockID gst_vops_unlinked_pads_watch(GstElement *element);
+void gst_vops_unlinked_pads_unwatch(GstClockID check);

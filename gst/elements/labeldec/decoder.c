@@ -76,7 +76,7 @@ static VopsShape id_shape(int width, int height, int top)
 
 typedef struct Canvas {
     GstVopsDecoder *decoder;
-    const GstVopsRecipe *recipe;
+    const GstVopsDecodeRules *rules;
     GstBuffer *buffer;
     GstMapInfo mapping;
     VopsImage raw, output;
@@ -85,7 +85,7 @@ typedef struct Canvas {
 /* Whatever comes of it, end with close_canvas. */
 static gboolean open_canvas(Canvas *canvas, VopsShape raw, GError **error)
 {
-    const VopsLabelMap *map = canvas->recipe->map;
+    const VopsLabelMap *map = canvas->rules->map;
     const VopsShape shape =
         map ? id_shape(raw.width, raw.height, raw.type == VOPS_U8 ? map->top_of_bytes : map->top)
             : raw;
@@ -108,7 +108,7 @@ static gboolean open_canvas(Canvas *canvas, VopsShape raw, GError **error)
 
 static GstBuffer *close_canvas(Canvas *canvas, gboolean is_drawn, GError **error)
 {
-    const VopsLabelMap *map = canvas->recipe->map;
+    const VopsLabelMap *map = canvas->rules->map;
     if (!canvas->buffer)
         return NULL;
     is_drawn =
@@ -122,16 +122,15 @@ static GstBuffer *close_canvas(Canvas *canvas, gboolean is_drawn, GError **error
     }
     const VopsShape *shape = &canvas->output.shape;
     gst_vops_labels_set(canvas->buffer, &(GstVopsLabels){shape->width, shape->height, shape->depth,
-                                                         canvas->recipe->ignore_index});
-    gst_vops_labels_set_decoding(canvas->buffer, canvas->recipe->map_text,
-                                 canvas->recipe->threshold);
+                                                         canvas->rules->ignore_index});
+    gst_vops_labels_set_decoding(canvas->buffer, canvas->rules->map_text, canvas->rules->threshold);
     return canvas->buffer;
 }
 
 static GstBuffer *close_picture(Canvas *canvas, gboolean is_drawn, GError **error)
 {
     GstVopsDecoder *decoder = canvas->decoder;
-    if (is_drawn && canvas->recipe->map && vops_blend_check_is_due(decoder->pictures++))
+    if (is_drawn && canvas->rules->map && vops_blend_check_is_due(decoder->pictures++))
         decoder->findings.blended |= vops_ids_look_blended(&canvas->raw);
     return close_canvas(canvas, is_drawn, error);
 }
@@ -177,15 +176,15 @@ static gboolean copy_grey(const VopsImage *picture, const int places[3], const V
 static gboolean draw_picture(Canvas *canvas, const VopsImage *picture, const int places[3],
                              GError **error)
 {
-    const GstVopsRecipe *recipe = canvas->recipe;
+    const GstVopsDecodeRules *rules = canvas->rules;
     const VopsShape *shape = &picture->shape;
     const gboolean is_deep = shape->type == VOPS_U16;
-    const gboolean may_be_colors = recipe->palette && !is_deep && places[0] != places[1];
-    const int top = is_deep ? G_MAXUINT16 : recipe->top_color_id;
+    const gboolean may_be_colors = rules->palette && !is_deep && places[0] != places[1];
+    const int top = is_deep ? G_MAXUINT16 : rules->top_color_id;
     if (!open_canvas(canvas, id_shape(shape->width, shape->height, top), error))
         return FALSE;
-    if (may_be_colors && vops_palette_run(canvas->decoder->context, recipe->palette, places,
-                                          picture, &canvas->raw) == VOPS_OK)
+    if (may_be_colors && vops_palette_run(canvas->decoder->context, rules->palette, places, picture,
+                                          &canvas->raw) == VOPS_OK)
         return canvas->decoder->findings.colors = TRUE;
     int x, y;
     if (copy_grey(picture, places, &canvas->raw, &x, &y))
@@ -234,10 +233,10 @@ static void interleave(const VopsImage *plane, const VopsImage *picture, int cha
     }
 }
 
-static gboolean draw_video(Canvas *canvas, const GstVopsPort *port, GError **error)
+static gboolean draw_video(Canvas *canvas, const GstVopsMapper *mapper, GError **error)
 {
-    const GstVopsFormat *format = &port->format;
-    VopsImage picture = vops_image_resolve(&port->planes[0]);
+    const GstVopsFormat *format = &mapper->format;
+    VopsImage picture = vops_image_resolve(&mapper->planes[0]);
     if (format->channels == 1)
         return draw_ids(canvas, &picture, error);
     const gboolean is_planar = format->n_planes > 1;
@@ -246,7 +245,7 @@ static gboolean draw_video(Canvas *canvas, const GstVopsPort *port, GError **err
         if (!place_image(&canvas->decoder->colors, picture.shape, &picture, error))
             return FALSE;
         for (int plane = 0; plane < format->n_planes; plane++)
-            interleave(&port->planes[plane], &picture, plane);
+            interleave(&mapper->planes[plane], &picture, plane);
     }
     int places[3] = {0};
     for (int i = 0; i < picture.shape.channels; i++) {
@@ -261,7 +260,7 @@ static gboolean draw_video(Canvas *canvas, const GstVopsPort *port, GError **err
 static gboolean draw_wide_ids(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
                               GError **error)
 {
-    const VopsLabelMap *map = canvas->recipe->map;
+    const VopsLabelMap *map = canvas->rules->map;
     const gboolean is_64 = tensor->type == GST_VOPS_TENSOR_INT64;
     if (!open_canvas(canvas, id_shape(tensor->width, tensor->height, G_MAXUINT16), error))
         return FALSE;
@@ -289,16 +288,16 @@ static gboolean draw_logits(Canvas *canvas, const GstVopsTensor *tensor, const v
                             GError **error)
 {
     GstVopsDecoder *decoder = canvas->decoder;
-    const GstVopsRecipe *recipe = canvas->recipe;
+    const GstVopsDecodeRules *rules = canvas->rules;
     const int width = tensor->width, height = tensor->height;
     const VopsArgmaxParams params = {
         .src = {tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16 : VOPS_F32,
                 tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED, width,
                 height, .channels = tensor->channels},
-        .dst = id_shape(recipe->width ? recipe->width : keep_shape(width, height, recipe->height),
-                        recipe->height ? recipe->height : keep_shape(height, width, recipe->width),
+        .dst = id_shape(rules->width ? rules->width : keep_shape(width, height, rules->height),
+                        rules->height ? rules->height : keep_shape(height, width, rules->width),
                         tensor->channels - 1),
-        .threshold = recipe->threshold,
+        .threshold = rules->threshold,
     };
     const VopsArgmaxParams *planned = &decoder->argmax_params;
     if (!decoder->argmax || params.threshold != planned->threshold ||
@@ -318,8 +317,8 @@ static gboolean has_logits(const GstVopsTensor *tensor)
     return tensor->type == GST_VOPS_TENSOR_FLOAT32 || tensor->type == GST_VOPS_TENSOR_FLOAT16;
 }
 
-gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor *tensor,
-                               GError **error)
+gboolean gst_vops_decode_rules_check(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
+                                     GError **error)
 {
     if (tensor && has_logits(tensor))
         return TRUE;
@@ -328,7 +327,7 @@ gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor 
                              "a tensor of ids has one channel, not %d; logits are float32 or "
                              "float16, and a batch of ids is W:H:1:N",
                              tensor->channels);
-    return (!recipe->width && !recipe->height) ||
+    return (!rules->width && !rules->height) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                          "width and height are for logits; resize ids with regionresize after "
                          "labeldec");
@@ -337,7 +336,7 @@ gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor 
 static gboolean draw_tensor(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
                             GError **error)
 {
-    if (!gst_vops_recipe_check(canvas->recipe, tensor, error))
+    if (!gst_vops_decode_rules_check(canvas->rules, tensor, error))
         return FALSE;
     if (has_logits(tensor))
         return draw_logits(canvas, tensor, item, error);
@@ -348,27 +347,29 @@ static gboolean draw_tensor(Canvas *canvas, const GstVopsTensor *tensor, const v
     return draw_ids(canvas, &(VopsImage){.data = (void *)item, .shape = shape}, error);
 }
 
-GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                const guint8 *file, gsize size, GError **error)
 {
-    Canvas canvas = {.decoder = decoder, .recipe = recipe};
-    return close_picture(
-        &canvas, gst_vops_recipe_check(recipe, NULL, error) && draw_png(&canvas, file, size, error),
-        error);
+    Canvas canvas = {.decoder = decoder, .rules = rules};
+    return close_picture(&canvas,
+                         gst_vops_decode_rules_check(rules, NULL, error) &&
+                             draw_png(&canvas, file, size, error),
+                         error);
 }
 
-GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
-                                 const GstVopsPort *port, GError **error)
+GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                 const GstVopsMapper *mapper, GError **error)
 {
-    Canvas canvas = {.decoder = decoder, .recipe = recipe};
-    return close_picture(
-        &canvas, gst_vops_recipe_check(recipe, NULL, error) && draw_video(&canvas, port, error),
-        error);
+    Canvas canvas = {.decoder = decoder, .rules = rules};
+    return close_picture(&canvas,
+                         gst_vops_decode_rules_check(rules, NULL, error) &&
+                             draw_video(&canvas, mapper, error),
+                         error);
 }
 
-GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                   const GstVopsTensor *tensor, const void *item, GError **error)
 {
-    Canvas canvas = {.decoder = decoder, .recipe = recipe};
+    Canvas canvas = {.decoder = decoder, .rules = rules};
     return close_canvas(&canvas, draw_tensor(&canvas, tensor, item, error), error);
 }

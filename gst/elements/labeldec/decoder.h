@@ -6,7 +6,7 @@
 #include "model/labelmap.h"
 
 /* How to decode. Threads may share one. */
-typedef struct GstVopsRecipe {
+typedef struct GstVopsDecodeRules {
     const VopsLabelMap *map; /* may be NULL */
     const char *map_text;
     VopsPalette *palette; /* may be NULL */
@@ -14,11 +14,11 @@ typedef struct GstVopsRecipe {
     int ignore_index;  /* -1 = none known */
     int width, height; /* that logits are resized to; 0 = keep the size, or the shape */
     float threshold;
-} GstVopsRecipe;
+} GstVopsDecodeRules;
 
-/* Whether the recipe suits the input. tensor is NULL for a picture. */
-gboolean gst_vops_recipe_check(const GstVopsRecipe *recipe, const GstVopsTensor *tensor,
-                               GError **error);
+/* Whether the rules suits the input. tensor is NULL for a picture. */
+gboolean gst_vops_decode_rules_check(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
+                                     GError **error);
 
 /* The memory and plans of one thread's decoding. */
 typedef struct GstVopsDecoder GstVopsDecoder;
@@ -36,13 +36,13 @@ typedef struct GstVopsFindings {
 GstVopsFindings gst_vops_decoder_findings(const GstVopsDecoder *decoder);
 
 /* Each gives a grey frame whose meta VisionOpsLabels tells its size and depth; NULL on failure. */
-GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                const guint8 *file, gsize size, GError **error);
 
-/* The port has grey or RGB video mapped. */
-GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
-                                 const GstVopsPort *port, GError **error);
+/* The mapper has grey or RGB video mapped. */
+GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                 const GstVopsMapper *mapper, GError **error);
 
 /* item is one of the tensor's batch, aligned to its samples. */
-GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsRecipe *recipe,
+GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                   const GstVopsTensor *tensor, const void *item, GError **error);

@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct Settings {
-    GstVopsEngineSettings engine;
+    GstVopsBackendSettings backend;
     GstVopsClassSettings classes;
     GstVopsText map;
     int width, height;
@@ -35,17 +35,17 @@ G_DECLARE_FINAL_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_VOPS, LABEL_DEC, G
 struct _GstVopsLabelDec {
     GstElement parent;
     GstPad *sink, *src;
-    GstVopsEngine engine;
+    GstVopsBackend backend;
     VopsClasses *classes;
-    GstVopsRecipe recipe;
-    GBytes *map; /* these two keep the recipe's alive for the queue's threads */
+    GstVopsDecodeRules rules;
+    GBytes *map; /* these two keep the rules's alive for the queue's threads */
     char *map_text;
     GstVopsDecoder *decoder;
     GstVopsPngQueue *pngs;
 
     GstCaps *input;
     gboolean is_configured;
-    GstVopsPort video;
+    GstVopsMapper video;
     GstVopsTensor tensor; /* batch is 0 for any other input */
     GstVopsLabels announced;
     GQueue held_events; /* that must not go ahead of the caps, which the first frame decides */
@@ -67,9 +67,9 @@ static const GstVopsProperty properties[] = {
     {"threshold", "Logits of one channel give 1 above this, else 0", GST_VOPS_DOUBLE,
      FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
     {"n-threads", "The most threads to use; 0 = one for each core. Never changes a result",
-     GST_VOPS_INT, FIELD(engine.threads), .high = G_MAXINT},
+     GST_VOPS_INT, FIELD(backend.threads), .high = G_MAXINT},
     {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
-     FIELD(engine.tensor_layout), .values = gst_vops_tensor_layouts},
+     FIELD(backend.tensor_layout), .values = gst_vops_tensor_layouts},
     {0},
 };
 
@@ -194,7 +194,7 @@ static int png_threads(GstVopsLabelDec *self, const Settings *settings)
     gboolean is_live = TRUE;
     if (gst_pad_peer_query(self->sink, query))
         gst_query_parse_latency(query, &is_live, NULL, NULL);
-    const int wanted = settings->engine.threads;
+    const int wanted = settings->backend.threads;
     return is_live ? 1 : MIN(wanted ? wanted : (int)g_get_num_processors(), MOST_PNG_THREADS);
 }
 
@@ -233,7 +233,7 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     check_threshold(self, (const void *)data);
     GstFlowReturn flow = GST_FLOW_OK;
     for (int item = 0; item < tensor->batch && flow == GST_FLOW_OK; item++) {
-        GstBuffer *labels = gst_vops_decode_tensor(self->decoder, &self->recipe, tensor,
+        GstBuffer *labels = gst_vops_decode_tensor(self->decoder, &self->rules, tensor,
                                                    data + item * (size / tensor->batch), &error);
         flow = labels ? send(self, labels, input, item) : fail(self, input, error);
     }
@@ -245,52 +245,52 @@ static GstFlowReturn send_video(GstVopsLabelDec *self, GstBuffer *input)
 {
     GError *error = NULL;
     GstBuffer *labels = NULL;
-    if (gst_vops_port_map(&self->video, input, GST_MAP_READ, &error))
-        labels = gst_vops_decode_video(self->decoder, &self->recipe, &self->video, &error);
-    gst_vops_port_unmap(&self->video);
+    if (gst_vops_mapper_map(&self->video, input, GST_MAP_READ, &error))
+        labels = gst_vops_decode_video(self->decoder, &self->rules, &self->video, &error);
+    gst_vops_mapper_unmap(&self->video);
     warn_of(self, input, gst_vops_decoder_findings(self->decoder));
     return labels ? send(self, labels, input, 0) : fail(self, input, error);
 }
 
 /* Streaming. */
 
-static void update_recipe(GstVopsLabelDec *self, const Settings *settings)
+static void update_rules(GstVopsLabelDec *self, const Settings *settings)
 {
-    GstVopsRecipe *recipe = &self->recipe;
+    GstVopsDecodeRules *rules = &self->rules;
     g_clear_pointer(&self->map, g_bytes_unref);
     if (settings->map.value && g_bytes_get_size(settings->map.value) > 0)
         self->map = g_bytes_ref(settings->map.value);
-    recipe->map = self->map ? g_bytes_get_data(self->map, NULL) : NULL;
+    rules->map = self->map ? g_bytes_get_data(self->map, NULL) : NULL;
     g_free(self->map_text);
-    recipe->map_text = self->map_text = g_strdup(settings->map.text);
-    recipe->ignore_index = recipe->map && recipe->map->makes_void ? VOPS_USUAL_IGNORE_INDEX
-                                                                  : self->classes->ignore_index;
-    recipe->width = settings->width;
-    recipe->height = settings->height;
-    recipe->threshold = (float)settings->threshold;
+    rules->map_text = self->map_text = g_strdup(settings->map.text);
+    rules->ignore_index = rules->map && rules->map->makes_void ? VOPS_USUAL_IGNORE_INDEX
+                                                               : self->classes->ignore_index;
+    rules->width = settings->width;
+    rules->height = settings->height;
+    rules->threshold = (float)settings->threshold;
 }
 
 static gboolean configure(GstVopsLabelDec *self, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
-    update_recipe(self, settings);
-    gst_vops_engine_begin(&self->engine);
+    update_rules(self, settings);
+    gst_vops_backend_begin(&self->backend);
     self->tensor.batch = 0;
     if (!self->input)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
                              "the input has no caps; read files with foldersrc");
     const GstStructure *caps = gst_caps_get_structure(self->input, 0);
     if (gst_structure_has_name(caps, "image/png")) {
-        self->pngs = gst_vops_png_queue_new(&self->recipe, png_threads(self, settings), error);
+        self->pngs = gst_vops_png_queue_new(&self->rules, png_threads(self, settings), error);
         return self->pngs != NULL;
     }
     if (gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
-        return gst_vops_tensor_parse(&self->tensor, caps, settings->engine.tensor_layout, error);
+        return gst_vops_tensor_parse(&self->tensor, caps, settings->backend.tensor_layout, error);
     if (gst_structure_has_name(caps, "image/jpeg"))
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "JPEG is lossy, and changes the ids; save masks as PNG");
-    return gst_vops_port_open(&self->video, &self->engine, self->input, error) &&
+    return gst_vops_mapper_open(&self->video, &self->backend, self->input, error) &&
            (!GST_VIDEO_INFO_IS_YUV(&self->video.format.video) ||
             GST_VOPS_FAIL(error, STREAM, FORMAT,
                           "YUV video comes from a lossy codec or a conversion, which change the "
@@ -301,13 +301,13 @@ static gboolean try_settings(gpointer element, GError **error)
 {
     const GstVopsLabelDec *self = element;
     const Settings *settings = gst_vops_settings_peek(element);
-    const GstVopsRecipe recipe = {.width = settings->width, .height = settings->height};
+    const GstVopsDecodeRules rules = {.width = settings->width, .height = settings->height};
     const GstStructure *caps = self->input ? gst_caps_get_structure(self->input, 0) : NULL;
     if (!caps || !gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
-        return gst_vops_recipe_check(&recipe, NULL, error);
+        return gst_vops_decode_rules_check(&rules, NULL, error);
     GstVopsTensor tensor;
-    return gst_vops_tensor_parse(&tensor, caps, settings->engine.tensor_layout, error) &&
-           gst_vops_recipe_check(&recipe, &tensor, error);
+    return gst_vops_tensor_parse(&tensor, caps, settings->backend.tensor_layout, error) &&
+           gst_vops_decode_rules_check(&rules, &tensor, error);
 }
 
 /* Sends the frames that are in the queue, and then the event. */
@@ -400,9 +400,9 @@ static gboolean make_palette(GstVopsLabelDec *self, GError **error)
         vops_classes_add_color(classes, VOPS_USUAL_IGNORE_INDEX,
                                vops_voc_color(VOPS_USUAL_IGNORE_INDEX));
     }
-    self->recipe = (GstVopsRecipe){.top_color_id = (int)classes->names->len - 1};
+    self->rules = (GstVopsDecodeRules){.top_color_id = (int)classes->names->len - 1};
     return classes->colors->len == 0 ||
-           gst_vops_check(vops_palette_create(&self->recipe.palette,
+           gst_vops_check(vops_palette_create(&self->rules.palette,
                                               (const VopsLabelColor *)classes->colors->data,
                                               (int)classes->colors->len),
                           error);
@@ -411,23 +411,23 @@ static gboolean make_palette(GstVopsLabelDec *self, GError **error)
 static void stop(GstVopsLabelDec *self)
 {
     drop_pending(self);
-    gst_vops_port_close(&self->video);
+    gst_vops_mapper_close(&self->video);
     g_clear_pointer(&self->decoder, gst_vops_decoder_free);
-    g_clear_pointer(&self->recipe.palette, vops_palette_destroy);
+    g_clear_pointer(&self->rules.palette, vops_palette_destroy);
     g_clear_pointer(&self->map, g_bytes_unref);
     g_clear_pointer(&self->map_text, g_free);
     g_clear_pointer(&self->classes, vops_classes_unref);
     gst_clear_caps(&self->input);
-    gst_vops_engine_stop(&self->engine);
+    gst_vops_backend_stop(&self->backend);
 }
 
 static gboolean start(GstVopsLabelDec *self)
 {
-    if (!gst_vops_engine_start(&self->engine))
+    if (!gst_vops_backend_start(&self->backend))
         return FALSE;
     const Settings *settings = gst_vops_settings_peek(self);
     self->classes = gst_vops_classes_resolve(&settings->classes);
-    self->decoder = gst_vops_decoder_new(self->engine.context);
+    self->decoder = gst_vops_decoder_new(self->backend.context);
     self->frames = 0;
     self->has_checked_colors = self->has_checked_threshold = self->has_warned_of_blending = FALSE;
     GError *error = NULL;
@@ -471,7 +471,7 @@ static void gst_vops_label_dec_class_init(GstVopsLabelDecClass *klass)
 static void gst_vops_label_dec_init(GstVopsLabelDec *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
-    gst_vops_engine_init(&self->engine, self);
+    gst_vops_backend_init(&self->backend, self);
     self->sink = gst_pad_new_from_static_template(&sink_template, "sink");
     gst_pad_set_chain_function(self->sink, chain);
     gst_pad_set_event_function(self->sink, sink_event);

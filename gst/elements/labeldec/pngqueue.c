@@ -10,7 +10,7 @@ typedef struct Slot {
 } Slot;
 
 struct GstVopsPngQueue {
-    const GstVopsRecipe *recipe;
+    const GstVopsDecodeRules *rules;
     GThreadPool *workers; /* NULL with one thread */
     GMutex lock;
     GCond done;
@@ -26,7 +26,7 @@ static void decode(gpointer item, gpointer data)
     GstMapInfo file;
     if (gst_buffer_map(result->file, &file, GST_MAP_READ)) {
         result->labels =
-            gst_vops_decode_png(slot->decoder, queue->recipe, file.data, file.size, &result->error);
+            gst_vops_decode_png(slot->decoder, queue->rules, file.data, file.size, &result->error);
         gst_buffer_unmap(result->file, &file);
     } else {
         (void)GST_VOPS_FAIL(&result->error, RESOURCE, FAILED, "the buffer cannot be mapped");
@@ -38,10 +38,11 @@ static void decode(gpointer item, gpointer data)
     g_mutex_unlock(&queue->lock);
 }
 
-GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsRecipe *recipe, int threads, GError **error)
+GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsDecodeRules *rules, int threads,
+                                        GError **error)
 {
     GstVopsPngQueue *queue = g_malloc0(sizeof *queue + threads * sizeof(Slot));
-    queue->recipe = recipe;
+    queue->rules = rules;
     g_mutex_init(&queue->lock);
     g_cond_init(&queue->done);
     if (threads > 1)

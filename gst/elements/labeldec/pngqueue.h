@@ -5,8 +5,9 @@
 
 typedef struct GstVopsPngQueue GstVopsPngQueue;
 
-/* With one thread, the caller's does the work. The recipe must outlive the queue. */
-GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsRecipe *recipe, int threads, GError **error);
+/* With one thread, the caller's does the work. The rules must outlive the queue. */
+GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsDecodeRules *rules, int threads,
+                                        GError **error);
 
 /* Drops what is still in the queue. */
 void gst_vops_png_queue_free(GstVopsPngQueue *queue);

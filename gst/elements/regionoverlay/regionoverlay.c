@@ -30,7 +30,7 @@ typedef enum Values {
 } Values;
 
 typedef struct Settings {
-    GstVopsTapSettings tap;
+    GstVopsMetaFilterSettings filter;
     GstVopsClassSettings classes;
     gboolean boxes, labels;
     Values values;
@@ -39,18 +39,18 @@ typedef struct Settings {
 } Settings;
 
 typedef struct GstVopsRegionOverlay {
-    GstVopsTap tap;
+    GstVopsMetaFilter filter;
     GstVopsFormat format;
     VopsClasses *classes;
     VopsOverlay overlay;
-    GstVopsSampler sampler;
+    GstVopsMaskMover mask_mover;
     GstVopsMask ids; /* room for the masks of one kind, at the frame's size */
     gboolean warned_of_boxes, warned_of_masks, warned_of_sums;
 } GstVopsRegionOverlay;
 
-typedef GstVopsTapClass GstVopsRegionOverlayClass;
+typedef GstVopsMetaFilterClass GstVopsRegionOverlayClass;
 
-G_DEFINE_TYPE(GstVopsRegionOverlay, gst_vops_region_overlay, GST_VOPS_TYPE_TAP)
+G_DEFINE_TYPE(GstVopsRegionOverlay, gst_vops_region_overlay, GST_VOPS_TYPE_META_FILTER)
 
 #define PARENT_CLASS GST_BASE_TRANSFORM_CLASS(gst_vops_region_overlay_parent_class)
 
@@ -86,21 +86,21 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
-static gboolean start(GstVopsTap *tap, G_GNUC_UNUSED GError **error)
+static gboolean start(GstVopsMetaFilter *filter, G_GNUC_UNUSED GError **error)
 {
-    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     self->warned_of_boxes = self->warned_of_masks = self->warned_of_sums = FALSE;
     self->classes = gst_vops_classes_resolve(&settings->classes);
     return TRUE;
 }
 
-static void stop(GstVopsTap *tap)
+static void stop(GstVopsMetaFilter *filter)
 {
-    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)filter;
     g_clear_pointer(&self->classes, vops_classes_unref);
     vops_overlay_clear(&self->overlay);
-    gst_vops_sampler_clear(&self->sampler);
+    gst_vops_mask_mover_clear(&self->mask_mover);
     gst_vops_mask_clear(&self->ids);
 }
 
@@ -149,7 +149,8 @@ static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArr
         return;
     GError *stale = NULL;
     if (!gst_vops_meta_is_still(buffer) ||
-        !gst_vops_meta_check(results, "roisum boxes", self->tap.width, self->tap.height, NULL)) {
+        !gst_vops_meta_check(results, "roisum boxes", self->filter.width, self->filter.height,
+                             NULL)) {
         (void)GST_VOPS_FAIL(&stale, STREAM, FORMAT,
                             "roisum's own boxes are not drawn, as the picture has moved since; put "
                             "them on the frame with regionattach, and they move with it");
@@ -173,7 +174,7 @@ static GArray *list_items(GstVopsRegionOverlay *self, GstBuffer *buffer, GError 
 {
     const Settings *settings = gst_vops_settings_peek(self);
     g_autoptr(GstVopsRegions) regions =
-        gst_vops_regions_read(buffer, self->tap.width, self->tap.height, error);
+        gst_vops_regions_read(buffer, self->filter.width, self->filter.height, error);
     if (!regions)
         return NULL;
     GError *stale = NULL;
@@ -235,10 +236,10 @@ static gboolean draw_masks(GstVopsRegionOverlay *self, const GArray *all, GstVop
                              gst_vops_mask_blank((const GstVopsMask *)masks->data),
                              has_classes ? settings->background : 0, instances};
     if (!self->ids.data)
-        gst_vops_mask_alloc(&self->ids, VOPS_U16, self->tap.width, self->tap.height);
-    const GstVopsMove stay = gst_vops_move_none(self->tap.width, self->tap.height);
-    if (!gst_vops_sampler_flatten(&self->sampler, (const GstVopsMask *)masks->data, masks->len,
-                                  &stay, palette.blank, &self->ids.image, error))
+        gst_vops_mask_alloc(&self->ids, VOPS_U16, self->filter.width, self->filter.height);
+    const GstVopsMove stay = gst_vops_move_none(self->filter.width, self->filter.height);
+    if (!gst_vops_mask_mover_flatten(&self->mask_mover, (const GstVopsMask *)masks->data,
+                                     masks->len, &stay, palette.blank, &self->ids.image, error))
         return FALSE;
     vops_overlay_mask(&self->overlay, &self->ids.image, settings->mask_opacity, color_of_id,
                       &palette);
@@ -307,20 +308,20 @@ static gboolean blend(GstVopsRegionOverlay *self, GstBuffer *buffer, GError **er
     return TRUE;
 }
 
-static gboolean draw(GstVopsTap *tap, GstBuffer *buffer, GError **error)
+static gboolean draw(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
-    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)tap;
+    GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     GError *stale = NULL;
-    g_autoptr(GArray) masks = gst_vops_masks_read(buffer, tap->width, tap->height, &stale);
+    g_autoptr(GArray) masks = gst_vops_masks_read(buffer, filter->width, filter->height, &stale);
     gst_vops_warn_once(self, &self->warned_of_masks, stale);
     g_autoptr(GArray) items = list_items(self, buffer, error);
     if (!items || items->len + masks->len == 0)
         return items != NULL;
-    if (!vops_overlay_begin(&self->overlay, tap->width, tap->height, settings->line_width,
+    if (!vops_overlay_begin(&self->overlay, filter->width, filter->height, settings->line_width,
                             settings->text_size))
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "cannot draw on a frame as large as %dx%d",
-                             tap->width, tap->height);
+                             filter->width, filter->height);
     const gboolean has_masks = draw_masks(self, masks, GST_VOPS_MASK_CLASS, items, error) &&
                                draw_masks(self, masks, GST_VOPS_MASK_INSTANCE, items, error);
     draw_items(self, items);

@@ -55,7 +55,7 @@ static gboolean reaches_outside(VopsRect rect, const VopsShape *shape)
     return inside.width != rect.width || inside.height != rect.height;
 }
 
-static VopsStatus reserve_padded(GstVopsPlacedPlane *placed, VopsContext *context, VopsShape shape)
+static VopsStatus reserve_padded(GstVopsResizePlane *placed, VopsContext *context, VopsShape shape)
 {
     const VopsShape room = placed->padded.shape;
     if (room.width >= shape.width && room.height >= shape.height)
@@ -70,12 +70,13 @@ static VopsStatus reserve_padded(GstVopsPlacedPlane *placed, VopsContext *contex
     return vops_image_alloc(context, is_modest ? &grown : &shape, &placed->padded);
 }
 
-static void normalise(GstVopsPlacedPlane *placed, const GstVopsPlacerParams *params, int depth,
+static void normalise(GstVopsResizePlane *placed, const GstVopsResizeParams *params, int depth,
                       VopsResizeOutput *outputs)
 {
-    const GstVopsRoute *route = &placed->route;
-    for (int channel = 0; channel < route->shape.channels; channel++) {
-        const int component = route->first_channel + channel, source = route->sources[channel];
+    const GstVopsOutputPart *output_part = &placed->output_part;
+    for (int channel = 0; channel < output_part->shape.channels; channel++) {
+        const int component = output_part->first_channel + channel,
+                  source = output_part->sources[channel];
         const double gain = 1 / (((1 << depth) - 1) * params->std[component]);
         const double bias = -params->mean[component] / params->std[component];
         outputs[channel] = (VopsResizeOutput){source, gain, bias};
@@ -83,46 +84,46 @@ static void normalise(GstVopsPlacedPlane *placed, const GstVopsPlacerParams *par
     }
 }
 
-static gboolean plan_plane(GstVopsPlacedPlane *placed, GstVopsFilter *filter, int index,
-                           const GstVopsPlacerParams *params, GError **error)
+static gboolean plan_plane(GstVopsResizePlane *placed, GstVopsFilter *filter, int index,
+                           const GstVopsResizeParams *params, GError **error)
 {
     g_clear_pointer(&placed->plan, vops_resize_destroy);
     g_free(placed->fill);
-    placed->fill = gst_vops_canvas_fill(filter, index, error);
-    if (!placed->fill || !gst_vops_route_find(&placed->route, filter, index, error))
+    placed->fill = gst_vops_fill_samples(filter, index, error);
+    if (!placed->fill || !gst_vops_output_part_find(&placed->output_part, filter, index, error))
         return FALSE;
     const GstVopsPlane *in = &filter->in.format.planes[index];
-    const GstVopsPlane *out = placed->route.to_float ? in : &filter->out.format.planes[index];
+    const GstVopsPlane *out = placed->output_part.to_float ? in : &filter->out.format.planes[index];
     const VopsRect from = params->placement.from, to = params->placement.to;
     placed->from = vops_rect_samples(from, in->subsampling_x, in->subsampling_y);
     placed->to = vops_rect_samples(to, out->subsampling_x, out->subsampling_y);
 
-    VopsResizeOutput outputs[GST_VOPS_MAX_ROUTED];
-    if (placed->route.to_float)
+    VopsResizeOutput outputs[GST_VOPS_MAX_PART_CHANNELS];
+    if (placed->output_part.to_float)
         normalise(placed, params, in->shape.depth, outputs);
     const VopsResizeParams resize = {
         .src = sized(in->shape, placed->from),
-        .dst = sized(placed->route.shape, placed->to),
+        .dst = sized(placed->output_part.shape, placed->to),
         .method = params->method,
         .no_antialias = !params->antialias,
         .pillow_exact = params->pillow_exact,
         .alpha = filter->in.format.has_alpha ? in->extra : VOPS_ALPHA_NONE,
         .grid_x = grid_of(across(from, placed->from, in), across(to, placed->to, out)),
         .grid_y = grid_of(down(from, placed->from, in), down(to, placed->to, out)),
-        .outputs = placed->route.to_float ? outputs : NULL,
+        .outputs = placed->output_part.to_float ? outputs : NULL,
     };
-    VopsContext *context = filter->engine.context;
+    VopsContext *context = filter->backend.context;
     VopsStatus status = vops_resize_create(&placed->plan, context, &resize);
     if (status == VOPS_OK && reaches_outside(placed->from, &in->shape))
         status = reserve_padded(placed, context, resize.src);
     return gst_vops_check(status, error);
 }
 
-gboolean gst_vops_placer_plan(GstVopsPlacer *placer, GstVopsFilter *filter,
-                              const GstVopsPlacerParams *params, GError **error)
+gboolean gst_vops_resize_planes_plan(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
+                                     const GstVopsResizeParams *params, GError **error)
 {
     for (int plane = 0; plane < filter->in.format.n_planes; plane++)
-        if (!plan_plane(&placer->planes[plane], filter, plane, params, error))
+        if (!plan_plane(&resizer->planes[plane], filter, plane, params, error))
             return FALSE;
     return TRUE;
 }
@@ -149,7 +150,7 @@ static VopsStatus fill_around(VopsContext *context, const double *fill, const Vo
 }
 
 /* The crop as an image. As in torchvision it is padded first, so the fill blends in at its edge. */
-static VopsStatus cut_out(const GstVopsPlacedPlane *placed, VopsContext *context,
+static VopsStatus cut_out(const GstVopsResizePlane *placed, VopsContext *context,
                           const VopsImage *input, VopsImage *crop)
 {
     const VopsRect from = placed->from;
@@ -167,35 +168,37 @@ static VopsStatus cut_out(const GstVopsPlacedPlane *placed, VopsContext *context
     return status == VOPS_OK ? fill_around(context, placed->fill, crop, place) : status;
 }
 
-static VopsStatus run_plane(const GstVopsPlacedPlane *placed, GstVopsFilter *filter, int index)
+static VopsStatus run_plane(const GstVopsResizePlane *placed, GstVopsFilter *filter, int index)
 {
-    VopsContext *context = filter->engine.context;
-    const VopsImage output = gst_vops_route_image(&placed->route, filter, index);
+    VopsContext *context = filter->backend.context;
+    const VopsImage output = gst_vops_output_part_image(&placed->output_part, filter, index);
     const VopsImage dst = vops_image_crop(&output, placed->to);
     VopsImage src;
     VopsStatus status = cut_out(placed, context, &filter->in.planes[index], &src);
     if (status == VOPS_OK)
-        status = fill_around(context, placed->route.to_float ? placed->float_fill : placed->fill,
-                             &output, placed->to);
+        status =
+            fill_around(context, placed->output_part.to_float ? placed->float_fill : placed->fill,
+                        &output, placed->to);
     return status == VOPS_OK ? vops_resize_run(placed->plan, &src, &dst) : status;
 }
 
-gboolean gst_vops_placer_run(GstVopsPlacer *placer, GstVopsFilter *filter, GError **error)
+gboolean gst_vops_resize_planes_run(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
+                                    GError **error)
 {
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < filter->in.format.n_planes && status == VOPS_OK; plane++)
-        status = run_plane(&placer->planes[plane], filter, plane);
+        status = run_plane(&resizer->planes[plane], filter, plane);
     return gst_vops_check(status, error);
 }
 
-void gst_vops_placer_clear(GstVopsPlacer *placer, GstVopsFilter *filter)
+void gst_vops_resize_planes_clear(GstVopsResizePlanes *resizer, GstVopsFilter *filter)
 {
     for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++) {
-        GstVopsPlacedPlane *placed = &placer->planes[plane];
+        GstVopsResizePlane *placed = &resizer->planes[plane];
         vops_resize_destroy(placed->plan);
         g_free(placed->fill);
         if (placed->padded.data)
-            vops_image_free(filter->engine.context, &placed->padded);
+            vops_image_free(filter->backend.context, &placed->padded);
     }
-    *placer = (GstVopsPlacer){0};
+    *resizer = (GstVopsResizePlanes){0};
 }

@@ -7,30 +7,31 @@
 #include "base/filter/tensoroutput.h"
 #include "model/fit.h"
 
-typedef struct GstVopsPlacerParams {
+typedef struct GstVopsResizeParams {
     VopsPlacement placement; /* from may reach outside the input */
     VopsResizeMethod method;
     gboolean antialias, pillow_exact;
     /* For video that leaves as floats: (value / the largest value - mean) / std, by component. */
-    double mean[GST_VOPS_MAX_ROUTED], std[GST_VOPS_MAX_ROUTED];
-} GstVopsPlacerParams;
+    double mean[GST_VOPS_MAX_PART_CHANNELS], std[GST_VOPS_MAX_PART_CHANNELS];
+} GstVopsResizeParams;
 
-typedef struct GstVopsPlacedPlane {
+typedef struct GstVopsResizePlane {
     VopsResize *plan;
-    GstVopsRoute route;
+    GstVopsOutputPart output_part;
     VopsRect from, to; /* in samples */
     double *fill;      /* as the input's samples */
-    double float_fill[GST_VOPS_MAX_ROUTED];
+    double float_fill[GST_VOPS_MAX_PART_CHANNELS];
     VopsImage padded; /* room for a from that reaches outside; only ever grows */
-} GstVopsPlacedPlane;
+} GstVopsResizePlane;
 
 /* Zero is an empty one. */
-typedef struct GstVopsPlacer {
-    GstVopsPlacedPlane planes[GST_VOPS_MAX_PLANES];
-} GstVopsPlacer;
+typedef struct GstVopsResizePlanes {
+    GstVopsResizePlane planes[GST_VOPS_MAX_PLANES];
+} GstVopsResizePlanes;
 
-/* The filter must have canvas settings. May be called again while its caps stay. */
-gboolean gst_vops_placer_plan(GstVopsPlacer *placer, GstVopsFilter *filter,
-                              const GstVopsPlacerParams *params, GError **error);
-gboolean gst_vops_placer_run(GstVopsPlacer *placer, GstVopsFilter *filter, GError **error);
-void gst_vops_placer_clear(GstVopsPlacer *placer, GstVopsFilter *filter);
+/* The filter must have fill settings. May be called again while its caps stay. */
+gboolean gst_vops_resize_planes_plan(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
+                                     const GstVopsResizeParams *params, GError **error);
+gboolean gst_vops_resize_planes_run(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
+                                    GError **error);
+void gst_vops_resize_planes_clear(GstVopsResizePlanes *resizer, GstVopsFilter *filter);

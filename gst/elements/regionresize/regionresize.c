@@ -16,7 +16,7 @@
 #define FAR_OUT (1 << 29)
 
 typedef struct Settings {
-    GstVopsCanvasSettings canvas;
+    GstVopsFillSettings base;
     int width, height;
     VopsResizeMethod method;
     gboolean antialias, pillow_exact;
@@ -28,8 +28,8 @@ typedef struct Settings {
 
 typedef struct GstVopsRegionResize {
     GstVopsFilter filter;
-    GstVopsPlacerParams params;
-    GstVopsPlacer placer;
+    GstVopsResizeParams params;
+    GstVopsResizePlanes resizer;
     GstVopsRegions *regions; /* per-region: this frame's */
 } GstVopsRegionResize;
 
@@ -124,7 +124,7 @@ static GstVopsTraits traits(gconstpointer data)
     return (GstVopsTraits){.changes_size = TRUE,
                            .offers_float = TRUE,
                            .is_irregular = settings->per_region,
-                           .content = settings->canvas.content};
+                           .content = settings->base.content};
 }
 
 static VopsRect crop_of(const Settings *settings, const GstVopsFormat *in)
@@ -159,15 +159,15 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
                                             coarsest->subsampling_x, coarsest->subsampling_y);
     filter->move.matrix = vops_placement_matrix(&self->params.placement);
     filter->move.visible = self->params.placement.to;
-    return gst_vops_placer_plan(&self->placer, filter, &self->params, error);
+    return gst_vops_resize_planes_plan(&self->resizer, filter, &self->params, error);
 }
 
-static gboolean spread(double values[GST_VOPS_MAX_ROUTED], const char *property,
+static gboolean spread(double values[GST_VOPS_MAX_PART_CHANNELS], const char *property,
                        const GstVopsText *text, double otherwise, int channels, GError **error)
 {
     gsize count;
     const double *given = gst_vops_text_data(text, sizeof *given, &count);
-    for (int i = 0; i < GST_VOPS_MAX_ROUTED; i++)
+    for (int i = 0; i < GST_VOPS_MAX_PART_CHANNELS; i++)
         values[i] = count ? given[i % count] : otherwise;
     return count <= (gsize)channels ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s: three numbers, but the video is grey",
@@ -191,8 +191,8 @@ static gboolean choose_normalisation(GstVopsRegionResize *self, GError **error)
 static void choose_method(GstVopsRegionResize *self)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    GstVopsPlacerParams *params = &self->params;
-    const gboolean has_labels = gst_vops_canvas_has_labels(&self->filter);
+    GstVopsResizeParams *params = &self->params;
+    const gboolean has_labels = gst_vops_filter_has_labels(&self->filter);
     const gboolean keeps_ids = settings->method == VOPS_RESIZE_NEAREST;
     params->method = has_labels && !keeps_ids ? VOPS_RESIZE_NEAREST_EXACT : settings->method;
     params->antialias = settings->antialias || params->method == VOPS_RESIZE_LANCZOS;
@@ -235,7 +235,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
 static void release(GstVopsFilter *filter)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
-    gst_vops_placer_clear(&self->placer, filter);
+    gst_vops_resize_planes_clear(&self->resizer, filter);
     g_clear_pointer(&self->regions, gst_vops_regions_free);
 }
 
@@ -295,7 +295,7 @@ static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     return (!self->regions || place_region(self, filter->output, error)) &&
-           gst_vops_placer_run(&self->placer, filter, error);
+           gst_vops_resize_planes_run(&self->resizer, filter, error);
 }
 
 static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
@@ -303,7 +303,7 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
         "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
-    gst_vops_canvas_install(klass);
+    gst_vops_fill_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     klass->traits = traits;
     klass->output_size = output_size;

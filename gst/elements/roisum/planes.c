@@ -23,22 +23,23 @@ static GStrv name_channels(const GstVopsFormat *format)
     return names;
 }
 
-gboolean gst_vops_summer_plan(GstVopsSummer *summer, const GstVopsPort *port,
-                              VopsRoiSumMethod method, GError **error)
+gboolean gst_vops_sum_planes_plan(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
+                                  VopsRoiSumMethod method, GError **error)
 {
-    summer->channel_names = name_channels(&port->format);
+    sum_planes->channel_names = name_channels(&mapper->format);
     VopsStatus status = VOPS_OK;
-    for (int plane = 0; plane < port->format.n_planes && status == VOPS_OK; plane++)
-        status = vops_roisum_create(&summer->plans[plane], port->engine->context,
-                                    &(VopsRoiSumParams){port->format.planes[plane].shape, method});
+    for (int plane = 0; plane < mapper->format.n_planes && status == VOPS_OK; plane++)
+        status =
+            vops_roisum_create(&sum_planes->plans[plane], mapper->backend->context,
+                               &(VopsRoiSumParams){mapper->format.planes[plane].shape, method});
     return gst_vops_check(status, error);
 }
 
-void gst_vops_summer_clear(GstVopsSummer *summer)
+void gst_vops_sum_planes_clear(GstVopsSumPlanes *sum_planes)
 {
     for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++)
-        g_clear_pointer(&summer->plans[plane], vops_roisum_destroy);
-    g_clear_pointer(&summer->channel_names, g_strfreev);
+        g_clear_pointer(&sum_planes->plans[plane], vops_roisum_destroy);
+    g_clear_pointer(&sum_planes->channel_names, g_strfreev);
 }
 
 /* Files one channel of a plane's results under its component. */
@@ -61,20 +62,20 @@ static void file_channel(const GstVopsFormat *format, int plane, int channel, co
     }
 }
 
-static VopsStatus sum_plane(GstVopsSummer *summer, const GstVopsPort *port, int plane,
+static VopsStatus sum_plane(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper, int plane,
                             const VopsRect *pixels, guint n_boxes, const Tables *tables)
 {
-    const GstVopsPlane *grid = &port->format.planes[plane];
+    const GstVopsPlane *grid = &mapper->format.planes[plane];
     VopsRect *boxes = g_new(VopsRect, n_boxes);
     for (guint i = 0; i < n_boxes; i++)
         boxes[i] = vops_rect_samples(pixels[i], grid->subsampling_x, grid->subsampling_y);
     const gsize count = (gsize)grid->shape.batch * n_boxes * grid->shape.channels;
     double *sums = g_new(double, count);
     double *variances = tables->variances ? g_new(double, count) : NULL;
-    const VopsStatus status = vops_roisum_run(summer->plans[plane], &port->planes[plane], boxes,
-                                              (int)n_boxes, sums, variances);
+    const VopsStatus status = vops_roisum_run(sum_planes->plans[plane], &mapper->planes[plane],
+                                              boxes, (int)n_boxes, sums, variances);
     for (int channel = 0; channel < grid->shape.channels && status == VOPS_OK; channel++)
-        file_channel(&port->format, plane, channel, boxes, n_boxes,
+        file_channel(&mapper->format, plane, channel, boxes, n_boxes,
                      &(Tables){sums, NULL, variances}, tables);
     g_free(boxes);
     g_free(sums);
@@ -89,11 +90,11 @@ static double *new_table(GBytes **bytes, gsize count)
     return table;
 }
 
-gboolean gst_vops_summer_run(GstVopsSummer *summer, const GstVopsPort *port, const VopsRect *boxes,
-                             guint n_boxes, gboolean with_variances, GstVopsSums *result,
-                             GError **error)
+gboolean gst_vops_sum_planes_run(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
+                                 const VopsRect *boxes, guint n_boxes, gboolean with_variances,
+                                 GstVopsSums *result, GError **error)
 {
-    const GstVopsFormat *format = &port->format;
+    const GstVopsFormat *format = &mapper->format;
     const gsize count = (gsize)format->batch * n_boxes * format->channels;
     if (count > MAX_VALUES)
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
@@ -103,7 +104,7 @@ gboolean gst_vops_summer_run(GstVopsSummer *summer, const GstVopsPort *port, con
                            with_variances ? new_table(&result->variances, count) : NULL};
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < format->n_planes && n_boxes > 0 && status == VOPS_OK; plane++)
-        status = sum_plane(summer, port, plane, boxes, n_boxes, &tables);
+        status = sum_plane(sum_planes, mapper, plane, boxes, n_boxes, &tables);
     return gst_vops_check(status, error);
 }
 

@@ -6,23 +6,23 @@
 #include "frame/mapper.h"
 
 /* Zero is an empty one. */
-typedef struct GstVopsSummer {
+typedef struct GstVopsSumPlanes {
     VopsRoiSum *plans[GST_VOPS_MAX_PLANES];
     GStrv channel_names;
-} GstVopsSummer;
+} GstVopsSumPlanes;
 
 /* Tables of double, [item][box][channel]. The mean and variance of an empty box are NaN. */
 typedef struct GstVopsSums {
     GBytes *sums, *means, *variances;
 } GstVopsSums;
 
-gboolean gst_vops_summer_plan(GstVopsSummer *summer, const GstVopsPort *port,
-                              VopsRoiSumMethod method, GError **error);
-void gst_vops_summer_clear(GstVopsSummer *summer);
+gboolean gst_vops_sum_planes_plan(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
+                                  VopsRoiSumMethod method, GError **error);
+void gst_vops_sum_planes_clear(GstVopsSumPlanes *sum_planes);
 
 /* The boxes lie inside the frame. Clear the result whatever is returned. */
-gboolean gst_vops_summer_run(GstVopsSummer *summer, const GstVopsPort *port, const VopsRect *boxes,
-                             guint n_boxes, gboolean with_variances, GstVopsSums *result,
-                             GError **error);
+gboolean gst_vops_sum_planes_run(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
+                                 const VopsRect *boxes, guint n_boxes, gboolean with_variances,
+                                 GstVopsSums *result, GError **error);
 
 void gst_vops_sums_clear(GstVopsSums *sums);

@@ -26,7 +26,7 @@ typedef struct Settings {
 
 typedef struct GstVopsRoiSum {
     GstVopsFilter filter;
-    GstVopsSummer summer;
+    GstVopsSumPlanes sum_planes;
     GArray *boxes;  /* of VopsBox, from the properties; NULL = the frame's are used */
     GBytes *pixels; /* of VopsRect, for those */
     GstVopsResultTimer timer;
@@ -65,9 +65,9 @@ static const GEnumValue methods[] = {
 
 static const GstVopsProperty properties[] = {
     {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
-     .parse = vops_boxlist_parse},
+     .parse = vops_fixed_boxes_parse},
     {"rois-location", "A file of boxes for every frame: CSV or a JSON array", GST_VOPS_TEXT,
-     FIELD(rois_location), .parse = vops_boxlist_load, .file = GST_VOPS_READS},
+     FIELD(rois_location), .parse = vops_fixed_boxes_load, .file = GST_VOPS_READS},
     {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
      FIELD(box_format), .values = vops_box_formats},
     {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(grid),
@@ -90,9 +90,9 @@ static gboolean add_listed(GArray *boxes, const char *property, const GstVopsTex
 {
     if (!list->value)
         return TRUE;
-    g_autoptr(GArray) listed = vops_boxlist_resolve(list->value, format, error);
+    g_autoptr(GArray) listed = vops_fixed_boxes_resolve(list->value, format, error);
     if (listed && picture)
-        vops_boxlist_scale_shares(listed, picture[0], picture[1]);
+        vops_fixed_boxes_scale_shares(listed, picture[0], picture[1]);
     if (listed)
         g_array_append_vals(boxes, listed->data, listed->len);
     else
@@ -172,13 +172,13 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
         self->pixels = pixels_of(in, (VopsBox *)self->boxes->data, self->boxes->len,
                                  settings->spatial_scale, n_listed);
     }
-    return gst_vops_summer_plan(&self->summer, &filter->in, settings->method, error);
+    return gst_vops_sum_planes_plan(&self->sum_planes, &filter->in, settings->method, error);
 }
 
 static void release(GstVopsFilter *filter)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
-    gst_vops_summer_clear(&self->summer);
+    gst_vops_sum_planes_clear(&self->sum_planes);
     g_clear_pointer(&self->boxes, g_array_unref);
     g_clear_pointer(&self->pixels, g_bytes_unref);
     self->has_logged_boxes = FALSE;
@@ -207,7 +207,7 @@ static gboolean write_log(GstVopsRoiSum *self, const Frame *frame, GError **erro
         .items = frame->format->batch,
         .channels = frame->format->channels,
         .n_boxes = frame->n_boxes,
-        .channel_names = (const char *const *)self->summer.channel_names,
+        .channel_names = (const char *const *)self->sum_planes.channel_names,
         .is_integer = frame->format->planes[0].shape.type != VOPS_F32,
         .boxes = frame->boxes,
         .pixels = data_of(frame->pixels),
@@ -266,8 +266,8 @@ static gboolean report(GstVopsRoiSum *self, Frame *frame, GstVopsRegions *region
     const Settings *settings = gst_vops_settings_peek(self);
     self->has_seen_a_box |= frame->n_boxes > 0;
     const gboolean done =
-        gst_vops_summer_run(&self->summer, &self->filter.in, data_of(frame->pixels), frame->n_boxes,
-                            settings->variance, &frame->sums, error) &&
+        gst_vops_sum_planes_run(&self->sum_planes, &self->filter.in, data_of(frame->pixels),
+                                frame->n_boxes, settings->variance, &frame->sums, error) &&
         (!self->log || write_log(self, frame, error));
     if (done && regions)
         gst_vops_regions_annotate(regions, frame->buffer, params_of, frame);

@@ -34,7 +34,7 @@ enum {
 static const char *const side_names[] = {"pred", "truth"};
 
 typedef struct Settings {
-    GstVopsEngineSettings engine;
+    GstVopsBackendSettings backend;
     GstVopsPairingSettings pairing;
     GstVopsClassSettings classes;
     GstVopsResultSettings results;
@@ -47,8 +47,8 @@ typedef struct Settings {
 } Settings;
 
 typedef struct Input {
-    GstVopsPort port;
-    GstCaps *caps; /* that the port is open for */
+    GstVopsMapper mapper;
+    GstCaps *caps; /* that the mapper is open for */
     gboolean has_warned;
 } Input;
 
@@ -56,7 +56,7 @@ G_DECLARE_FINAL_TYPE(GstVopsSegConfmat, gst_vops_seg_confmat, GST_VOPS, SEG_CONF
 
 struct _GstVopsSegConfmat {
     GstVopsPairing parent;
-    GstVopsEngine engine;
+    GstVopsBackend backend;
     Input inputs[2];
     GstVopsView view;
     VopsLog *frames_log;
@@ -77,44 +77,44 @@ G_DEFINE_TYPE(GstVopsSegConfmat, gst_vops_seg_confmat, gst_vops_pairing_get_type
 
 /* Results. All of these need the lock. */
 
-static VopsTally *current_tally(GstVopsSegConfmat *self)
+static VopsTotals *current_totals(GstVopsSegConfmat *self)
 {
-    VopsTally *tally = self->evaluator->tally;
-    tally->unpaired_pred = gst_vops_pairing_unpaired(&self->parent, GST_VOPS_LEAD);
-    tally->unpaired_truth = gst_vops_pairing_unpaired(&self->parent, GST_VOPS_OTHER);
-    return tally;
+    VopsTotals *totals = self->evaluator->totals;
+    totals->unpaired_pred = gst_vops_pairing_unpaired(&self->parent, GST_VOPS_LEAD);
+    totals->unpaired_truth = gst_vops_pairing_unpaired(&self->parent, GST_VOPS_OTHER);
+    return totals;
 }
 
 /* frame may be NULL. is_counted says that it was the last one to be counted. */
 static GstStructure *describe(GstVopsSegConfmat *self, const GstVopsFrame *frame,
                               gboolean is_counted)
 {
-    const VopsTally *tally = current_tally(self);
+    const VopsTotals *totals = current_totals(self);
     const GArray *last = self->evaluator->frame_counts;
-    const VopsScores scores = vops_tally_scores(tally);
+    const VopsScores scores = vops_totals_scores(totals);
     GstStructure *results =
-        gst_vops_results_new(self, MAX(tally->frames, 1) - 1, frame ? frame->buffer : NULL,
+        gst_vops_results_new(self, MAX(totals->frames, 1) - 1, frame ? frame->buffer : NULL,
                              frame ? &frame->segment : NULL);
-    gst_structure_set(results, "frames", G_TYPE_UINT64, tally->frames, "miou", G_TYPE_DOUBLE,
+    gst_structure_set(results, "frames", G_TYPE_UINT64, totals->frames, "miou", G_TYPE_DOUBLE,
                       scores.miou, "pixel-accuracy", G_TYPE_DOUBLE, scores.pixel_accuracy,
                       "frame-miou", G_TYPE_DOUBLE, is_counted && last ? vops_miou_of(last) : NAN,
                       "window-miou", G_TYPE_DOUBLE, self->evaluator->window_miou, "unpaired-pred",
-                      G_TYPE_UINT64, tally->unpaired_pred, "unpaired-truth", G_TYPE_UINT64,
-                      tally->unpaired_truth, "final", G_TYPE_BOOLEAN, FALSE, NULL);
+                      G_TYPE_UINT64, totals->unpaired_pred, "unpaired-truth", G_TYPE_UINT64,
+                      totals->unpaired_truth, "final", G_TYPE_BOOLEAN, FALSE, NULL);
     return results;
 }
 
 static GstStructure *describe_totals(GstVopsSegConfmat *self)
 {
     GstStructure *results = describe(self, NULL, TRUE);
-    const VopsConfmatCounts *counts = &self->evaluator->tally->counts;
+    const VopsConfmatCounts *counts = &self->evaluator->totals->counts;
     const gsize row_bytes = counts->classes * sizeof *counts->matrix;
     GByteArray *matrix = g_byte_array_sized_new(row_bytes * counts->classes);
     for (int truth = 0; truth < counts->classes; truth++)
         g_byte_array_append(matrix, (const guint8 *)(counts->matrix + truth * counts->stride),
                             row_bytes);
     gst_structure_set(results, "n-classes", G_TYPE_INT, counts->classes, "pixels", G_TYPE_UINT64,
-                      vops_tally_scores(self->evaluator->tally).pixels, "ignored", G_TYPE_UINT64,
+                      vops_totals_scores(self->evaluator->totals).pixels, "ignored", G_TYPE_UINT64,
                       counts->total.ignored, NULL);
     gst_vops_results_take_table(results, "matrix", g_byte_array_free_to_bytes(matrix));
     gst_vops_results_take_table(results, "missed", g_bytes_new(counts->missed, row_bytes));
@@ -140,7 +140,7 @@ static void get_report(GstElement *element, GValue *value)
     if (!self->evaluator)
         return;
     GString *text = g_string_new(NULL);
-    vops_report_print_json(text, current_tally(self));
+    vops_report_print_json(text, current_totals(self));
     g_value_take_string(value, g_string_free(text, FALSE));
 }
 
@@ -207,21 +207,21 @@ static gboolean map_input(GstVopsSegConfmat *self, int side, const GstVopsFrame 
     Input *input = &self->inputs[side];
     if (input->caps != frame->caps) {
         gst_clear_caps(&input->caps);
-        if (!gst_vops_port_open(&input->port, &self->engine, frame->caps, error))
+        if (!gst_vops_mapper_open(&input->mapper, &self->backend, frame->caps, error))
             return FALSE;
-        gst_vops_port_keep_on_host(&input->port);
-        if (input->port.format.channels != 1)
+        gst_vops_mapper_keep_on_host(&input->mapper);
+        if (input->mapper.format.channels != 1)
             return GST_VOPS_FAIL(error, STREAM, FORMAT,
                                  "the %s has %d channels, where ids have one; put labeldec first",
-                                 side_names[side], input->port.format.channels);
+                                 side_names[side], input->mapper.format.channels);
         input->caps = gst_caps_ref(frame->caps);
     }
-    return gst_vops_port_map(&input->port, frame->buffer, GST_MAP_READ, error);
+    return gst_vops_mapper_map(&input->mapper, frame->buffer, GST_MAP_READ, error);
 }
 
 static VopsImage item_of(const Input *input, int item)
 {
-    VopsImage image = vops_image_resolve(&input->port.planes[0]);
+    VopsImage image = vops_image_resolve(&input->mapper.planes[0]);
     image.data = (guint8 *)image.data + item * image.item_stride;
     image.shape.batch = 1;
     return image;
@@ -254,7 +254,7 @@ static void warn_of_numbering(GstVopsSegConfmat *self)
     if (self->has_warned_of_numbering)
         return;
     g_mutex_lock(&self->lock);
-    g_autofree char *advice = vops_advice_for_numbering(self->evaluator->tally);
+    g_autofree char *advice = vops_advice_for_numbering(self->evaluator->totals);
     g_mutex_unlock(&self->lock);
     self->has_warned_of_numbering = advice != NULL;
     if (advice)
@@ -265,12 +265,12 @@ static void warn_of_numbering(GstVopsSegConfmat *self)
 static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
                             GError **error)
 {
-    const int items = self->inputs[PRED].port.format.batch;
-    if (items != self->inputs[TRUTH].port.format.batch)
+    const int items = self->inputs[PRED].mapper.format.batch;
+    if (items != self->inputs[TRUTH].mapper.format.batch)
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "the pred is a batch of %d and the truth of %d; labeldec splits "
                              "batches into frames",
-                             items, self->inputs[TRUTH].port.format.batch);
+                             items, self->inputs[TRUTH].mapper.format.batch);
     const char *name = gst_vops_name_get(frames[TRUTH]->buffer);
     if (!name)
         name = gst_vops_name_get(frames[PRED]->buffer);
@@ -296,15 +296,15 @@ static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const fr
                            GstStructure **message, GError **error)
 {
     HOLD_LOCK(self);
-    VopsTally *tally = self->evaluator->tally;
-    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && tally->frames == 0; side++) {
+    VopsTotals *totals = self->evaluator->totals;
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && totals->frames == 0; side++) {
         double threshold;
         const char *map = gst_vops_labels_get_decoding(frames[side]->buffer, &threshold);
-        vops_tally_set_decoding(tally, side, map, threshold);
+        vops_totals_set_decoding(totals, side, map, threshold);
     }
-    gst_vops_engine_begin(&self->engine);
+    gst_vops_backend_begin(&self->backend);
     const gboolean is_counted = count_items(self, frames, error);
-    gst_vops_engine_end(&self->engine);
+    gst_vops_backend_end(&self->backend);
     const Settings *settings = gst_vops_settings_peek(self);
     if (is_counted && gst_vops_results_are_due(&settings->results, &self->timer,
                                                frames[PRED]->buffer, &frames[PRED]->segment))
@@ -334,7 +334,7 @@ static gboolean pair(GstVopsPairing *base, GstVopsFrame *pred, const GstVopsFram
     for (int side = PRED; side <= TRUTH; side++) {
         if (is_counted)
             warn_of_spoiled_ids(self, side, frames[side]);
-        gst_vops_port_unmap(&self->inputs[side].port);
+        gst_vops_mapper_unmap(&self->inputs[side].mapper);
     }
     if (!is_counted) {
         g_autofree char *title = title_of_pair(pred, truth);
@@ -354,11 +354,11 @@ static gboolean replace_with_view(GstVopsSegConfmat *self, GstVopsFrame *frame, 
     Input *input = &self->inputs[PRED];
     if (!map_input(self, PRED, frame, error))
         return FALSE;
-    const VopsImage ids = item_of(input, input->port.format.batch - 1);
+    const VopsImage ids = item_of(input, input->mapper.format.batch - 1);
     g_autoptr(GstCaps) caps = NULL;
     g_autoptr(GstBuffer) picture =
         gst_vops_view_draw(&self->view, self->evaluator, frame, &ids, &caps, error);
-    gst_vops_port_unmap(&input->port);
+    gst_vops_mapper_unmap(&input->mapper);
     return picture && gst_buffer_replace(&frame->buffer, picture) &&
            gst_caps_replace(&frame->caps, caps);
 }
@@ -379,11 +379,12 @@ static gboolean output(GstVopsPairing *base, GstVopsFrame *frame, gboolean is_pa
 /* The end. */
 
 /* A run that scored nothing, as after a typo in a path, is not worth an earlier report. */
-static gboolean save(const char *path, VopsReportPrinter printer, VopsTally *tally, GError **error)
+static gboolean save(const char *path, VopsReportPrinter printer, VopsTotals *totals,
+                     GError **error)
 {
-    if (!path || (tally->frames == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR)))
+    if (!path || (totals->frames == 0 && g_file_test(path, G_FILE_TEST_IS_REGULAR)))
         return TRUE;
-    return vops_report_save(path, printer ? printer : vops_report_printer_for(path), tally, error);
+    return vops_report_save(path, printer ? printer : vops_report_printer_for(path), totals, error);
 }
 
 /* Writes the report and posts the last message, whichever way the stream has ended. */
@@ -393,14 +394,14 @@ static gboolean conclude(GstVopsSegConfmat *self, gboolean is_complete, double *
     const Settings *settings = gst_vops_settings_peek(self);
     const char *path = settings->location.text, *page = settings->html_location.text;
     g_mutex_lock(&self->lock);
-    VopsTally *tally = current_tally(self);
-    const gboolean has_frames = tally->frames > 0;
-    tally->is_complete = is_complete && has_frames;
+    VopsTotals *totals = current_totals(self);
+    const gboolean has_frames = totals->frames > 0;
+    totals->is_complete = is_complete && has_frames;
     const gboolean is_saved =
-        save(path, NULL, tally, error) && save(page, vops_report_print_html, tally, error);
+        save(path, NULL, totals, error) && save(page, vops_report_print_html, totals, error);
     GstStructure *results = describe_totals(self);
-    g_autofree char *advice = vops_advice_for_totals(tally);
-    *miou = vops_tally_scores(tally).miou;
+    g_autofree char *advice = vops_advice_for_totals(totals);
+    *miou = vops_totals_scores(totals).miou;
     g_mutex_unlock(&self->lock);
 
     self->has_reported = TRUE;
@@ -439,7 +440,7 @@ static gboolean configure(GstVopsPairing *base, G_GNUC_UNUSED GError **error)
     self->evaluator->window = settings->window;
     self->evaluator->resizes_pred = settings->resize_pred;
     gst_vops_view_set_kind(&self->view, settings->view);
-    /* The ports go by tensor-layout. */
+    /* The mappers go by tensor-layout. */
     gst_clear_caps(&self->inputs[PRED].caps);
     gst_clear_caps(&self->inputs[TRUTH].caps);
     return TRUE;
@@ -458,7 +459,7 @@ static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *se
                                          : vops_classes_ref(table);
     if (rules.classes == 0)
         rules.classes = (int)classes->names->len;
-    VopsEvaluator *evaluator = vops_evaluator_new(self->engine.context, &rules, classes, error);
+    VopsEvaluator *evaluator = vops_evaluator_new(self->backend.context, &rules, classes, error);
     const char *path = settings->location.text;
     if (evaluator)
         evaluator->keeps_pictures =
@@ -485,19 +486,19 @@ static gboolean open_files(GstVopsSegConfmat *self, const Settings *settings, GE
 static void release(GstVopsSegConfmat *self)
 {
     for (int side = PRED; side <= TRUTH; side++) {
-        gst_vops_port_close(&self->inputs[side].port);
+        gst_vops_mapper_close(&self->inputs[side].mapper);
         gst_clear_caps(&self->inputs[side].caps);
         self->inputs[side] = (Input){0};
     }
     g_clear_pointer(&self->frames_log, vops_log_close);
     gst_vops_view_set_kind(&self->view, GST_VOPS_VIEW_PRED);
-    gst_vops_engine_stop(&self->engine);
+    gst_vops_backend_stop(&self->backend);
 }
 
 static gboolean start(GstVopsPairing *base)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
-    if (!gst_vops_engine_start(&self->engine))
+    if (!gst_vops_backend_start(&self->backend))
         return FALSE;
     const Settings *settings = gst_vops_settings_peek(self);
     GError *error = NULL;
@@ -508,7 +509,7 @@ static gboolean start(GstVopsPairing *base)
         release(self);
         return FALSE;
     }
-    self->classes_grow = evaluator->tally->rules.classes == 0;
+    self->classes_grow = evaluator->totals->rules.classes == 0;
     g_mutex_lock(&self->lock);
     self->evaluator = evaluator;
     g_mutex_unlock(&self->lock);
@@ -548,7 +549,7 @@ static void gst_vops_seg_confmat_class_init(GstVopsSegConfmatClass *klass)
         "Scores predicted labels against true ones: mIoU, the matrix, reports and pictures",
         GST_VOPS_AUTHOR);
     G_OBJECT_CLASS(klass)->finalize = finalize;
-    gst_vops_engine_install(klass);
+    gst_vops_backend_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_results_install(klass, FIELD(results), 100 * GST_MSECOND);
@@ -571,6 +572,6 @@ static void gst_vops_seg_confmat_class_init(GstVopsSegConfmatClass *klass)
 static void gst_vops_seg_confmat_init(GstVopsSegConfmat *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
-    gst_vops_engine_init(&self->engine, self);
+    gst_vops_backend_init(&self->backend, self);
     g_mutex_init(&self->lock);
 }

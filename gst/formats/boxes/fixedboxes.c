@@ -52,7 +52,7 @@ static gboolean parse_box(const char *text, GArray *entries, GError **error)
     return append(entries, &entry, error);
 }
 
-GBytes *vops_boxlist_parse(const char *text, GError **error)
+GBytes *vops_fixed_boxes_parse(const char *text, GError **error)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (const char *end; *text; text = end + (*end == ';')) {
@@ -147,7 +147,7 @@ static gboolean load_json(const char *text, Entry entry, GArray *entries, GError
     return TRUE;
 }
 
-GBytes *vops_boxlist_load(const char *path, GError **error)
+GBytes *vops_fixed_boxes_load(const char *path, GError **error)
 {
     g_autofree char *text = vops_text_load(path, error);
     if (!text)
@@ -161,7 +161,7 @@ GBytes *vops_boxlist_load(const char *path, GError **error)
     return load_table(table, entry, entries, error) ? to_list(entries) : NULL;
 }
 
-GArray *vops_boxlist_resolve(GBytes *list, VopsBoxFormat format, GError **error)
+GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **error)
 {
     gsize size;
     const Entry *entries = g_bytes_get_data(list, &size);
@@ -183,7 +183,7 @@ GArray *vops_boxlist_resolve(GBytes *list, VopsBoxFormat format, GError **error)
     return g_steal_pointer(&boxes);
 }
 
-void vops_boxlist_scale_shares(GArray *boxes, double width, double height)
+void vops_fixed_boxes_scale_shares(GArray *boxes, double width, double height)
 {
     VopsShareCount count = {0};
     for (guint i = 0; i < boxes->len; i++)

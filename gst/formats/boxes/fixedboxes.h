@@ -18,13 +18,13 @@ typedef enum VopsBoxFormat {
 extern const GEnumValue vops_box_formats[];
 
 /* "x,y,w,h;x,y,w,h". The list is opaque, and its numbers get their meaning later. */
-GBytes *vops_boxlist_parse(const char *text, GError **error);
+GBytes *vops_fixed_boxes_parse(const char *text, GError **error);
 
 /* One box a line (CSV, header optional), or a JSON array. */
-GBytes *vops_boxlist_load(const char *path, GError **error);
+GBytes *vops_fixed_boxes_load(const char *path, GError **error);
 
 /* An array of VopsBox. Column names in the file beat the format. A negative size is an error. */
-GArray *vops_boxlist_resolve(GBytes *list, VopsBoxFormat format, GError **error);
+GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **error);
 
 /* If a file's boxes, once resolved, are all shares of the picture's sides, makes them pixels. */
-void vops_boxlist_scale_shares(GArray *boxes, double width, double height);
+void vops_fixed_boxes_scale_shares(GArray *boxes, double width, double height);

@@ -40,7 +40,7 @@ static gboolean list_files(GArray *listing, const char *folder, const char *pref
                 return FALSE;
         } else if (is_label_file(entry, extension)) {
             *strrchr(name, '.') = '\0';
-            const VopsListed listed = {g_steal_pointer(&path), g_steal_pointer(&name)};
+            const VopsListedFile listed = {g_steal_pointer(&path), g_steal_pointer(&name)};
             g_array_append_val(listing, listed);
         }
     }
@@ -49,7 +49,7 @@ static gboolean list_files(GArray *listing, const char *folder, const char *pref
 
 static int compare_listed(gconstpointer a, gconstpointer b)
 {
-    return vops_name_compare(((const VopsListed *)a)->name, ((const VopsListed *)b)->name);
+    return vops_name_compare(((const VopsListedFile *)a)->name, ((const VopsListedFile *)b)->name);
 }
 
 /* Names that are numbers from 0 are the frames' numbers, so that a file may be missing. */
@@ -57,7 +57,7 @@ static gboolean is_numbered(const GArray *listing)
 {
     gint64 last = -1, number;
     for (guint i = 0; i < listing->len; i++, last = number)
-        if (!g_ascii_string_to_signed(g_array_index(listing, VopsListed, i).name, 10, last + 1,
+        if (!g_ascii_string_to_signed(g_array_index(listing, VopsListedFile, i).name, 10, last + 1,
                                       i == 0 ? 0 : G_MAXINT64 - 1, &number, NULL))
             return FALSE;
     return TRUE;
@@ -88,7 +88,7 @@ static gboolean adopt_class_list(VopsAnnotations *annotations, GError **error)
 
 static gboolean refuse_folder(const char *folder, const char *wanted, GError **error)
 {
-    g_autoptr(GArray) others = vops_listing_new();
+    g_autoptr(GArray) others = vops_file_list_new();
     list_files(others, folder, "", ".json", 0, NULL);
     return vops_text_fail(error, folder, 0, "it holds no %s files%s", wanted,
                           others->len > 0 ? "; of its JSON files, name one that is COCO, or "
@@ -104,7 +104,7 @@ gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error)
     const gboolean may_be_yolo = format == VOPS_ANNOTATIONS_AUTO || format == VOPS_ANNOTATIONS_YOLO;
     if (!may_be_voc && !may_be_yolo)
         return vops_text_fail(error, folder, 0, "it is a folder, and that format is one file");
-    g_autoptr(GArray) listing = vops_listing_new();
+    g_autoptr(GArray) listing = vops_file_list_new();
     if (may_be_voc && !list_files(listing, folder, "", ".xml", 0, error))
         return FALSE;
     const gboolean is_voc = listing->len > 0;
@@ -121,7 +121,7 @@ gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error)
     g_array_sort(listing, compare_listed);
     const gboolean numbered = is_numbered(listing);
     for (guint i = 0; i < listing->len; i++) {
-        const VopsListed *file = &g_array_index(listing, VopsListed, i);
+        const VopsListedFile *file = &g_array_index(listing, VopsListedFile, i);
         VopsAnnotated *frame = vops_annotations_frame(
             annotations, file->name, numbered ? g_ascii_strtoll(file->name, NULL, 10) : i);
         if (!read_one(annotations, frame, file->path, is_voc, error))

@@ -12,7 +12,7 @@ enum {
     MAX_CLASS = 1 << 20
 };
 
-struct VopsBoxLog {
+struct VopsBoxWriter {
     char *path, *picture_names;
     VopsAnnotationFormat format;
     VopsLog *file; /* for the formats that grow by lines */
@@ -29,7 +29,7 @@ struct VopsBoxLog {
     gboolean has_class_table, has_named_class;
 };
 
-static void set_class(VopsBoxLog *log, int number, const char *label)
+static void set_class(VopsBoxWriter *log, int number, const char *label)
 {
     if ((guint)number >= log->labels->len)
         g_ptr_array_set_size(log->labels, number + 1);
@@ -41,7 +41,7 @@ static void set_class(VopsBoxLog *log, int number, const char *label)
 
 /* A label that is a number is its own class. Any other is looked up in the table of classes, or
  * with none gets the next number; MOT then leaves it out. */
-static gboolean class_of(VopsBoxLog *log, const VopsBox *box, int *number, GError **error)
+static gboolean class_of(VopsBoxWriter *log, const VopsBox *box, int *number, GError **error)
 {
     const char *label = box->label ? g_quark_to_string(box->label) : UNLABELLED;
     gpointer known;
@@ -74,7 +74,7 @@ static gboolean class_of(VopsBoxLog *log, const VopsBox *box, int *number, GErro
 }
 
 /* With no table of classes the folder's own numbering goes on, so its earlier labels stay true. */
-static gboolean open_folder(VopsBoxLog *log, GError **error)
+static gboolean open_folder(VopsBoxWriter *log, GError **error)
 {
     if (g_str_equal(log->path, "-"))
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
@@ -91,7 +91,7 @@ static gboolean open_folder(VopsBoxLog *log, GError **error)
     return TRUE;
 }
 
-static gboolean open_output(VopsBoxLog *log, gboolean appends, GError **error)
+static gboolean open_output(VopsBoxWriter *log, gboolean appends, GError **error)
 {
     const gboolean is_coco = log->format == VOPS_ANNOTATIONS_COCO;
     if (!is_coco && log->format != VOPS_ANNOTATIONS_YOLO) {
@@ -106,10 +106,11 @@ static gboolean open_output(VopsBoxLog *log, gboolean appends, GError **error)
     return is_coco ? vops_file_check_writable(log->path, error) : open_folder(log, error);
 }
 
-VopsBoxLog *vops_boxlog_open(const char *path, const VopsBoxLogParams *params, GError **error)
+VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams *params,
+                                    GError **error)
 {
-    VopsBoxLog *log = g_new(VopsBoxLog, 1);
-    *log = (VopsBoxLog){
+    VopsBoxWriter *log = g_new(VopsBoxWriter, 1);
+    *log = (VopsBoxWriter){
         .path = g_strdup(path),
         .picture_names = g_strdup(params->picture_names),
         .format = params->format,
@@ -125,11 +126,11 @@ VopsBoxLog *vops_boxlog_open(const char *path, const VopsBoxLogParams *params, G
         if (vops_classes_name(params->classes, i))
             set_class(log, i, vops_classes_name(params->classes, i));
     if (!open_output(log, params->appends, error))
-        g_clear_pointer(&log, vops_boxlog_free);
+        g_clear_pointer(&log, vops_box_writer_free);
     return log;
 }
 
-void vops_boxlog_free(VopsBoxLog *log)
+void vops_box_writer_free(VopsBoxWriter *log)
 {
     if (!log)
         return;
@@ -145,13 +146,13 @@ void vops_boxlog_free(VopsBoxLog *log)
     g_free(log);
 }
 
-static gboolean continues_picture(const VopsBoxLog *log, const VopsLoggedFrame *frame)
+static gboolean continues_picture(const VopsBoxWriter *log, const VopsLoggedFrame *frame)
 {
     return frame->is_part && log->picture && log->place == frame->place;
 }
 
 /* Fails if an earlier frame had its name, as one would hide the other. */
-static gboolean begin_picture(VopsBoxLog *log, const VopsLoggedFrame *frame, GError **error)
+static gboolean begin_picture(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     g_autofree char *number = g_strdup_printf("%06" G_GUINT64_FORMAT, frame->place);
     GString *pattern = g_string_new(log->picture_names);
@@ -165,7 +166,7 @@ static gboolean begin_picture(VopsBoxLog *log, const VopsLoggedFrame *frame, GEr
                          "two frames would be the picture %s; put {frame} in picture-names", name);
 }
 
-static gboolean print_rows(VopsBoxLog *log, const VopsLoggedFrame *frame,
+static gboolean print_rows(VopsBoxWriter *log, const VopsLoggedFrame *frame,
                            void (*print)(GString *, const VopsLoggedFrame *, const VopsBox *, int),
                            GError **error)
 {
@@ -178,7 +179,7 @@ static gboolean print_rows(VopsBoxLog *log, const VopsLoggedFrame *frame,
     return TRUE;
 }
 
-static gboolean write_yolo(VopsBoxLog *log, const VopsLoggedFrame *frame, GError **error)
+static gboolean write_yolo(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     if (!continues_picture(log, frame)) {
         g_string_truncate(log->text, 0);
@@ -197,7 +198,7 @@ static void begin_item(GString *list)
     g_string_append(list, list->len > 0 ? ",\n" : "\n");
 }
 
-static gboolean add_coco(VopsBoxLog *log, const VopsLoggedFrame *frame, GError **error)
+static gboolean add_coco(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     if (!continues_picture(log, frame)) {
         if (!begin_picture(log, frame, error))
@@ -223,7 +224,7 @@ static gboolean add_coco(VopsBoxLog *log, const VopsLoggedFrame *frame, GError *
     return TRUE;
 }
 
-gboolean vops_boxlog_write(VopsBoxLog *log, const VopsLoggedFrame *frame, GError **error)
+gboolean vops_box_writer_write(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     if (log->format == VOPS_ANNOTATIONS_COCO)
         return add_coco(log, frame, error);
@@ -240,13 +241,13 @@ gboolean vops_boxlog_write(VopsBoxLog *log, const VopsLoggedFrame *frame, GError
 }
 
 /* A run with no frames, as after a typo in a path, is not worth an earlier data set. */
-static gboolean keeps_earlier_coco(const VopsBoxLog *log)
+static gboolean keeps_earlier_coco(const VopsBoxWriter *log)
 {
     return log->format == VOPS_ANNOTATIONS_COCO && !log->picture &&
            g_file_test(log->path, G_FILE_TEST_IS_REGULAR);
 }
 
-static gboolean write_coco(const VopsBoxLog *log, gboolean is_complete, GError **error)
+static gboolean write_coco(const VopsBoxWriter *log, gboolean is_complete, GError **error)
 {
     g_autoptr(GString) categories = g_string_new(NULL);
     for (guint i = 0; i < log->labels->len; i++) {
@@ -264,14 +265,14 @@ static gboolean write_coco(const VopsBoxLog *log, gboolean is_complete, GError *
     return vops_file_replace(log->path, whole, strlen(whole), error);
 }
 
-gboolean vops_boxlog_flush(VopsBoxLog *log, gboolean is_complete, GError **error)
+gboolean vops_box_writer_flush(VopsBoxWriter *log, gboolean is_complete, GError **error)
 {
     if (log->format == VOPS_ANNOTATIONS_COCO)
         return keeps_earlier_coco(log) || write_coco(log, is_complete && log->picture, error);
     return vops_log_finish(log->file, error);
 }
 
-char *vops_boxlog_leftovers(const VopsBoxLog *log)
+char *vops_box_writer_leftovers(const VopsBoxWriter *log)
 {
     if (keeps_earlier_coco(log))
         return g_strdup_printf("no frame arrived, so the earlier %s stays", log->path);

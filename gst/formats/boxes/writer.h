@@ -15,22 +15,23 @@ typedef struct VopsLoggedFrame {
     const VopsLayers *instances; /* at the frame's size; only COCO uses them */
 } VopsLoggedFrame;
 
-typedef struct VopsBoxLogParams {
+typedef struct VopsBoxWriterParams {
     VopsAnnotationFormat format; /* not auto, and not VOC */
     VopsClasses *classes;        /* numbers for the labels; may be NULL */
     const char *picture_names;   /* for COCO and YOLO, with {name} and {frame} in it */
     gboolean appends;            /* an error for COCO and YOLO */
-} VopsBoxLogParams;
+} VopsBoxWriterParams;
 
-typedef struct VopsBoxLog VopsBoxLog;
+typedef struct VopsBoxWriter VopsBoxWriter;
 
 /* For YOLO the path is a folder, which is made. NULL on failure. */
-VopsBoxLog *vops_boxlog_open(const char *path, const VopsBoxLogParams *params, GError **error);
-gboolean vops_boxlog_write(VopsBoxLog *log, const VopsLoggedFrame *frame, GError **error);
+VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams *params,
+                                    GError **error);
+gboolean vops_box_writer_write(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error);
 
 /* At the end of a stream: writes COCO's file, which has been held back. More frames may follow. */
-gboolean vops_boxlog_flush(VopsBoxLog *log, gboolean is_complete, GError **error);
+gboolean vops_box_writer_flush(VopsBoxWriter *log, gboolean is_complete, GError **error);
 
 /* A warning of what an earlier run wrote and this one has not replaced; NULL if there is none. */
-char *vops_boxlog_leftovers(const VopsBoxLog *log);
-void vops_boxlog_free(VopsBoxLog *log);
+char *vops_box_writer_leftovers(const VopsBoxWriter *log);
+void vops_box_writer_free(VopsBoxWriter *log);

@@ -68,7 +68,7 @@ static GArray *load_weights(const char *path, int *width, int *height, GError **
         return vops_array_load_npy(path, VOPS_MAX_KERNEL_SIDE, width, height, error);
     if (vops_path_has_extension(path, ".png"))
         return vops_array_load_png(path, VOPS_MAX_KERNEL_SIDE, width, height, error);
-    return vops_grid_load(path, width, height, error);
+    return vops_number_grid_load(path, width, height, error);
 }
 
 GBytes *vops_kernel_load(const char *path, GError **error)

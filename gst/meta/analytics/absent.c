@@ -23,7 +23,7 @@ gboolean gst_vops_analytics_corners(G_GNUC_UNUSED const GstVopsLink *link,
     return FALSE;
 }
 
-gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsSampler *sampler,
+gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
                                   G_GNUC_UNUSED const GstVopsMove *move,
                                   G_GNUC_UNUSED const GstVopsRegions *moved,
                                   G_GNUC_UNUSED GstBuffer *in, G_GNUC_UNUSED GstBuffer *out,

@@ -32,5 +32,5 @@ gboolean gst_vops_is_class_segmentation(GstAnalyticsMtd *mtd);
 
 /* Likewise for a segmentation. added->meta stays NULL if it has left the frame. */
 gboolean gst_vops_segmentation_add(GstAnalyticsRelationMeta *meta, GstAnalyticsMtd *segmentation,
-                                   GstVopsSampler *sampler, const GstVopsMove *move,
+                                   GstVopsMaskMover *mask_mover, const GstVopsMove *move,
                                    GstAnalyticsMtd *added, GError **error);

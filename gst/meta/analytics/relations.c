@@ -119,9 +119,9 @@ static void renumber_rois(const GstVopsRegions *moved, GstAnalyticsRelationMeta 
     }
 }
 
-gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsSampler *sampler, const GstVopsMove *move,
-                                  const GstVopsRegions *moved, GstBuffer *in, GstBuffer *out,
-                                  G_GNUC_UNUSED GError **error)
+gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
+                                  const GstVopsMove *move, const GstVopsRegions *moved,
+                                  GstBuffer *in, GstBuffer *out, G_GNUC_UNUSED GError **error)
 {
     gpointer state = NULL;
     for (GstAnalyticsRelationMeta *old; (old = gst_vops_relations_next(in, &state));) {
@@ -133,7 +133,7 @@ gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsSampler *sampler, const G
                 continue;
 #if GST_VOPS_HAS_SEGMENTATION
             if (gst_vops_is_segmentation(&entry->old)) {
-                if (!gst_vops_segmentation_add(meta, &entry->old, sampler, move, &entry->added,
+                if (!gst_vops_segmentation_add(meta, &entry->old, mask_mover, move, &entry->added,
                                                error))
                     return FALSE;
                 continue;

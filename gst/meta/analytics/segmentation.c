@@ -105,13 +105,13 @@ static GstBuffer *buffer_of(const GstVopsMask *mask)
 }
 
 gboolean gst_vops_segmentation_add(GstAnalyticsRelationMeta *meta, GstAnalyticsMtd *segmentation,
-                                   GstVopsSampler *sampler, const GstVopsMove *move,
+                                   GstVopsMaskMover *mask_mover, const GstVopsMove *move,
                                    GstAnalyticsMtd *added, GError **error)
 {
     g_auto(GstVopsMask) mask = {0};
     g_auto(GstVopsMask) moved = {0};
     if (!read_mask(&mask, segmentation, error) ||
-        (mask.data && !gst_vops_sampler_move(sampler, &mask, move, &moved, error)))
+        (mask.data && !gst_vops_mask_mover_move(mask_mover, &mask, move, &moved, error)))
         return FALSE;
     if (!moved.data)
         return TRUE;

@@ -204,7 +204,7 @@ static gboolean read_brackets(Grid *grid, const char *path, char *text, GError *
                                        "its brackets must be closed, and at most two deep");
 }
 
-GArray *vops_grid_load(const char *path, int *columns, int *rows, GError **error)
+GArray *vops_number_grid_load(const char *path, int *columns, int *rows, GError **error)
 {
     g_autofree char *text = vops_text_load(path, error);
     if (!text)

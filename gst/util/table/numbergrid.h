@@ -5,4 +5,4 @@
 #include <glib.h>
 
 /* An array of double, row by row. */
-GArray *vops_grid_load(const char *path, int *columns, int *rows, GError **error);
+GArray *vops_number_grid_load(const char *path, int *columns, int *rows, GError **error);
