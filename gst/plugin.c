@@ -1,7 +1,7 @@
 #include "elements/elements.h"
 #include "meta/boxes.h"
 #include "meta/results.h"
-#include "util/error.h"
+#include "util/debug.h"
 
 static const struct {
     const char *name;
@@ -31,12 +31,10 @@ static const struct {
 
 static gboolean plugin_init(GstPlugin *plugin)
 {
-    GST_DEBUG_CATEGORY_INIT(gst_vops_debug, "visionops", 0, "visionops elements");
     gst_vops_regions_register_metas();
     gst_vops_results_register_metas();
-    /* No rank: decodebin must never pick one of these by itself. */
     for (int i = 0; elements[i].name; i++)
-        if (!gst_element_register(plugin, elements[i].name, GST_RANK_NONE, elements[i].get_type()))
+        if (!gst_vops_element_register(plugin, elements[i].name, elements[i].get_type()))
             return FALSE;
     return TRUE;
 }

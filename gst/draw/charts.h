@@ -1,6 +1,7 @@
 /* The charts of an evaluation. Each fits itself to its area and to the number of classes. */
 #pragma once
 
+#include "draw/masks.h"
 #include "draw/pen.h"
 #include "scores/evaluator.h"
 

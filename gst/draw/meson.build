@@ -4,4 +4,5 @@ support_sources += files(
   'masks.c',
   'overlay.c',
   'pen.c',
+  'thumbnails.c',
 )

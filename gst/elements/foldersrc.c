@@ -60,8 +60,8 @@ static GBytes *parse_rate(const char *text, GError **error)
     g_auto(GValue) value = G_VALUE_INIT;
     if (!gst_value_deserialize(g_value_init(&value, GST_TYPE_FRACTION), text) ||
         gst_value_get_fraction_numerator(&value) <= 0) {
-        (void)GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "\"%s\" is not a rate above 0, such as 30/1",
-                            text);
+        GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%s\" is not a rate above 0, such as 30/1",
+                           text);
         return NULL;
     }
     const Rate rate = {gst_value_get_fraction_numerator(&value),
@@ -267,7 +267,7 @@ static GstBuffer *read_frame(GstVopsFolderSrc *self, GBytes *file, GstCaps **cap
                         : !vops_file_is_whole(data, size) ? "it is cut short, with no end marker"
                                                           : NULL;
     if (fault) {
-        (void)GST_VOPS_FAIL(error, STREAM, DECODE, "%s", fault);
+        GST_VOPS_SET_ERROR(error, STREAM, DECODE, "%s", fault);
         return NULL;
     }
     *caps = gst_caps_new_empty_simple(kind == VOPS_FILE_PNG ? "image/png" : "image/jpeg");
@@ -316,11 +316,11 @@ static gboolean check_orientation(GstVopsFolderSrc *self, const char *path, GByt
     if (orientation == VOPS_EXIF_UPRIGHT || settings->on_orientation == ON_ORIENTATION_IGNORE)
         return TRUE;
     GError *turned = NULL;
-    (void)GST_VOPS_FAIL(&turned, STREAM, FORMAT,
-                        "%s: viewers turn or mirror it (EXIF orientation %d), but it is decoded as "
-                        "stored, so boxes and masks drawn in a viewer will not fit; make such "
-                        "files upright, as with mogrify -auto-orient, or set on-orientation=ignore",
-                        path, orientation);
+    GST_VOPS_SET_ERROR(&turned, STREAM, FORMAT,
+                       "%s: viewers turn or mirror it (EXIF orientation %d), but it is decoded as "
+                       "stored, so boxes and masks drawn in a viewer will not fit; make such "
+                       "files upright, as with mogrify -auto-orient, or set on-orientation=ignore",
+                       path, orientation);
     if (settings->on_orientation == ON_ORIENTATION_ERROR) {
         g_propagate_error(error, turned);
         return FALSE;

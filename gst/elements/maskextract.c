@@ -132,8 +132,8 @@ static GstCaps *choose_caps(GstVopsMaskExtract *self, const VopsShape *shape, GE
     gst_caps_set_simple(offer, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);
     g_autoptr(GstCaps) allowed = gst_pad_peer_query_caps(self->src, offer);
     if (gst_caps_is_empty(allowed)) {
-        (void)GST_VOPS_FAIL(error, CORE, NEGOTIATION, "the next element does not take %s labels",
-                            shape->type == VOPS_U8 ? "GRAY8" : "GRAY16_LE");
+        GST_VOPS_SET_ERROR(error, CORE, NEGOTIATION, "the next element does not take %s labels",
+                           shape->type == VOPS_U8 ? "GRAY8" : "GRAY16_LE");
         return NULL;
     }
     GstCaps *caps = gst_caps_make_writable(gst_caps_truncate(g_steal_pointer(&allowed)));

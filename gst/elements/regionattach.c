@@ -5,6 +5,7 @@
 #include "base/metafilter.h"
 #include "elements/elements.h"
 #include "formats/boxes/annotations.h"
+#include "formats/classes/read.h"
 #include "meta/boxes.h"
 #include "meta/common.h"
 #include "meta/mask.h"

@@ -4,6 +4,7 @@
 #include "base/metafilter.h"
 #include "elements/elements.h"
 #include "formats/boxes/writer.h"
+#include "formats/classes/read.h"
 #include "meta/boxes.h"
 #include "meta/movebox.h"
 #include "meta/movemask.h"

@@ -131,8 +131,8 @@ void gst_vops_backend_blame_device(GstVopsBackend *backend, gsize size, GError *
     VopsImage trial = {0};
     const gboolean succeeds = vops_context_create(&context, &params) == VOPS_OK &&
                               vops_image_alloc(context, &shape, &trial) == VOPS_OK;
-    (void)GST_VOPS_FAIL(error, RESOURCE, FAILED, "there is no CUDA memory for a frame: %s",
-                        succeeds ? "GStreamer's pool could not allocate it" : vops_last_error());
+    GST_VOPS_SET_ERROR(error, RESOURCE, FAILED, "there is no CUDA memory for a frame: %s",
+                       succeeds ? "GStreamer's pool could not allocate it" : vops_last_error());
     vops_image_free(context, &trial);
     vops_context_destroy(context);
 }

@@ -29,7 +29,7 @@ GstBufferPool *gst_vops_cuda_pool(G_GNUC_UNUSED GstVopsBackend *backend,
                                   G_GNUC_UNUSED GstBufferPool *offered, G_GNUC_UNUSED GstCaps *caps,
                                   G_GNUC_UNUSED guint *size, GError **error)
 {
-    (void)GST_VOPS_FAIL(error, CORE, NEGOTIATION, "visionops was built without CUDA memory");
+    GST_VOPS_SET_ERROR(error, CORE, NEGOTIATION, "visionops was built without CUDA memory");
     return NULL;
 }
 

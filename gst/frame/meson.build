@@ -1,5 +1,6 @@
 support_sources += files(
   'backend.c',
+  'colour.c',
   'format.c',
   'mapper.c',
   'pool.c',

@@ -24,8 +24,8 @@ GstBuffer *gst_vops_frame_pool_acquire(GstBufferPool **pool, gsize size, GError 
         *pool = start_pool(size);
     GstBuffer *buffer = NULL;
     if (gst_buffer_pool_acquire_buffer(*pool, &buffer, NULL) != GST_FLOW_OK)
-        (void)GST_VOPS_FAIL(error, RESOURCE, FAILED, "there is no memory for a frame of %zu bytes",
-                            size);
+        GST_VOPS_SET_ERROR(error, RESOURCE, FAILED, "there is no memory for a frame of %zu bytes",
+                           size);
     return buffer;
 }
 

@@ -6,22 +6,7 @@
 #define GST_VOPS_ROI_SUMS_META "VisionOpsRoiSums"
 #define GST_VOPS_SCORES_META "VisionOpsScores"
 
-/* A part of an element's settings. */
-typedef struct GstVopsResultSettings {
-    gboolean post_messages;
-    guint64 interval;
-} GstVopsResultSettings;
-
-/* Zero it at the start and after a flush. */
-typedef struct GstVopsResultTimer {
-    gboolean has_posted;
-    GstClockTime last;
-} GstVopsResultTimer;
-
 void gst_vops_results_register_metas(void);
-
-/* Installs post-messages and interval. base is the place of the GstVopsResultSettings. */
-void gst_vops_results_install(gpointer element_class, gsize base, GstClockTime interval);
 
 /* A structure named after the element's factory, with frame, timestamp, running-time and duration.
  * buffer may be NULL, for results that belong to no frame. */
@@ -33,10 +18,3 @@ void gst_vops_results_take_table(GstStructure *results, const char *field, GByte
 
 /* Puts the fields on a writable buffer, in place of an earlier meta of that name. */
 void gst_vops_results_attach(const GstStructure *results, GstBuffer *buffer, const char *meta);
-
-/* Whether the settings ask for a message about this frame. If so, the interval starts anew. */
-gboolean gst_vops_results_are_due(const GstVopsResultSettings *settings, GstVopsResultTimer *timer,
-                                  GstBuffer *buffer, const GstSegment *segment);
-
-/* Takes the results, and posts them if they are wanted. */
-void gst_vops_results_post(gpointer element, GstStructure *results, gboolean is_wanted);

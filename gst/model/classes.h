@@ -37,9 +37,6 @@ guint32 vops_classes_color(const VopsClasses *classes, int id);
 /* The same classes with every id one higher, and 0 as void. */
 VopsClasses *vops_classes_from_one(const VopsClasses *classes);
 
-/* A text, CSV, JSON or YAML file. NULL on failure. */
-VopsClasses *vops_classes_load(const char *path, GError **error);
-
 typedef enum VopsDataset {
     VOPS_DATASET_NONE,
     VOPS_DATASET_VOC,

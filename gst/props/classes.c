@@ -1,4 +1,5 @@
 #include "props/classes.h"
+#include "formats/classes/read.h"
 
 static const GEnumValue datasets[] = {
     {VOPS_DATASET_NONE, "No preset", "none"},

@@ -1,6 +1,7 @@
 support_sources += files(
   'classes.c',
   'fileconflicts.c',
+  'messages.c',
   'numberlist.c',
   'paramspec.c',
   'settings.c',

@@ -9,8 +9,7 @@ GBytes *gst_vops_parse_numbers(const char *text, guint least, guint most, const 
     g_autoptr(GError) cause = NULL;
     g_autoptr(GArray) numbers = vops_numbers_parse(text, &cause);
     if (!numbers) {
-        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "%s; write %s",
-                    cause->message, form);
+        GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "%s; write %s", cause->message, form);
         return NULL;
     }
     if (numbers->len < least || numbers->len > most)
@@ -21,7 +20,6 @@ GBytes *gst_vops_parse_numbers(const char *text, guint least, guint most, const 
 GBytes *gst_vops_parse_refuse(GBytes *numbers, const char *text, const char *form, GError **error)
 {
     g_bytes_unref(numbers);
-    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "\"%s\" is not %s", text,
-                form);
+    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%s\" is not %s", text, form);
     return NULL;
 }

@@ -1,7 +1,7 @@
 #include "report/merge.h"
 
 #include "model/labelmap.h"
-#include "report/write.h"
+#include "report/read.h"
 #include "util/error.h"
 
 /* Each find_ function gives the difference in words, or NULL if there is none. */

@@ -1,5 +1,5 @@
 /* A JSON report back into totals. Only counts are read: the scores follow from them. */
-#include "report/write.h"
+#include "report/read.h"
 #include "util/json.h"
 #include "util/text.h"
 

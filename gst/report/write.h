@@ -17,7 +17,3 @@ VopsReportPrinter vops_report_printer_for(const char *path);
 /* Whole or not at all. */
 gboolean vops_report_save(const char *path, VopsReportPrinter print, const VopsTotals *totals,
                           GError **error);
-
-/* From JSON; the path is for errors. The counts are checked against each other. NULL on failure. */
-VopsTotals *vops_report_parse(const char *path, const char *text, GError **error);
-VopsTotals *vops_report_load(const char *path, GError **error);

@@ -7,10 +7,6 @@
 #include "util/error.h"
 #include "util/printnumber.h"
 
-enum {
-    THUMBNAIL_SIDE = 400,
-};
-
 VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
                                   VopsClasses *classes, GError **error)
 {
@@ -29,7 +25,6 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
     evaluator->gpu = gpu;
     evaluator->plan = plan;
     evaluator->totals = vops_totals_new(rules, classes);
-    evaluator->inks = vops_inks_new(classes, rules->ignore_index);
     evaluator->window_totals = vops_counts_new();
     evaluator->boundary_scratch = g_byte_array_new();
     vops_evaluator_reset(evaluator);
@@ -46,6 +41,7 @@ void vops_evaluator_reset(VopsEvaluator *evaluator)
     g_queue_clear_full(&evaluator->window_frames, (GDestroyNotify)g_array_unref);
     g_array_set_size(evaluator->window_totals, 0);
     evaluator->window_miou = NAN;
+    evaluator->last_worst = NULL;
     vops_consistency_clear(&evaluator->consistency);
 }
 
@@ -60,7 +56,6 @@ void vops_evaluator_free(VopsEvaluator *evaluator)
     vops_evaluator_reset(evaluator);
     forget_resize(evaluator);
     vops_totals_free(evaluator->totals);
-    g_free(evaluator->inks);
     vops_confmat_destroy(evaluator->plan);
     g_array_unref(evaluator->window_totals);
     g_byte_array_unref(evaluator->boundary_scratch);
@@ -154,23 +149,15 @@ static void slide_window(VopsEvaluator *evaluator)
     evaluator->window_miou = vops_miou_of(evaluator->window_totals);
 }
 
-static void rank(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
-                 const VopsImage *pred)
+static void rank(VopsEvaluator *evaluator, const char *name)
 {
     VopsTotals *totals = evaluator->totals;
     const VopsScores scores = vops_scores_of(evaluator->frame_counts);
     evaluator->trend[totals->frames % VOPS_TREND_FRAMES] =
         (VopsTrendPoint){scores.miou, evaluator->window_miou};
-    VopsWorstFrame *entry =
+    evaluator->last_worst =
         vops_totals_rank_frame(totals, &(VopsWorstFrame){(char *)name, totals->frames, scores.miou,
                                                          scores.pixel_accuracy});
-    if (!entry || !evaluator->keeps_pictures)
-        return;
-    const VopsInks *inks = evaluator->inks;
-    const int side = THUMBNAIL_SIDE;
-    entry->pictures[VOPS_PICTURE_TRUTH] = vops_mask_picture(inks, truth, NULL, side, side);
-    entry->pictures[VOPS_PICTURE_PRED] = vops_mask_picture(inks, pred, NULL, side, side);
-    entry->pictures[VOPS_PICTURE_ERRORS] = vops_mask_picture(inks, pred, truth, side, side);
 }
 
 static void add_extras(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
@@ -202,7 +189,7 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const Vo
     evaluator->frame_counts = vops_counts_present(&totals->counts.frame, totals->counts.classes);
     vops_totals_add_sample(totals, name, evaluator->frame_counts);
     slide_window(evaluator);
-    rank(evaluator, name, truth, fitted);
+    rank(evaluator, name);
     add_extras(evaluator, name, truth, fitted);
     totals->frames++;
     return TRUE;

@@ -15,12 +15,12 @@ typedef struct VopsTrendPoint {
 typedef struct VopsEvaluator {
     /* The owner may change these between frames. */
     int window;
-    gboolean resizes_pred, keeps_pictures;
+    gboolean resizes_pred;
 
     VopsTotals *totals;
-    VopsInks *inks;
     GArray *frame_counts; /* of the last frame; NULL before the first */
     VopsImage last_pred;  /* as it was counted; valid for as long as the frame that was given */
+    VopsWorstFrame *last_worst; /* the last frame's entry among the worst frames, or NULL */
     double window_miou;
     VopsTrendPoint trend[VOPS_TREND_FRAMES]; /* frame n is at n % VOPS_TREND_FRAMES */
 

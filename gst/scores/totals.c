@@ -10,7 +10,7 @@ enum {
     MOST_UNNAMED_SAMPLES = 1 << 11,
 };
 
-/* The parts of totals's storage, after the matrix. */
+/* The parts of the totals' storage, after the matrix. */
 enum {
     MISSED,
     HITS,
@@ -30,8 +30,8 @@ static void clear_worst(gpointer item)
 {
     VopsWorstFrame *frame = item;
     g_free(frame->name);
-    for (int i = 0; i < VOPS_PICTURES; i++)
-        cairo_surface_destroy(frame->pictures[i]);
+    if (frame->pictures)
+        frame->free_pictures(frame->pictures);
 }
 
 VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes)

@@ -1,7 +1,7 @@
 /* All that an evaluation has counted: what a report is written from, and is read back into. */
 #pragma once
 
-#include "draw/masks.h"
+#include "model/classes.h"
 #include "scores/scores.h"
 #include "util/filelist.h"
 
@@ -15,18 +15,12 @@ typedef struct VopsSample {
     GArray *counts;
 } VopsSample;
 
-typedef enum VopsPicture {
-    VOPS_PICTURE_TRUTH,
-    VOPS_PICTURE_PRED,
-    VOPS_PICTURE_ERRORS,
-    VOPS_PICTURES,
-} VopsPicture;
-
 typedef struct VopsWorstFrame {
     char *name; /* may be NULL */
     guint64 frame;
     double miou, pixel_accuracy;
-    cairo_surface_t *pictures[VOPS_PICTURES]; /* may be NULL */
+    gpointer pictures; /* whatever the owner of the totals draws of the frame; may be NULL */
+    GDestroyNotify free_pictures;
 } VopsWorstFrame;
 
 /* What was asked for. */
@@ -91,7 +85,7 @@ void vops_totals_add_sample(VopsTotals *totals, const char *name, GArray *counts
 /* Copies the name. Gives the entry, or NULL if the frame is not among the worst. */
 VopsWorstFrame *vops_totals_rank_frame(VopsTotals *totals, const VopsWorstFrame *frame);
 
-/* For totals with counts of its own: makes room for so many classes, and adds to a cell. A
+/* For totals with counts of their own: makes room for so many classes, and adds to a cell. A
  * prediction of -1 is a miss. */
 void vops_totals_grow(VopsTotals *totals, int classes);
 void vops_totals_count(VopsTotals *totals, int truth, int pred, guint64 pixels);

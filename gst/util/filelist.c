@@ -143,8 +143,8 @@ GArray *vops_file_list_find(const char *location, GError **error)
     if (!find(found, location, error))
         return NULL;
     if (found->len == 0) {
-        (void)GST_VOPS_FAIL(error, RESOURCE, NOT_FOUND, "there is no PNG, JPEG or .npy file in %s",
-                            location);
+        GST_VOPS_SET_ERROR(error, RESOURCE, NOT_FOUND, "there is no PNG, JPEG or .npy file in %s",
+                           location);
         return NULL;
     }
     return g_steal_pointer(&found);

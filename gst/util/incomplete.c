@@ -22,7 +22,7 @@ void gst_vops_incomplete_watch(GstVopsIncomplete *incomplete, GstElement *elemen
 {
     g_autoptr(GstElement) pipeline = gst_vops_pipeline_of(element);
     incomplete->bus = gst_element_get_bus(pipeline);
-    if (!interruption->bus)
+    if (!incomplete->bus)
         return;
     gst_bus_enable_sync_message_emission(incomplete->bus);
     /* The element, which holds the incomplete, is kept alive during each call. */
@@ -33,7 +33,7 @@ void gst_vops_incomplete_watch(GstVopsIncomplete *incomplete, GstElement *elemen
 
 void gst_vops_incomplete_unwatch(GstVopsIncomplete *incomplete)
 {
-    if (!interruption->bus)
+    if (!incomplete->bus)
         return;
     g_signal_handlers_disconnect_by_data(incomplete->bus, incomplete);
     gst_bus_disable_sync_message_emission(incomplete->bus);

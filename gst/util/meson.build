@@ -1,4 +1,5 @@
 support_sources += files(
+  'debug.c',
   'error.c',
   'filelist.c',
   'incomplete.c',

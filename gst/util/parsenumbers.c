@@ -13,10 +13,10 @@ GArray *vops_numbers_parse(const char *text, GError **error)
         double value;
         if (!vops_text_to_number(part, &value)) {
             if (length)
-                (void)GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "\"%.60s\" is not a number", part);
+                GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%.60s\" is not a number", part);
             else
-                (void)GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                                    "\"%.60s\" lacks a number before a comma", text);
+                GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS,
+                                   "\"%.60s\" lacks a number before a comma", text);
             return NULL;
         }
         g_array_append_val(numbers, value);

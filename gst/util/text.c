@@ -7,15 +7,17 @@
 
 #include "util/error.h"
 
-gboolean vops_text_fail(GError **error, const char *path, int line, const char *format, ...)
+gboolean vops_text_fail_at(GstVopsOrigin origin, GError **error, const char *path, int line,
+                           const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *cause = g_strdup_vprintf(format, args);
     va_end(args);
-    if (line > 0)
-        return GST_VOPS_FAIL(error, RESOURCE, READ, "%s, line %d: %s", path, line, cause);
-    return GST_VOPS_FAIL(error, RESOURCE, READ, "%s: %s", path, cause);
+    g_autofree char *place = line > 0 ? g_strdup_printf("%s, line %d", path, line) : g_strdup(path);
+    gst_vops_error_set(error, origin, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ, "%s: %s", place,
+                       cause);
+    return FALSE;
 }
 
 /* A pipe has no size to look at first, so the limit is also kept while reading. */

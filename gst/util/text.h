@@ -1,7 +1,7 @@
 /* Users' text files, however their editor saved them. */
 #pragma once
 
-#include <glib.h>
+#include "util/error.h"
 
 #define VOPS_MAX_TEXT_BYTES (1 << 30)
 
@@ -13,8 +13,9 @@ char *vops_text_load(const char *path, GError **error);
 char vops_text_first_char(const char *text);
 
 /* Sets an error that begins with the file and, unless it is 0, the line. Gives FALSE. */
-gboolean vops_text_fail(GError **error, const char *path, int line, const char *format, ...)
-    G_GNUC_PRINTF(4, 5);
+#define vops_text_fail(...) vops_text_fail_at(GST_VOPS_HERE, __VA_ARGS__)
+gboolean vops_text_fail_at(GstVopsOrigin origin, GError **error, const char *path, int line,
+                           const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* Whether a column's name or a key is one of the names, which are given as "xmin|left". Letter
  * case, spaces, punctuation and a unit in brackets do not count: "X min (px)" is xmin. */

@@ -25,10 +25,10 @@ static gboolean is_stdout(const char *path)
 
 static gboolean fail_to_write(const char *path, int reason, GError **error)
 {
-    g_set_error(error, GST_RESOURCE_ERROR,
-                reason == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
-                "cannot write %s: %s", is_stdout(path) ? "to standard output" : path,
-                g_strerror(reason));
+    gst_vops_error_set(
+        error, GST_VOPS_HERE, GST_RESOURCE_ERROR,
+        reason == ENOSPC ? GST_RESOURCE_ERROR_NO_SPACE_LEFT : GST_RESOURCE_ERROR_WRITE,
+        "cannot write %s: %s", is_stdout(path) ? "to standard output" : path, g_strerror(reason));
     return FALSE;
 }
 

@@ -5,6 +5,7 @@
 
 #include "files.h"
 #include "report/merge.h"
+#include "report/read.h"
 #include "report/write.h"
 #include "run.h"
 #include "table.h"

@@ -3,11 +3,13 @@
 #include <visionops/confmat.h>
 #include <visionops/conv.h>
 
+#include "formats/classes/read.h"
 #include "formats/convkernel/read.h"
 #include "frame/tensorcaps.h"
 #include "fuzz.h"
 #include "model/classes.h"
 #include "model/labelmap.h"
+#include "report/read.h"
 #include "report/write.h"
 #include "util/filelist.h"
 #include "util/parsenumbers.h"

@@ -19,6 +19,3 @@ gboolean gst_vops_filter_has_labels(GstVopsFilter *filter);
 
 /* The fill as samples of an input plane, one for each of its channels; for g_free. */
 double *gst_vops_fill_samples(GstVopsFilter *filter, int plane, GError **error);
-
-/* From R, G, B, A in 0..1 to the video's own components, as samples. */
-void gst_vops_colour_convert(double colour[4], const GstVideoInfo *info);

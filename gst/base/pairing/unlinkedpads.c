@@ -48,7 +48,10 @@ static gboolean on_time(G_GNUC_UNUSED GstClock *clock, G_GNUC_UNUSED GstClockTim
     GError *error =
         g_error_new(GST_CORE_ERROR, GST_CORE_ERROR_PAD,
                     "nothing is linked to the pad %s, so no frame finds a partner", pad);
-    (may_be_linked_later(element) ? gst_vops_post_warning : gst_vops_post_error)(element, error);
+    if (may_be_linked_later(element))
+        gst_vops_post_warning(element, error);
+    else
+        gst_vops_post_error(element, error);
     return TRUE;
 }
 

@@ -16,7 +16,7 @@ typedef struct GstVopsDecodeRules {
     float threshold;
 } GstVopsDecodeRules;
 
-/* Whether the rules suits the input. tensor is NULL for a picture. */
+/* Whether the rules suit the input. tensor is NULL for a picture. */
 gboolean gst_vops_decode_rules_check(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
                                      GError **error);
 

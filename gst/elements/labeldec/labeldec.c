@@ -38,7 +38,7 @@ struct _GstVopsLabelDec {
     GstVopsBackend backend;
     VopsClasses *classes;
     GstVopsDecodeRules rules;
-    GBytes *map; /* these two keep the rules's alive for the queue's threads */
+    GBytes *map; /* these two keep the rules' data alive for the queue's threads */
     char *map_text;
     GstVopsDecoder *decoder;
     GstVopsPngQueue *pngs;
@@ -222,9 +222,9 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     const gsize size = gst_vops_tensor_bytes(tensor);
     GstMapInfo map;
     if (gst_buffer_get_size(input) != size || !gst_buffer_map(input, &map, GST_MAP_READ)) {
-        (void)GST_VOPS_FAIL(&error, STREAM, FORMAT,
-                            "the buffer has %zu bytes, where the tensor's caps need %zu",
-                            gst_buffer_get_size(input), size);
+        GST_VOPS_SET_ERROR(&error, STREAM, FORMAT,
+                           "the buffer has %zu bytes, where the tensor's caps need %zu",
+                           gst_buffer_get_size(input), size);
         return fail(self, input, error);
     }
     const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;

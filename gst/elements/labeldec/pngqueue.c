@@ -29,7 +29,7 @@ static void decode(gpointer item, gpointer data)
             gst_vops_decode_png(slot->decoder, queue->rules, file.data, file.size, &result->error);
         gst_buffer_unmap(result->file, &file);
     } else {
-        (void)GST_VOPS_FAIL(&result->error, RESOURCE, FAILED, "the buffer cannot be mapped");
+        GST_VOPS_SET_ERROR(&result->error, RESOURCE, FAILED, "the buffer cannot be mapped");
     }
     result->findings = gst_vops_decoder_findings(slot->decoder);
     g_mutex_lock(&queue->lock);

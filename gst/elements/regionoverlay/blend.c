@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/filter/fill.h"
+#include "frame/colour.h"
 
 enum {
     FRACTION_BITS = 12,

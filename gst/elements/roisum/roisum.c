@@ -11,12 +11,13 @@
 #include "meta/name.h"
 #include "meta/results.h"
 #include "model/pixels.h"
+#include "props/messages.h"
 #include "util/error.h"
 #include "util/writefile.h"
 
 typedef struct Settings {
     GstVopsFilterSettings filter;
-    GstVopsResultSettings results;
+    GstVopsMessageSettings messages;
     GstVopsText rois, rois_location, grid, location;
     VopsBoxFormat box_format;
     VopsRoiSumMethod method;
@@ -29,7 +30,7 @@ typedef struct GstVopsRoiSum {
     GstVopsSumPlanes sum_planes;
     GArray *boxes;  /* of VopsBox, from the properties; NULL = the frame's are used */
     GBytes *pixels; /* of VopsRect, for those */
-    GstVopsResultTimer timer;
+    GstVopsMessageTimer timer;
     gboolean has_seen_a_box;
     VopsLog *log;
     VopsSumPrinter *printer;
@@ -48,9 +49,9 @@ static GBytes *parse_grid(const char *text, GError **error)
         g_ascii_string_to_signed(g_strstrip(parts[i]), 10, 1, G_MAXINT, &cells[i], NULL);
     if (cells[0] * cells[1] >= 1 && cells[0] * cells[1] <= VOPS_MAX_BOXES)
         return g_bytes_new(&(GstVopsSize){(int)cells[0], (int)cells[1]}, sizeof(GstVopsSize));
-    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                "\"%s\" is not COLUMNSxROWS, such as 8x6, with at most %d cells", text,
-                VOPS_MAX_BOXES);
+    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS,
+                       "\"%s\" is not COLUMNSxROWS, such as 8x6, with at most %d cells", text,
+                       VOPS_MAX_BOXES);
     return NULL;
 }
 
@@ -114,7 +115,7 @@ static gboolean start(GstVopsFilter *filter, GError **error)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    self->timer = (GstVopsResultTimer){0};
+    self->timer = (GstVopsMessageTimer){0};
     self->has_seen_a_box = FALSE;
     /* Tried now, so that a wrong box fails the start. */
     g_autoptr(GArray) boxes = listed_boxes(settings, NULL, error);
@@ -236,9 +237,9 @@ static void publish(GstVopsRoiSum *self, const Frame *frame)
     gst_vops_results_attach(results, frame->buffer, GST_VOPS_ROI_SUMS_META);
     if (self->boxes)
         gst_vops_meta_mark_still(frame->buffer);
-    gst_vops_results_post(self, results,
-                          gst_vops_results_are_due(&settings->results, &self->timer, frame->buffer,
-                                                   &self->filter.parent.segment));
+    gst_vops_message_post(self, results,
+                          gst_vops_message_is_due(&settings->messages, &self->timer, frame->buffer,
+                                                  &self->filter.parent.segment));
 }
 
 /* One box's row of each table; in a batch, the first item's. */
@@ -303,7 +304,7 @@ static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
                                           "Filter/Analyzer/Video",
                                           "Sums each channel inside each box", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
-    gst_vops_results_install(klass, FIELD(results), 0);
+    gst_vops_messages_install(klass, FIELD(messages), 0);
     klass->start = start;
     klass->finish = finish;
     klass->stop = stop;

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/pairing/pairing.h"
+#include "draw/thumbnails.h"
 #include "elements/elements.h"
 #include "elements/segconfmat/view.h"
 #include "frame/mapper.h"
@@ -14,6 +15,7 @@
 #include "meta/results.h"
 #include "model/blendcheck.h"
 #include "props/classes.h"
+#include "props/messages.h"
 #include "report/write.h"
 #include "scores/advice.h"
 #include "util/error.h"
@@ -37,7 +39,7 @@ typedef struct Settings {
     GstVopsBackendSettings backend;
     GstVopsPairingSettings pairing;
     GstVopsClassSettings classes;
-    GstVopsResultSettings results;
+    GstVopsMessageSettings messages;
     VopsRules rules;
     gboolean resize_pred, append;
     int window;
@@ -60,9 +62,9 @@ struct _GstVopsSegConfmat {
     Input inputs[2];
     GstVopsView view;
     VopsLog *frames_log;
-    GstVopsResultTimer timer;
+    GstVopsMessageTimer timer;
     guint64 pairs;
-    gboolean classes_grow, has_reported, has_warned_of_numbering;
+    gboolean draws_thumbnails, classes_grow, has_reported, has_warned_of_numbering;
 
     /* Never held while a message is posted, whose handler may read the totals. */
     GMutex lock;
@@ -282,6 +284,9 @@ static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const f
         const VopsImage pred = item_of(&self->inputs[PRED], item);
         if (!vops_evaluator_add(self->evaluator, own_name, &truth, &pred, error))
             return FALSE;
+        if (self->draws_thumbnails && self->evaluator->last_worst)
+            vops_thumbnails_draw(self->evaluator->last_worst, self->view.inks, &truth,
+                                 &self->evaluator->last_pred);
         if (item == items - 1)
             gst_vops_view_note_pair(&self->view, self->evaluator, &truth);
         if (self->frames_log)
@@ -306,8 +311,8 @@ static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     const gboolean is_counted = count_items(self, frames, error);
     gst_vops_backend_end(&self->backend);
     const Settings *settings = gst_vops_settings_peek(self);
-    if (is_counted && gst_vops_results_are_due(&settings->results, &self->timer,
-                                               frames[PRED]->buffer, &frames[PRED]->segment))
+    if (is_counted && gst_vops_message_is_due(&settings->messages, &self->timer,
+                                              frames[PRED]->buffer, &frames[PRED]->segment))
         *message = describe(self, frames[PRED], TRUE);
     return is_counted;
 }
@@ -344,7 +349,7 @@ static gboolean pair(GstVopsPairing *base, GstVopsFrame *pred, const GstVopsFram
     if (++self->pairs == EARLY_ADVICE_PAIRS)
         warn_of_numbering(self);
     if (message)
-        gst_vops_results_post(self, message, TRUE);
+        gst_vops_message_post(self, message, TRUE);
     return TRUE;
 }
 
@@ -410,7 +415,7 @@ static gboolean conclude(GstVopsSegConfmat *self, gboolean is_complete, double *
         gst_vops_warn(self, "%s", advice);
     gst_structure_set(results, "final", G_TYPE_BOOLEAN, TRUE, "complete", G_TYPE_BOOLEAN,
                       is_complete && has_frames, NULL);
-    gst_vops_results_post(self, results, settings->results.post_messages);
+    gst_vops_message_post(self, results, settings->messages.post_messages);
     return is_saved && (has_frames || !is_complete ||
                         GST_VOPS_FAIL(error, STREAM, FAILED,
                                       "no frame found its partner, so there is no score; check the "
@@ -459,13 +464,15 @@ static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *se
                                          : vops_classes_ref(table);
     if (rules.classes == 0)
         rules.classes = (int)classes->names->len;
-    VopsEvaluator *evaluator = vops_evaluator_new(self->backend.context, &rules, classes, error);
+    self->view.inks = vops_inks_new(classes, rules.ignore_index);
+    return vops_evaluator_new(self->backend.context, &rules, classes, error);
+}
+
+static gboolean writes_web_page(const Settings *settings)
+{
     const char *path = settings->location.text;
-    if (evaluator)
-        evaluator->keeps_pictures =
-            settings->html_location.text ||
-            (path && vops_report_printer_for(path) == vops_report_print_html);
-    return evaluator;
+    return settings->html_location.text ||
+           (path && vops_report_printer_for(path) == vops_report_print_html);
 }
 
 static gboolean open_files(GstVopsSegConfmat *self, const Settings *settings, GError **error)
@@ -492,6 +499,7 @@ static void release(GstVopsSegConfmat *self)
     }
     g_clear_pointer(&self->frames_log, vops_log_close);
     gst_vops_view_set_kind(&self->view, GST_VOPS_VIEW_PRED);
+    g_clear_pointer(&self->view.inks, g_free);
     gst_vops_backend_stop(&self->backend);
 }
 
@@ -509,11 +517,12 @@ static gboolean start(GstVopsPairing *base)
         release(self);
         return FALSE;
     }
+    self->draws_thumbnails = writes_web_page(settings);
     self->classes_grow = evaluator->totals->rules.classes == 0;
     g_mutex_lock(&self->lock);
     self->evaluator = evaluator;
     g_mutex_unlock(&self->lock);
-    self->timer = (GstVopsResultTimer){0};
+    self->timer = (GstVopsMessageTimer){0};
     self->pairs = 0;
     self->has_reported = self->has_warned_of_numbering = FALSE;
     return configure(base, NULL);
@@ -552,7 +561,7 @@ static void gst_vops_seg_confmat_class_init(GstVopsSegConfmatClass *klass)
     gst_vops_backend_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));
-    gst_vops_results_install(klass, FIELD(results), 100 * GST_MSECOND);
+    gst_vops_messages_install(klass, FIELD(messages), 100 * GST_MSECOND);
     gst_vops_pairing_install(klass, FIELD(pairing), side_names[PRED], LABEL_CAPS, side_names[TRUTH],
                              LABEL_CAPS, SRC_CAPS);
     g_signal_new_class_handler("reset", G_TYPE_FROM_CLASS(klass),

@@ -17,16 +17,14 @@ void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind)
     view->kind = kind;
 }
 
-static cairo_surface_t *panel_picture(const VopsEvaluator *evaluator, const VopsImage *ids,
+static cairo_surface_t *panel_picture(const VopsInks *inks, const VopsImage *ids,
                                       const VopsImage *truth)
 {
-    return vops_mask_picture(evaluator->inks, ids, truth, VOPS_PANEL_PICTURE_WIDTH,
-                             VOPS_PANEL_PICTURE_HEIGHT);
+    return vops_mask_picture(inks, ids, truth, VOPS_PANEL_PICTURE_WIDTH, VOPS_PANEL_PICTURE_HEIGHT);
 }
 
 /* The surface is kept for as long as the size stays. */
-static void paint_errors(GstVopsView *view, const VopsInks *inks, const VopsImage *pred,
-                         const VopsImage *truth)
+static void paint_errors(GstVopsView *view, const VopsImage *pred, const VopsImage *truth)
 {
     const int width = MIN(pred->shape.width, MOST_CAIRO_SIDE);
     const int height = MIN(pred->shape.height, MOST_CAIRO_SIDE);
@@ -35,17 +33,17 @@ static void paint_errors(GstVopsView *view, const VopsInks *inks, const VopsImag
         cairo_surface_destroy(view->errors);
         view->errors = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
     }
-    vops_mask_paint(view->errors, inks, pred, truth);
+    vops_mask_paint(view->errors, view->inks, pred, truth);
 }
 
 void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
                              const VopsImage *truth)
 {
     if (view->kind == GST_VOPS_VIEW_ERRORS) {
-        paint_errors(view, evaluator->inks, &evaluator->last_pred, truth);
+        paint_errors(view, &evaluator->last_pred, truth);
     } else if (view->kind == GST_VOPS_VIEW_DASHBOARD) {
         cairo_surface_destroy(view->errors);
-        view->errors = panel_picture(evaluator, &evaluator->last_pred, truth);
+        view->errors = panel_picture(view->inks, &evaluator->last_pred, truth);
     }
 }
 
@@ -62,7 +60,7 @@ static void draw(GstVopsView *view, const VopsEvaluator *evaluator, const VopsIm
     if (view->kind == GST_VOPS_VIEW_MATRIX) {
         vops_draw_matrix(&view->pen, evaluator);
     } else {
-        cairo_surface_t *picture = panel_picture(evaluator, pred, NULL);
+        cairo_surface_t *picture = panel_picture(view->inks, pred, NULL);
         vops_draw_dashboard(&view->pen, evaluator, picture, view->errors);
         cairo_surface_destroy(picture);
     }
@@ -87,7 +85,7 @@ GstBuffer *gst_vops_view_draw(GstVopsView *view, const VopsEvaluator *evaluator,
     const gboolean is_screen = view->kind != GST_VOPS_VIEW_ERRORS;
     /* Before the first pair nothing is known to be wrong. */
     if (!is_screen && (!view->errors || !evaluator->frame_counts))
-        paint_errors(view, evaluator->inks, pred, pred);
+        paint_errors(view, pred, pred);
     const int width = is_screen ? VOPS_SCREEN_WIDTH : cairo_image_surface_get_width(view->errors);
     const int height =
         is_screen ? VOPS_SCREEN_HEIGHT : cairo_image_surface_get_height(view->errors);

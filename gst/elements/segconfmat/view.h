@@ -3,6 +3,7 @@
 
 #include "base/pairing/matching.h"
 #include "draw/dashboard.h"
+#include "draw/masks.h"
 
 /* Cairo's RGB24. */
 #define GST_VOPS_VIEW_FORMAT (G_BYTE_ORDER == G_LITTLE_ENDIAN ? "BGRx" : "xRGB")
@@ -17,6 +18,7 @@ typedef enum GstVopsViewKind {
 /* Zero is a new one. */
 typedef struct GstVopsView {
     GstVopsViewKind kind;
+    VopsInks *inks; /* the element sets and frees these colours of the classes */
     VopsPen pen;
     GstBufferPool *pool;
     cairo_surface_t *errors; /* of the latest pair */

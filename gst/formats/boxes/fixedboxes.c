@@ -58,10 +58,8 @@ GBytes *vops_fixed_boxes_parse(const char *text, GError **error)
     for (const char *end; *text; text = end + (*end == ';')) {
         end = strchrnul(text, ';');
         g_autofree char *part = g_strndup(text, end - text);
-        g_autoptr(GError) cause = NULL;
-        if (!parse_box(part, entries, &cause)) {
-            g_set_error(error, cause->domain, cause->code,
-                        "%s; boxes are written \"x,y,w,h;x,y,w,h\"", cause->message);
+        if (!parse_box(part, entries, error)) {
+            gst_vops_error_append(error, "; boxes are written \"x,y,w,h;x,y,w,h\"");
             return NULL;
         }
     }

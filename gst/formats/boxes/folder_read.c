@@ -1,5 +1,6 @@
 /* A folder with a YOLO or VOC file for each picture. */
 #include "formats/boxes/readers.h"
+#include "formats/classes/read.h"
 #include "util/error.h"
 #include "util/filelist.h"
 #include "util/text.h"

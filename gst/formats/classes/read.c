@@ -2,8 +2,8 @@
  * of it or in named columns; or JSON; or YAML. */
 #include <visionops/confmat.h>
 
+#include "formats/classes/read.h"
 #include "formats/classes/yaml.h"
-#include "model/classes.h"
 #include "util/json.h"
 #include "util/table/reader.h"
 #include "util/text.h"

@@ -16,9 +16,9 @@ static GBytes *pack(const GArray *weights, int width, int height, GError **error
         return NULL;
     for (guint i = 0; i < weights->len; i++) {
         if (!isfinite(g_array_index(weights, double, i))) {
-            g_set_error(error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
-                        "the weight in row %u, column %u is not finite", i / width + 1,
-                        i % width + 1);
+            GST_VOPS_SET_ERROR(error, STREAM, FORMAT,
+                               "the weight in row %u, column %u is not finite", i / width + 1,
+                               i % width + 1);
             return NULL;
         }
     }
@@ -56,9 +56,9 @@ GBytes *vops_kernel_parse(const char *text, GError **error)
     if (weights)
         return pack(weights, width, height, error);
     g_assert(cause);
-    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                "%s; write " VOPS_KERNEL_FORMS ", or give a file as kernel-location",
-                cause->message);
+    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS,
+                       "%s; write " VOPS_KERNEL_FORMS ", or give a file as kernel-location",
+                       cause->message);
     return NULL;
 }
 

@@ -124,8 +124,7 @@ static const Shape *find_shape(const char *name, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (g_ascii_strcasecmp(name, shapes[i].name) == 0)
             return &shapes[i];
-    g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS,
-                "\"%s\" is no kernel that takes arguments", name);
+    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%s\" is no kernel that takes arguments", name);
     return NULL;
 }
 
@@ -140,8 +139,8 @@ GArray *vops_kernel_generate(const char *name, const char *arguments, int *width
     const VopsPoint size =
         numbers->len == shape->n_arguments ? shape->size(values) : (VopsPoint){0};
     if (size.x == 0) {
-        g_set_error(error, GST_LIBRARY_ERROR, GST_LIBRARY_ERROR_SETTINGS, "%s needs %s, not \"%s\"",
-                    shape->name, shape->form, arguments);
+        GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "%s needs %s, not \"%s\"", shape->name,
+                           shape->form, arguments);
         return NULL;
     }
     if (!vops_kernel_check_size(size.x, size.y, error))

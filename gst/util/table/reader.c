@@ -402,11 +402,12 @@ gboolean vops_table_integer(const VopsTable *table, int column, gint64 *value, G
     return TRUE;
 }
 
-gboolean vops_table_fail(const VopsTable *table, GError **error, const char *format, ...)
+gboolean vops_table_fail_at(GstVopsOrigin origin, const VopsTable *table, GError **error,
+                            const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *cause = g_strdup_vprintf(format, args);
     va_end(args);
-    return vops_text_fail(error, table->path, table->line, "%s", cause);
+    return vops_text_fail_at(origin, error, table->path, table->line, "%s", cause);
 }

@@ -5,7 +5,7 @@
  * line. */
 #pragma once
 
-#include <glib.h>
+#include "util/error.h"
 
 typedef struct VopsTable VopsTable;
 
@@ -63,5 +63,6 @@ gboolean vops_table_number(const VopsTable *table, int column, double *value, GE
 gboolean vops_table_integer(const VopsTable *table, int column, gint64 *value, GError **error);
 
 /* Sets an error about the present row, and gives FALSE. */
-gboolean vops_table_fail(const VopsTable *table, GError **error, const char *format, ...)
-    G_GNUC_PRINTF(3, 4);
+#define vops_table_fail(...) vops_table_fail_at(GST_VOPS_HERE, __VA_ARGS__)
+gboolean vops_table_fail_at(GstVopsOrigin origin, const VopsTable *table, GError **error,
+                            const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,8 @@
+/* Reads a JSON report back into totals. */
+#pragma once
+
+#include "scores/totals.h"
+
+/* From JSON; the path is for errors. The counts are checked against each other. NULL on failure. */
+VopsTotals *vops_report_parse(const char *path, const char *text, GError **error);
+VopsTotals *vops_report_load(const char *path, GError **error);
