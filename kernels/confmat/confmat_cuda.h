@@ -5,7 +5,7 @@
  * into pairs and empties them, so the grid is never cleared or searched. */
 #pragma once
 
-#include "confmat/ledger.h"
+#include "confmat/totals.h"
 #include "cuda/runtime.h"
 
 enum {

@@ -1,5 +1,5 @@
-kernel_sources += files('confmat.c', 'confmat_cuda.c', 'ledger.c', 'tally.c')
-avx2_sources += files('ledger_avx2.c', 'narrow_avx2.c', 'noise_avx2.c', 'tally_avx2.c')
-avx512_sources += files('ledger_avx512.c', 'tally_avx512.c')
+kernel_sources += files('plan.c', 'confmat_cuda.c', 'totals.c', 'tally.c')
+avx2_sources += files('totals_avx2.c', 'narrow_avx2.c', 'noise_avx2.c', 'tally_avx2.c')
+avx512_sources += files('totals_avx512.c', 'tally_avx512.c')
 neon_sources += files('tally_neon.c')
 cuda_sources += files('confmat.cu')

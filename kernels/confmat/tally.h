@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "confmat/ledger.h"
+#include "confmat/totals.h"
 
 enum {
     VOPS_TALLY_CACHE_BITS = 10,

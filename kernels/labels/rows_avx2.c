@@ -52,7 +52,7 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
         ~_mm256_movemask_epi8(_mm256_cmpeq_epi8(vops_load256(a), vops_load256(b))));
 }
 
-#include "labels/contests.h"
+#include "labels/vectors.h"
 
 const VopsLabelsDsp vops_labels_avx2 = {
     VOPS_IMPLEMENTATION_AVX2, argmax, unpack, stretch, blend, run_length,

@@ -52,7 +52,7 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
     return differing ? __builtin_ctzll(differing) / 4 : 16;
 }
 
-#include "labels/contests.h"
+#include "labels/vectors.h"
 
 const VopsLabelsDsp vops_labels_neon = {
     VOPS_IMPLEMENTATION_NEON, argmax, unpack, stretch, blend, run_length,

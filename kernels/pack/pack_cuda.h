@@ -2,7 +2,7 @@
  * along the rows, y down them and z through the planes. */
 #pragma once
 
-#include "pack/pack.h"
+#include "pack/plan.h"
 
 enum {
     VOPS_PACK_THREADS = 256,

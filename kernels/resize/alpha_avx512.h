@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resize/fixed.h"
-#include "resize/picks_avx512.h"
+#include "resize/permutes_avx512.h"
 
 enum {
     PREFETCH_BYTES = 1024 /* along a source row */

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 #include "core/status.h"
-#include "resize/lookahead.h"
 #include "resize/passes.h"
+#include "resize/prefetch.h"
 #include "resize/shuffle_avx2.h"
 
 enum {

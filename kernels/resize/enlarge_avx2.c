@@ -4,7 +4,7 @@
 
 #include "core/cpu.h"
 #include "core/status.h"
-#include "resize/digits.h"
+#include "resize/byte_weights.h"
 #include "resize/words_avx2.h"
 
 typedef struct Tables {

@@ -1,7 +1,7 @@
 /* Samples of any type, filtered down into rows of floats and then across by permutes. */
 #include "core/status.h"
 #include "resize/passes.h"
-#include "resize/picks_avx512.h"
+#include "resize/permutes_avx512.h"
 
 enum {
     FLOATS = 16,

@@ -1,7 +1,7 @@
-kernel_sources += files('axis.c', 'fixed.c', 'resize.c', 'resize_cuda.c', 'scalar.c')
+kernel_sources += files('axis.c', 'fixed.c', 'plan.c', 'resize_cuda.c', 'scalar.c')
 avx2_sources += files(
   'copy_avx2.c',
-  'digits_avx2.c',
+  'byte_weights_avx2.c',
   'dots_avx2.c',
   'enlarge_avx2.c',
   'enlarge_float_avx2.c',
@@ -19,7 +19,7 @@ avx512_sources += files(
   'fixed_avx512.c',
   'float_avx512.c',
   'passes_avx512.c',
-  'picks.c',
+  'permutes.c',
 )
 neon_sources += files('filter_neon.c', 'lanes_neon.c')
 cuda_sources += files('resize.cu')

@@ -6,7 +6,7 @@
 
 #include "core/status.h"
 #include "resize/fixed.h"
-#include "resize/lookahead.h"
+#include "resize/prefetch.h"
 #include "resize/shuffle_avx2.h"
 
 enum {

@@ -7,7 +7,7 @@
 
 #include <immintrin.h>
 
-#include "resize/lookahead.h"
+#include "resize/prefetch.h"
 
 #define VOPS_TILE_ROWS 16
 

@@ -1,4 +1,4 @@
-kernel_sources += files('roisum.c', 'roisum_cuda.c', 'schedule.c', 'sweep.c', 'table.c', 'task.c')
+kernel_sources += files('plan.c', 'roisum_cuda.c', 'schedule.c', 'sweep.c', 'scalar.c', 'task.c')
 avx2_sources += files('boxes_avx2.c', 'columns_avx2.c', 'direct_avx2.c', 'floats_avx2.c',
   'planes_avx2.c', 'prefix_avx2.c')
 avx512_sources += files('boxes_avx512.c', 'dsp_avx512.c', 'planes_avx512.c', 'quads_avx512.c',

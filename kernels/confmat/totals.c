@@ -1,4 +1,4 @@
-#include "confmat/ledger.h"
+#include "confmat/totals.h"
 
 #include <stdlib.h>
 #include <string.h>

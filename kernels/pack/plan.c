@@ -1,5 +1,5 @@
 /* Checks the arguments of the packing functions, and shares their rows among threads. */
-#include "pack/pack.h"
+#include "pack/plan.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "resize/digits.h"
+#include "resize/byte_weights.h"
 
 #include <stdlib.h>
 

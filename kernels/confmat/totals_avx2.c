@@ -1,4 +1,4 @@
-#include "confmat/ledger.h"
+#include "confmat/totals.h"
 #include "core/avx2.h"
 
 enum {

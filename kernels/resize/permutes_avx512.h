@@ -1,9 +1,9 @@
-/* Filtering across with permutes, as picks.h describes it. Four rows that have been filtered down
- * share each load of picks and weights. No row is transposed. Give `floats` as a constant. */
+/* Filtering across with permutes, as permutes.h describes it. Four rows that have been filtered
+ * down share each load of picks and weights. No row is transposed. Give `floats` as a constant. */
 #pragma once
 
 #include "core/avx512.h"
-#include "resize/picks.h"
+#include "resize/permutes.h"
 
 enum {
     ROWS = 4

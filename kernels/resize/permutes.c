@@ -1,4 +1,4 @@
-#include "resize/picks.h"
+#include "resize/permutes.h"
 
 #include <stdlib.h>
 #include <string.h>
