@@ -1,4 +1,4 @@
-/* Launches the confusion matrix's kernels, and brings their pairs to the ledger. */
+/* Launches the confusion matrix's kernels, and brings their pairs to the totals. */
 #include "confmat/confmat_cuda.h"
 
 #include <math.h>
@@ -37,7 +37,7 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static VopsConfmatArgs describe_frame(const VopsLedger *ledger, const VopsImage *truth,
+static VopsConfmatArgs describe_frame(const VopsConfmatTotals *totals, const VopsImage *truth,
                                       const VopsImage *pred)
 {
     const VopsShape *shape = &truth->shape;
@@ -46,8 +46,8 @@ static VopsConfmatArgs describe_frame(const VopsLedger *ledger, const VopsImage 
                             .pred = *pred,
                             .row_length = vops_row_samples(shape) * (joined ? shape->height : 1),
                             .rows = joined ? 1 : shape->height,
-                            .params = ledger->params,
-                            .limit = ledger->limit};
+                            .params = totals->params,
+                            .limit = totals->limit};
     args.pieces = vops_round_up(args.row_length, VOPS_CONFMAT_PIECE) / VOPS_CONFMAT_PIECE *
                   args.rows * vops_plane_count(shape);
     return args;
@@ -116,15 +116,16 @@ static VopsStatus download(VopsConfmatCuda *cuda, VopsContext *context)
     return cuda->n_pairs > guess ? download_pairs(cuda, context, cuda->n_pairs) : VOPS_OK;
 }
 
-VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context, VopsLedger *ledger,
-                                   const VopsImage *truth, const VopsImage *pred, size_t *first_bad)
+VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context,
+                                   VopsConfmatTotals *totals, const VopsImage *truth,
+                                   const VopsImage *pred, size_t *first_bad)
 {
-    VopsConfmatArgs args = describe_frame(ledger, truth, pred);
+    VopsConfmatArgs args = describe_frame(totals, truth, pred);
     const VopsConfmatSummary *summary;
     int side = FIRST_SIDE;
     do {
-        if (cuda->side < vops_min(side, ledger->limit + 1)) {
-            cuda->side = vops_min(side, ledger->limit + 1);
+        if (cuda->side < vops_min(side, totals->limit + 1)) {
+            cuda->side = vops_min(side, totals->limit + 1);
             cuda->clean = false;
         }
         VOPS_TRY(launch(cuda, context, &args));
@@ -135,6 +136,6 @@ VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context, 
 
     *first_bad = ~summary->first_bad;
     if (!summary->first_bad)
-        vops_ledger_record(ledger, (const VopsPairCount *)(summary + 1), summary->n_pairs);
+        vops_totals_record(totals, (const VopsPairCount *)(summary + 1), summary->n_pairs);
     return VOPS_OK;
 }

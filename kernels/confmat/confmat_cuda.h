@@ -48,8 +48,8 @@ typedef struct VopsConfmatCuda {
 VopsStatus vops_confmat_cuda_init(VopsConfmatCuda *cuda, VopsContext *context);
 void vops_confmat_cuda_free(VopsConfmatCuda *cuda, VopsContext *context);
 
-/* Records the frame in the ledger, and gives SIZE_MAX; or records nothing, and gives the number of
+/* Records the frame in the totals, and gives SIZE_MAX; or records nothing, and gives the number of
  * the first sample whose labels break the rules. */
-VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context, VopsLedger *ledger,
-                                   const VopsImage *truth, const VopsImage *pred,
-                                   size_t *first_bad);
+VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context,
+                                   VopsConfmatTotals *totals, const VopsImage *truth,
+                                   const VopsImage *pred, size_t *first_bad);

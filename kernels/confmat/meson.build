@@ -1,5 +1,5 @@
-kernel_sources += files('plan.c', 'confmat_cuda.c', 'totals.c', 'tally.c')
-avx2_sources += files('totals_avx2.c', 'narrow_avx2.c', 'noise_avx2.c', 'tally_avx2.c')
-avx512_sources += files('totals_avx512.c', 'tally_avx512.c')
+kernel_sources += files('confmat_cuda.c', 'plan.c', 'tally.c', 'totals.c')
+avx2_sources += files('narrow_avx2.c', 'noise_avx2.c', 'tally_avx2.c', 'totals_avx2.c')
+avx512_sources += files('tally_avx512.c', 'totals_avx512.c')
 neon_sources += files('tally_neon.c')
 cuda_sources += files('confmat.cu')

@@ -59,8 +59,8 @@ VOPS_INLINE __m256i load_codes(const uint8_t *row, VopsSampleType type, ptrdiff_
 /* Of the span's whole vectors. */
 static int largest_code(const VopsTally *tally, VopsLabelSpan span)
 {
-    const Coder truth = make_coder(&tally->ledger->params, span.truth_type);
-    const Coder pred = make_coder(&tally->ledger->params, span.pred_type);
+    const Coder truth = make_coder(&tally->totals->params, span.truth_type);
+    const Coder pred = make_coder(&tally->totals->params, span.pred_type);
     __m256i codes = _mm256_setzero_si256();
     for (int i = 0; i + CODES <= span.length; i += CODES) {
         codes = _mm256_max_epi16(codes, load_codes(span.truth, span.truth_type, i, truth));
@@ -106,8 +106,8 @@ VOPS_INLINE Finder make_finder(const VopsTally *tally, VopsLabelSpan span, Addin
     const __m256i origins =
         _mm256_add_epi16(_mm256_mullo_epi16(copy, _mm256_set1_epi16((int16_t)(side * row_step))),
                          _mm256_set1_epi16((int16_t)(row_step + grid->spacing)));
-    return (Finder){.truth = make_coder(&tally->ledger->params, span.truth_type),
-                    .pred = make_coder(&tally->ledger->params, span.pred_type),
+    return (Finder){.truth = make_coder(&tally->totals->params, span.truth_type),
+                    .pred = make_coder(&tally->totals->params, span.pred_type),
                     .origins = adding == LARGE ? _mm256_set1_epi32(side + 1) : origins,
                     .row_step = _mm256_set1_epi16((int16_t)row_step),
                     .column_step = _mm256_set1_epi16((int16_t)grid->spacing),

@@ -18,7 +18,7 @@ typedef void (*Counter)(VopsTally *tally, const VopsLabelSpan *span);
 
 struct VopsConfmat {
     VopsContext *context;
-    VopsLedger ledger;
+    VopsConfmatTotals totals;
     pthread_mutex_t lock;
     VopsTally *tallies[VOPS_MAX_THREADS];
     Counter count;
@@ -42,12 +42,12 @@ static void pick_functions(VopsConfmat *plan)
     if (plan->context->cpu & VOPS_CPU_AVX2) {
         plan->count = plan->count_bytes = vops_tally_count_avx2;
         plan->narrow = vops_tally_narrow_avx2;
-        plan->ledger.add_cells = vops_ledger_add_cells_avx2;
+        plan->totals.add_cells = vops_totals_add_cells_avx2;
         plan->implementation = VOPS_IMPLEMENTATION_AVX2;
     }
     if (plan->context->cpu & VOPS_CPU_AVX512) {
         plan->count_bytes = vops_tally_count_bytes_avx512;
-        plan->ledger.add_cells = vops_ledger_add_cells_avx512;
+        plan->totals.add_cells = vops_totals_add_cells_avx512;
         plan->uses_avx512 = true;
     }
 #elif VOPS_ARCH_ARM
@@ -74,7 +74,7 @@ VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
         return VOPS_ERROR_MEMORY;
     made->context = context;
     pthread_mutex_init(&made->lock, NULL);
-    VopsStatus status = vops_ledger_init(&made->ledger, params);
+    VopsStatus status = vops_totals_init(&made->totals, params);
     pick_functions(made);
     if (status == VOPS_OK && context->cuda)
         status = vops_confmat_cuda_init(&made->cuda, context);
@@ -92,7 +92,7 @@ void vops_confmat_destroy(VopsConfmat *plan)
     for (int i = 0; i < VOPS_MAX_THREADS; i++)
         vops_tally_destroy(plan->tallies[i]);
     vops_confmat_cuda_free(&plan->cuda, plan->context);
-    vops_ledger_free(&plan->ledger);
+    vops_totals_free(&plan->totals);
     pthread_mutex_destroy(&plan->lock);
     free(plan);
 }
@@ -150,7 +150,7 @@ static VopsStatus count_frame(Frame *frame)
     const int workers = vops_parallel_workers(plan->context, &job);
     for (int i = 0; i < workers; i++) {
         if (!plan->tallies[i])
-            VOPS_TRY(vops_tally_create(&plan->tallies[i], &plan->ledger, &plan->lock,
+            VOPS_TRY(vops_tally_create(&plan->tallies[i], &plan->totals, &plan->lock,
                                        !plan->uses_avx512));
         vops_tally_begin(plan->tallies[i],
                          (double)job.count * (double)vops_row_samples(shape) / workers);
@@ -164,7 +164,7 @@ static VopsStatus count_frame(Frame *frame)
 /* Samples are numbered through all rows. */
 static size_t find_first_bad(const Frame *frame)
 {
-    const VopsLedger *ledger = &frame->plan->ledger;
+    const VopsConfmatTotals *totals = &frame->plan->totals;
     const VopsShape *shape = &frame->truth.shape;
     const size_t length = vops_row_samples(shape);
     for (int row = 0; row < vops_plane_count(shape) * shape->height; row++) {
@@ -172,8 +172,8 @@ static size_t find_first_bad(const Frame *frame)
         for (size_t i = 0; i < length; i++) {
             const int32_t truth = vops_load_label(truths, shape->type, (ptrdiff_t)i);
             const int32_t pred = vops_load_label(preds, frame->pred.shape.type, (ptrdiff_t)i);
-            if (!vops_ledger_ignores(ledger, truth) &&
-                !(vops_ledger_accepts(ledger, truth) && vops_ledger_accepts(ledger, pred)))
+            if (!vops_totals_ignores(totals, truth) &&
+                !(vops_totals_accepts(totals, truth) && vops_totals_accepts(totals, pred)))
                 return row * length + i;
         }
     }
@@ -198,17 +198,17 @@ static VopsStatus check_sample(const VopsConfmat *plan, const VopsImage *image, 
     else
         memcpy(&sample, row_at(image, row) + index * size, size);
 
-    const VopsLedger *ledger = &plan->ledger;
+    const VopsConfmatTotals *totals = &plan->totals;
     const int32_t label = vops_load_label(&sample, shape->type, 0);
     const int x = (int)(index / vops_plane_channels(shape)), y = row % shape->height;
     if (label == VOPS_NOT_A_LABEL)
         return VOPS_FAIL(VOPS_ERROR_LABEL, "the %s holds %.9g at x=%d, y=%d, which is not a label",
                          side, sample.real, x, y);
-    if (!vops_ledger_accepts(ledger, label))
+    if (!vops_totals_accepts(totals, label))
         return VOPS_FAIL(VOPS_ERROR_LABEL,
                          "the %s holds %d at x=%d, y=%d, outside the %d %sclasses (0 to %d)", side,
-                         label, x, y, ledger->limit, ledger->params.classes ? "" : "possible ",
-                         ledger->limit - 1);
+                         label, x, y, totals->limit, totals->params.classes ? "" : "possible ",
+                         totals->limit - 1);
     return VOPS_OK;
 }
 
@@ -227,10 +227,10 @@ static VopsStatus count_on_cpu(Frame *frame, size_t *first_bad)
     plan->context->implementation = plan->implementation;
     plan->context->used_avx512 |= plan->uses_avx512;
     VOPS_TRY(count_frame(frame));
-    if (plan->ledger.refused) {
-        plan->ledger.undoing = true;
+    if (plan->totals.refused) {
+        plan->totals.undoing = true;
         count_frame(frame); /* cannot fail: the first count left all that it needs */
-        vops_ledger_abandon(&plan->ledger);
+        vops_totals_abandon(&plan->totals);
         *first_bad = find_first_bad(frame);
     }
     return VOPS_OK;
@@ -254,12 +254,12 @@ VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const Vop
     VOPS_TRY(accept_frame(&frame, truth, pred));
     size_t first_bad = SIZE_MAX;
     VOPS_TRY(plan->context->cuda
-                 ? vops_confmat_cuda_count(&plan->cuda, plan->context, &plan->ledger, &frame.truth,
+                 ? vops_confmat_cuda_count(&plan->cuda, plan->context, &plan->totals, &frame.truth,
                                            &frame.pred, &first_bad)
                  : count_on_cpu(&frame, &first_bad));
     if (first_bad != SIZE_MAX)
         return refuse(&frame, first_bad);
-    vops_ledger_commit(&plan->ledger);
+    vops_totals_commit(&plan->totals);
     return VOPS_OK;
 }
 
@@ -270,16 +270,16 @@ static VopsConfmatMargins show_margins(const VopsMargins *margins)
 
 VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan)
 {
-    const VopsLedger *ledger = &plan->ledger;
-    return (VopsConfmatCounts){.classes = ledger->classes,
-                               .matrix = ledger->matrix,
-                               .stride = ledger->stride,
-                               .missed = ledger->missed,
-                               .total = show_margins(&ledger->total),
-                               .frame = show_margins(&ledger->last)};
+    const VopsConfmatTotals *totals = &plan->totals;
+    return (VopsConfmatCounts){.classes = totals->classes,
+                               .matrix = totals->matrix,
+                               .stride = totals->stride,
+                               .missed = totals->missed,
+                               .total = show_margins(&totals->total),
+                               .frame = show_margins(&totals->last)};
 }
 
 void vops_confmat_reset(VopsConfmat *plan)
 {
-    vops_ledger_reset(&plan->ledger);
+    vops_totals_reset(&plan->totals);
 }

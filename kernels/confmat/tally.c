@@ -17,15 +17,15 @@ enum {
     SPARE_CELLS = 8,      /* past the last, for wide loads */
 };
 
-static int largest_side(const VopsLedger *ledger)
+static int largest_side(const VopsConfmatTotals *totals)
 {
-    return vops_min(ledger->limit + 1, MAX_GRID_SIDE);
+    return vops_min(totals->limit + 1, MAX_GRID_SIDE);
 }
 
-VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock,
+VopsStatus vops_tally_create(VopsTally **tally, VopsConfmatTotals *totals, pthread_mutex_t *lock,
                              bool may_have_spaces)
 {
-    const int side = largest_side(ledger);
+    const int side = largest_side(totals);
     VopsTally *made = vops_alloc(1, sizeof *made);
     /* As with the matrix, only the part that is used takes memory. */
     uint16_t *cells = calloc(vops_max(side * side, COPIED_CELLS) + SPARE_CELLS, sizeof *cells);
@@ -37,7 +37,7 @@ VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mute
     made->grid = (VopsTallyGrid){.cells = cells, .may_have_spaces = may_have_spaces};
     for (int i = 0; i < VOPS_TALLY_CACHE; i++)
         made->cache[i].pair = VOPS_TALLY_FREE;
-    made->ledger = ledger;
+    made->totals = totals;
     made->lock = lock;
     *tally = made;
     return VOPS_OK;
@@ -52,7 +52,7 @@ void vops_tally_destroy(VopsTally *tally)
 
 void vops_tally_begin(VopsTally *tally, double samples)
 {
-    tally->grid.max_side = (int)fmin(sqrt(CELLS_PER_SAMPLE * samples), largest_side(tally->ledger));
+    tally->grid.max_side = (int)fmin(sqrt(CELLS_PER_SAMPLE * samples), largest_side(tally->totals));
     tally->noisy_spans = 0;
     tally->has_large_labels = false;
 }
@@ -60,7 +60,7 @@ void vops_tally_begin(VopsTally *tally, double samples)
 static void drain_queue(VopsTally *tally)
 {
     pthread_mutex_lock(tally->lock);
-    vops_ledger_record(tally->ledger, tally->queue, tally->n_queued);
+    vops_totals_record(tally->totals, tally->queue, tally->n_queued);
     pthread_mutex_unlock(tally->lock);
     tally->n_queued = 0;
 }
@@ -108,7 +108,7 @@ static void drain_grid(VopsTally *tally)
         close_spaces(grid->cells, count);
     pthread_mutex_lock(tally->lock);
     for (int copy = 0; copy < grid->copies; copy++)
-        vops_ledger_record_grid(tally->ledger, grid->cells + copy * square, grid->side);
+        vops_totals_record_grid(tally->totals, grid->cells + copy * square, grid->side);
     pthread_mutex_unlock(tally->lock);
     memset(grid->cells, 0, grid->spacing * count * sizeof *grid->cells);
     grid->side = grid->copies = 0;
@@ -134,7 +134,7 @@ bool vops_tally_widen_grid(VopsTally *tally, int label)
 void vops_tally_carry(VopsTally *tally, uint32_t cell, int count)
 {
     const int side = tally->grid.side, place = (int)cell / tally->grid.spacing % (side * side);
-    enqueue(tally, vops_grid_pair(&tally->ledger->params, place / side, place % side, count));
+    enqueue(tally, vops_grid_pair(&tally->totals->params, place / side, place % side, count));
 }
 
 /* Many at a time, so that no vector waits for the one before it. */

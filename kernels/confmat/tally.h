@@ -1,4 +1,4 @@
-/* One thread's counts of the open frame, on their way to the ledger.
+/* One thread's counts of the open frame, on their way to the totals.
  *
  * Runs of one pair go into a small cache, and samples that change too often for runs go into a grid
  * that is as large as the labels seen. Neither depends on the number of classes. */
@@ -32,7 +32,7 @@ typedef struct VopsTallySlot {
     uint64_t pair, count;
 } VopsTallySlot;
 
-/* Some copies of the square that vops_ledger_record_grid takes. Neighbouring samples use different
+/* Some copies of the square that vops_totals_record_grid takes. Neighbouring samples use different
  * copies, as adding to one cell again and again is slow. */
 typedef struct VopsTallyGrid {
     uint16_t *cells;
@@ -54,18 +54,18 @@ typedef struct VopsTally {
     int n_queued;
     VopsTallyGrid grid;
     int noisy_spans; /* so many more spans are taken for noise without a look at their runs */
-    VopsLedger *ledger;
-    pthread_mutex_t *lock; /* of the ledger */
+    VopsConfmatTotals *totals;
+    pthread_mutex_t *lock; /* of the totals */
 } VopsTally;
 
-VopsStatus vops_tally_create(VopsTally **tally, VopsLedger *ledger, pthread_mutex_t *lock,
+VopsStatus vops_tally_create(VopsTally **tally, VopsConfmatTotals *totals, pthread_mutex_t *lock,
                              bool may_have_spaces);
 void vops_tally_destroy(VopsTally *tally);
 
 /* Starts a frame, of which this tally will see about so many samples. */
 void vops_tally_begin(VopsTally *tally, double samples);
 
-/* Hands all counts to the ledger. */
+/* Hands all counts to the totals. */
 void vops_tally_drain(VopsTally *tally);
 
 /* Gives the slot to a new pair. */

@@ -99,7 +99,7 @@ typedef struct Coder {
 
 static Coder make_coder(const VopsTally *tally)
 {
-    const VopsConfmatParams *params = &tally->ledger->params;
+    const VopsConfmatParams *params = &tally->totals->params;
     const int side = tally->grid.side;
     const __m512i copy =
         _mm512_and_si512(_mm512_broadcast_i32x4(_mm_setr_epi16(0, 1, 2, 3, 4, 5, 6, 7)),

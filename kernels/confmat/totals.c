@@ -67,73 +67,73 @@ static uint32_t add_cells(uint64_t *row, uint32_t *predicted, const uint16_t *ce
     return sum;
 }
 
-VopsStatus vops_ledger_init(VopsLedger *ledger, const VopsConfmatParams *params)
+VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params)
 {
     const int limit = params->classes ? params->classes : VOPS_MAX_CLASSES;
-    *ledger = (VopsLedger){
+    *totals = (VopsConfmatTotals){
         .params = *params, .limit = limit, .classes = params->classes, .add_cells = add_cells};
     /* An odd number of cache lines, so that a column does not fall into one set of the cache. */
-    ledger->stride = vops_round_up(limit, COUNTS_PER_LINE) | COUNTS_PER_LINE;
+    totals->stride = vops_round_up(limit, COUNTS_PER_LINE) | COUNTS_PER_LINE;
     /* calloc leaves a large block to the system's zero pages. Only the cells that get counts take
      * memory, so a class set that grows has its full room from the start and never moves. */
-    ledger->matrix = calloc((limit + 1) * ledger->stride, sizeof *ledger->matrix);
-    if (!ledger->matrix)
+    totals->matrix = calloc((limit + 1) * totals->stride, sizeof *totals->matrix);
+    if (!totals->matrix)
         return VOPS_FAIL(VOPS_ERROR_MEMORY, "out of memory for a matrix of %d classes", limit);
-    ledger->missed = ledger->matrix + limit * ledger->stride;
-    VOPS_TRY(margins_init(&ledger->total, limit));
-    VOPS_TRY(margins_init(&ledger->last, limit));
-    return margins_init(&ledger->open, limit);
+    totals->missed = totals->matrix + limit * totals->stride;
+    VOPS_TRY(margins_init(&totals->total, limit));
+    VOPS_TRY(margins_init(&totals->last, limit));
+    return margins_init(&totals->open, limit);
 }
 
-void vops_ledger_free(VopsLedger *ledger)
+void vops_totals_free(VopsConfmatTotals *totals)
 {
-    free(ledger->matrix);
-    margins_free(&ledger->total);
-    margins_free(&ledger->last);
-    margins_free(&ledger->open);
+    free(totals->matrix);
+    margins_free(&totals->total);
+    margins_free(&totals->last);
+    margins_free(&totals->open);
 }
 
-void vops_ledger_reset(VopsLedger *ledger)
+void vops_totals_reset(VopsConfmatTotals *totals)
 {
     int width = 0;
-    for (int i = 0; i < ledger->total.n_present; i++)
-        width = vops_max(width, ledger->total.present[i] + 1);
-    for (int i = 0; i < ledger->total.n_present; i++) {
-        const int id = ledger->total.present[i];
-        memset(ledger->matrix + id * ledger->stride, 0, width * sizeof *ledger->matrix);
-        ledger->missed[id] = 0;
+    for (int i = 0; i < totals->total.n_present; i++)
+        width = vops_max(width, totals->total.present[i] + 1);
+    for (int i = 0; i < totals->total.n_present; i++) {
+        const int id = totals->total.present[i];
+        memset(totals->matrix + id * totals->stride, 0, width * sizeof *totals->matrix);
+        totals->missed[id] = 0;
     }
-    margins_clear(&ledger->total);
-    margins_clear(&ledger->last);
-    ledger->classes = ledger->params.classes;
+    margins_clear(&totals->total);
+    margins_clear(&totals->last);
+    totals->classes = totals->params.classes;
 }
 
 /* Noise in many classes misses the cache for every pair. */
-VOPS_INLINE void prefetch_cell(const VopsLedger *ledger, VopsPairCount pair)
+VOPS_INLINE void prefetch_cell(const VopsConfmatTotals *totals, VopsPairCount pair)
 {
-    if ((uint32_t)pair.truth < (uint32_t)ledger->limit &&
-        (uint32_t)pair.pred < (uint32_t)ledger->limit)
-        __builtin_prefetch(ledger->matrix + pair.truth * ledger->stride + pair.pred);
+    if ((uint32_t)pair.truth < (uint32_t)totals->limit &&
+        (uint32_t)pair.pred < (uint32_t)totals->limit)
+        __builtin_prefetch(totals->matrix + pair.truth * totals->stride + pair.pred);
 }
 
-void vops_ledger_record(VopsLedger *ledger, const VopsPairCount *pairs, size_t count)
+void vops_totals_record(VopsConfmatTotals *totals, const VopsPairCount *pairs, size_t count)
 {
-    VopsMargins *open = &ledger->open;
+    VopsMargins *open = &totals->open;
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCHED_PAIRS < count)
-            prefetch_cell(ledger, pairs[i + PREFETCHED_PAIRS]);
+            prefetch_cell(totals, pairs[i + PREFETCHED_PAIRS]);
         const VopsPairCount pair = pairs[i];
-        const uint64_t change = ledger->undoing ? -pair.count : pair.count;
-        if (vops_ledger_ignores(ledger, pair.truth)) {
+        const uint64_t change = totals->undoing ? -pair.count : pair.count;
+        if (vops_totals_ignores(totals, pair.truth)) {
             open->ignored += pair.count;
-        } else if (!vops_ledger_accepts(ledger, pair.truth) ||
-                   !vops_ledger_accepts(ledger, pair.pred)) {
-            ledger->refused = true;
-        } else if (vops_ledger_ignores(ledger, pair.pred)) {
-            ledger->missed[pair.truth] += change;
+        } else if (!vops_totals_accepts(totals, pair.truth) ||
+                   !vops_totals_accepts(totals, pair.pred)) {
+            totals->refused = true;
+        } else if (vops_totals_ignores(totals, pair.pred)) {
+            totals->missed[pair.truth] += change;
             margins_add(open, pair.truth, pair.count, 0);
         } else {
-            ledger->matrix[pair.truth * ledger->stride + pair.pred] += change;
+            totals->matrix[pair.truth * totals->stride + pair.pred] += change;
             margins_add(open, pair.truth, pair.count, 0);
             margins_add(open, pair.pred, 0, pair.count);
             open->hits[pair.truth] += pair.truth == pair.pred ? pair.count : 0;
@@ -141,9 +141,9 @@ void vops_ledger_record(VopsLedger *ledger, const VopsPairCount *pairs, size_t c
     }
 }
 
-void vops_ledger_record_grid(VopsLedger *ledger, const uint16_t *cells, int side)
+void vops_totals_record_grid(VopsConfmatTotals *totals, const uint16_t *cells, int side)
 {
-    VopsMargins *open = &ledger->open;
+    VopsMargins *open = &totals->open;
     const int classes = side - 1;
     uint32_t predicted[VOPS_MAX_CLASSES];
     memset(predicted, 0, vops_round_up(classes, COUNTS_PER_LINE) * sizeof *predicted);
@@ -151,11 +151,11 @@ void vops_ledger_record_grid(VopsLedger *ledger, const uint16_t *cells, int side
     for (int truth = 0; truth < classes; truth++) {
         const uint16_t *row = cells + (truth + 1) * side + 1;
         const uint32_t support =
-            row[-1] + ledger->add_cells(ledger->matrix + truth * ledger->stride, predicted, row,
-                                        classes, ledger->undoing);
+            row[-1] + totals->add_cells(totals->matrix + truth * totals->stride, predicted, row,
+                                        classes, totals->undoing);
         if (support == 0)
             continue;
-        ledger->missed[truth] += ledger->undoing ? -(uint64_t)row[-1] : row[-1];
+        totals->missed[truth] += totals->undoing ? -(uint64_t)row[-1] : row[-1];
         margins_add(open, truth, support, 0);
         open->hits[truth] += row[truth];
     }
@@ -165,23 +165,23 @@ void vops_ledger_record_grid(VopsLedger *ledger, const uint16_t *cells, int side
     }
 }
 
-void vops_ledger_commit(VopsLedger *ledger)
+void vops_totals_commit(VopsConfmatTotals *totals)
 {
-    const VopsMargins frame = ledger->open;
+    const VopsMargins frame = totals->open;
     for (int i = 0; i < frame.n_present; i++) {
         const int id = frame.present[i];
-        margins_add(&ledger->total, id, frame.truth[id], frame.pred[id]);
-        ledger->total.hits[id] += frame.hits[id];
-        ledger->classes = vops_max(ledger->classes, id + 1);
+        margins_add(&totals->total, id, frame.truth[id], frame.pred[id]);
+        totals->total.hits[id] += frame.hits[id];
+        totals->classes = vops_max(totals->classes, id + 1);
     }
-    ledger->total.ignored += frame.ignored;
-    ledger->open = ledger->last;
-    ledger->last = frame;
-    margins_clear(&ledger->open);
+    totals->total.ignored += frame.ignored;
+    totals->open = totals->last;
+    totals->last = frame;
+    margins_clear(&totals->open);
 }
 
-void vops_ledger_abandon(VopsLedger *ledger)
+void vops_totals_abandon(VopsConfmatTotals *totals)
 {
-    margins_clear(&ledger->open);
-    ledger->refused = ledger->undoing = false;
+    margins_clear(&totals->open);
+    totals->refused = totals->undoing = false;
 }

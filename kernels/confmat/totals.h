@@ -22,7 +22,7 @@ typedef struct VopsMargins {
     int n_present;
 } VopsMargins;
 
-typedef struct VopsLedger {
+typedef struct VopsConfmatTotals {
     VopsConfmatParams params;
     int limit; /* labels below it are classes */
     int classes;
@@ -35,7 +35,7 @@ typedef struct VopsLedger {
      * their sum. If that is 0 the row is not touched, and so takes no memory. */
     uint32_t (*add_cells)(uint64_t *row, uint32_t *predicted, const uint16_t *cells, int count,
                           bool undoing);
-} VopsLedger;
+} VopsConfmatTotals;
 
 VOPS_INLINE int32_t vops_float_label(float value)
 {
@@ -74,33 +74,33 @@ VOPS_INLINE bool vops_rows_join(const VopsImage *image)
     return (size_t)image->row_stride == vops_row_samples(shape) * vops_type_size(shape->type);
 }
 
-static inline bool vops_ledger_ignores(const VopsLedger *ledger, int32_t label)
+static inline bool vops_totals_ignores(const VopsConfmatTotals *totals, int32_t label)
 {
-    return ledger->params.has_ignore_index && label == ledger->params.ignore_index;
+    return totals->params.has_ignore_index && label == totals->params.ignore_index;
 }
 
-static inline bool vops_ledger_accepts(const VopsLedger *ledger, int32_t label)
+static inline bool vops_totals_accepts(const VopsConfmatTotals *totals, int32_t label)
 {
-    return (uint32_t)label < (uint32_t)ledger->limit || vops_ledger_ignores(ledger, label);
+    return (uint32_t)label < (uint32_t)totals->limit || vops_totals_ignores(totals, label);
 }
 
-VopsStatus vops_ledger_init(VopsLedger *ledger, const VopsConfmatParams *params);
-void vops_ledger_free(VopsLedger *ledger);
-void vops_ledger_reset(VopsLedger *ledger);
+VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params);
+void vops_totals_free(VopsConfmatTotals *totals);
+void vops_totals_reset(VopsConfmatTotals *totals);
 
 /* Adds to the open frame. A pair that breaks the rules is left out, and sets `refused`. */
-void vops_ledger_record(VopsLedger *ledger, const VopsPairCount *pairs, size_t count);
+void vops_totals_record(VopsConfmatTotals *totals, const VopsPairCount *pairs, size_t count);
 
 /* The same for a whole grid, laid out as for vops_grid_pair. Up to 7 cells past it may be read. */
-void vops_ledger_record_grid(VopsLedger *ledger, const uint16_t *cells, int side);
+void vops_totals_record_grid(VopsConfmatTotals *totals, const uint16_t *cells, int side);
 
-uint32_t vops_ledger_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
+uint32_t vops_totals_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
                                     int count, bool undoing);
-uint32_t vops_ledger_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
+uint32_t vops_totals_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
                                       int count, bool undoing);
 
 /* Ends the open frame, which becomes the last one. */
-void vops_ledger_commit(VopsLedger *ledger);
+void vops_totals_commit(VopsConfmatTotals *totals);
 
 /* Forgets the open frame, whose pairs must have been recorded once more with `undoing` set. */
-void vops_ledger_abandon(VopsLedger *ledger);
+void vops_totals_abandon(VopsConfmatTotals *totals);

@@ -26,7 +26,7 @@ VOPS_INLINE bool all_empty(const uint16_t *cells, int count)
 }
 
 /* Whole vectors are read and added. All three arrays have the room. */
-uint32_t vops_ledger_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
+uint32_t vops_totals_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
                                     int count, bool undoing)
 {
     if (all_empty(cells, count))

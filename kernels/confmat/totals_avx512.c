@@ -16,7 +16,7 @@ VOPS_INLINE uint32_t sum_cells(const uint16_t *cells, int count)
 }
 
 /* Whole vectors are added, with zeros past the last cell. Both arrays have the room. */
-uint32_t vops_ledger_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
+uint32_t vops_totals_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
                                       int count, bool undoing)
 {
     const uint32_t sum = sum_cells(cells, count);

@@ -12,7 +12,7 @@ static const double NANOS_PER_LOGIT = 0.2;
 struct VopsArgmax {
     VopsContext *context;
     VopsShape src, dst;
-    VopsContest contest;
+    VopsArgmaxSpec spec;
     VopsStripTaps *strips; /* NULL if the size is kept */
     int pitch;             /* of an unpacked row's planes */
 };
@@ -62,8 +62,8 @@ static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "the output cannot hold %d classes", channels);
     if (isnan(params->threshold))
         return VOPS_FAIL(VOPS_ERROR_INVALID, "the threshold is not a number");
-    plan->contest = channels == 1 ? (VopsContest){1, 1, params->threshold}
-                                  : (VopsContest){channels, 0, -INFINITY};
+    plan->spec = channels == 1 ? (VopsArgmaxSpec){1, 1, params->threshold}
+                               : (VopsArgmaxSpec){channels, 0, -INFINITY};
     const bool keeps_size =
         plan->src.width == plan->dst.width && plan->src.height == plan->dst.height;
     return keeps_size ? VOPS_OK : plan_strips(plan);
@@ -108,7 +108,7 @@ static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
     const Run *run = arg;
     for (int y = begin; y < end; y++) {
         const VopsLogitRow row = logit_row(&run->src, y);
-        run->dsp->argmax(&run->plan->contest, &row, worker->scratch);
+        run->dsp->argmax(&run->plan->spec, &row, worker->scratch);
         vops_labels_store(worker->scratch, row.width, run->plan->dst.type,
                           vops_plane_row(&run->dst, y), 0);
     }
@@ -148,8 +148,7 @@ static void resize_band(const Run *run, RowPair *pair, int y, int top, int botto
                               &plan->strips[x / VOPS_LABELS_STRIP], pair->strips[i]);
         for (int row = top; row < bottom; row++) {
             uint16_t ids[VOPS_LABELS_STRIP];
-            run->dsp->blend(&plan->contest, pair->strips[0], pair->strips[1], weights[row - top],
-                            ids);
+            run->dsp->blend(&plan->spec, pair->strips[0], pair->strips[1], weights[row - top], ids);
             vops_labels_store(ids, vops_min(VOPS_LABELS_STRIP, plan->dst.width - x), plan->dst.type,
                               vops_plane_row(&run->dst, row), x);
         }

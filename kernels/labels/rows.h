@@ -10,11 +10,12 @@ enum {
     VOPS_LABELS_SLACK = 8,  /* the floats that may be read past a row that is being enlarged */
 };
 
-/* The channel that leads so far. One channel competes with the threshold, and is numbered 1. */
-typedef struct VopsContest {
+/* The channels that an argmax searches. A single channel is compared with the threshold, and has
+ * the id 1. */
+typedef struct VopsArgmaxSpec {
     int channels, first_id;
     float start; /* the value that id 0 has before any channel is seen */
-} VopsContest;
+} VopsArgmaxSpec;
 
 typedef struct VopsLogitRow {
     const uint8_t *data;
@@ -31,14 +32,14 @@ typedef struct VopsStripTaps {
 
 typedef struct VopsLabelsDsp {
     VopsImplementation implementation;
-    void (*argmax)(const VopsContest *contest, const VopsLogitRow *row, uint16_t *ids);
+    void (*argmax)(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t *ids);
     /* To floats, with one channel after the other, pitch apart. */
     void (*unpack)(const VopsLogitRow *row, int channels, float *planes, int pitch);
     /* From such planes to a strip, which holds VOPS_LABELS_STRIP floats for each channel. */
     void (*stretch)(const float *planes, int pitch, int channels, const VopsStripTaps *taps,
                     float *strip);
     /* The ids of a row that lies between two strips, where the lower one has this weight. */
-    void (*blend)(const VopsContest *contest, const float *upper, const float *lower, float weight,
+    void (*blend)(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
                   uint16_t *ids);
     /* How many of the first pixels equal the very first; at least 1, and any fewer will do. */
     int (*run_length)(const uint8_t *pixels, int pixel_bytes, int count);

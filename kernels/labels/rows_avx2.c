@@ -1,4 +1,4 @@
-/* Contests of eight pixels at a time, with AVX2. */
+/* The label functions on eight pixels at a time, with AVX2. */
 #include "core/avx2.h"
 #include "labels/rows.h"
 
@@ -29,12 +29,12 @@ VOPS_INLINE void lanes_transpose(Lanes *square)
     vops_transpose_8x8(square);
 }
 
-VOPS_INLINE void take_winners(Lanes *best, Lanes *ids, Lanes values, Lanes id)
+VOPS_INLINE void take_larger(Lanes *best, Lanes *ids, Lanes values, Lanes id)
 {
     const Lanes wins = _mm256_and_ps(_mm256_cmp_ps(values, *best, _CMP_NLE_UQ),
                                      _mm256_cmp_ps(*best, *best, _CMP_ORD_Q));
     *best = _mm256_blendv_ps(*best, values, wins);
-    /* A winner's id is above the leader's, so a maximum does for a second blend. */
+    /* Ids only rise, so taking the larger id saves a second blend. */
     *ids = _mm256_max_ps(*ids, _mm256_and_ps(wins, id));
 }
 

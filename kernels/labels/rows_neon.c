@@ -1,4 +1,4 @@
-/* Contests of four pixels at a time, with NEON. */
+/* The label functions on four pixels at a time, with NEON. */
 #include "core/neon.h"
 #include "labels/rows.h"
 
@@ -29,7 +29,7 @@ VOPS_INLINE void lanes_transpose(Lanes *square)
     vops_transpose_4x4(square);
 }
 
-VOPS_INLINE void take_winners(Lanes *best, Lanes *ids, Lanes values, Lanes id)
+VOPS_INLINE void take_larger(Lanes *best, Lanes *ids, Lanes values, Lanes id)
 {
     const uint32x4_t wins = vbicq_u32(vceqq_f32(*best, *best), vcleq_f32(values, *best));
     *best = vbslq_f32(wins, values, *best);

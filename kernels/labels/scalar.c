@@ -22,24 +22,24 @@ static float logit_at(const VopsLogitRow *row, int x, int channel)
     return row->is_half ? widen_half(*(const uint16_t *)sample) : *(const float *)sample;
 }
 
-typedef struct Leader {
+typedef struct Maximum {
     float value;
     int id;
-} Leader;
+} Maximum;
 
-static void challenge(Leader *leader, float value, int id)
+static void keep_larger(Maximum *maximum, float value, int id)
 {
-    if (!(value <= leader->value) && !isnan(leader->value))
-        *leader = (Leader){value, id};
+    if (!(value <= maximum->value) && !isnan(maximum->value))
+        *maximum = (Maximum){value, id};
 }
 
-static void argmax(const VopsContest *contest, const VopsLogitRow *row, uint16_t *ids)
+static void argmax(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t *ids)
 {
     for (int x = 0; x < row->width; x++) {
-        Leader leader = {contest->start, 0};
-        for (int c = 0; c < contest->channels; c++)
-            challenge(&leader, logit_at(row, x, c), contest->first_id + c);
-        ids[x] = (uint16_t)leader.id;
+        Maximum maximum = {spec->start, 0};
+        for (int c = 0; c < spec->channels; c++)
+            keep_larger(&maximum, logit_at(row, x, c), spec->first_id + c);
+        ids[x] = (uint16_t)maximum.id;
     }
 }
 
@@ -63,14 +63,14 @@ static void stretch(const float *planes, int pitch, int channels, const VopsStri
             *strip++ = mix(planes[taps->left[i]], planes[taps->left[i] + 1], taps->weight[i]);
 }
 
-static void blend(const VopsContest *contest, const float *upper, const float *lower, float weight,
+static void blend(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
                   uint16_t *ids)
 {
     for (int i = 0; i < VOPS_LABELS_STRIP; i++) {
-        Leader leader = {contest->start, 0};
-        for (int c = 0, at = i; c < contest->channels; c++, at += VOPS_LABELS_STRIP)
-            challenge(&leader, mix(upper[at], lower[at], weight), contest->first_id + c);
-        ids[i] = (uint16_t)leader.id;
+        Maximum maximum = {spec->start, 0};
+        for (int c = 0, at = i; c < spec->channels; c++, at += VOPS_LABELS_STRIP)
+            keep_larger(&maximum, mix(upper[at], lower[at], weight), spec->first_id + c);
+        ids[i] = (uint16_t)maximum.id;
     }
 }
 

@@ -1,10 +1,10 @@
-/* The functions of a VopsLabelsDsp, written once for any vector. The pixels of a vector hold a
- * contest side by side, so that no step looks across it.
+/* The functions of a VopsLabelsDsp, written once for any vector. Each lane of a vector
+ * searches one pixel's channels, so no step has to look across the lanes.
  *
  * The including file defines Lanes, a vector of floats that takes C's operators, and
  *   lanes_splat, lanes_store, load_logits, store_ids
  *   lanes_transpose    of as many vectors as there are lanes
- *   take_winners       a larger value wins, and so does the first NaN
+ *   take_larger        a larger value wins, and so does the first NaN
  *   pick               some columns of a row; near ones lie within a vector of the first
  *   count_equal_bytes  up to the first that differs, or a whole vector */
 #pragma once
@@ -21,23 +21,23 @@ enum {
 };
 
 /* The ids are kept as floats, which hold them exactly. */
-typedef struct Leaders {
+typedef struct Maxima {
     Lanes values, ids;
-} Leaders;
+} Maxima;
 
-VOPS_INLINE Leaders open_contest(const VopsContest *contest)
+VOPS_INLINE Maxima start_search(const VopsArgmaxSpec *spec)
 {
-    return (Leaders){lanes_splat(contest->start), lanes_splat(0)};
+    return (Maxima){lanes_splat(spec->start), lanes_splat(0)};
 }
 
-VOPS_INLINE Lanes id_of(const VopsContest *contest, int channel)
+VOPS_INLINE Lanes id_of(const VopsArgmaxSpec *spec, int channel)
 {
-    return lanes_splat((float)(contest->first_id + channel));
+    return lanes_splat((float)(spec->first_id + channel));
 }
 
-VOPS_INLINE void challenge(Leaders *leaders, Lanes values, Lanes id)
+VOPS_INLINE void keep_larger(Maxima *maxima, Lanes values, Lanes id)
 {
-    take_winners(&leaders->values, &leaders->ids, values, id);
+    take_larger(&maxima->values, &maxima->ids, values, id);
 }
 
 VOPS_INLINE int sample_bytes(const VopsLogitRow *row)
@@ -80,53 +80,53 @@ VOPS_INLINE int load_group(const VopsLogitRow *row, int channels, int x, int cha
 }
 
 /* A channel that is seen twice cannot win the second time. */
-static void argmax_interleaved(const VopsContest *contest, const VopsLogitRow *row, int width,
+static void argmax_interleaved(const VopsArgmaxSpec *spec, const VopsLogitRow *row, int width,
                                uint16_t *ids)
 {
-    const int channels = contest->channels;
+    const int channels = spec->channels;
     for (int x = 0; x < width; x += LANES) {
-        Leaders leaders = open_contest(contest);
+        Maxima maxima = start_search(spec);
         for (int c = 0; c < channels; c += LANES) {
             Lanes group[LANES];
             const int first = load_group(row, channels, x, c, group);
             for (int i = 0; i < LANES; i++)
                 if (i < channels)
-                    challenge(&leaders, group[i], id_of(contest, first + i));
+                    keep_larger(&maxima, group[i], id_of(spec, first + i));
         }
-        store_ids(ids + x, leaders.ids);
+        store_ids(ids + x, maxima.ids);
     }
 }
 
-static void argmax_planar(const VopsContest *contest, const VopsLogitRow *row, int width,
+static void argmax_planar(const VopsArgmaxSpec *spec, const VopsLogitRow *row, int width,
                           uint16_t *ids)
 {
     const bool is_half = row->is_half;
     const ptrdiff_t step = LANES * row->pixel_stride;
-    Leaders leaders[BLOCK_VECTORS];
+    Maxima maxima[BLOCK_VECTORS];
     for (int x = 0; x < width; x += BLOCK_VECTORS * LANES) {
         const int vectors = vops_min((width - x) / LANES, BLOCK_VECTORS);
         for (int i = 0; i < vectors; i++)
-            leaders[i] = open_contest(contest);
-        for (int c = 0; c < contest->channels; c++) {
+            maxima[i] = start_search(spec);
+        for (int c = 0; c < spec->channels; c++) {
             const uint8_t *from = row->data + x * row->pixel_stride + c * row->channel_stride;
-            const uint8_t *next = c + 1 < contest->channels ? from + row->channel_stride : from;
-            const Lanes id = id_of(contest, c);
+            const uint8_t *next = c + 1 < spec->channels ? from + row->channel_stride : from;
+            const Lanes id = id_of(spec, c);
             for (int i = 0; i < vectors; i++) {
                 __builtin_prefetch(next + i * step);
-                challenge(&leaders[i], load_logits(from + i * step, is_half), id);
+                keep_larger(&maxima[i], load_logits(from + i * step, is_half), id);
             }
         }
         for (int i = 0; i < vectors; i++)
-            store_ids(ids + x + i * LANES, leaders[i].ids);
+            store_ids(ids + x + i * LANES, maxima[i].ids);
     }
 }
 
-static void argmax(const VopsContest *contest, const VopsLogitRow *row, uint16_t *ids)
+static void argmax(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t *ids)
 {
-    const int width = vector_width(row, contest->channels);
-    (is_planar(row) ? argmax_planar : argmax_interleaved)(contest, row, width, ids);
+    const int width = vector_width(row, spec->channels);
+    (is_planar(row) ? argmax_planar : argmax_interleaved)(spec, row, width, ids);
     const VopsLogitRow rest = rest_of(row, width);
-    vops_labels_scalar.argmax(contest, &rest, ids + width);
+    vops_labels_scalar.argmax(spec, &rest, ids + width);
 }
 
 static void unpack(const VopsLogitRow *row, int channels, float *planes, int pitch)
@@ -172,21 +172,21 @@ static void stretch(const float *planes, int pitch, int channels, const VopsStri
     }
 }
 
-static void blend(const VopsContest *contest, const float *upper, const float *lower, float weight,
+static void blend(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
                   uint16_t *ids)
 {
     const Lanes weights = lanes_splat(weight);
-    Leaders leaders[STRIP_VECTORS];
+    Maxima maxima[STRIP_VECTORS];
     for (int i = 0; i < STRIP_VECTORS; i++)
-        leaders[i] = open_contest(contest);
-    for (int c = 0; c < contest->channels; c++) {
-        const Lanes id = id_of(contest, c);
+        maxima[i] = start_search(spec);
+    for (int c = 0; c < spec->channels; c++) {
+        const Lanes id = id_of(spec, c);
         for (int i = 0; i < STRIP_VECTORS; i++, upper += LANES, lower += LANES)
-            challenge(&leaders[i],
-                      mix(load_logits(upper, false), load_logits(lower, false), weights), id);
+            keep_larger(&maxima[i],
+                        mix(load_logits(upper, false), load_logits(lower, false), weights), id);
     }
     for (int i = 0; i < STRIP_VECTORS; i++)
-        store_ids(ids + i * LANES, leaders[i].ids);
+        store_ids(ids + i * LANES, maxima[i].ids);
 }
 
 /* A run goes on for as long as each byte equals the one a pixel further on. */

@@ -1,4 +1,4 @@
-kernel_sources += files('lanes.c', 'plan.c', 'lbp_cuda.c', 'scalar.c')
+kernel_sources += files('lanes.c', 'lbp_cuda.c', 'plan.c', 'scalar.c')
 avx2_sources += files('floats_avx2.c', 'groups_avx2.c')
 neon_sources += files('groups_neon.c')
 cuda_sources += files('lbp.cu')

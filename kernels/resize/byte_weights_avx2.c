@@ -26,8 +26,8 @@ VOPS_INLINE __m256i sum_pairs(const Taps *taps, int pairs, const uint8_t *row, _
     return _mm256_add_epi16(sums[0], _mm256_mulhrs_epi16(sums[1], to_high));
 }
 
-VOPS_INLINE void across_with(const VopsResizeDigits *digits, VopsPlane src, VopsResizeWindow strip,
-                             int pairs, __m256i *batch)
+VOPS_INLINE void across_with(const VopsResizeByteWeights *digits, VopsPlane src,
+                             VopsResizeWindow strip, int pairs, __m256i *batch)
 {
     const __m256i to_high = _mm256_set1_epi16((int16_t)(1 << (15 - digits->low_bits)));
     const VopsResizeDigitPair *pair = digits->table + strip.start / 16 * pairs;
@@ -53,8 +53,8 @@ VOPS_INLINE void across_with(const VopsResizeDigits *digits, VopsPlane src, Vops
     }
 }
 
-void vops_resize_digits_across(const VopsResizeDigits *digits, VopsPlane src,
-                               VopsResizeWindow strip, __m256i *batch)
+void vops_resize_byte_weights_across(const VopsResizeByteWeights *digits, VopsPlane src,
+                                     VopsResizeWindow strip, __m256i *batch)
 {
     switch (digits->pairs) {
     case 1:
@@ -79,7 +79,7 @@ typedef struct Cursor {
 } Cursor;
 
 /* Zeros that were cut off the start of a window are put back, to keep it in step with the next. */
-static void enter_pixel(Cursor *cursor, const VopsResizeDigits *digits)
+static void enter_pixel(Cursor *cursor, const VopsResizeByteWeights *digits)
 {
     const VopsResizeAxis *axis = cursor->axis;
     const VopsResizeWindow window = axis->windows[cursor->pixel];
@@ -97,7 +97,7 @@ static void enter_pixel(Cursor *cursor, const VopsResizeDigits *digits)
     }
 }
 
-static void advance(Cursor *cursor, const VopsResizeDigits *digits)
+static void advance(Cursor *cursor, const VopsResizeByteWeights *digits)
 {
     if (cursor->channel + 1 < cursor->channels) {
         cursor->channel++;
@@ -110,7 +110,7 @@ static void advance(Cursor *cursor, const VopsResizeDigits *digits)
 /* A lane of the pairs from first on, for the next strip. Says whether its loads hold their taps.
  * A load ends with the row at the latest: the taps past that have no weight, so any byte will do.
  */
-static bool fill_lane(const VopsResizeDigits *digits, Cursor *cursor, size_t first, int lane)
+static bool fill_lane(const VopsResizeByteWeights *digits, Cursor *cursor, size_t first, int lane)
 {
     const int channels = cursor->channels, last_load = cursor->axis->in * channels - 16;
     VopsResizeDigitPair *pairs = digits->table + first;
@@ -133,10 +133,10 @@ static bool fill_lane(const VopsResizeDigits *digits, Cursor *cursor, size_t fir
     return high - low + channels < 16;
 }
 
-VopsStatus vops_resize_digits_init(VopsResizeDigits *digits, const VopsResizeAxis *axis,
-                                   int channels, const VopsResizeWords *words)
+VopsStatus vops_resize_byte_weights_init(VopsResizeByteWeights *digits, const VopsResizeAxis *axis,
+                                         int channels, const VopsResizeWords *words)
 {
-    *digits = (VopsResizeDigits){vops_div_up(axis->taps, 2), words->bits - VOPS_FIXED_BITS};
+    *digits = (VopsResizeByteWeights){vops_div_up(axis->taps, 2), words->bits - VOPS_FIXED_BITS};
     const size_t vectors = 2 * (size_t)vops_div_up(axis->out * channels, 32);
     digits->table = vops_alloc(vectors * digits->pairs, sizeof *digits->table);
     digits->loads = vops_alloc(vectors * digits->pairs, sizeof *digits->loads);
@@ -150,9 +150,9 @@ VopsStatus vops_resize_digits_init(VopsResizeDigits *digits, const VopsResizeAxi
     return VOPS_OK;
 }
 
-void vops_resize_digits_free(VopsResizeDigits *digits)
+void vops_resize_byte_weights_free(VopsResizeByteWeights *digits)
 {
     free(digits->table);
     free(digits->loads);
-    *digits = (VopsResizeDigits){0};
+    *digits = (VopsResizeByteWeights){0};
 }

@@ -9,7 +9,7 @@
 
 typedef struct Tables {
     VopsResizeFixed weights;
-    VopsResizeDigits across;
+    VopsResizeByteWeights across;
 } Tables;
 
 VOPS_INLINE __m256i sum_rows(const __m256i *const *rows, const __m256i *weights, int taps,
@@ -70,7 +70,7 @@ static void down(const VopsResize *plan, const __m256i *const *rows, int y, Vops
 
 static void across(const VopsResize *plan, VopsPlane src, VopsResizeWindow strip, __m256i *batch)
 {
-    vops_resize_digits_across(&((const Tables *)plan->tables)->across, src, strip, batch);
+    vops_resize_byte_weights_across(&((const Tables *)plan->tables)->across, src, strip, batch);
 }
 
 static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y0, int y1,
@@ -83,7 +83,7 @@ static void release(void *arg)
 {
     Tables *tables = arg;
     vops_resize_fixed_free(&tables->weights);
-    vops_resize_digits_free(&tables->across);
+    vops_resize_byte_weights_free(&tables->across);
 }
 
 /* With AVX-512, going down first is quicker unless the output is much taller. */
@@ -98,10 +98,10 @@ static VopsStatus prepare(VopsResize *plan)
 {
     Tables *tables = plan->tables;
     VOPS_TRY(vops_resize_fixed_init_across_first(&tables->weights, &plan->x, &plan->y,
-                                                 vops_resize_digits_bits(plan->x.taps)));
+                                                 vops_resize_byte_weights_bits(plan->x.taps)));
     if (tables->weights.precise)
-        VOPS_TRY(vops_resize_digits_init(&tables->across, &plan->x, plan->channels,
-                                         &tables->weights.across));
+        VOPS_TRY(vops_resize_byte_weights_init(&tables->across, &plan->x, plan->channels,
+                                               &tables->weights.across));
     plan->declined = !tables->across.pairs;
     plan->partly_avx512 = plan->context->cpu & VOPS_CPU_AVX512;
     vops_resize_ring_prepare(plan);

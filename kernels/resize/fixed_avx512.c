@@ -10,7 +10,7 @@ enum {
 
 typedef struct Tables {
     VopsResizeFixed weights;
-    VopsResizePicks picks;
+    VopsResizePermutes permutes;
     ptrdiff_t stride;
     int rows_ahead; /* or 0 to prefetch along the rows in hand */
 } Tables;
@@ -160,20 +160,20 @@ VOPS_INLINE __m512i round_to_bytes(Sums sums, __m512i to_levels)
 }
 
 /* alpha is the channel that the rows are premultiplied by, or -1. */
-VOPS_INLINE void across_with(const Tables *tables, VopsResizePicks picks, Rows rows, VopsPlane dst,
-                             int alpha)
+VOPS_INLINE void across_with(const Tables *tables, VopsResizePermutes permutes, Rows rows,
+                             VopsPlane dst, int alpha)
 {
     const int fraction_bits = VOPS_FIXED_BITS + tables->weights.across.bits - 16;
     const __m512i to_levels = _mm512_set1_epi16((int16_t)(1 << (15 - fraction_bits)));
     const int count = dst.width * dst.channels;
-    for (int x = 0; x < count; x += VOPS_PICK_PLACES) {
-        Sums sums = sum_across(&picks, x >> 4, rows, false);
+    for (int x = 0; x < count; x += VOPS_PERMUTE_PLACES) {
+        Sums sums = sum_across(&permutes, x >> 4, rows, false);
         if (alpha >= 0)
             sums = unpremultiply(sums, alpha, (float)(1 << (16 + fraction_bits)));
         const __m512i bytes = round_to_bytes(sums, to_levels);
         /* Four vectors fill a cache line of each row, so each asks for one of the lines to come. */
         vops_prefetch(dst.data, (ROWS + (x >> 4 & 3)) * dst.stride + x);
-        if (dst.height == ROWS && x + VOPS_PICK_PLACES <= count) {
+        if (dst.height == ROWS && x + VOPS_PERMUTE_PLACES <= count) {
             vops_store_quarters(dst.data + x, dst.stride, bytes);
             continue;
         }
@@ -187,17 +187,17 @@ VOPS_INLINE void across_with(const Tables *tables, VopsResizePicks picks, Rows r
 
 static void filter_across(const Tables *tables, Rows rows, VopsPlane dst)
 {
-    switch (steps_in_one_window(&tables->picks, 1)) {
+    switch (steps_in_one_window(&tables->permutes, 1)) {
     case 1:
-        return across_with(tables, unrolled(tables->picks, 1, 1), rows, dst, -1);
+        return across_with(tables, unrolled(tables->permutes, 1, 1), rows, dst, -1);
     case 2:
-        return across_with(tables, unrolled(tables->picks, 1, 2), rows, dst, -1);
+        return across_with(tables, unrolled(tables->permutes, 1, 2), rows, dst, -1);
     case 3:
-        return across_with(tables, unrolled(tables->picks, 1, 3), rows, dst, -1);
+        return across_with(tables, unrolled(tables->permutes, 1, 3), rows, dst, -1);
     case 4:
-        return across_with(tables, unrolled(tables->picks, 1, 4), rows, dst, -1);
+        return across_with(tables, unrolled(tables->permutes, 1, 4), rows, dst, -1);
     default:
-        return across_with(tables, tables->picks, rows, dst, -1);
+        return across_with(tables, tables->permutes, rows, dst, -1);
     }
 }
 
@@ -215,7 +215,7 @@ static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y
                                           (__m512i *)((uint8_t *)scratch + y * tables->stride));
         const Rows rows = {scratch, tables->stride};
         if (translucent)
-            across_with(tables, tables->picks, rows, dst, plan->alpha);
+            across_with(tables, tables->permutes, rows, dst, plan->alpha);
         else
             filter_across(tables, rows, dst);
     }
@@ -225,12 +225,12 @@ static void release(void *arg)
 {
     Tables *tables = arg;
     vops_resize_fixed_free(&tables->weights);
-    vops_resize_picks_free(&tables->picks);
+    vops_resize_permutes_free(&tables->permutes);
 }
 
 static bool suits(const VopsResize *plan)
 {
-    return may_use_picks(plan) && !plan->outputs && plan->src.type == VOPS_U8;
+    return may_use_permutes(plan) && !plan->outputs && plan->src.type == VOPS_U8;
 }
 
 static VopsStatus prepare(VopsResize *plan)
@@ -238,10 +238,10 @@ static VopsStatus prepare(VopsResize *plan)
     Tables *tables = plan->tables;
     VOPS_TRY(vops_resize_fixed_init(&tables->weights, &plan->x, &plan->y, plan->alpha >= 0));
     if (tables->weights.precise)
-        VOPS_TRY(vops_resize_picks_init(&tables->picks, &plan->x, plan->channels,
-                                        tables->weights.across.words));
-    plan->declined = !tables->picks.spread;
-    tables->stride = row_stride(plan, &tables->picks, sizeof(int16_t));
+        VOPS_TRY(vops_resize_permutes_init(&tables->permutes, &plan->x, plan->channels,
+                                           tables->weights.across.words));
+    plan->declined = !tables->permutes.spread;
+    tables->stride = row_stride(plan, &tables->permutes, sizeof(int16_t));
     if (vops_shape_bytes(&plan->src) > MOST_CACHED_BYTES)
         tables->rows_ahead = vops_div_up(plan->y.in, plan->y.out);
     plan->band_rows = ROWS;

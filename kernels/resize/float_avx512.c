@@ -11,7 +11,7 @@ enum {
 /* Scratch holds the rows that are filtered down, their carry, and any results to convert. */
 typedef struct Tables {
     VopsResizePasses down;
-    VopsResizePicks picks;
+    VopsResizePermutes permutes;
     ptrdiff_t stride, results_stride;
 } Tables;
 
@@ -32,12 +32,12 @@ VOPS_INLINE void store_samples(uint8_t *to, VopsSampleType type, __mmask16 mask,
         _mm_mask_storeu_epi8(to, mask, _mm512_cvtepi32_epi8(whole));
 }
 
-VOPS_INLINE void across_with(VopsResizePicks picks, Rows rows, VopsPlane dst, VopsSampleType type,
-                             int top)
+VOPS_INLINE void across_with(VopsResizePermutes permutes, Rows rows, VopsPlane dst,
+                             VopsSampleType type, int top)
 {
     const int count = dst.width * dst.channels;
-    for (int x = 0, vector = 0; x < count; x += picks.outputs, vector++) {
-        const Sums sums = sum_across(&picks, vector, rows, true);
+    for (int x = 0, vector = 0; x < count; x += permutes.outputs, vector++) {
+        const Sums sums = sum_across(&permutes, vector, rows, true);
         uint8_t *to = dst.data + x * vops_type_size(type);
         for (int y = 0; y < ROWS; y++)
             vops_prefetch(to, (ROWS + y) * dst.stride);
@@ -57,22 +57,22 @@ VOPS_INLINE void across_with(VopsResizePicks picks, Rows rows, VopsPlane dst, Vo
 /* The usual picks of short filters are unrolled. */
 static void filter_across(const VopsResize *plan, Rows rows, VopsPlane dst)
 {
-    const VopsResizePicks picks = ((const Tables *)plan->tables)->picks;
+    const VopsResizePermutes permutes = ((const Tables *)plan->tables)->permutes;
     const VopsSampleType type = plan->dst.type;
     const int top = vops_shape_top(&plan->dst);
-    const int whole = steps_in_one_window(&picks, 1), halved = steps_in_one_window(&picks, 2);
+    const int whole = steps_in_one_window(&permutes, 1), halved = steps_in_one_window(&permutes, 2);
     if (whole == 2)
-        across_with(unrolled(picks, 1, 2), rows, dst, type, top);
+        across_with(unrolled(permutes, 1, 2), rows, dst, type, top);
     else if (whole == 3)
-        across_with(unrolled(picks, 1, 3), rows, dst, type, top);
+        across_with(unrolled(permutes, 1, 3), rows, dst, type, top);
     else if (whole == 4)
-        across_with(unrolled(picks, 1, 4), rows, dst, type, top);
+        across_with(unrolled(permutes, 1, 4), rows, dst, type, top);
     else if (halved == 3)
-        across_with(unrolled(picks, 2, 3), rows, dst, type, top);
+        across_with(unrolled(permutes, 2, 3), rows, dst, type, top);
     else if (halved == 4)
-        across_with(unrolled(picks, 2, 4), rows, dst, type, top);
+        across_with(unrolled(permutes, 2, 4), rows, dst, type, top);
     else
-        across_with(picks, rows, dst, type, top);
+        across_with(permutes, rows, dst, type, top);
 }
 
 /* 16 floats from the 64 at from. */
@@ -158,7 +158,7 @@ static void release(void *arg)
 {
     Tables *tables = arg;
     vops_resize_passes_free(&tables->down);
-    vops_resize_picks_free(&tables->picks);
+    vops_resize_permutes_free(&tables->permutes);
 }
 
 /* A pixel of the output must fit a vector, and come from one plane. */
@@ -170,7 +170,7 @@ static bool can_convert(const VopsResize *plan)
 
 static bool suits(const VopsResize *plan)
 {
-    return may_use_picks(plan) && plan->alpha < 0 && (!plan->outputs || can_convert(plan)) &&
+    return may_use_permutes(plan) && plan->alpha < 0 && (!plan->outputs || can_convert(plan)) &&
            plan->x.taps <= MOST_TAPS && plan->y.taps <= MOST_TAPS;
 }
 
@@ -178,9 +178,9 @@ static VopsStatus prepare(VopsResize *plan)
 {
     Tables *tables = plan->tables;
     VOPS_TRY(vops_resize_passes_init(&tables->down, &plan->y));
-    VOPS_TRY(vops_resize_picks_init(&tables->picks, &plan->x, plan->channels, NULL));
-    plan->declined = !tables->picks.spread;
-    tables->stride = row_stride(plan, &tables->picks, sizeof(float));
+    VOPS_TRY(vops_resize_permutes_init(&tables->permutes, &plan->x, plan->channels, NULL));
+    plan->declined = !tables->permutes.spread;
+    tables->stride = row_stride(plan, &tables->permutes, sizeof(float));
     if (plan->outputs)
         tables->results_stride =
             (ptrdiff_t)(vops_round_up(plan->x.out * plan->channels + 4 * FLOATS, FLOATS) *

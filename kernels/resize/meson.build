@@ -1,7 +1,7 @@
 kernel_sources += files('axis.c', 'fixed.c', 'plan.c', 'resize_cuda.c', 'scalar.c')
 avx2_sources += files(
-  'copy_avx2.c',
   'byte_weights_avx2.c',
+  'copy_avx2.c',
   'dots_avx2.c',
   'enlarge_avx2.c',
   'enlarge_float_avx2.c',

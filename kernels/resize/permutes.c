@@ -7,7 +7,7 @@
 #include "resize/fixed.h"
 
 enum {
-    PLACES = VOPS_PICK_PLACES,
+    PLACES = VOPS_PERMUTE_PLACES,
     MOST_SPREAD = 4
 };
 
@@ -33,16 +33,16 @@ static VopsResizeWindow span_of_firsts(const int *firsts, int count)
 }
 
 /* Its reach is 0 if not even one step fits a window. */
-static VopsResizePicks try_spread(const Outputs *outputs, int spread)
+static VopsResizePermutes try_spread(const Outputs *outputs, int spread)
 {
     const int in_group = PLACES / spread, taps_a_step = spread * outputs->taps_a_place;
     int widest = 0;
     for (int i = 0; i < outputs->count; i += in_group)
         widest = vops_max(widest, span_of_firsts(outputs->firsts + i, in_group).count);
-    const int room = VOPS_PICK_WINDOW_BYTES / 4 * outputs->taps_a_place - widest;
+    const int room = VOPS_PERMUTE_WINDOW_BYTES / 4 * outputs->taps_a_place - widest;
     const int fitting = room < 0 ? 0 : room / outputs->channels + 1;
     const int steps = vops_div_up(outputs->axis->taps, taps_a_step);
-    return (VopsResizePicks){
+    return (VopsResizePermutes){
         .outputs = outputs->padded ? PLACES / 4 * 3 : PLACES,
         .spread = spread,
         .steps = steps,
@@ -53,15 +53,16 @@ static VopsResizePicks try_spread(const Outputs *outputs, int spread)
 }
 
 /* Roughly the cycles for a vector of outputs. Loading a window takes about two steps. */
-static int cost_of(const VopsResizePicks *picks)
+static int cost_of(const VopsResizePermutes *permutes)
 {
-    return picks->spread * (picks->steps + 2 * vops_div_up(picks->steps, picks->reach) + 2);
+    return permutes->spread *
+           (permutes->steps + 2 * vops_div_up(permutes->steps, permutes->reach) + 2);
 }
 
 static uint32_t float_weight(const VopsResizeAxis *axis, int output, int tap)
 {
     if (tap < 0 || tap >= axis->windows[output].count)
-        return VOPS_PICK_UNUSED;
+        return VOPS_PERMUTE_UNUSED;
     /* Adding zero turns -0 into 0. */
     const float weight = (float)vops_resize_axis_weights(axis, output)[tap] + 0.0F;
     uint32_t bits;
@@ -79,56 +80,57 @@ static uint32_t weight_of(const Outputs *outputs, int pixel, int tap)
 }
 
 /* A window loads faster from the start of a cache line, if its last tap is then still in it. */
-static int start_of_window(const VopsResizePicks *picks, const Outputs *outputs,
+static int start_of_window(const VopsResizePermutes *permutes, const Outputs *outputs,
                            VopsResizeWindow firsts)
 {
-    const int window = VOPS_PICK_WINDOW_BYTES / 4 * outputs->taps_a_place;
+    const int window = VOPS_PERMUTE_WINDOW_BYTES / 4 * outputs->taps_a_place;
     const int taps =
-        vops_min(picks->reach * picks->advance / outputs->channels, outputs->axis->taps);
+        vops_min(permutes->reach * permutes->advance / outputs->channels, outputs->axis->taps);
     const int used = firsts.count + (taps - 1) * outputs->channels;
     const int past_line = firsts.start % (window / 2);
     return firsts.start - (used + past_line <= window ? past_line : 0);
 }
 
-static void fill_group(VopsResizePicks *picks, const Outputs *outputs, int group)
+static void fill_group(VopsResizePermutes *permutes, const Outputs *outputs, int group)
 {
-    const int in_group = PLACES / picks->spread, first = group * in_group;
-    const int start = picks->starts[group] =
-        start_of_window(picks, outputs, span_of_firsts(outputs->firsts + first, in_group));
-    uint32_t *place = picks->vectors + (size_t)group * (1 + picks->steps) * PLACES;
-    const int taps_a_step = picks->spread * outputs->taps_a_place;
+    const int in_group = PLACES / permutes->spread, first = group * in_group;
+    const int start = permutes->starts[group] =
+        start_of_window(permutes, outputs, span_of_firsts(outputs->firsts + first, in_group));
+    uint32_t *place = permutes->vectors + (size_t)group * (1 + permutes->steps) * PLACES;
+    const int taps_a_step = permutes->spread * outputs->taps_a_place;
     for (int output = first; output < first + in_group; output++) {
         for (int tap = 0; tap < taps_a_step; tap += outputs->taps_a_place, place++) {
             const int pick = outputs->firsts[output] - start + tap * outputs->channels;
             place[0] = vops_word_pair(pick, outputs->words ? pick + outputs->channels : 0);
-            for (int step = 0; step < picks->steps; step++)
+            for (int step = 0; step < permutes->steps; step++)
                 place[(1 + step) * PLACES] =
                     weight_of(outputs, outputs->pixels[output], step * taps_a_step + tap);
         }
     }
 }
 
-static VopsStatus make_tables(VopsResizePicks *picks, const Outputs *outputs)
+static VopsStatus make_tables(VopsResizePermutes *permutes, const Outputs *outputs)
 {
     for (int spread = outputs->padded ? MOST_SPREAD : 1; spread <= MOST_SPREAD; spread *= 2) {
-        const VopsResizePicks tried = try_spread(outputs, spread);
-        if (tried.reach > 0 && (!picks->spread || cost_of(&tried) < cost_of(picks)))
-            *picks = tried;
+        const VopsResizePermutes tried = try_spread(outputs, spread);
+        if (tried.reach > 0 && (!permutes->spread || cost_of(&tried) < cost_of(permutes)))
+            *permutes = tried;
     }
-    if (!picks->spread)
+    if (!permutes->spread)
         return VOPS_OK;
-    const int groups = outputs->count / PLACES * picks->spread;
-    picks->starts = vops_alloc(groups, sizeof *picks->starts);
-    picks->vectors = vops_alloc((size_t)groups * (1 + picks->steps), PLACES * sizeof(uint32_t));
-    if (!picks->starts || !picks->vectors)
+    const int groups = outputs->count / PLACES * permutes->spread;
+    permutes->starts = vops_alloc(groups, sizeof *permutes->starts);
+    permutes->vectors =
+        vops_alloc((size_t)groups * (1 + permutes->steps), PLACES * sizeof(uint32_t));
+    if (!permutes->starts || !permutes->vectors)
         return VOPS_ERROR_MEMORY;
     for (int group = 0; group < groups; group++)
-        fill_group(picks, outputs, group);
+        fill_group(permutes, outputs, group);
     return VOPS_OK;
 }
 
-static VopsStatus try_picks(VopsResizePicks *picks, const VopsResizeAxis *axis, int channels,
-                            const uint32_t *words, bool padded)
+static VopsStatus try_permutes(VopsResizePermutes *permutes, const VopsResizeAxis *axis,
+                               int channels, const uint32_t *words, bool padded)
 {
     const int in_pixel = channels + padded, samples = axis->out * in_pixel;
     const int count = (int)vops_round_up(samples, PLACES);
@@ -143,24 +145,24 @@ static VopsStatus try_picks(VopsResizePicks *picks, const VopsResizeAxis *axis, 
         outputs.firsts[i] =
             axis->windows[pixel].start * channels + vops_min(sample % in_pixel, channels - 1);
     }
-    const VopsStatus status = make_tables(picks, &outputs);
+    const VopsStatus status = make_tables(permutes, &outputs);
     free(lists);
     return status;
 }
 
-VopsStatus vops_resize_picks_init(VopsResizePicks *picks, const VopsResizeAxis *axis, int channels,
-                                  const uint32_t *words)
+VopsStatus vops_resize_permutes_init(VopsResizePermutes *permutes, const VopsResizeAxis *axis,
+                                     int channels, const uint32_t *words)
 {
-    *picks = (VopsResizePicks){0};
-    VOPS_TRY(try_picks(picks, axis, channels, words, false));
-    if (picks->spread || words || channels != 3)
+    *permutes = (VopsResizePermutes){0};
+    VOPS_TRY(try_permutes(permutes, axis, channels, words, false));
+    if (permutes->spread || words || channels != 3)
         return VOPS_OK;
-    return try_picks(picks, axis, channels, NULL, true);
+    return try_permutes(permutes, axis, channels, NULL, true);
 }
 
-void vops_resize_picks_free(VopsResizePicks *picks)
+void vops_resize_permutes_free(VopsResizePermutes *permutes)
 {
-    free(picks->starts);
-    free(picks->vectors);
-    *picks = (VopsResizePicks){0};
+    free(permutes->starts);
+    free(permutes->vectors);
+    *permutes = (VopsResizePermutes){0};
 }

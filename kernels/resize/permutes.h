@@ -10,14 +10,14 @@
 #include "resize/plan.h"
 
 enum {
-    VOPS_PICK_PLACES = 16,
-    VOPS_PICK_WINDOW_BYTES = 128,
+    VOPS_PERMUTE_PLACES = 16,
+    VOPS_PERMUTE_WINDOW_BYTES = 128,
 };
 
 /* The weight of a float that lies outside its output's window, and so may be anything: -0. */
-#define VOPS_PICK_UNUSED 0x80000000U
+#define VOPS_PERMUTE_UNUSED 0x80000000U
 
-typedef struct VopsResizePicks {
+typedef struct VopsResizePermutes {
     int outputs; /* of a vector: 16, or 12 where a group is one pixel of three channels */
     int spread;  /* the places of an output: 1, 2 or 4; 0 if none fits */
     int steps;   /* of a group */
@@ -27,10 +27,10 @@ typedef struct VopsResizePicks {
     /* For each group, a vector of the first step's picks and then one of weights for each step.
      * Groups are padded to a whole vector of outputs. */
     uint32_t *vectors;
-} VopsResizePicks;
+} VopsResizePermutes;
 
-/* words are the weights of a VopsResizeWords, or NULL for floats. On failure the picks may still be
- * freed. */
-VopsStatus vops_resize_picks_init(VopsResizePicks *picks, const VopsResizeAxis *axis, int channels,
-                                  const uint32_t *words);
-void vops_resize_picks_free(VopsResizePicks *picks);
+/* words are the weights of a VopsResizeWords, or NULL for floats. On failure the permutes may still
+ * be freed. */
+VopsStatus vops_resize_permutes_init(VopsResizePermutes *permutes, const VopsResizeAxis *axis,
+                                     int channels, const uint32_t *words);
+void vops_resize_permutes_free(VopsResizePermutes *permutes);

@@ -24,7 +24,7 @@ VOPS_INLINE Sides clip_axis(__m256 starts, __m256 lengths, int limit)
     return (Sides){start, _mm256_add_epi32(start, kept)};
 }
 
-/* x and y in the two halves of each 32 bits, as a VopsBox has them. */
+/* x and y in the two halves of each 32 bits, as a VopsSumBounds has them. */
 VOPS_INLINE __m256i corners(__m256i x, __m256i y, __m256i empty)
 {
     return _mm256_andnot_si256(empty, _mm256_or_si256(x, _mm256_slli_epi32(y, 16)));
@@ -44,14 +44,14 @@ static void widen_bounds(VopsBoxSurvey *survey, __m256i lowest, __m256i highest,
     vops_store256(high, highest);
     vops_store256(areas, largest);
     for (int i = 0; i < 8; i++) {
-        const VopsBox box = {low[2 * i], low[2 * i + 1], high[2 * i], high[2 * i + 1]};
-        survey->bounds = vops_box_union(survey->bounds, box);
+        const VopsSumBounds box = {low[2 * i], low[2 * i + 1], high[2 * i], high[2 * i + 1]};
+        survey->bounds = vops_bounds_union(survey->bounds, box);
         survey->largest_area = vops_max(survey->largest_area, areas[i]);
     }
 }
 
 VopsBoxSurvey vops_clip_boxes_avx2(const VopsRect *rects, int count, int width, int height,
-                                   VopsBox *boxes)
+                                   VopsSumBounds *boxes)
 {
     __m256i lowest = _mm256_set1_epi16(-1), highest = _mm256_setzero_si256();
     __m256i largest = highest, areas = highest, widths = highest, heights = highest;
@@ -212,17 +212,17 @@ void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *square
                                double *variances, int count)
 {
     const uint64_t *sums = store->totals;
-    const VopsBox *boxes = store->boxes;
+    const VopsSumBounds *boxes = store->boxes;
     int box = 0;
     for (; store->channels == 1 && store->stride == 1 && box + 4 <= count; box += 4) {
         const __m128i areas =
-            _mm_setr_epi32(vops_box_area(boxes[box]), vops_box_area(boxes[box + 1]),
-                           vops_box_area(boxes[box + 2]), vops_box_area(boxes[box + 3]));
+            _mm_setr_epi32(vops_bounds_area(boxes[box]), vops_bounds_area(boxes[box + 1]),
+                           vops_bounds_area(boxes[box + 2]), vops_bounds_area(boxes[box + 3]));
         _mm256_storeu_pd(variances + box,
                          find_variances(sums + box, squares + box, _mm256_cvtepi32_pd(areas)));
     }
     for (; box < count; box++) {
-        const __m256d area = _mm256_set1_pd(vops_box_area(boxes[box]));
+        const __m256d area = _mm256_set1_pd(vops_bounds_area(boxes[box]));
         for (int channel = 0; channel < store->channels; channel += 4) {
             const size_t at = (size_t)box * store->total_lanes + channel;
             vops_store_part256(variances + box * store->stride + channel,

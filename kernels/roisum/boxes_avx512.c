@@ -36,7 +36,7 @@ VOPS_INLINE void total_rows(const uint8_t *from, ptrdiff_t stride, int rows, int
             totals[i], _mm512_add_epi64(vops_widen_half(sums[i], 0), vops_widen_half(sums[i], 1)));
 }
 
-VOPS_INLINE void total_box(const VopsPlane *plane, VopsBox box, Terms terms, uint64_t *sums,
+VOPS_INLINE void total_box(const VopsPlane *plane, VopsSumBounds box, Terms terms, uint64_t *sums,
                            uint64_t *squares)
 {
     const VopsQuadOrder order = vops_quad_order(plane->channels);
@@ -58,7 +58,7 @@ VOPS_INLINE void total_box(const VopsPlane *plane, VopsBox box, Terms terms, uin
                                  vops_fold_channels(both_halves, lanes));
 }
 
-void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
                              uint64_t *sums, uint64_t *squares)
 {
     if (type == VOPS_U8 && squares)
@@ -153,7 +153,7 @@ void vops_store_variances_avx512(const VopsSumStore *store, const uint64_t *squa
         return;
     }
     for (int box = 0; box < count; box++) {
-        const __m512i area = _mm512_set1_epi64(vops_box_area(store->boxes[box]));
+        const __m512i area = _mm512_set1_epi64(vops_bounds_area(store->boxes[box]));
         for (int channel = 0; channel < store->channels; channel += LANES) {
             const __mmask8 mask = vops_first_places(store->channels - channel);
             const size_t at = (size_t)box * store->total_lanes + channel;

@@ -148,7 +148,7 @@ VOPS_INLINE void add_integers(const VopsTable *table, int y0, int y1, Step step)
     }
 }
 
-void vops_table_add_rows_avx2(const VopsTable *whole, VopsBox part)
+void vops_table_add_rows_avx2(const VopsTable *whole, VopsSumBounds part)
 {
     const VopsTable table = vops_table_columns(whole, part);
     if (table.planes > 1)

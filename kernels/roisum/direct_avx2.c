@@ -176,7 +176,7 @@ VOPS_INLINE __m256i order_of(int channels, int size)
                            : group_order(4, size);
 }
 
-VOPS_INLINE Totals total_box(const VopsPlane *plane, VopsBox box, Kind kind)
+VOPS_INLINE Totals total_box(const VopsPlane *plane, VopsSumBounds box, Kind kind)
 {
     const int size = vops_type_size(kind.type), pixel = plane->channels * size;
     Part part = {.stride = plane->stride,
@@ -197,14 +197,14 @@ VOPS_INLINE Totals total_box(const VopsPlane *plane, VopsBox box, Kind kind)
     return totals;
 }
 
-VOPS_INLINE Totals total_box_of(const VopsPlane *plane, VopsBox box, VopsSampleType type,
+VOPS_INLINE Totals total_box_of(const VopsPlane *plane, VopsSumBounds box, VopsSampleType type,
                                 bool squares)
 {
     return plane->channels == 3 ? total_box(plane, box, (Kind){type, squares, true})
                                 : total_box(plane, box, (Kind){type, squares, false});
 }
 
-void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
                               uint64_t *sums, uint64_t *squares)
 {
     const Totals totals = type == VOPS_U8 ? total_box_of(plane, box, VOPS_U8, true)
@@ -215,7 +215,7 @@ void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsB
         store_channels(squares, totals.squares, plane->channels);
 }
 
-void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums)
+void vops_sum_bytes_avx2(const VopsPlane *plane, VopsSumBounds box, double *sums)
 {
     uint64_t totals[4];
     store_channels(totals, total_box_of(plane, box, VOPS_U8, false).sums, plane->channels);

@@ -1,7 +1,7 @@
 /* Chooses the AVX-512 code for the tables that have any, and passes the others on. */
 #include "roisum/table.h"
 
-static void add_rows(const VopsTable *table, VopsBox part)
+static void add_rows(const VopsTable *table, VopsSumBounds part)
 {
     if (table->form == VOPS_FORM_SCANNED_QUADS)
         vops_table_add_quads_avx512(table, part);

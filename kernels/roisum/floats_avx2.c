@@ -200,7 +200,7 @@ VOPS_INLINE void total_row(const float *row, int length, int readable, ptrdiff_t
     }
 }
 
-VOPS_INLINE void total_box(const VopsPlane *plane, VopsBox box, const __m256d centres[3],
+VOPS_INLINE void total_box(const VopsPlane *plane, VopsSumBounds box, const __m256d centres[3],
                            bool squares, double *totals)
 {
     const int channels = plane->channels, first = box.x0 * channels;
@@ -223,7 +223,7 @@ VOPS_INLINE void total_box(const VopsPlane *plane, VopsBox box, const __m256d ce
     }
 }
 
-void vops_total_floats_avx2(const VopsPlane *plane, VopsBox box, const double *centres,
+void vops_total_floats_avx2(const VopsPlane *plane, VopsSumBounds box, const double *centres,
                             double *totals)
 {
     __m256d vectors[3] = {0};

@@ -10,19 +10,19 @@
 #define VOPS_SUM_ACCURACY 0.5e-6
 
 /* Clipped and half-open. An empty box is all zeros. */
-typedef struct VopsBox {
+typedef struct VopsSumBounds {
     uint16_t x0, y0, x1, y1;
-} VopsBox;
+} VopsSumBounds;
 
-VOPS_INLINE int vops_box_area(VopsBox box)
+VOPS_INLINE int vops_bounds_area(VopsSumBounds box)
 {
     return (box.x1 - box.x0) * (box.y1 - box.y0);
 }
 
-VOPS_INLINE VopsBox vops_box_union(VopsBox a, VopsBox b)
+VOPS_INLINE VopsSumBounds vops_bounds_union(VopsSumBounds a, VopsSumBounds b)
 {
-    const VopsBox both = {(uint16_t)vops_min(a.x0, b.x0), (uint16_t)vops_min(a.y0, b.y0),
-                          (uint16_t)vops_max(a.x1, b.x1), (uint16_t)vops_max(a.y1, b.y1)};
+    const VopsSumBounds both = {(uint16_t)vops_min(a.x0, b.x0), (uint16_t)vops_min(a.y0, b.y0),
+                                (uint16_t)vops_max(a.x1, b.x1), (uint16_t)vops_max(a.y1, b.y1)};
     return both;
 }
 
@@ -42,7 +42,7 @@ VOPS_INLINE double vops_integer_variance(uint64_t sum, uint64_t squares, int are
 /* A bound on what rounding does to a box's total in a table of doubles, as a part of the sum of all
  * magnitudes in the table. Errors made above the box or to its left are in both terms of a
  * difference, so only the additions along its sides count. */
-VOPS_INLINE double vops_table_error(VopsBox box)
+VOPS_INLINE double vops_table_error(VopsSumBounds box)
 {
     return (box.y1 - box.y0 + box.x1 - box.x0 + 8) * 0x1p-52;
 }

@@ -58,20 +58,20 @@ void vops_roisum_destroy(VopsRoiSum *plan)
 }
 
 /* There are no more bands than rows, so none is empty. */
-static VopsBox band_at(const Run *run, int index)
+static VopsSumBounds band_at(const Run *run, int index)
 {
-    const VopsBox all = run->request.survey.bounds;
+    const VopsSumBounds all = run->request.survey.bounds;
     const int rows = all.y1 - all.y0, bands = run->schedule.bands;
-    return (VopsBox){all.x0, all.y0 + index * rows / bands, all.x1,
-                     all.y0 + (index + 1) * rows / bands};
+    return (VopsSumBounds){all.x0, all.y0 + index * rows / bands, all.x1,
+                           all.y0 + (index + 1) * rows / bands};
 }
 
 /* The part of a box that lies in a band's rows. */
-static VopsBox box_in_band(VopsBox box, VopsBox band)
+static VopsSumBounds box_in_band(VopsSumBounds box, VopsSumBounds band)
 {
     box.y0 = (uint16_t)vops_max(box.y0, band.y0);
     box.y1 = (uint16_t)vops_min(box.y1, band.y1);
-    return box.y0 < box.y1 ? box : (VopsBox){0};
+    return box.y0 < box.y1 ? box : (VopsSumBounds){0};
 }
 
 static double *band_sums(const Run *run, int band)
@@ -160,13 +160,13 @@ static double pooled_variance(const double sums[2], const double variances[2], c
 
 static void merge_variances(const Run *run, int index)
 {
-    const VopsBox band = band_at(run, index), above = {.y1 = band.y0};
+    const VopsSumBounds band = band_at(run, index), above = {.y1 = band.y0};
     const double *sums = band_sums(run, index), *variances = band_variances(run, index);
     const size_t channels = run->src.shape.channels;
     for (size_t first = 0; first < run->n_results; first += channels) {
-        const VopsBox box = run->request.boxes[first / channels % run->request.n_boxes];
-        const int areas[2] = {vops_box_area(box_in_band(box, above)),
-                              vops_box_area(box_in_band(box, band))};
+        const VopsSumBounds box = run->request.boxes[first / channels % run->request.n_boxes];
+        const int areas[2] = {vops_bounds_area(box_in_band(box, above)),
+                              vops_bounds_area(box_in_band(box, band))};
         for (size_t i = first; areas[1] && i < first + channels; i++)
             run->variances[i] = pooled_variance((double[]){run->sums[i], sums[i]},
                                                 (double[]){run->variances[i], variances[i]}, areas);
@@ -232,7 +232,7 @@ VopsStatus vops_roisum_run(VopsRoiSum *plan, const VopsImage *src, const VopsRec
 
     /* In powers of two, so that a count that creeps up does not allocate on every run. */
     const size_t room = (size_t)2 << (31 - __builtin_clz(n_boxes));
-    VOPS_TRY(vops_scratch_reserve(&plan->boxes, room * sizeof(VopsBox)));
+    VOPS_TRY(vops_scratch_reserve(&plan->boxes, room * sizeof(VopsSumBounds)));
     run.n_results = (size_t)shape->batch * n_boxes * shape->channels;
     run.request = (VopsSumRequest){
         .params = plan->params,

@@ -128,7 +128,7 @@ VOPS_INLINE void add_rows_of(const VopsTable *table, int y0, int y1, VopsSampleT
         add_rows(*table, y0, y1, type, false);
 }
 
-void vops_table_add_planes_avx512(const VopsTable *whole, VopsBox part)
+void vops_table_add_planes_avx512(const VopsTable *whole, VopsSumBounds part)
 {
     const VopsTable table = vops_table_columns(whole, part);
     if (table.type == VOPS_U8)

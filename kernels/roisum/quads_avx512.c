@@ -100,7 +100,7 @@ VOPS_INLINE void add_rows(VopsTable table, int y0, int y1, int channels)
             sweep_rows(&table, y, vops_min(y1 - y, SWEPT_ROWS), channels);
 }
 
-void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part)
+void vops_table_add_quads_avx512(const VopsTable *table, VopsSumBounds part)
 {
     if (table->channels == 1)
         add_rows(*table, part.y0, part.y1, 1);
@@ -159,7 +159,7 @@ VOPS_INLINE void sum_rows(const uint8_t *from, ptrdiff_t stride, int rows, int b
     }
 }
 
-VOPS_INLINE __m512i sum_box(const VopsPlane *plane, VopsBox box, int channels)
+VOPS_INLINE __m512i sum_box(const VopsPlane *plane, VopsSumBounds box, int channels)
 {
     const int bytes = (box.x1 - box.x0) * channels;
     __m512i sums[ROWS] = {0};
@@ -176,7 +176,7 @@ VOPS_INLINE __m512i sum_box(const VopsPlane *plane, VopsBox box, int channels)
                             vops_total_lanes(channels));
 }
 
-void vops_sum_bytes_avx512(const VopsPlane *plane, VopsBox box, double *sums)
+void vops_sum_bytes_avx512(const VopsPlane *plane, VopsSumBounds box, double *sums)
 {
     const __m512i totals = plane->channels == 1   ? sum_box(plane, box, 1)
                            : plane->channels == 2 ? sum_box(plane, box, 2)

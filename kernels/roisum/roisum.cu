@@ -63,8 +63,8 @@ VOPS_DEVICE_INLINE void store_result(const Args &args, size_t index, Moments<Lan
 
 /* Adds up every step'th pixel of this block's slice of a box, from the first on. */
 template <typename Sample, bool SQUARES>
-VOPS_DEVICE_INLINE auto sum_pixels(const VopsPlane &plane, VopsBox box, int channel, int first,
-                                   int step)
+VOPS_DEVICE_INLINE auto sum_pixels(const VopsPlane &plane, VopsSumBounds box, int channel,
+                                   int first, int step)
 {
     Moments<WideFor<Sample>> total = {};
     const int width = box.x1 - box.x0, rows = vops_div_up(box.y1 - box.y0, gridDim.y);
@@ -123,7 +123,7 @@ template <typename Sample> VOPS_DEVICE_INLINE void sum_unit(const Args &args, si
     const int index = int(unit / args.tiles % args.n_boxes);
     const int plane_index = int(unit / args.tiles / args.n_boxes);
     const VopsPlane plane = vops_image_plane(&args.src, args.first_plane + plane_index);
-    const VopsBox box = args.boxes[index];
+    const VopsSumBounds box = args.boxes[index];
     const int channel = int(unit % args.tiles) * args.tile + threadIdx.x % args.tile;
     const int pixel = threadIdx.x / args.tile, pixels = blockDim.x / args.tile;
     const bool active = pixel < pixels && channel < plane.channels;
@@ -137,7 +137,7 @@ template <typename Sample> VOPS_DEVICE_INLINE void sum_unit(const Args &args, si
         return;
     const size_t result = result_index(args, index, plane_index, channel);
     if (args.slices == 1)
-        store_result(args, result, total, vops_box_area(box));
+        store_result(args, result, total, vops_bounds_area(box));
     else
         static_cast<Total *>(args.partials)[result * args.slices + blockIdx.y] = total;
 }
@@ -164,7 +164,7 @@ template <typename Lane> VOPS_DEVICE_INLINE void merge_slices(const Args &args)
                       __shfl_down_sync(VOPS_ALL_LANES, total.squares, distance),
                       __shfl_down_sync(VOPS_ALL_LANES, total.offsets, distance)};
         if (lane == 0)
-            store_result(args, i, total, vops_box_area(args.boxes[i / channels % args.n_boxes]));
+            store_result(args, i, total, vops_bounds_area(args.boxes[i / channels % args.n_boxes]));
     }
 }
 
@@ -295,7 +295,7 @@ template <typename Lane> VOPS_DEVICE_INLINE void scan_columns(const Args &args)
 
 /* One channel of a table. */
 template <typename Lane>
-VOPS_DEVICE_INLINE Lane read_total(const Args &args, const Lane *table, VopsBox box)
+VOPS_DEVICE_INLINE Lane read_total(const Args &args, const Lane *table, VopsSumBounds box)
 {
     const int channels = vops_plane_channels(&args.src.shape);
     const int left = (box.x0 - args.bounds.x0) * channels,
@@ -305,7 +305,7 @@ VOPS_DEVICE_INLINE Lane read_total(const Args &args, const Lane *table, VopsBox 
     return (bottom[right] - top[right]) - (left ? bottom[left] - top[left] : 0);
 }
 
-VOPS_DEVICE_INLINE VopsReading read_floats(const Args &args, const double *table, VopsBox box)
+VOPS_DEVICE_INLINE VopsReading read_floats(const Args &args, const double *table, VopsSumBounds box)
 {
     /* Unlike on the CPU, two rows in different segments do not share the errors made above them. */
     const double error = vops_table_error(box) + (args.segment_rows + args.segments + 8) * 0x1p-50;
@@ -315,12 +315,12 @@ VOPS_DEVICE_INLINE VopsReading read_floats(const Args &args, const double *table
 
 /* False if the table cannot vouch for the result. */
 template <typename Lane>
-VOPS_DEVICE_INLINE bool store_box(const Args &args, VopsBox box, int plane, int channel,
+VOPS_DEVICE_INLINE bool store_box(const Args &args, VopsSumBounds box, int plane, int channel,
                                   size_t result)
 {
     const Lane *sums = table_of<Lane>(args, 0, plane) + channel;
     const Lane *squares = args.variances ? table_of<Lane>(args, 1, plane) + channel : nullptr;
-    const int area = vops_box_area(box);
+    const int area = vops_bounds_area(box);
     if (area == 0) {
         store_result<Wide>(args, result, {}, 0);
     } else if constexpr (!std::is_same_v<Lane, double>) {

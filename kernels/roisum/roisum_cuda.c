@@ -187,14 +187,14 @@ static bool uses_table(const Run *run)
     const double direct =
         planes * request->survey.area + (double)count_units(&run->args) * DIRECT_UNIT_COST;
     const double table =
-        planes * vops_box_area(request->survey.bounds) * count_tables(run) * TABLE_SAMPLE_COST +
+        planes * vops_bounds_area(request->survey.bounds) * count_tables(run) * TABLE_SAMPLE_COST +
         TABLE_LAUNCHES_COST;
     return table < direct && plane_table_size(run) <= TABLE_BYTES;
 }
 
 static VopsRoiSumArgs describe_run(const VopsImage *src, const VopsSumRequest *request)
 {
-    const VopsBox bounds = request->survey.bounds;
+    const VopsSumBounds bounds = request->survey.bounds;
     const int channels = vops_plane_channels(&src->shape);
     const size_t table_row = (size_t)(bounds.x1 - bounds.x0 + 1) * channels;
     return (VopsRoiSumArgs){.src = *src,
@@ -218,7 +218,7 @@ VopsStatus vops_roisum_cuda_run(VopsRoiSumCuda *cuda, VopsContext *context, cons
                .lanes = vops_roisum_lanes(request),
                .n_results = (size_t)src->shape.batch * request->n_boxes * src->shape.channels,
                .full_grid = BLOCKS_PER_MULTIPROCESSOR * vops_cuda_limits(context).multiprocessors};
-    const size_t boxes_size = request->n_boxes * sizeof(VopsBox),
+    const size_t boxes_size = request->n_boxes * sizeof(VopsSumBounds),
                  size = run.n_results * sizeof *sums;
     VOPS_TRY(reserve(&run, &cuda->boxes, boxes_size));
     VOPS_TRY(reserve(&run, &cuda->results, count_tables(&run) * size));

@@ -19,7 +19,7 @@ enum {
 
 typedef struct VopsRoiSumArgs {
     VopsImage src;
-    const VopsBox *boxes;
+    const VopsSumBounds *boxes;
     int n_boxes;
     double *sums, *variances;
     int first_plane, planes; /* those in hand */
@@ -28,7 +28,7 @@ typedef struct VopsRoiSumArgs {
     int slices;
     void *partials; /* [result][slice] */
 
-    VopsBox bounds;
+    VopsSumBounds bounds;
     /* [sums, squares][plane][y][x][channel], with one more row and column than the bounds have. */
     void *table;
     size_t table_row, table_plane; /* in lanes */

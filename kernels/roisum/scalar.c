@@ -6,19 +6,19 @@
 #include "core/cpu.h"
 
 VopsBoxSurvey vops_clip_boxes(const VopsRect *rects, int count, int width, int height,
-                              VopsBox *boxes)
+                              VopsSumBounds *boxes)
 {
     VopsBoxSurvey survey = {.bounds = {UINT16_MAX, UINT16_MAX, 0, 0}};
     for (int i = 0; i < count; i++) {
         const VopsRect rect = vops_rect_intersect(rects[i], (VopsRect){0, 0, width, height});
-        boxes[i] = (VopsBox){0};
+        boxes[i] = (VopsSumBounds){0};
         if (rect.width == 0)
             continue;
-        const VopsBox box = {rect.x, rect.y, rect.x + rect.width, rect.y + rect.height};
+        const VopsSumBounds box = {rect.x, rect.y, rect.x + rect.width, rect.y + rect.height};
         boxes[i] = box;
-        survey.bounds = vops_box_union(survey.bounds, box);
-        survey.largest_area = vops_max(survey.largest_area, vops_box_area(box));
-        survey.area += vops_box_area(box);
+        survey.bounds = vops_bounds_union(survey.bounds, box);
+        survey.largest_area = vops_max(survey.largest_area, vops_bounds_area(box));
+        survey.area += vops_bounds_area(box);
         survey.widths += rect.width;
         survey.heights += rect.height;
     }
@@ -62,7 +62,7 @@ static void add_float_row(VopsTable table, const float *row, size_t first, size_
     }
 }
 
-static void add_rows(const VopsTable *whole, VopsBox part)
+static void add_rows(const VopsTable *whole, VopsSumBounds part)
 {
     const VopsTable table = vops_table_columns(whole, part);
     const size_t step = table.planes > 1 ? table.channels : 1;
@@ -141,7 +141,7 @@ static void store_variances(const VopsSumStore *store, const uint64_t *squares, 
 {
     const uint64_t *sums = store->totals;
     for (int box = 0; box < count; box++) {
-        const int area = vops_box_area(store->boxes[box]);
+        const int area = vops_bounds_area(store->boxes[box]);
         for (int channel = 0; channel < store->channels; channel++) {
             const size_t at = (size_t)box * store->total_lanes + channel;
             variances[box * store->stride + channel] =

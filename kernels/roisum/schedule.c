@@ -45,7 +45,7 @@ VopsLanes vops_roisum_lanes(const VopsSumRequest *request)
     return type == VOPS_F32 ? VOPS_LANES_F64 : VOPS_LANES_U64;
 }
 
-VopsBox vops_covered_part(const VopsBox *boxes, int count, int y0, int y1)
+VopsSumBounds vops_covered_part(const VopsSumBounds *boxes, int count, int y0, int y1)
 {
     int left = UINT16_MAX, right = 0;
     for (int i = 0; i < count; i++) {
@@ -53,7 +53,7 @@ VopsBox vops_covered_part(const VopsBox *boxes, int count, int y0, int y1)
         left = vops_min(left, (uint16_t)(boxes[i].x0 | misses));
         right = vops_max(right, boxes[i].x1 & ~misses);
     }
-    return right ? (VopsBox){left, y0, right, y1} : (VopsBox){0};
+    return right ? (VopsSumBounds){left, y0, right, y1} : (VopsSumBounds){0};
 }
 
 /* What a sweep goes through. */
@@ -65,24 +65,25 @@ typedef struct Course {
 /* Many boxes are taken to touch every row. */
 static Course survey_course(const VopsSumRequest *request)
 {
-    const VopsBox bounds = request->survey.bounds;
+    const VopsSumBounds bounds = request->survey.bounds;
     if (request->n_boxes > 2 * (bounds.y1 - bounds.y0))
-        return (Course){bounds.y1 - bounds.y0, vops_box_area(bounds)};
+        return (Course){bounds.y1 - bounds.y0, vops_bounds_area(bounds)};
     uint64_t has_edge[VOPS_MAX_SIDE / 64 + 1];
     memset(has_edge, 0, (bounds.y1 / 64 + 1) * sizeof *has_edge);
-    for (const VopsBox *box = request->boxes; box < request->boxes + request->n_boxes; box++) {
+    for (const VopsSumBounds *box = request->boxes; box < request->boxes + request->n_boxes;
+         box++) {
         has_edge[box->y0 / 64] |= (uint64_t)1 << box->y0 % 64;
         has_edge[box->y1 / 64] |= (uint64_t)1 << box->y1 % 64;
     }
     const bool trims = vops_sweep_trims(request->params.src.type, request->n_boxes, bounds);
-    Course course = {0, trims ? 0 : vops_box_area(bounds)};
+    Course course = {0, trims ? 0 : vops_bounds_area(bounds)};
     for (int i = 0, above = bounds.y0; i <= bounds.y1 / 64; i++) {
         for (uint64_t rows = has_edge[i]; rows; rows &= rows - 1) {
             const int y = 64 * i + __builtin_ctzll(rows);
             course.edge_rows += y > above;
             if (trims && y > above)
                 course.area +=
-                    vops_box_area(vops_covered_part(request->boxes, request->n_boxes, above, y));
+                    vops_bounds_area(vops_covered_part(request->boxes, request->n_boxes, above, y));
             above = vops_max(above, y);
         }
     }
@@ -123,7 +124,7 @@ static Rates find_rates(const VopsShape *shape, const VopsSumSchedule *schedule)
 static double group_bytes(const VopsSumRequest *request, const VopsSumSchedule *schedule)
 {
     const VopsShape *shape = &request->params.src;
-    return (double)vops_box_area(request->survey.bounds) * schedule->group *
+    return (double)vops_bounds_area(request->survey.bounds) * schedule->group *
            vops_plane_channels(shape) * vops_type_size(shape->type);
 }
 
@@ -139,7 +140,7 @@ static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *sche
     const double result =
         lanes * (passes * rates.result + (request->variances ? VARIANCE_NANOS : 0));
     if (schedule->sweeps) {
-        const VopsBox bounds = survey->bounds;
+        const VopsSumBounds bounds = survey->bounds;
         const double row = schedule->group > 1       ? QUAD_ROW_NANOS * quads
                            : shape->type == VOPS_F32 ? 15
                                                      : 2.5;
@@ -162,7 +163,7 @@ static Cost find_cost(const VopsSumRequest *request, const VopsSumSchedule *sche
 static VopsTableForm choose_form(const VopsSumRequest *request, const VopsSumSchedule *schedule,
                                  int edge_rows)
 {
-    const VopsBox bounds = request->survey.bounds;
+    const VopsSumBounds bounds = request->survey.bounds;
     const int channels = vops_plane_channels(&request->params.src);
     if (!request->has_quads || schedule->group > 1 || channels > 4 ||
         schedule->lanes == VOPS_LANES_F64)
@@ -200,7 +201,7 @@ static int divide_into(int count, double parts)
  * from the work alone, and is kept low enough for one thread to lose little by it. */
 static int count_bands(const VopsSumRequest *request, Cost cost, int wanted, int tasks)
 {
-    const VopsBox bounds = request->survey.bounds;
+    const VopsSumBounds bounds = request->survey.bounds;
     if (request->params.src.type != VOPS_F32 && !request->variances)
         return vops_min(wanted, bounds.y1 - bounds.y0);
     const double most = fmin(cost.table / NANOS_PER_FIXED_BAND, cost.table / (3 * cost.boxes + 1));
@@ -261,7 +262,7 @@ static Candidate cheapest(const VopsSumRequest *request)
     const bool trims =
         vops_sweep_trims(request->params.src.type, request->n_boxes, request->survey.bounds);
     const Course least = {1, trims ? request->survey.largest_area
-                                   : vops_box_area(request->survey.bounds)};
+                                   : vops_bounds_area(request->survey.bounds)};
     /* Surveying the course for small boxes takes a good part of what summing them does. */
     if (method == VOPS_ROISUM_DIRECT ||
         weigh_method(request, true, least).schedule.nanos >= to_beat)

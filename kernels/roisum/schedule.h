@@ -7,7 +7,7 @@
 
 typedef struct VopsSumRequest {
     VopsRoiSumParams params; /* resolved */
-    const VopsBox *boxes;
+    const VopsSumBounds *boxes;
     int n_boxes;
     VopsBoxSurvey survey;
     bool variances;
@@ -28,13 +28,13 @@ typedef struct VopsSumSchedule {
 /* Whether a sweep leaves out the columns beside the boxes, which are in no total. The search pays
  * only for few boxes in long rows, and the bits of floats must not depend on the boxes that share a
  * task. */
-VOPS_INLINE bool vops_sweep_trims(VopsSampleType type, int n_boxes, VopsBox band)
+VOPS_INLINE bool vops_sweep_trims(VopsSampleType type, int n_boxes, VopsSumBounds band)
 {
     return type != VOPS_F32 && n_boxes <= vops_min((band.x1 - band.x0) / 48, 32);
 }
 
 /* Of the rows between two edges: from the first column that a box covers to the last. */
-VopsBox vops_covered_part(const VopsBox *boxes, int count, int y0, int y1);
+VopsSumBounds vops_covered_part(const VopsSumBounds *boxes, int count, int y0, int y1);
 
 /* The narrowest that hold the totals. */
 VopsLanes vops_roisum_lanes(const VopsSumRequest *request);

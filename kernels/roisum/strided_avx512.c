@@ -27,8 +27,8 @@ VOPS_INLINE __m512i *extend_scan(__m512i *scan, __m512i *left, __m512i quads, Vo
     return scan + 2;
 }
 
-VOPS_INLINE void sweep_rows(const VopsTable *table, VopsBox part, int y, int rows, VopsTerm term,
-                            VopsLanes lanes)
+VOPS_INLINE void sweep_rows(const VopsTable *table, VopsSumBounds part, int y, int rows,
+                            VopsTerm term, VopsLanes lanes)
 {
     const VopsQuadOrder order = vops_quad_order(table->channels);
     const size_t pitch = vops_quad_pitch(table->width, table->channels) / 16;
@@ -58,7 +58,8 @@ VOPS_INLINE void sweep_rows(const VopsTable *table, VopsBox part, int y, int row
     }
 }
 
-VOPS_INLINE void add_rows(const VopsTable *table, VopsBox part, VopsTerm term, VopsLanes lanes)
+VOPS_INLINE void add_rows(const VopsTable *table, VopsSumBounds part, VopsTerm term,
+                          VopsLanes lanes)
 {
     if (part.y0 + 1 == part.y1)
         sweep_rows(table, part, part.y0, 1, term, lanes);
@@ -67,7 +68,7 @@ VOPS_INLINE void add_rows(const VopsTable *table, VopsBox part, VopsTerm term, V
             sweep_rows(table, part, y, vops_min(part.y1 - y, SWEPT_ROWS), term, lanes);
 }
 
-void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part)
+void vops_table_add_strided_avx512(const VopsTable *table, VopsSumBounds part)
 {
     if (table->lanes == VOPS_LANES_U32) {
         add_rows(table, part, VOPS_TERM_BYTE, VOPS_LANES_U32);

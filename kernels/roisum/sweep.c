@@ -13,7 +13,7 @@ enum {
  * wait for its cache line in turn. */
 void vops_task_sort_edges(const VopsSumTask *task)
 {
-    const VopsBox band = task->band, *boxes = task->boxes;
+    const VopsSumBounds band = task->band, *boxes = task->boxes;
     const int count = task->n_boxes;
     unsigned *next = task->memory.row_ends;
     VopsEdge *edges = task->memory.edges;
@@ -34,7 +34,7 @@ void vops_task_sort_edges(const VopsSumTask *task)
             __builtin_prefetch(bottoms[i]);
         }
         for (int i = 0; i < batch; i++) {
-            const VopsBox box = boxes[first + i];
+            const VopsSumBounds box = boxes[first + i];
             const uint32_t sides = (box.x0 - band.x0) | (uint32_t)(box.x1 - band.x0) << 16;
             const VopsEdge edge = {.word = (uint32_t)(first + i) | (uint64_t)sides << 32};
             tops[i]->word = edge.word;
@@ -44,17 +44,17 @@ void vops_task_sort_edges(const VopsSumTask *task)
 }
 
 /* What must be added of the rows between two edges, counted from the band's corner. */
-static VopsBox part_to_add(const VopsSumTask *task, int y0, int y1)
+static VopsSumBounds part_to_add(const VopsSumTask *task, int y0, int y1)
 {
-    const VopsBox band = task->band;
+    const VopsSumBounds band = task->band;
     if (!vops_sweep_trims(task->type, task->n_boxes, band))
-        return (VopsBox){0, y0, band.x1 - band.x0, y1};
-    const VopsBox covered =
+        return (VopsSumBounds){0, y0, band.x1 - band.x0, y1};
+    const VopsSumBounds covered =
         vops_covered_part(task->boxes, task->n_boxes, band.y0 + y0, band.y0 + y1);
-    if (vops_box_area(covered) == 0)
-        return (VopsBox){0};
-    return (VopsBox){(covered.x0 - band.x0) / VOPS_TABLE_STEP * VOPS_TABLE_STEP, y0,
-                     covered.x1 - band.x0, y1};
+    if (vops_bounds_area(covered) == 0)
+        return (VopsSumBounds){0};
+    return (VopsSumBounds){(covered.x0 - band.x0) / VOPS_TABLE_STEP * VOPS_TABLE_STEP, y0,
+                           covered.x1 - band.x0, y1};
 }
 
 static void sweep_table(const VopsSumTask *task, const VopsTable *table, void *totals)
@@ -90,7 +90,7 @@ static void sweep_float_sums(const VopsSumTask *task)
     read_whole_band(task, &table, memory->band_means);
     for (int channel = 0; channel < table.channels; channel++) {
         memory->band_means[channel] =
-            (float)(memory->band_means[channel] / vops_box_area(task->band));
+            (float)(memory->band_means[channel] / vops_bounds_area(task->band));
         memory->sum_scales[channel] = 0;
     }
     for (int x = 0; x < table.width; x++) {
@@ -114,7 +114,7 @@ static void sweep_float_squares(const VopsSumTask *task)
 static bool store_float_variances(const VopsSumTask *task, int index)
 {
     const VopsTaskMemory *memory = &task->memory;
-    const VopsBox box = task->boxes[index];
+    const VopsSumBounds box = task->boxes[index];
     const size_t from = (size_t)index * vops_task_total_lanes(task);
     const double *sums = (double *)memory->sums + from, *squares = (double *)memory->squares + from;
     double *variances = task->variances + (size_t)index * task->result_stride;
@@ -123,7 +123,7 @@ static bool store_float_variances(const VopsSumTask *task, int index)
         const VopsReading sum = {sums[channel], error * memory->sum_scales[channel]};
         const VopsReading square = {squares[channel], error * memory->square_scales[channel]};
         variances[channel] =
-            vops_table_variance(sum, square, memory->band_means[channel], vops_box_area(box));
+            vops_table_variance(sum, square, memory->band_means[channel], vops_bounds_area(box));
         if (isnan(variances[channel]))
             return false;
     }

@@ -60,7 +60,7 @@ typedef struct VopsSumStore {
     const void *totals;
     double *sums;
     size_t stride; /* between two boxes' sums */
-    const VopsBox *boxes;
+    const VopsSumBounds *boxes;
     /* Only for floats, whose totals may be too inexact. */
     const double *scales; /* for each channel, the magnitude of all that was added; padded */
 } VopsSumStore;
@@ -76,17 +76,18 @@ typedef union VopsEdge {
 
 /* What a run needs to know of all its boxes. */
 typedef struct VopsBoxSurvey {
-    VopsBox bounds;
+    VopsSumBounds bounds;
     int largest_area;
     double area, widths, heights;
 } VopsBoxSurvey;
 
 typedef struct VopsRoiSumDsp {
     VopsImplementation implementation;
-    VopsBoxSurvey (*clip)(const VopsRect *rects, int count, int width, int height, VopsBox *boxes);
+    VopsBoxSurvey (*clip)(const VopsRect *rects, int count, int width, int height,
+                          VopsSumBounds *boxes);
     /* Adds some rows, in at least the part's columns. Those start at a multiple of
      * VOPS_TABLE_STEP, and for floats they are all. */
-    void (*add_rows)(const VopsTable *table, VopsBox part);
+    void (*add_rows)(const VopsTable *table, VopsSumBounds part);
     void (*scan)(const VopsTable *table);
     /* Sets the lanes of each edge's box to the total along the edge less what they held. From 0,
      * the top and then the bottom leave the box's own total. */
@@ -98,12 +99,12 @@ typedef struct VopsRoiSumDsp {
     void (*store_variances)(const VopsSumStore *store, const uint64_t *squares, double *variances,
                             int count);
     /* A short cut for the direct method, for up to 4 channels that fit VOPS_LANES_U32; or NULL. */
-    void (*sum_bytes)(const VopsPlane *plane, VopsBox box, double *sums);
+    void (*sum_bytes)(const VopsPlane *plane, VopsSumBounds box, double *sums);
     /* The same for other integers in up to 4 channels. squares may be NULL. */
-    void (*total_integers)(const VopsPlane *plane, VopsSampleType type, VopsBox box, uint64_t *sums,
-                           uint64_t *squares);
+    void (*total_integers)(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
+                           uint64_t *sums, uint64_t *squares);
     /* The same for floats: their sums, or with centres the sums of their squares about those. */
-    void (*total_floats)(const VopsPlane *plane, VopsBox box, const double *centres,
+    void (*total_floats)(const VopsPlane *plane, VopsSumBounds box, const double *centres,
                          double *totals);
     bool has_quads;
 } VopsRoiSumDsp;
@@ -131,7 +132,7 @@ VOPS_INLINE size_t vops_quad_pitch(int width, int channels)
 }
 
 /* A part's columns as a table of their own. Only for VOPS_FORM_COLUMNS. */
-VOPS_INLINE VopsTable vops_table_columns(const VopsTable *table, VopsBox part)
+VOPS_INLINE VopsTable vops_table_columns(const VopsTable *table, VopsSumBounds part)
 {
     const size_t lanes = (size_t)part.x0 * table->channels;
     VopsTable columns = *table;
@@ -147,10 +148,10 @@ void vops_roisum_dsp_widen_avx512(VopsRoiSumDsp *dsp);
 
 /* The scalar code, for what is left over after whole vectors. */
 VopsBoxSurvey vops_clip_boxes(const VopsRect *rects, int count, int width, int height,
-                              VopsBox *boxes);
+                              VopsSumBounds *boxes);
 VopsBoxSurvey vops_clip_boxes_avx2(const VopsRect *rects, int count, int width, int height,
-                                   VopsBox *boxes);
-void vops_table_add_rows_avx2(const VopsTable *table, VopsBox part);
+                                   VopsSumBounds *boxes);
+void vops_table_add_rows_avx2(const VopsTable *table, VopsSumBounds part);
 void vops_table_add_planes_avx2(const VopsTable *table, int y0, int y1);
 void vops_table_add_floats_avx2(const VopsTable *table, int y0, int y1);
 void vops_table_scan_avx2(const VopsTable *table);
@@ -159,14 +160,14 @@ void vops_table_read_edges_avx2(const VopsTable *table, const VopsEdge *edges, i
 int vops_store_sums_avx2(const VopsSumStore *store, int first, int end);
 void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *squares,
                                double *variances, int count);
-void vops_sum_bytes_avx2(const VopsPlane *plane, VopsBox box, double *sums);
-void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+void vops_sum_bytes_avx2(const VopsPlane *plane, VopsSumBounds box, double *sums);
+void vops_total_integers_avx2(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
                               uint64_t *sums, uint64_t *squares);
-void vops_total_floats_avx2(const VopsPlane *plane, VopsBox box, const double *centres,
+void vops_total_floats_avx2(const VopsPlane *plane, VopsSumBounds box, const double *centres,
                             double *totals);
-void vops_table_add_quads_avx512(const VopsTable *table, VopsBox part);
-void vops_table_add_strided_avx512(const VopsTable *table, VopsBox part);
-void vops_table_add_planes_avx512(const VopsTable *table, VopsBox part);
+void vops_table_add_quads_avx512(const VopsTable *table, VopsSumBounds part);
+void vops_table_add_strided_avx512(const VopsTable *table, VopsSumBounds part);
+void vops_table_add_planes_avx512(const VopsTable *table, VopsSumBounds part);
 void vops_table_read_quads_avx512(const VopsTable *table, const VopsEdge *edges, int count,
                                   void *totals);
 void vops_table_read_strided_avx512(const VopsTable *table, const VopsEdge *edges, int count,
@@ -176,8 +177,8 @@ void vops_table_read_large_pixels_avx512(const VopsTable *table, const VopsEdge 
 int vops_store_many_sums_avx512(const VopsSumStore *store, int first, int end);
 void vops_store_variances_avx512(const VopsSumStore *store, const uint64_t *squares,
                                  double *variances, int count);
-void vops_sum_bytes_avx512(const VopsPlane *plane, VopsBox box, double *sums);
-void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsBox box,
+void vops_sum_bytes_avx512(const VopsPlane *plane, VopsSumBounds box, double *sums);
+void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
                              uint64_t *sums, uint64_t *squares);
-void vops_table_add_rows_neon(const VopsTable *table, VopsBox part);
+void vops_table_add_rows_neon(const VopsTable *table, VopsSumBounds part);
 void vops_table_scan_neon(const VopsTable *table);

@@ -102,7 +102,7 @@ VOPS_INLINE void add_wide(VopsTable table, VopsSampleType type, int y0, int y1)
     }
 }
 
-void vops_table_add_rows_neon(const VopsTable *whole, VopsBox part)
+void vops_table_add_rows_neon(const VopsTable *whole, VopsSumBounds part)
 {
     const VopsTable table = vops_table_columns(whole, part);
     if (table.lanes == VOPS_LANES_U32)

@@ -41,11 +41,12 @@ size_t vops_task_lay_out(VopsSumTask *task, const VopsSumSchedule *schedule, voi
     memory->edges = take(&arena, 2 * boxes + VOPS_SPARE_EDGES, sizeof(VopsEdge));
     memory->row_ends =
         take(&arena, schedule->sweeps ? task->plane.height + 2 : 0, sizeof(unsigned));
-    memory->band_boxes = take(&arena, schedule->bands > 1 ? task->n_boxes : 0, sizeof(VopsBox));
+    memory->band_boxes =
+        take(&arena, schedule->bands > 1 ? task->n_boxes : 0, sizeof(VopsSumBounds));
     return arena.used;
 }
 
-VopsTable vops_task_table(const VopsSumTask *task, VopsBox part, bool squares)
+VopsTable vops_task_table(const VopsSumTask *task, VopsSumBounds part, bool squares)
 {
     const VopsPlane *plane = &task->plane;
     const size_t pixel_size = plane->channels * vops_sample_size(task->type);
@@ -81,10 +82,10 @@ VopsSumStore vops_task_store(const VopsSumTask *task, int first, const void *tot
                           .scales = task->memory.sum_scales};
 }
 
-bool vops_task_narrow(const VopsSumTask *task, VopsBox part, VopsSumTask *narrow)
+bool vops_task_narrow(const VopsSumTask *task, VopsSumBounds part, VopsSumTask *narrow)
 {
     if (task->type != VOPS_U8 || !task->variances || task->planes > 1 ||
-        vops_box_area(part) > VOPS_MAX_NARROW_AREA)
+        vops_bounds_area(part) > VOPS_MAX_NARROW_AREA)
         return false;
     *narrow = *task;
     narrow->lanes = VOPS_LANES_U32;
@@ -115,9 +116,10 @@ void vops_task_read_whole_width(const VopsSumTask *task, const VopsTable *table,
     task->dsp->read_edges(table, edges, 1, totals);
 }
 
-static void total_box(const VopsSumTask *task, const VopsTable *table, VopsBox box, void *totals)
+static void total_box(const VopsSumTask *task, const VopsTable *table, VopsSumBounds box,
+                      void *totals)
 {
-    task->dsp->add_rows(table, (VopsBox){0, 0, box.x1 - box.x0, box.y1 - box.y0});
+    task->dsp->add_rows(table, (VopsSumBounds){0, 0, box.x1 - box.x0, box.y1 - box.y0});
     task->dsp->scan(table);
     vops_task_read_whole_width(task, table, totals);
 }
@@ -150,7 +152,8 @@ static void store_floats(const VopsSumTask *task, int index, const double *sums,
 }
 
 /* By way of spare, which holds zeros before and after. */
-static void total_narrowly(const VopsSumTask *narrow, VopsBox box, uint64_t *sums, void *spare)
+static void total_narrowly(const VopsSumTask *narrow, VopsSumBounds box, uint64_t *sums,
+                           void *spare)
 {
     const VopsTable table = vops_task_table(narrow, box, false);
     total_box(narrow, &table, box, spare);
@@ -159,7 +162,7 @@ static void total_narrowly(const VopsSumTask *narrow, VopsBox box, uint64_t *sum
 }
 
 /* The box must have an area, and the totals must be zeros. */
-static void total_by_tables(const VopsSumTask *task, VopsBox box, void *sums, void *squares)
+static void total_by_tables(const VopsSumTask *task, VopsSumBounds box, void *sums, void *squares)
 {
     VopsSumTask narrow;
     if (vops_task_narrow(task, box, &narrow)) {
@@ -172,13 +175,14 @@ static void total_by_tables(const VopsSumTask *task, VopsBox box, void *sums, vo
         return;
     VopsTable table = vops_task_table(task, box, true);
     if (task->type == VOPS_F32) {
-        find_means(task, sums, vops_box_area(box));
+        find_means(task, sums, vops_bounds_area(box));
         vops_task_centre(task, &table);
     }
     total_box(task, &table, box, squares);
 }
 
-static void total_without_tables(const VopsSumTask *task, VopsBox box, void *sums, void *squares)
+static void total_without_tables(const VopsSumTask *task, VopsSumBounds box, void *sums,
+                                 void *squares)
 {
     const VopsRoiSumDsp *dsp = task->dsp;
     if (task->type != VOPS_F32) {
@@ -187,17 +191,18 @@ static void total_without_tables(const VopsSumTask *task, VopsBox box, void *sum
     }
     dsp->total_floats(&task->plane, box, NULL, sums);
     if (task->variances)
-        dsp->total_floats(&task->plane, box, find_means(task, sums, vops_box_area(box)), squares);
+        dsp->total_floats(&task->plane, box, find_means(task, sums, vops_bounds_area(box)),
+                          squares);
 }
 
 void vops_task_sum_box(const VopsSumTask *task, int index)
 {
-    const VopsBox box = task->boxes[index];
+    const VopsSumBounds box = task->boxes[index];
     if (task->dsp->sum_bytes && task->lanes == VOPS_LANES_U32 && task->plane.channels <= 4) {
         task->dsp->sum_bytes(&task->plane, box, task->sums + (size_t)index * task->result_stride);
         return;
     }
-    const int area = vops_box_area(box);
+    const int area = vops_bounds_area(box);
     void *sums = task->memory.box_totals, *squares = (uint8_t *)sums + vops_task_total_size(task);
     if (area && task->dsp->total_integers && task->planes == 1 && task->plane.channels <= 4) {
         total_without_tables(task, box, sums, squares);

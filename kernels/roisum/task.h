@@ -15,7 +15,7 @@ typedef struct VopsTaskMemory {
     void *sums, *squares;  /* the totals of every box */
     VopsEdge *edges;       /* sorted by their row */
     unsigned *row_ends;    /* where each row's edges end */
-    VopsBox *band_boxes;
+    VopsSumBounds *band_boxes;
 } VopsTaskMemory;
 
 typedef struct VopsSumTask {
@@ -26,8 +26,8 @@ typedef struct VopsSumTask {
     VopsPlane plane; /* the first of the group */
     int planes;
     ptrdiff_t plane_stride;
-    VopsBox band;         /* as wide as all boxes together */
-    const VopsBox *boxes; /* within the band */
+    VopsSumBounds band;         /* as wide as all boxes together */
+    const VopsSumBounds *boxes; /* within the band */
     int n_boxes;
     double *sums, *variances; /* of the first box and the group's first channel */
     int result_stride;        /* between two boxes */
@@ -57,7 +57,7 @@ VOPS_INLINE size_t vops_task_total_size(const VopsSumTask *task)
 }
 
 /* The lanes of a table's columns over a part of the planes, in whole vectors. */
-VOPS_INLINE size_t vops_task_columns(const VopsSumTask *task, VopsBox part)
+VOPS_INLINE size_t vops_task_columns(const VopsSumTask *task, VopsSumBounds part)
 {
     const size_t pitch = vops_quad_pitch(part.x1 - part.x0, task->plane.channels);
     if (task->form == VOPS_FORM_SCANNED_QUADS)
@@ -75,7 +75,7 @@ VOPS_INLINE size_t vops_task_columns(const VopsSumTask *task, VopsBox part)
 size_t vops_task_lay_out(VopsSumTask *task, const VopsSumSchedule *schedule, void *scratch);
 
 /* A table with no rows yet over a part of the task's planes. */
-VopsTable vops_task_table(const VopsSumTask *task, VopsBox part, bool squares);
+VopsTable vops_task_table(const VopsSumTask *task, VopsSumBounds part, bool squares);
 
 /* Reads one edge across the whole of a scanned table. */
 void vops_task_read_whole_width(const VopsSumTask *task, const VopsTable *table, void *totals);
@@ -88,7 +88,7 @@ VopsSumStore vops_task_store(const VopsSumTask *task, int first, const void *tot
 
 /* Squares of bytes need 64-bit lanes, but their sums over this part may not. If so, gives true and
  * a task for the sums alone, in the same memory. */
-bool vops_task_narrow(const VopsSumTask *task, VopsBox part, VopsSumTask *narrow);
+bool vops_task_narrow(const VopsSumTask *task, VopsSumBounds part, VopsSumTask *narrow);
 
 /* Brings so many boxes' totals from 32-bit lanes to 64. */
 void vops_task_widen_totals(const VopsSumTask *task, int count, const uint32_t *from, uint64_t *to);

@@ -141,7 +141,7 @@ VOPS_INLINE void copy_in_lanes(const VopsPlane *window, const uint8_t *from, ptr
 VOPS_INLINE void copy_windows(const VopsWarpPlane *plane, VopsRect rect, VopsPlane window,
                               Points *points, int taps)
 {
-    const uint8_t *found[MOST_LONE_PIXELS + GROUP] = {0};
+    const uint8_t *found[MOST_SCATTERED_PIXELS + GROUP] = {0};
     find_windows(plane, rect, taps, points, found);
     const ptrdiff_t stride = plane->src.stride;
     const int bytes = taps * plane->pixel_bytes;
@@ -157,8 +157,8 @@ VOPS_INLINE void copy_windows(const VopsWarpPlane *plane, VopsRect rect, VopsPla
     }
 }
 
-ptrdiff_t vops_warp_copy_lone_windows_avx2(const VopsWarpPlane *plane, VopsRect rect,
-                                           uint8_t *patch, Points *points)
+ptrdiff_t vops_warp_copy_scattered_windows_avx2(const VopsWarpPlane *plane, VopsRect rect,
+                                                uint8_t *patch, Points *points)
 {
     const int taps = plane->map->taps;
     const VopsPlane first = {patch,

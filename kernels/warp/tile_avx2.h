@@ -14,7 +14,7 @@ enum {
     TILE_HEIGHT = VOPS_WARP_BAND_ROWS,
     TABLE_SIDE = 8,
     LANE_BYTES = 16,
-    MOST_LONE_PIXELS = 64, /* in a tile whose windows are copied one by one */
+    MOST_SCATTERED_PIXELS = 64, /* in a tile whose windows are copied one by one */
     CACHE_LINE = 64,
     /* Wider pixels are long enough for the CPU's own prefetcher. */
     WIDEST_PREFETCHED_PIXEL = 64,
@@ -191,5 +191,5 @@ void vops_warp_copy_patch_avx2(const VopsWarpPlane *plane, int x, int y, bool mi
 void vops_warp_copy_window_avx2(const VopsWarpPlane *plane, int x, int y, VopsPlane dst);
 
 /* Copies each pixel's window into the patch, whose stride it gives, and fills in their terms. */
-ptrdiff_t vops_warp_copy_lone_windows_avx2(const VopsWarpPlane *plane, VopsRect rect,
-                                           uint8_t *patch, Points *points);
+ptrdiff_t vops_warp_copy_scattered_windows_avx2(const VopsWarpPlane *plane, VopsRect rect,
+                                                uint8_t *patch, Points *points);

@@ -184,7 +184,7 @@ static int least_tile_pixels(const VopsWarpPlane *plane)
         return LEAST_TILE_PIXELS;
     const int taps = plane->map->taps;
     return vops_clamp(PATCH_BYTES / (taps * taps * plane->pixel_bytes), LEAST_TILE_PIXELS,
-                      MOST_LONE_PIXELS);
+                      MOST_SCATTERED_PIXELS);
 }
 
 static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *footprint)
@@ -194,7 +194,7 @@ static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *
     if (rect.width * rect.height <= least_tile_pixels(band->plane)) {
         uint8_t *patch = band->scratch->patch;
         const ptrdiff_t stride =
-            vops_warp_copy_lone_windows_avx2(band->plane, rect, patch, &band->scratch->points);
+            vops_warp_copy_scattered_windows_avx2(band->plane, rect, patch, &band->scratch->points);
         run_sampler(band, rect, patch, stride);
         return;
     }
