@@ -55,6 +55,7 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
 {
     GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
     const GstVopsMetaFilterSettings *settings = gst_vops_settings_peek(filter);
+    GST_VOPS_INFO(filter, "caps: %" GST_PTR_FORMAT, caps);
     filter->is_tensor =
         gst_structure_has_name(gst_caps_get_structure(caps, 0), GST_VOPS_TENSOR_NAME);
     g_clear_error(&filter->no_size);

@@ -234,6 +234,9 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
             .border = settings->border,
             .fill = fill,
         };
+        GST_VOPS_DEBUG(self, "plan: warp plane %d from %dx%d to %dx%d by %s", plane,
+                       params.src.width, params.src.height, params.dst.width, params.dst.height,
+                       gst_vops_enum_nick(methods, params.method));
         if (!fill ||
             !gst_vops_check(vops_warp_create(&self->plans[plane], filter->backend.context, &params),
                             error))
@@ -267,6 +270,9 @@ static gboolean begin_frame(GstVopsFilter *filter, G_GNUC_UNUSED GstBuffer *buff
         *matrix = vops_matrix_then(*matrix, vops_matrix_translate(out->width / 2.0 - middle.x,
                                                                   out->height / 2.0 - middle.y));
     }
+    GST_VOPS_LOG(filter, "the matrix is %g,%g,%g; %g,%g,%g; %g,%g,%g", matrix->m[0][0],
+                 matrix->m[0][1], matrix->m[0][2], matrix->m[1][0], matrix->m[1][1],
+                 matrix->m[1][2], matrix->m[2][0], matrix->m[2][1], matrix->m[2][2]);
     filter->is_idle =
         vops_matrix_is_identity(matrix) && in->width == out->width && in->height == out->height;
     return TRUE;

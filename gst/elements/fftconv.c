@@ -184,6 +184,10 @@ static gboolean plan_plane(GstVopsFftConv *self, int index, double gain, GError 
         .subsampling_y = plane->subsampling_y,
         .sources = output_part->to_float ? output_part->sources : NULL,
     };
+    GST_VOPS_DEBUG(
+        self, "plan: filter plane %d of %dx%d with a kernel of %dx%d, a gain of %g and method=%s",
+        index, plane->shape.width, plane->shape.height, params.kernel.width, params.kernel.height,
+        gain, gst_vops_enum_nick(methods, params.method));
     double *shift = unfiltered ? only_shift(&params) : NULL;
     const VopsStatus status =
         vops_conv_create(&self->plans[index], self->filter.backend.context, &params);

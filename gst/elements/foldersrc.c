@@ -136,6 +136,8 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     self->skips_numbers = vops_file_list_skips_numbers(listing);
     self->shard = shard ? *shard : (VopsShard){0, 1};
     vops_file_list_keep_shard(listing, self->shard);
+    GST_VOPS_INFO(self, "%u files are in shard %u/%u of %s", listing->len, self->shard.index,
+                  self->shard.count, settings->location.text);
     self->warned_of_orientation = FALSE;
     self->rate = *rate;
     self->next = 0;
@@ -284,6 +286,7 @@ static gboolean announce(GstVopsFolderSrc *self, GstCaps *caps, GError **error)
         return TRUE;
     /* A refusal of the event itself would show only as a bare "not negotiated". */
     if (gst_pad_peer_query_accept_caps(pad, caps) || GST_PAD_IS_FLUSHING(pad)) {
+        GST_VOPS_INFO(self, "output caps: %" GST_PTR_FORMAT, caps);
         gst_base_src_set_caps(GST_BASE_SRC(self), caps);
         return TRUE;
     }
@@ -366,6 +369,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
         return GST_FLOW_EOS;
     const VopsListedFile *listed = &g_array_index(self->listing, VopsListedFile, self->next);
     GError *error = NULL;
+    GST_VOPS_LOG(self, "reading %s as the frame %s", listed->path, listed->name);
     *buffer = load(self, listed->path, &error);
     if (!*buffer) {
         gst_vops_post_error(self, error);

@@ -114,6 +114,8 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const VopsLbpParams params = params_of(settings, &filter->in.format);
     filter->move.matrix = matrix_of(settings);
     filter->mixes_rows = TRUE;
+    GST_VOPS_DEBUG(self, "plan: turn windows of side %d, with a stride of %d", params.kernel_size,
+                   params.stride);
     return gst_vops_check(vops_lbp_create(&self->plan, filter->backend.context, &params), error);
 }
 

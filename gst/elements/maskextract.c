@@ -166,6 +166,7 @@ static gboolean negotiate(GstVopsMaskExtract *self, const VopsShape *shape, GErr
         return FALSE;
     if (!gst_video_info_from_caps(&self->info, caps))
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "the labels' size is past the limits");
+    GST_VOPS_INFO(self, "output caps: %" GST_PTR_FORMAT, caps);
     gst_pad_push_event(self->src, gst_event_new_caps(caps));
     release_events(self);
     return TRUE;
@@ -229,6 +230,7 @@ static gboolean set_caps(GstVopsMaskExtract *self, GstCaps *caps)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     GError *error = NULL;
+    GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
     self->info.width = self->last.shape.width = 0;
     if (!gst_vops_caps_size(caps, settings->tensor_layout, &self->width, &self->height, &error))
         gst_vops_post_error(self, error);

@@ -126,9 +126,13 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
     const VopsAnnotationParams params = {settings->format, settings->box_format, classes,
                                          settings->masks};
     self->annotations = vops_annotations_load(settings->location.text, &params, error);
-    if (self->annotations && self->annotations->warning)
+    if (!self->annotations)
+        return FALSE;
+    GST_VOPS_INFO(self, "%s describes %u frames", settings->location.text,
+                  self->annotations->frames->len);
+    if (self->annotations->warning)
         gst_vops_post_warning(self, g_error_copy(self->annotations->warning));
-    return self->annotations != NULL;
+    return TRUE;
 }
 
 static void stop(GstVopsMetaFilter *filter)
@@ -212,8 +216,13 @@ static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *f
     const VopsPoint scale = scale_of(filter, frame);
     for (guint i = 0; i < frame->boxes->len; i++) {
         VopsBox box = g_array_index(frame->boxes, VopsBox, i);
-        if (box.confidence < settings->min_confidence)
+        if (box.confidence < settings->min_confidence) {
+            GST_VOPS_DEBUG(filter,
+                           "dropped box %u, " GST_VOPS_BOX_FORMAT
+                           ", because its confidence of %g is below min-confidence",
+                           i, GST_VOPS_BOX_ARGS(box), box.confidence);
             continue;
+        }
         box.x *= scale.x;
         box.y *= scale.y;
         box.width *= scale.x;
@@ -301,6 +310,7 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
         if (!check_size(self, frame, outlines->len > 0, error))
             return FALSE;
     }
+    GST_VOPS_LOG(self, "attaching %u boxes to frame %" G_GUINT64_FORMAT, boxes->len, filter->frame);
     /* The new boxes would hide the loss of earlier ones. */
     GError *lost = NULL;
     if (boxes->len > 0)

@@ -159,13 +159,15 @@ static VopsLoggedFrame identify(GstVopsRegionLog *self, GstBuffer *buffer)
                              .name = identity.name};
 }
 
-static GArray *move_boxes(const GstVopsMove *move, VopsLoggedFrame *frame)
+static GArray *move_boxes(GstVopsRegionLog *self, const GstVopsMove *move, VopsLoggedFrame *frame)
 {
     GArray *moved = g_array_sized_new(FALSE, FALSE, sizeof(VopsBox), frame->n_boxes);
     for (guint i = 0; i < frame->n_boxes; i++) {
         VopsBox box = frame->boxes[i];
         if (gst_vops_move_box(move, &box))
             g_array_append_val(moved, box);
+        else
+            gst_vops_log_dropped_box(self, move, i, &box);
     }
     frame->boxes = (const VopsBox *)moved->data;
     frame->n_boxes = moved->len;
@@ -214,8 +216,9 @@ static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError *
     frame.height = back.out_height;
     frame.boxes = gst_vops_regions_boxes(regions, &frame.n_boxes);
     G_GNUC_UNUSED g_autoptr(GArray) moved =
-        gst_vops_move_is_idle(&back) ? NULL : move_boxes(&back, &frame);
+        gst_vops_move_is_idle(&back) ? NULL : move_boxes(self, &back, &frame);
 
+    GST_VOPS_LOG(self, "writing %u boxes", frame.n_boxes);
     const Settings *settings = gst_vops_settings_peek(self);
     g_auto(VopsLayers) instances;
     vops_layers_init(&instances, frame.width, frame.height, VOPS_U16);

@@ -82,6 +82,8 @@ static gboolean choose_context(GstVopsBackend *backend, gboolean on_cuda, GError
         backend->context = context;
         backend->is_on_cuda = TRUE;
     }
+    GST_VOPS_DEBUG(backend->element, "working on %s",
+                   on_cuda ? vops_context_device_name(backend->context) : "the CPU");
     gst_vops_backend_end(backend);
     return TRUE;
 }

@@ -29,7 +29,8 @@ void gst_vops_mover_free(GstVopsMover *mover)
     g_free(mover);
 }
 
-static GstVopsRegions *move_boxes(const GstVopsMove *move, const GstVopsRegions *regions)
+static GstVopsRegions *move_boxes(GstElement *element, const GstVopsMove *move,
+                                  const GstVopsRegions *regions)
 {
     const guint first = move->one_region ? move->region : 0;
     const guint end = move->one_region ? MIN(first + 1, regions->boxes->len) : regions->boxes->len;
@@ -42,6 +43,8 @@ static GstVopsRegions *move_boxes(const GstVopsMove *move, const GstVopsRegions 
                 ? gst_vops_move_corners(move, corners, &box)
                 : gst_vops_move_box(move, &box))
             gst_vops_regions_append(moved, &box, *link);
+        else
+            gst_vops_log_dropped_box(element, move, i, &box);
     }
     return moved;
 }
@@ -148,7 +151,7 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     resize_labels(move, out);
     outdate_sums(out);
     gst_vops_source_carry(move, in, out);
-    g_autoptr(GstVopsRegions) moved = move_boxes(move, regions);
+    g_autoptr(GstVopsRegions) moved = move_boxes(mover->element, move, regions);
     g_autofree guint8 *dropped = dropped_instances(regions->boxes, moved->boxes);
     if (!carry_masks(mover, move, dropped, in, out, error) ||
         !gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, error))

@@ -1,6 +1,7 @@
 #include "meta/movebox.h"
 
 #include "model/pixels.h"
+#include "util/debug.h"
 
 /* In pixels: less than this is round-off. */
 static const double negligible = 1e-7;
@@ -122,6 +123,22 @@ gboolean gst_vops_move_box(const GstVopsMove *move, VopsBox *box)
     const VopsPoint corners[4] = {
         {box->x, box->y}, {right, box->y}, {right, bottom}, {box->x, bottom}};
     return gst_vops_move_corners(move, corners, box);
+}
+
+static gboolean is_partly_visible(GstVopsMove move, VopsBox box)
+{
+    move.min_visibility = 0;
+    return gst_vops_move_box(&move, &box);
+}
+
+void gst_vops_log_dropped_box(gpointer element, const GstVopsMove *move, guint index,
+                              const VopsBox *box)
+{
+    GST_VOPS_DEBUG(element, "dropped box %u, " GST_VOPS_BOX_FORMAT ", because %s", index,
+                   GST_VOPS_BOX_ARGS(*box),
+                   is_partly_visible(*move, *box)
+                       ? "less of it is left than min-visibility asks for"
+                       : "none of it is left in the picture");
 }
 
 VopsRect gst_vops_box_pixels(const VopsBox *box)

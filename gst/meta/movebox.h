@@ -24,6 +24,10 @@ gboolean gst_vops_move_corners(const GstVopsMove *move, const VopsPoint corners[
 /* Likewise with the box's own corners. */
 gboolean gst_vops_move_box(const GstVopsMove *move, VopsBox *box);
 
+/* Tells the element's debug log why the move has dropped the box with this index. */
+void gst_vops_log_dropped_box(gpointer element, const GstVopsMove *move, guint index,
+                              const VopsBox *box);
+
 /* The pixels whose centres are in the box, however far outside the frame. */
 VopsRect gst_vops_box_pixels(const VopsBox *box);
 

@@ -292,6 +292,21 @@ void gst_vops_settings_init(gpointer element, gsize size)
     g_object_set_qdata_full(element, store_quark(), store, free_store);
 }
 
+static void log_given(gpointer element, Header *header)
+{
+    if (!gst_vops_debug_is_on(element, GST_LEVEL_INFO))
+        return;
+    for (guint i = 0; i < header->properties->len; i++) {
+        const GstVopsProperty *property = header->properties->pdata[i];
+        if (!(header->given & bit_of(header, property)))
+            continue;
+        g_auto(GValue) value = G_VALUE_INIT;
+        g_object_get_property(element, property->name, &value);
+        g_autofree char *text = gst_value_serialize(&value);
+        GST_VOPS_INFO(element, "starting with %s=%s", property->name, text);
+    }
+}
+
 gboolean gst_vops_settings_start(gpointer element)
 {
     Store *store = store_of(element);
@@ -308,6 +323,7 @@ gboolean gst_vops_settings_start(gpointer element)
     store->warned = 0;
     store->running = !error;
     g_mutex_unlock(&store->lock);
+    log_given(element, store->in_force);
     if (!error)
         return TRUE;
     gst_vops_post_error(element, error);
@@ -331,6 +347,8 @@ GstVopsAdopted gst_vops_settings_adopt(gpointer element)
         replace(&store->in_force, g_atomic_rc_box_acquire(store->newest));
     store->pending = GST_VOPS_ADOPTED_NOTHING;
     g_mutex_unlock(&store->lock);
+    if (adopted != GST_VOPS_ADOPTED_NOTHING)
+        GST_VOPS_LOG(element, "properties have changed, and apply from this frame");
     return adopted;
 }
 
@@ -459,6 +477,13 @@ gboolean gst_vops_settings_given(gconstpointer settings, const char *name)
     const GstVopsProperty *property = find(header, name);
     g_return_val_if_fail(property, FALSE);
     return (header->given & bit_of(header, property)) != 0;
+}
+
+const char *gst_vops_enum_nick(const GEnumValue *values, int value)
+{
+    while (values->value_nick && values->value != value)
+        values++;
+    return values->value_nick;
 }
 
 gconstpointer gst_vops_text_data(const GstVopsText *text, gsize item_size, gsize *count)

@@ -98,6 +98,9 @@ gconstpointer gst_vops_settings_peek(gpointer element);
 gconstpointer gst_vops_settings_ref(gpointer element);
 void gst_vops_settings_unref(gconstpointer settings);
 
+/* The nickname of a value in a property's list, for messages and the debug log. */
+const char *gst_vops_enum_nick(const GEnumValue *values, int value);
+
 /* Whether the user has set the property, even to its default: it then beats a preset. */
 gboolean gst_vops_settings_given(gconstpointer settings, const char *name);
 

@@ -67,6 +67,8 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *in_caps, GstCaps 
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
     gst_base_transform_set_in_place(transform, GST_VOPS_FILTER_GET_CLASS(filter)->inspect != NULL);
+    GST_VOPS_INFO(filter, "input caps: %" GST_PTR_FORMAT, in_caps);
+    GST_VOPS_INFO(filter, "output caps: %" GST_PTR_FORMAT, out_caps);
     filter->is_stale = TRUE;
     GError *error = NULL;
     filter->has_caps = follow_memory(filter, in_caps, &error) &&
@@ -98,7 +100,7 @@ static gboolean start(GstBaseTransform *transform)
     if (!gst_vops_backend_start(&filter->backend))
         return FALSE;
     filter->frame = 0;
-    filter->has_caps = filter->has_refused_caps = FALSE;
+    filter->has_caps = filter->has_refused_caps = filter->was_passing = FALSE;
     filter->warned_of_fields = filter->warned_of_labels = filter->warned_of_boxes = FALSE;
     filter->mover = gst_vops_mover_new(GST_ELEMENT(filter));
     GError *error = NULL;
@@ -233,6 +235,16 @@ static void announce_gap(GstVopsFilter *filter, GstBuffer *buffer)
                            gst_event_new_gap(GST_BUFFER_PTS(buffer), GST_BUFFER_DURATION(buffer)));
 }
 
+static void log_frame(GstVopsFilter *filter, gboolean passes)
+{
+    if (passes != filter->was_passing)
+        GST_VOPS_DEBUG(filter, "passthrough is %s",
+                       passes ? "on, since the output would equal the input" : "off");
+    filter->was_passing = passes;
+    GST_VOPS_LOG(filter, "frame %" G_GUINT64_FORMAT ", output %u of %u", filter->frame,
+                 MIN(filter->output + 1, filter->n_outputs), filter->n_outputs);
+}
+
 /* Called after each input until it gives no buffer. */
 static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **output)
 {
@@ -248,9 +260,11 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
 
     GstFlowReturn flow = GST_FLOW_OK;
     const gboolean is_last = filter->output + 1 >= filter->n_outputs;
+    const gboolean passes = can_pass(filter, input);
+    log_frame(filter, passes);
     if (filter->n_outputs == 0) {
         announce_gap(filter, input);
-    } else if (can_pass(filter, input)) {
+    } else if (passes) {
         *output = g_steal_pointer(&input);
     } else {
         transform->queued_buf = is_last ? g_steal_pointer(&input) : gst_buffer_ref(input);

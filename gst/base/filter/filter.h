@@ -63,6 +63,7 @@ typedef struct GstVopsFilter {
     GstVopsTensorLayout tensor_layout;
     GstVopsMover *mover;
     gboolean is_stale;
+    gboolean was_passing;      /* the last frame went on untouched */
     gboolean takes_video_meta; /* downstream does */
     gboolean warned_of_fields, warned_of_labels, warned_of_boxes;
 } GstVopsFilter;

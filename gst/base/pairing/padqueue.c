@@ -2,6 +2,7 @@
 
 #include "base/pairing/latency.h"
 #include "frame/mapper.h"
+#include "util/debug.h"
 
 static void clear_frame(GstVopsFrame *frame)
 {
@@ -36,6 +37,8 @@ void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event)
         /* The pad's own caps run ahead of the buffers that it holds. */
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
+        GST_VOPS_INFO(GST_OBJECT_PARENT(queue->pad), "%s caps: %" GST_PTR_FORMAT,
+                      GST_PAD_NAME(queue->pad), caps);
         gst_caps_replace(&queue->caps, caps);
         int frames = 0, seconds = 1;
         gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
@@ -44,6 +47,8 @@ void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event)
                                    : GST_CLOCK_TIME_NONE;
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
         queue->is_live = gst_vops_latency_is_live(GST_PAD(queue->pad));
+        GST_VOPS_DEBUG(GST_OBJECT_PARENT(queue->pad), "the %s stream is %s",
+                       GST_PAD_NAME(queue->pad), queue->is_live ? "live" : "not live");
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         g_atomic_int_inc(&queue->flushes);
     }

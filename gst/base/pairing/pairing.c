@@ -32,6 +32,14 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstVopsPairing, gst_vops_pairing, GST_TYPE_A
 
 #define PARENT GST_AGGREGATOR_CLASS(gst_vops_pairing_parent_class)
 
+static const GEnumValue pairings[] = {
+    {GST_VOPS_BY_AUTO, "By name if both have names, else by time if both are timed", "auto"},
+    {GST_VOPS_BY_NAME, "By name; the names must come in natural order", "name"},
+    {GST_VOPS_BY_TIME, "By running time", "time"},
+    {GST_VOPS_BY_ORDER, "The first with the first, and so on", "order"},
+    {0},
+};
+
 static Private *private_of(gpointer self)
 {
     return gst_vops_pairing_get_instance_private(self);
@@ -83,6 +91,10 @@ static gboolean note_unpaired(GstVopsPairing *self, int side, const GstVopsFrame
     Private *priv = private_of(self);
     const GstVopsPairingSettings *settings = settings_of(self);
     count_unpaired(self, side, frame);
+    GST_VOPS_DEBUG(self, "frame %" G_GUINT64_FORMAT " of %s, at %" GST_TIME_FORMAT ", %s",
+                   frame->number, class_of(self)->pad_names[side],
+                   GST_TIME_ARGS(frame->running_time),
+                   frame->is_gap ? "is a gap" : "has no partner");
     const GstVopsMatchBy by =
         priv->last_by ? priv->last_by : gst_vops_match_by(&settings->matching, frame, NULL);
     const gboolean is_error =
@@ -207,6 +219,8 @@ static GstFlowReturn pair(GstVopsPairing *self, GError **error)
     GstVopsFrame lead = take(&priv->queues[LEAD]), other = take(&priv->queues[OTHER]);
     gst_vops_pad_queue_anchor(&priv->queues[LEAD], &lead);
     gst_vops_pad_queue_anchor(&priv->queues[OTHER], &other);
+    GST_VOPS_LOG(self, "pairing frame %" G_GUINT64_FORMAT " with frame %" G_GUINT64_FORMAT,
+                 lead.number, other.number);
     const gboolean is_done = class_of(self)->pair(self, &lead, &other, error);
     gst_buffer_unref(other.buffer);
     gst_caps_unref(other.caps);
@@ -280,7 +294,10 @@ static GstFlowReturn compare(GstVopsPairing *self, const GstVopsFrame *lead,
 {
     Private *priv = private_of(self);
     const GstVopsMatching *matching = &settings_of(self)->matching;
-    priv->last_by = gst_vops_match_by(matching, lead, other);
+    const GstVopsMatchBy by = gst_vops_match_by(matching, lead, other);
+    if (by != priv->last_by)
+        GST_VOPS_DEBUG(self, "pairing frames by %s", gst_vops_enum_nick(pairings, by));
+    priv->last_by = by;
     if (priv->last_by == GST_VOPS_BY_ORDER && lead->flushes != other->flushes &&
         !priv->has_warned_of_seek) {
         priv->has_warned_of_seek = TRUE;
@@ -484,14 +501,6 @@ static void add_template(gpointer element_class, const char *name, GstPadDirecti
         element_class, gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, caps,
                                                        GST_TYPE_AGGREGATOR_PAD));
 }
-
-static const GEnumValue pairings[] = {
-    {GST_VOPS_BY_AUTO, "By name if both have names, else by time if both are timed", "auto"},
-    {GST_VOPS_BY_NAME, "By name; the names must come in natural order", "name"},
-    {GST_VOPS_BY_TIME, "By running time", "time"},
-    {GST_VOPS_BY_ORDER, "The first with the first, and so on", "order"},
-    {0},
-};
 
 static const GEnumValue reactions[] = {
     {GST_VOPS_UNPAIRED_AUTO, "An error when pairing by name, else skip", "auto"},

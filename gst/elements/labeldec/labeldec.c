@@ -109,6 +109,7 @@ static void announce(GstVopsLabelDec *self, const GstVopsLabels *labels)
     const GValue *aspect = gst_structure_get_value(input, "pixel-aspect-ratio");
     if (aspect)
         gst_caps_set_value(caps, "pixel-aspect-ratio", aspect);
+    GST_VOPS_INFO(self, "output caps: %" GST_PTR_FORMAT, caps);
     gst_pad_set_caps(self->src, caps);
     self->announced = *labels;
 }
@@ -282,7 +283,9 @@ static gboolean configure(GstVopsLabelDec *self, GError **error)
                              "the input has no caps; read files with foldersrc");
     const GstStructure *caps = gst_caps_get_structure(self->input, 0);
     if (gst_structure_has_name(caps, "image/png")) {
-        self->pngs = gst_vops_png_queue_new(&self->rules, png_threads(self, settings), error);
+        const int threads = png_threads(self, settings);
+        GST_VOPS_DEBUG(self, "plan: decode PNG files on %d threads", threads);
+        self->pngs = gst_vops_png_queue_new(&self->rules, threads, error);
         return self->pngs != NULL;
     }
     if (gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
@@ -369,6 +372,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
         send_pngs(self, TRUE);
+        GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
         gst_caps_replace(&self->input, caps);
         self->announced = (GstVopsLabels){0};
         self->is_configured = FALSE;

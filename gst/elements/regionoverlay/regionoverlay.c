@@ -318,6 +318,7 @@ static gboolean draw(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **erro
     g_autoptr(GArray) items = list_items(self, buffer, error);
     if (!items || items->len + masks->len == 0)
         return items != NULL;
+    GST_VOPS_LOG(self, "drawing %u boxes and %u masks", items->len, masks->len);
     if (!vops_overlay_begin(&self->overlay, filter->width, filter->height, settings->line_width,
                             settings->text_size))
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "cannot draw on a frame as large as %dx%d",

@@ -159,6 +159,13 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
                                             coarsest->subsampling_x, coarsest->subsampling_y);
     filter->move.matrix = vops_placement_matrix(&self->params.placement);
     filter->move.visible = self->params.placement.to;
+    GST_VOPS_DEBUG(self,
+                   "plan: resize " GST_VOPS_BOX_FORMAT " to " GST_VOPS_BOX_FORMAT
+                   " by %s, %s antialiasing",
+                   GST_VOPS_BOX_ARGS(self->params.placement.from),
+                   GST_VOPS_BOX_ARGS(self->params.placement.to),
+                   gst_vops_enum_nick(methods, self->params.method),
+                   self->params.antialias ? "with" : "without");
     return gst_vops_resize_planes_plan(&self->resizer, filter, &self->params, error);
 }
 

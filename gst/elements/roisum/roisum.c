@@ -173,6 +173,9 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
         self->pixels = pixels_of(in, (VopsBox *)self->boxes->data, self->boxes->len,
                                  settings->spatial_scale, n_listed);
     }
+    GST_VOPS_DEBUG(self, "plan: sum %d channels in %s boxes, with method=%s", in->channels,
+                   self->boxes ? "the element's own" : "each frame's",
+                   gst_vops_enum_nick(methods, settings->method));
     return gst_vops_sum_planes_plan(&self->sum_planes, &filter->in, settings->method, error);
 }
 

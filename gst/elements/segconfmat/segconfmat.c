@@ -464,6 +464,8 @@ static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *se
                                          : vops_classes_ref(table);
     if (rules.classes == 0)
         rules.classes = (int)classes->names->len;
+    GST_VOPS_DEBUG(self, "plan: count %d classes (0 means as many as occur), and ignore the id %d",
+                   rules.classes, rules.ignore_index);
     self->view.inks = vops_inks_new(classes, rules.ignore_index);
     return vops_evaluator_new(self->backend.context, &rules, classes, error);
 }
