@@ -13,6 +13,9 @@ BUILD=${VISIONOPS_BUILD:-build}
 ARM_BUILD=$BUILD-aarch64
 VENV=${XDG_CACHE_HOME:-$HOME/.cache}/visionops/venv
 
+# shellcheck source=pipelines/support/python.sh
+source "$ROOT/pipelines/support/python.sh"
+
 # shellcheck disable=SC2034  # The scripts that source this file use the lists.
 {
     BUILD_PACKAGES=(
@@ -79,43 +82,6 @@ need_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends \
         -o DPkg::Lock::Timeout=120 "${missing[@]}" >/dev/null ||
         die "apt-get could not install: ${missing[*]}"
-}
-
-# Prints the requirements (NAME or NAME==VERSION) on standard input that $VENV does not meet.
-unmet_requirements() {
-    "$VENV/bin/python" -c '
-import re, sys
-from importlib.metadata import distributions
-
-def plain(name):
-    return re.sub(r"[-_.]+", "-", name).lower()
-
-installed = {}
-for package in distributions():
-    installed.setdefault(plain(package.metadata["Name"] or ""), package.version)
-for line in sys.stdin.read().split():
-    name, _, pin = line.partition("==")
-    if plain(name) not in installed or pin not in ("", installed[plain(name)]):
-        print(line)'
-}
-
-need_python() {
-    need_packages "${PYTHON_PACKAGES[@]}"
-    if ! [[ -x $VENV/bin/pip && -x $VENV/bin/python ]]; then
-        say "making a Python environment in $VENV"
-        # The system's own Python and packages, since gi comes from apt.
-        /usr/bin/python3 -m venv --system-site-packages "$VENV" || die "could not make $VENV"
-    fi
-    local name unmet files=() options=()
-    for name in "$@"; do
-        files+=("$ROOT/tests/requirements/$name.txt")
-        options+=(--requirement "${files[-1]}")
-    done
-    unmet=$(sed 's/#.*//' "${files[@]}" | sort -u | unmet_requirements | xargs)
-    [[ -n $unmet ]] || return 0
-    say "installing with pip into $VENV: $unmet"
-    "$VENV/bin/python" -m pip install --quiet --no-compile "${options[@]}" >&2 ||
-        die "pip could not install: $unmet"
 }
 
 # Passes errors on. gst-launch 1.22 may wait for ever after one that came before its main loop

@@ -4,6 +4,7 @@ A video frame is a list of its components (R, G, B, A or Y, U, V), each a 2-D ar
 grid. A tensor is one array, outermost dimension first.
 """
 
+import os
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -21,14 +22,14 @@ from gi.repository import Gst, GstVideo  # noqa: E402
 
 Gst.init(None)
 
-DATA = ROOT.parent / "shared" / "data"
+DATA = Path(os.environ.get("VISIONOPS_DATA", ROOT.parent / "shared" / "data")).resolve()
 PATIENCE = 120 * Gst.SECOND
 
 
 def data(path):
     """A file or folder of the real data; the test is skipped where that is absent."""
     if not (DATA / path).exists():
-        pytest.skip(f"no real data: {path} is not in ../shared/data")
+        pytest.skip(f"no real data: {path} is not in {DATA}; VISIONOPS_DATA names that folder")
     return DATA / path
 
 
