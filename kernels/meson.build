@@ -45,7 +45,7 @@ if is_x86
 endif
 
 kernel_lib = static_library('visionops-internal', kernel_sources,
-  c_args: kernel_args,
+  c_args: [kernel_args, '-DVOPS_VERSION="@0@"'.format(meson.project_version())],
   override_options: kernel_options,
   include_directories: kernel_include,
   dependencies: kernel_deps,

@@ -1,4 +1,4 @@
-kernel_sources += files('confmat_cuda.c', 'plan.c', 'tally.c', 'totals.c')
+kernel_sources += files('confmat_cuda.c', 'plan.c', 'scalar.c', 'tally.c', 'totals.c')
 avx2_sources += files('narrow_avx2.c', 'noise_avx2.c', 'tally_avx2.c', 'totals_avx2.c')
 avx512_sources += files('tally_avx512.c', 'totals_avx512.c')
 neon_sources += files('tally_neon.c')

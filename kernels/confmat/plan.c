@@ -7,25 +7,18 @@
 
 #include "confmat/confmat_cuda.h"
 #include "confmat/tally.h"
-#include "core/cpu.h"
 #include "core/image.h"
 #include "core/parallel.h"
 #include "core/status.h"
 
 #define NANOS_PER_BYTE 0.07
 
-typedef void (*Counter)(VopsTally *tally, const VopsLabelSpan *span);
-
 struct VopsConfmat {
     VopsContext *context;
     VopsConfmatTotals totals;
     pthread_mutex_t lock;
     VopsTally *tallies[VOPS_MAX_THREADS];
-    Counter count;
-    bool (*narrow)(VopsTally *tally, VopsLabelSpan *span); /* may be NULL */
-    Counter count_bytes;                                   /* for what that accepts */
-    bool uses_avx512; /* whose counter takes no grid with spaces */
-    VopsImplementation implementation;
+    const VopsConfmatEngine *engine;
     VopsConfmatCuda cuda;
 };
 
@@ -34,29 +27,18 @@ typedef struct Frame {
     VopsImage truth, pred;
 } Frame;
 
-static void pick_functions(VopsConfmat *plan)
-{
-    plan->count = vops_tally_count;
-    plan->implementation = VOPS_IMPLEMENTATION_SCALAR;
+/* clang-format off */
+const VopsEngine *const vops_confmat_engines[] = {
 #if VOPS_ARCH_X86
-    if (plan->context->cpu & VOPS_CPU_AVX2) {
-        plan->count = plan->count_bytes = vops_tally_count_avx2;
-        plan->narrow = vops_tally_narrow_avx2;
-        plan->totals.add_cells = vops_totals_add_cells_avx2;
-        plan->implementation = VOPS_IMPLEMENTATION_AVX2;
-    }
-    if (plan->context->cpu & VOPS_CPU_AVX512) {
-        plan->count_bytes = vops_tally_count_bytes_avx512;
-        plan->totals.add_cells = vops_totals_add_cells_avx512;
-        plan->uses_avx512 = true;
-    }
+    &vops_confmat_avx512.base,
+    &vops_confmat_avx2.base,
 #elif VOPS_ARCH_ARM
-    if (plan->context->cpu & VOPS_CPU_NEON) {
-        plan->count = vops_tally_count_neon;
-        plan->implementation = VOPS_IMPLEMENTATION_NEON;
-    }
+    &vops_confmat_neon.base,
 #endif
-}
+    &vops_confmat_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
                                const VopsConfmatParams *params)
@@ -74,8 +56,9 @@ VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
         return VOPS_ERROR_MEMORY;
     made->context = context;
     pthread_mutex_init(&made->lock, NULL);
-    VopsStatus status = vops_totals_init(&made->totals, params);
-    pick_functions(made);
+    made->engine =
+        (const VopsConfmatEngine *)vops_engine_choose(context, vops_confmat_engines, NULL);
+    VopsStatus status = vops_totals_init(&made->totals, params, made->engine->add_cells);
     if (status == VOPS_OK && context->cuda)
         status = vops_confmat_cuda_init(&made->cuda, context);
     if (status == VOPS_OK)
@@ -106,10 +89,10 @@ static const uint8_t *row_at(const VopsImage *image, int row)
 
 static void count_span(const VopsConfmat *plan, VopsTally *tally, VopsLabelSpan span)
 {
-    if (plan->narrow && plan->narrow(tally, &span))
-        plan->count_bytes(tally, &span);
+    if (plan->engine->narrow && plan->engine->narrow(tally, &span))
+        plan->engine->count_bytes(tally, &span);
     else
-        plan->count(tally, &span);
+        plan->engine->count(tally, &span);
 }
 
 static void count_samples(const Frame *frame, VopsTally *tally, int row, size_t samples)
@@ -151,7 +134,7 @@ static VopsStatus count_frame(Frame *frame)
     for (int i = 0; i < workers; i++) {
         if (!plan->tallies[i])
             VOPS_TRY(vops_tally_create(&plan->tallies[i], &plan->totals, &plan->lock,
-                                       !plan->uses_avx512));
+                                       plan->engine->takes_spaced_grids));
         vops_tally_begin(plan->tallies[i],
                          (double)job.count * (double)vops_row_samples(shape) / workers);
     }
@@ -224,8 +207,7 @@ static VopsStatus refuse(const Frame *frame, size_t first_bad)
 static VopsStatus count_on_cpu(Frame *frame, size_t *first_bad)
 {
     VopsConfmat *plan = frame->plan;
-    plan->context->implementation = plan->implementation;
-    plan->context->used_avx512 |= plan->uses_avx512;
+    vops_engine_note(plan->context, &plan->engine->base);
     VOPS_TRY(count_frame(frame));
     if (plan->totals.refused) {
         plan->totals.undoing = true;
@@ -253,6 +235,8 @@ VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const Vop
     Frame frame = {.plan = plan};
     VOPS_TRY(accept_frame(&frame, truth, pred));
     size_t first_bad = SIZE_MAX;
+    if (plan->context->cuda)
+        plan->context->last_engine = "confmat/cuda";
     VOPS_TRY(plan->context->cuda
                  ? vops_confmat_cuda_count(&plan->cuda, plan->context, &plan->totals, &frame.truth,
                                            &frame.pred, &first_bad)

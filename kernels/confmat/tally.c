@@ -185,10 +185,3 @@ void vops_tally_drain(VopsTally *tally)
     drain_queue(tally);
     drain_grid(tally);
 }
-
-void vops_tally_count(VopsTally *tally, const VopsLabelSpan *span)
-{
-    for (int i = 0; i < span->length; i++)
-        vops_tally_add(tally, vops_load_label(span->truth, span->truth_type, i),
-                       vops_load_label(span->pred, span->pred_type, i), 1);
-}

@@ -7,6 +7,7 @@
 #include <pthread.h>
 
 #include "confmat/totals.h"
+#include "core/engine.h"
 
 enum {
     VOPS_TALLY_CACHE_BITS = 10,
@@ -114,5 +115,17 @@ bool vops_tally_narrow_avx2(VopsTally *tally, VopsLabelSpan *span);
 void vops_tally_count(VopsTally *tally, const VopsLabelSpan *span);
 void vops_tally_count_avx2(VopsTally *tally, const VopsLabelSpan *span);
 void vops_tally_count_noise_avx2(VopsTally *tally, const VopsLabelSpan *span);
-void vops_tally_count_bytes_avx512(VopsTally *tally, const VopsLabelSpan *span);
-void vops_tally_count_neon(VopsTally *tally, const VopsLabelSpan *span);
+
+typedef struct VopsConfmatEngine {
+    VopsEngine base;
+    void (*count)(VopsTally *tally, const VopsLabelSpan *span);
+    /* Makes it a span of bytes for count_bytes if it can, and says whether it did. May be NULL. */
+    bool (*narrow)(VopsTally *tally, VopsLabelSpan *span);
+    void (*count_bytes)(VopsTally *tally, const VopsLabelSpan *span);
+    VopsAddCells *add_cells;
+    bool takes_spaced_grids;
+} VopsConfmatEngine;
+
+extern const VopsEngine *const vops_confmat_engines[];
+extern const VopsConfmatEngine vops_confmat_scalar, vops_confmat_avx2, vops_confmat_avx512,
+    vops_confmat_neon;

@@ -131,3 +131,12 @@ void vops_tally_count_avx2(VopsTally *tally, const VopsLabelSpan *span)
     if (!is_counted)
         vops_tally_count_noise_avx2(tally, span);
 }
+
+const VopsConfmatEngine vops_confmat_avx2 = {
+    .base = {"confmat/avx2", VOPS_CPU_AVX2},
+    .count = vops_tally_count_avx2,
+    .narrow = vops_tally_narrow_avx2,
+    .count_bytes = vops_tally_count_avx2,
+    .add_cells = vops_totals_add_cells_avx2,
+    .takes_spaced_grids = true,
+};

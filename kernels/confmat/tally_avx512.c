@@ -296,7 +296,7 @@ static int count_noise(VopsTally *tally, VopsLabelSpan span)
     return count_fitting_blocks(tally, span);
 }
 
-void vops_tally_count_bytes_avx512(VopsTally *tally, const VopsLabelSpan *span)
+static void count_bytes(VopsTally *tally, const VopsLabelSpan *span)
 {
     if (!vops_tally_expects_noise(tally)) {
         RunEnds ends;
@@ -311,3 +311,11 @@ void vops_tally_count_bytes_avx512(VopsTally *tally, const VopsLabelSpan *span)
         vops_tally_count_noise_avx2(tally, &(VopsLabelSpan){span->truth + done, span->pred + done,
                                                             VOPS_U8, VOPS_U8, span->length - done});
 }
+
+const VopsConfmatEngine vops_confmat_avx512 = {
+    .base = {"confmat/avx512", VOPS_CPU_AVX512},
+    .count = vops_tally_count_avx2,
+    .narrow = vops_tally_narrow_avx2,
+    .count_bytes = count_bytes,
+    .add_cells = vops_totals_add_cells_avx512,
+};

@@ -36,7 +36,7 @@ VOPS_INLINE int count_run(VopsTally *tally, const VopsLabelSpan *span, int first
     return last + 1;
 }
 
-void vops_tally_count_neon(VopsTally *tally, const VopsLabelSpan *given)
+static void count_span(VopsTally *tally, const VopsLabelSpan *given)
 {
     const VopsLabelSpan span = *given;
     int index = 0, first = 0;
@@ -50,3 +50,10 @@ void vops_tally_count_neon(VopsTally *tally, const VopsLabelSpan *given)
     for (; index < span.length; index++)
         first = count_run(tally, &span, first, index);
 }
+
+const VopsConfmatEngine vops_confmat_neon = {
+    .base = {"confmat/neon", VOPS_CPU_NEON},
+    .count = count_span,
+    .add_cells = vops_totals_add_cells,
+    .takes_spaced_grids = true,
+};

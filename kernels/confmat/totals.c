@@ -48,26 +48,8 @@ VOPS_INLINE void margins_add(VopsMargins *margins, int id, uint64_t truth, uint6
 }
 
 /* In 32 bits, which hold VOPS_MAX_CLASSES cells of 16. */
-static uint32_t sum_cells(const uint16_t *cells, int count)
-{
-    uint32_t sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += cells[i];
-    return sum;
-}
-
-static uint32_t add_cells(uint64_t *row, uint32_t *predicted, const uint16_t *cells, int count,
-                          bool undoing)
-{
-    const uint32_t sum = sum_cells(cells, count);
-    for (int i = 0; sum > 0 && i < count; i++) {
-        row[i] += undoing ? -(uint64_t)cells[i] : cells[i];
-        predicted[i] += cells[i];
-    }
-    return sum;
-}
-
-VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params)
+VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params,
+                            VopsAddCells *add_cells)
 {
     const int limit = params->classes ? params->classes : VOPS_MAX_CLASSES;
     *totals = (VopsConfmatTotals){
@@ -147,7 +129,7 @@ void vops_totals_record_grid(VopsConfmatTotals *totals, const uint16_t *cells, i
     const int classes = side - 1;
     uint32_t predicted[VOPS_MAX_CLASSES];
     memset(predicted, 0, vops_round_up(classes, COUNTS_PER_LINE) * sizeof *predicted);
-    open->ignored += sum_cells(cells, side);
+    open->ignored += vops_sum_cells(cells, side);
     for (int truth = 0; truth < classes; truth++) {
         const uint16_t *row = cells + (truth + 1) * side + 1;
         const uint32_t support =

@@ -22,6 +22,11 @@ typedef struct VopsMargins {
     int n_present;
 } VopsMargins;
 
+/* Adds a grid's cells to a row of the matrix, and to the counts of what is predicted, and gives
+ * their sum. If that is 0 the row is not touched, and so takes no memory. */
+typedef uint32_t VopsAddCells(uint64_t *row, uint32_t *predicted, const uint16_t *cells, int count,
+                              bool undoing);
+
 typedef struct VopsConfmatTotals {
     VopsConfmatParams params;
     int limit; /* labels below it are classes */
@@ -31,10 +36,7 @@ typedef struct VopsConfmatTotals {
     VopsMargins total, last, open;
     bool refused; /* the open frame holds a label outside the classes */
     bool undoing; /* what is recorded is taken out of the matrix */
-    /* Adds a grid's cells to a row of the matrix, and to the counts of what is predicted, and gives
-     * their sum. If that is 0 the row is not touched, and so takes no memory. */
-    uint32_t (*add_cells)(uint64_t *row, uint32_t *predicted, const uint16_t *cells, int count,
-                          bool undoing);
+    VopsAddCells *add_cells;
 } VopsConfmatTotals;
 
 VOPS_INLINE int32_t vops_float_label(float value)
@@ -74,6 +76,14 @@ VOPS_INLINE bool vops_rows_join(const VopsImage *image)
     return (size_t)image->row_stride == vops_row_samples(shape) * vops_type_size(shape->type);
 }
 
+static inline uint32_t vops_sum_cells(const uint16_t *cells, int count)
+{
+    uint32_t sum = 0;
+    for (int i = 0; i < count; i++)
+        sum += cells[i];
+    return sum;
+}
+
 static inline bool vops_totals_ignores(const VopsConfmatTotals *totals, int32_t label)
 {
     return totals->params.has_ignore_index && label == totals->params.ignore_index;
@@ -84,7 +94,8 @@ static inline bool vops_totals_accepts(const VopsConfmatTotals *totals, int32_t 
     return (uint32_t)label < (uint32_t)totals->limit || vops_totals_ignores(totals, label);
 }
 
-VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params);
+VopsStatus vops_totals_init(VopsConfmatTotals *totals, const VopsConfmatParams *params,
+                            VopsAddCells *add_cells);
 void vops_totals_free(VopsConfmatTotals *totals);
 void vops_totals_reset(VopsConfmatTotals *totals);
 
@@ -94,10 +105,7 @@ void vops_totals_record(VopsConfmatTotals *totals, const VopsPairCount *pairs, s
 /* The same for a whole grid, laid out as for vops_grid_pair. Up to 7 cells past it may be read. */
 void vops_totals_record_grid(VopsConfmatTotals *totals, const uint16_t *cells, int side);
 
-uint32_t vops_totals_add_cells_avx2(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
-                                    int count, bool undoing);
-uint32_t vops_totals_add_cells_avx512(uint64_t *row, uint32_t *predicted, const uint16_t *cells,
-                                      int count, bool undoing);
+VopsAddCells vops_totals_add_cells, vops_totals_add_cells_avx2, vops_totals_add_cells_avx512;
 
 /* Ends the open frame, which becomes the last one. */
 void vops_totals_commit(VopsConfmatTotals *totals);

@@ -5,6 +5,7 @@
 #include <visionops/context.h>
 
 #include "core/arith.h"
+#include "core/engine.h"
 
 enum {
     /* A slide makes this many rows of this many bytes at once, and is never given less. */
@@ -80,7 +81,6 @@ typedef struct ConvCosts {
 } ConvCosts;
 
 typedef struct ConvDsp {
-    VopsImplementation implementation;
     ConvCosts costs;
     void (*load)(const ConvCopy *copy);
     void (*load_fixed)(const ConvCopy *copy); /* NULL if slide has no fixed point */
@@ -95,17 +95,22 @@ typedef struct ConvDsp {
     void (*transform)(const ConvTransform *job);
 } ConvDsp;
 
-void vops_conv_dsp_init(ConvDsp *dsp, unsigned cpu);
+/* Every engine has all three methods. Its costs decide which of them a plan uses. */
+typedef struct VopsConvEngine {
+    VopsEngine base;
+    void (*init)(ConvDsp *dsp);
+} VopsConvEngine;
+
+extern const VopsEngine *const vops_conv_engines[];
+extern const VopsConvEngine vops_conv_scalar, vops_conv_avx2, vops_conv_avx512, vops_conv_neon;
+
 void vops_conv_transform_portable(const ConvTransform *job);
 
-void vops_conv_dsp_init_avx2(ConvDsp *dsp);
 void vops_conv_slide_avx2(const ConvSlide *slide);
 void vops_conv_transform_avx2(const ConvTransform *job);
 
-void vops_conv_dsp_widen_avx512(ConvDsp *dsp);
 void vops_conv_transform_avx512(const ConvTransform *job);
 
-void vops_conv_dsp_init_neon(ConvDsp *dsp);
 void vops_conv_slide_neon(const ConvSlide *slide);
 void vops_conv_transform_neon(const ConvTransform *job);
 

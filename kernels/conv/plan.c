@@ -8,6 +8,19 @@
 #include "conv/tile.h"
 #include "core/status.h"
 
+/* clang-format off */
+const VopsEngine *const vops_conv_engines[] = {
+#if VOPS_ARCH_X86
+    &vops_conv_avx512.base,
+    &vops_conv_avx2.base,
+#elif VOPS_ARCH_ARM
+    &vops_conv_neon.base,
+#endif
+    &vops_conv_scalar.base,
+    NULL,
+};
+/* clang-format on */
+
 static VopsStatus accept_sources(VopsConv *plan, const int *sources)
 {
     const VopsShape *dst = &plan->dst;
@@ -112,8 +125,10 @@ static VopsStatus offer_fft(VopsConv *plan)
 static VopsStatus choose_method(VopsConv *plan, VopsConvMethod asked)
 {
     const bool any = asked == VOPS_CONV_AUTO;
-    /* A GPU takes the weights and the spectrum that the plain code makes. */
-    vops_conv_dsp_init(&plan->dsp, plan->context->cuda ? 0 : plan->context->cpu);
+    /* A CUDA context has no CPU flags, so a GPU takes the scalar code's weights and spectrum. */
+    plan->engine =
+        (const VopsConvEngine *)vops_engine_choose(plan->context, vops_conv_engines, NULL);
+    plan->engine->init(&plan->dsp);
     VOPS_TRY(map_columns(plan));
     if (any || asked == VOPS_CONV_DIRECT)
         VOPS_TRY(offer_slides(plan, VOPS_CONV_DIRECT));
@@ -160,10 +175,11 @@ VopsStatus vops_conv_run(VopsConv *plan, const VopsImage *src, const VopsImage *
     VopsImage input, output;
     VOPS_TRY(vops_image_accept(src, &plan->src, context->memory, "the source", &input));
     VOPS_TRY(vops_image_accept(dst, &plan->dst, context->memory, "the output", &output));
-    if (context->cuda)
+    if (context->cuda) {
+        context->last_engine = "conv/cuda";
         return vops_conv_cuda_run(plan, &input, &output);
-    context->implementation = plan->dsp.implementation;
-    context->used_avx512 |= plan->dsp.fft_lanes == 16;
+    }
+    vops_engine_note(context, &plan->engine->base);
     return vops_conv_run_tiles(plan, &input, &output);
 }
 

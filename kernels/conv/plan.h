@@ -40,6 +40,7 @@ struct VopsConv {
     int *sources; /* NULL unless given */
     int *columns; /* the source's column for each of the whole output's window; -1 = neutral */
     VopsConvMethod method;
+    const VopsConvEngine *engine;
     ConvDsp dsp;
     ConvTiling tiling;
     ConvSlides slides;

@@ -130,10 +130,9 @@ static void load_fixed(const ConvCopy *copy)
     }
 }
 
-void vops_conv_dsp_init_avx2(ConvDsp *dsp)
+static void init(ConvDsp *dsp)
 {
     *dsp = (ConvDsp){
-        .implementation = VOPS_IMPLEMENTATION_AVX2,
         .costs =
             {.byte = 0.08, .shuffle = 0.3, .tap = 0.025, .fixed_tap = 0.0155, .fft_level = 0.085},
         .load = load,
@@ -146,3 +145,5 @@ void vops_conv_dsp_init_avx2(ConvDsp *dsp)
         .transform = vops_conv_transform_avx2,
     };
 }
+
+const VopsConvEngine vops_conv_avx2 = {{"conv/avx2", VOPS_CPU_AVX2}, init};

@@ -34,10 +34,9 @@ static void load_fixed(const ConvCopy *copy)
     }
 }
 
-void vops_conv_dsp_init_neon(ConvDsp *dsp)
+static void init(ConvDsp *dsp)
 {
     *dsp = (ConvDsp){
-        .implementation = VOPS_IMPLEMENTATION_NEON,
         /* Not measured: those of AVX2, with arithmetic on vectors of half the width. */
         .costs = {.byte = 0.12, .shuffle = 0.3, .tap = 0.05, .fixed_tap = 0.031, .fft_level = 0.17},
         .load = load,
@@ -50,3 +49,5 @@ void vops_conv_dsp_init_neon(ConvDsp *dsp)
         .transform = vops_conv_transform_neon,
     };
 }
+
+const VopsConvEngine vops_conv_neon = {{"conv/neon", VOPS_CPU_NEON}, init};

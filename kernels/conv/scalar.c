@@ -1,6 +1,5 @@
 /* The inner loops in plain C: the definition of what the SIMD ones do. */
 #include "conv/dsp.h"
-#include "core/cpu.h"
 
 static void load(const ConvCopy *copy)
 {
@@ -60,10 +59,9 @@ static void slide_floats(const ConvSlide *slide)
     }
 }
 
-void vops_conv_dsp_init(ConvDsp *dsp, unsigned cpu)
+static void init(ConvDsp *dsp)
 {
     *dsp = (ConvDsp){
-        .implementation = VOPS_IMPLEMENTATION_SCALAR,
         .costs = {.byte = 0.5, .shuffle = 1, .tap = 1, .fft_level = 0.2},
         .load = load,
         .store = store,
@@ -73,15 +71,6 @@ void vops_conv_dsp_init(ConvDsp *dsp, unsigned cpu)
         .fft_lanes = 4,
         .transform = vops_conv_transform_portable,
     };
-#if VOPS_ARCH_X86
-    if (cpu & VOPS_CPU_AVX2)
-        vops_conv_dsp_init_avx2(dsp);
-    if (cpu & VOPS_CPU_AVX512)
-        vops_conv_dsp_widen_avx512(dsp);
-#elif VOPS_ARCH_ARM
-    if (cpu & VOPS_CPU_NEON)
-        vops_conv_dsp_init_neon(dsp);
-#else
-    (void)cpu;
-#endif
 }
+
+const VopsConvEngine vops_conv_scalar = {{"conv/scalar", 0}, init};

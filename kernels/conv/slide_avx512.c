@@ -62,8 +62,9 @@ static void slide(const ConvSlide *slide)
         slide_any(slide);
 }
 
-void vops_conv_dsp_widen_avx512(ConvDsp *dsp)
+static void init(ConvDsp *dsp)
 {
+    vops_conv_avx2.init(dsp);
     dsp->costs.tap *= 0.55;
     dsp->costs.fixed_tap *= 0.55;
     dsp->costs.fft_level *= 0.6;
@@ -71,3 +72,5 @@ void vops_conv_dsp_widen_avx512(ConvDsp *dsp)
     dsp->fft_lanes = 16;
     dsp->transform = vops_conv_transform_avx512;
 }
+
+const VopsConvEngine vops_conv_avx512 = {{"conv/avx512", VOPS_CPU_AVX512}, init};

@@ -52,9 +52,8 @@ VopsStatus vops_context_create(VopsContext **context, const VopsContextParams *p
     if (!made)
         return VOPS_ERROR_MEMORY;
     made->cpu = params->backend == VOPS_BACKEND_CPU ? vops_cpu_flags() : 0;
-    made->implementation = made->cpu & VOPS_CPU_AVX2   ? VOPS_IMPLEMENTATION_AVX2
-                           : made->cpu & VOPS_CPU_NEON ? VOPS_IMPLEMENTATION_NEON
-                                                       : VOPS_IMPLEMENTATION_SCALAR;
+    made->implementation = vops_cpu_implementation(made->cpu);
+    made->last_engine = "none";
     made->nanos_per_thread = NANOS_PER_THREAD;
     vops_context_set_threads(made, params->threads);
     if (params->backend == VOPS_BACKEND_CUDA) {
@@ -88,6 +87,11 @@ void vops_context_set_threads(VopsContext *context, int threads)
 VopsImplementation vops_context_implementation(const VopsContext *context)
 {
     return context->implementation;
+}
+
+const char *vops_context_last_engine(const VopsContext *context)
+{
+    return context->last_engine;
 }
 
 const char *vops_implementation_name(VopsImplementation implementation)

@@ -13,6 +13,7 @@ typedef struct VopsScratch {
 } VopsScratch;
 
 typedef struct VopsCuda VopsCuda;
+typedef struct VopsEngine VopsEngine;
 
 struct VopsContext {
     unsigned cpu;      /* the VOPS_CPU_* flags that plans may use */
@@ -20,8 +21,9 @@ struct VopsContext {
     VopsCuda *cuda;    /* NULL on the CPU */
     int threads;
     double nanos_per_thread;           /* the least work that is worth waking a thread for */
-    VopsImplementation implementation; /* each run sets it, from the table of functions it used */
-    bool used_avx512;                  /* a run that chose such code sets it, and tests clear it */
+    VopsImplementation implementation; /* of the last run */
+    const char *last_engine;
+    const VopsEngine *forced_engine; /* set only by tests; see vops_engine_choose */
     VopsScratch scratch[VOPS_MAX_THREADS];
 };
 

@@ -19,7 +19,7 @@ struct VopsArgmax {
 
 typedef struct Run {
     const VopsArgmax *plan;
-    const VopsLabelsDsp *dsp;
+    const VopsLabelsEngine *engine;
     VopsImage src;
     VopsPlane dst;
 } Run;
@@ -108,7 +108,7 @@ static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
     const Run *run = arg;
     for (int y = begin; y < end; y++) {
         const VopsLogitRow row = logit_row(&run->src, y);
-        run->dsp->argmax(&run->plan->spec, &row, worker->scratch);
+        run->engine->argmax(&run->plan->spec, &row, worker->scratch);
         vops_labels_store(worker->scratch, row.width, run->plan->dst.type,
                           vops_plane_row(&run->dst, y), 0);
     }
@@ -126,7 +126,7 @@ static const float *unpacked_row(const Run *run, RowPair *pair, int y)
     float *planes = pair->planes[y % 2];
     if (pair->held[y % 2] != y) {
         const VopsLogitRow row = logit_row(&run->src, y);
-        run->dsp->unpack(&row, plan->src.channels, planes, plan->pitch);
+        run->engine->unpack(&row, plan->src.channels, planes, plan->pitch);
         /* The last column is its own right neighbour. */
         for (int c = 0; c < plan->src.channels; c++)
             planes[c * plan->pitch + row.width] = planes[c * plan->pitch + row.width - 1];
@@ -144,11 +144,12 @@ static void resize_band(const Run *run, RowPair *pair, int y, int top, int botto
                             unpacked_row(run, pair, vops_min(y + 1, plan->src.height - 1))};
     for (int x = 0; x < plan->dst.width; x += VOPS_LABELS_STRIP) {
         for (int i = 0; i < 2; i++)
-            run->dsp->stretch(rows[i], plan->pitch, plan->src.channels,
-                              &plan->strips[x / VOPS_LABELS_STRIP], pair->strips[i]);
+            run->engine->stretch(rows[i], plan->pitch, plan->src.channels,
+                                 &plan->strips[x / VOPS_LABELS_STRIP], pair->strips[i]);
         for (int row = top; row < bottom; row++) {
             uint16_t ids[VOPS_LABELS_STRIP];
-            run->dsp->blend(&plan->spec, pair->strips[0], pair->strips[1], weights[row - top], ids);
+            run->engine->blend(&plan->spec, pair->strips[0], pair->strips[1], weights[row - top],
+                               ids);
             vops_labels_store(ids, vops_min(VOPS_LABELS_STRIP, plan->dst.width - x), plan->dst.type,
                               vops_plane_row(&run->dst, row), x);
         }
@@ -185,7 +186,7 @@ VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsIma
 {
     Run run = {.plan = plan};
     VopsImage ids;
-    VOPS_TRY(vops_labels_pick_dsp(plan->context, &run.dsp));
+    VOPS_TRY(vops_labels_choose_engine(plan->context, &run.engine));
     VOPS_TRY(vops_image_accept(src, &plan->src, VOPS_HOST, "the logits", &run.src));
     VOPS_TRY(vops_image_accept(dst, &plan->dst, VOPS_HOST, "the output", &ids));
     run.dst = vops_image_plane(&ids, 0);

@@ -28,7 +28,7 @@ struct VopsPalette {
 };
 
 typedef struct Run {
-    const VopsLabelsDsp *dsp;
+    const VopsLabelsEngine *engine;
     const uint16_t *table; /* or else: */
     const VopsPalette *palette;
     const int *places;
@@ -97,7 +97,7 @@ static bool look_up_row(const Run *run, const uint8_t *from, uint8_t *to)
     int all_ids = 0; /* UNKNOWN alone makes it negative */
     for (int x = 0; x < width;) {
         const int length =
-            run->dsp->run_length(from + x * run->pixel_bytes, run->pixel_bytes, width - x);
+            run->engine->run_length(from + x * run->pixel_bytes, run->pixel_bytes, width - x);
         if (length > SHORT_RUN) {
             const int id = id_at(run, from, x);
             fill(run, to, x, length, id);
@@ -128,7 +128,7 @@ static VopsStatus look_up(VopsContext *context, Run *run, const VopsShape *src_s
 {
     VopsShape dst_shape;
     VopsImage from, to;
-    VOPS_TRY(vops_labels_pick_dsp(context, &run->dsp));
+    VOPS_TRY(vops_labels_choose_engine(context, &run->engine));
     VOPS_TRY(vops_labels_accept_shape(&dst->shape, "the output", &dst_shape));
     dst_shape.width = src_shape->width;
     dst_shape.height = src_shape->height;

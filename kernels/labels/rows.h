@@ -3,6 +3,7 @@
 
 #include <visionops/labels.h>
 
+#include "core/engine.h"
 #include "core/image.h"
 
 enum {
@@ -30,8 +31,8 @@ typedef struct VopsStripTaps {
     float weight[VOPS_LABELS_STRIP];
 } VopsStripTaps;
 
-typedef struct VopsLabelsDsp {
-    VopsImplementation implementation;
+typedef struct VopsLabelsEngine {
+    VopsEngine base;
     void (*argmax)(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t *ids);
     /* To floats, with one channel after the other, pitch apart. */
     void (*unpack)(const VopsLogitRow *row, int channels, float *planes, int pitch);
@@ -43,14 +44,15 @@ typedef struct VopsLabelsDsp {
                   uint16_t *ids);
     /* How many of the first pixels equal the very first; at least 1, and any fewer will do. */
     int (*run_length)(const uint8_t *pixels, int pixel_bytes, int count);
-} VopsLabelsDsp;
+} VopsLabelsEngine;
 
-extern const VopsLabelsDsp vops_labels_scalar;
-extern const VopsLabelsDsp vops_labels_avx2;
-extern const VopsLabelsDsp vops_labels_neon;
+extern const VopsEngine *const vops_labels_engines[];
+extern const VopsLabelsEngine vops_labels_scalar;
+extern const VopsLabelsEngine vops_labels_avx2;
+extern const VopsLabelsEngine vops_labels_neon;
 
-/* Fails on a device. Notes in the context which table it gives. */
-VopsStatus vops_labels_pick_dsp(VopsContext *context, const VopsLabelsDsp **dsp);
+/* Fails on a device. Notes in the context which engine it gives. */
+VopsStatus vops_labels_choose_engine(VopsContext *context, const VopsLabelsEngine **engine);
 
 /* Checks and resolves the shape of some ids. */
 VopsStatus vops_labels_accept_shape(const VopsShape *given, const char *role, VopsShape *resolved);

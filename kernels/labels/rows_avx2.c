@@ -54,6 +54,6 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
 
 #include "labels/vectors.h"
 
-const VopsLabelsDsp vops_labels_avx2 = {
-    VOPS_IMPLEMENTATION_AVX2, argmax, unpack, stretch, blend, run_length,
+const VopsLabelsEngine vops_labels_avx2 = {
+    {"labels/avx2", VOPS_CPU_AVX2}, argmax, unpack, stretch, blend, run_length,
 };

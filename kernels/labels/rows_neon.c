@@ -54,6 +54,6 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
 
 #include "labels/vectors.h"
 
-const VopsLabelsDsp vops_labels_neon = {
-    VOPS_IMPLEMENTATION_NEON, argmax, unpack, stretch, blend, run_length,
+const VopsLabelsEngine vops_labels_neon = {
+    {"labels/neon", VOPS_CPU_NEON}, argmax, unpack, stretch, blend, run_length,
 };

@@ -1,11 +1,7 @@
-/* The scalar definitions, and the choice between them and their faster forms. */
-#include "labels/rows.h"
-
+/* The scalar definitions of the label functions. */
 #include <math.h>
 
-#include "core/context.h"
-#include "core/cpu.h"
-#include "core/status.h"
+#include "labels/rows.h"
 
 static float widen_half(uint16_t bits)
 {
@@ -82,30 +78,6 @@ static int run_length(const uint8_t *pixels, int pixel_bytes, int count)
     return 1 + same / pixel_bytes;
 }
 
-const VopsLabelsDsp vops_labels_scalar = {
-    VOPS_IMPLEMENTATION_SCALAR, argmax, unpack, stretch, blend, run_length,
+const VopsLabelsEngine vops_labels_scalar = {
+    {"labels/scalar", 0}, argmax, unpack, stretch, blend, run_length,
 };
-
-VopsStatus vops_labels_pick_dsp(VopsContext *context, const VopsLabelsDsp **dsp)
-{
-    if (context->memory != VOPS_HOST)
-        return VOPS_FAIL(VOPS_ERROR_INVALID, "labels are made on the CPU only");
-    *dsp = &vops_labels_scalar;
-#if VOPS_ARCH_X86
-    if (context->cpu & VOPS_CPU_AVX2)
-        *dsp = &vops_labels_avx2;
-#elif VOPS_ARCH_ARM
-    if (context->cpu & VOPS_CPU_NEON)
-        *dsp = &vops_labels_neon;
-#endif
-    context->implementation = (*dsp)->implementation;
-    return VOPS_OK;
-}
-
-VopsStatus vops_labels_accept_shape(const VopsShape *given, const char *role, VopsShape *resolved)
-{
-    VOPS_TRY(vops_shape_accept(given, role, resolved));
-    if (resolved->type == VOPS_F32 || resolved->channels != 1 || resolved->batch != 1)
-        return VOPS_FAIL(VOPS_ERROR_INVALID, "%s must be one plane of uint8 or uint16", role);
-    return VOPS_OK;
-}

@@ -1,4 +1,4 @@
-/* The functions of a VopsLabelsDsp, written once for any vector. Each lane of a vector
+/* The functions of a VopsLabelsEngine, written once for any vector. Each lane of a vector
  * searches one pixel's channels, so no step has to look across the lanes.
  *
  * The including file defines Lanes, a vector of floats that takes C's operators, and

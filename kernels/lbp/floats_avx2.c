@@ -128,13 +128,18 @@ static void make_rings(VopsLbpRings *rings, const VopsLbpSpec *spec)
             rings->turned[steps][slot] = PLACE_IN_SLOT[(PLACE_IN_SLOT[slot] + steps) % 8];
 }
 
-void vops_lbp_init_floats_avx2(VopsLbp *plan)
+static bool suits(const void *job)
 {
-    const VopsLbpSpec *spec = &plan->spec;
-    if (spec->src.type == VOPS_F32 && vops_plane_channels(&spec->src) == 1 && spec->size == 3 &&
-        spec->padding == 0 && spec->columns > 1 && spec->output == VOPS_LBP_PIXELS &&
-        spec->tie_break == VOPS_LBP_TIE_FIRST) {
-        make_rings(&plan->rings, spec);
-        plan->dsp.windows = windows;
-    }
+    const VopsLbpSpec *spec = job;
+    return spec->src.type == VOPS_F32 && vops_plane_channels(&spec->src) == 1 && spec->size == 3 &&
+           spec->padding == 0 && spec->columns > 1 && spec->output == VOPS_LBP_PIXELS &&
+           spec->tie_break == VOPS_LBP_TIE_FIRST;
 }
+
+static void prepare(VopsLbp *plan)
+{
+    make_rings(&plan->rings, &plan->spec);
+    plan->dsp = (VopsLbpDsp){.nanos_per_sample = 0.4, .windows = windows};
+}
+
+const VopsLbpEngine vops_lbp_floats_avx2 = {{"lbp/floats-avx2", VOPS_CPU_AVX2, suits}, prepare};

@@ -128,16 +128,16 @@ VOPS_INLINE bool any_set(Bytes mask)
 
 #include "lbp/groups.h"
 
-void vops_lbp_init_avx2(VopsLbp *plan)
+static void prepare(VopsLbp *plan)
 {
     const VopsLbpSpec *spec = &plan->spec;
     vops_lbp_lanes_init(&plan->lanes, spec, LANES);
     plan->dsp = (VopsLbpDsp){
-        .implementation = VOPS_IMPLEMENTATION_AVX2,
         .nanos_per_sample = 0.1 * (double)vops_sample_size(spec->src.type),
         .scratch_bytes = vops_lbp_lanes_scratch(&plan->lanes),
         .windows = vops_lbp_walk_groups,
         .groups = groups_function(spec, &plan->lanes),
     };
-    vops_lbp_init_floats_avx2(plan);
 }
+
+const VopsLbpEngine vops_lbp_groups_avx2 = {{"lbp/groups-avx2", VOPS_CPU_AVX2}, prepare};

@@ -125,10 +125,12 @@ VOPS_INLINE bool any_set(Bytes mask)
 
 #include "lbp/groups.h"
 
-void vops_lbp_init_neon(VopsLbp *plan)
+static void prepare(VopsLbp *plan)
 {
     vops_lbp_lanes_init(&plan->lanes, &plan->spec, LANES);
-    plan->dsp = (VopsLbpDsp){VOPS_IMPLEMENTATION_NEON, 0.3 * vops_type_size(plan->spec.src.type),
+    plan->dsp = (VopsLbpDsp){0.3 * vops_type_size(plan->spec.src.type),
                              vops_lbp_lanes_scratch(&plan->lanes), vops_lbp_walk_groups,
                              groups_function(&plan->spec, &plan->lanes)};
 }
+
+const VopsLbpEngine vops_lbp_groups_neon = {{"lbp/groups-neon", VOPS_CPU_NEON}, prepare};

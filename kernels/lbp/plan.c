@@ -1,11 +1,24 @@
 /* The LBP plan: its geometry and tables, and a run's walk over bands of rows. */
 #include <stdlib.h>
 
-#include "core/cpu.h"
 #include "core/parallel.h"
 #include "core/status.h"
 #include "lbp/lbp_cuda.h"
 #include "lbp/plan.h"
+
+/* clang-format off */
+const VopsEngine *const vops_lbp_engines[] = {
+#if VOPS_ARCH_X86
+    &vops_lbp_rows_avx512.base,
+    &vops_lbp_floats_avx2.base,
+    &vops_lbp_groups_avx2.base,
+#elif VOPS_ARCH_ARM
+    &vops_lbp_groups_neon.base,
+#endif
+    &vops_lbp_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 static VopsStatus check_params(const VopsLbpParams *params, int size)
 {
@@ -137,16 +150,8 @@ VopsStatus vops_lbp_create(VopsLbp **plan, VopsContext *context, const VopsLbpPa
         return VOPS_ERROR_MEMORY;
     made->context = context;
     made->spec = spec;
-    vops_lbp_init_scalar(made);
-#if VOPS_ARCH_X86
-    if (context->cpu & VOPS_CPU_AVX2)
-        vops_lbp_init_avx2(made);
-    if (context->cpu & VOPS_CPU_AVX512)
-        vops_lbp_init_avx512(made);
-#elif VOPS_ARCH_ARM
-    if (context->cpu & VOPS_CPU_NEON)
-        vops_lbp_init_neon(made);
-#endif
+    made->engine = (const VopsLbpEngine *)vops_engine_choose(context, vops_lbp_engines, &spec);
+    made->engine->prepare(made);
     const VopsStatus status = context->cuda ? vops_lbp_init_cuda(made) : VOPS_OK;
     if (status == VOPS_OK)
         *plan = made;
@@ -275,8 +280,10 @@ VopsStatus vops_lbp_run(VopsLbp *plan, const VopsImage *src, const VopsImage *ds
     VOPS_TRY(vops_image_accept(dst, &spec->dst, context->memory, "the output", &run.dst));
     if (src->data == dst->data)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "the output cannot be the source itself");
-    if (context->cuda)
+    if (context->cuda) {
+        context->last_engine = "lbp/cuda";
         return vops_lbp_run_cuda(plan, &run.src, &run.dst);
+    }
 
     const double windows =
         (double)spec->columns * spec->rows * spec->src.channels * spec->src.batch;
@@ -288,7 +295,6 @@ VopsStatus vops_lbp_run(VopsLbp *plan, const VopsImage *src, const VopsImage *ds
         .run = run_bands,
         .arg = &run,
     };
-    context->implementation = plan->dsp.implementation;
-    context->used_avx512 |= plan->permutes.windows > 0;
+    vops_engine_note(context, &plan->engine->base);
     return vops_parallel_run(context, &job);
 }

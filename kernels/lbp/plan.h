@@ -1,12 +1,11 @@
 /* The inside of an LBP plan. */
 #pragma once
 
-#include "core/context.h"
+#include "core/engine.h"
 #include "cuda/runtime.h"
 #include "lbp/lanes.h"
 
 typedef struct VopsLbpDsp {
-    VopsImplementation implementation;
     double nanos_per_sample; /* in a window */
     size_t scratch_bytes;
     /* Writes the output of the rows of windows [top, bottom), in every channel of one plane. */
@@ -30,13 +29,19 @@ typedef struct VopsLbpMix {
 /* A row of windows fills as many vectors as a window has columns. split[x] makes column x of the
  * windows from those vectors, and join[j] vector j from the columns. */
 typedef struct VopsLbpPermutes {
-    int windows; /* in a vector; 0 if this code is not in use */
+    int windows; /* in a vector */
     VopsLbpMix split[VOPS_LBP_MAX_SIZE], join[VOPS_LBP_MAX_SIZE];
 } VopsLbpPermutes;
+
+typedef struct VopsLbpEngine {
+    VopsEngine base;                /* its job is the VopsLbpSpec */
+    void (*prepare)(VopsLbp *plan); /* fills in dsp, and the tables that it uses */
+} VopsLbpEngine;
 
 struct VopsLbp {
     VopsContext *context;
     VopsLbpSpec spec;
+    const VopsLbpEngine *engine;
     VopsLbpDsp dsp;
     VopsLbpLanes lanes;
     VopsLbpRings rings;
@@ -45,13 +50,9 @@ struct VopsLbp {
     VopsCudaBuffer tables;
 };
 
-void vops_lbp_init_scalar(VopsLbp *plan);
-void vops_lbp_init_avx2(VopsLbp *plan);
-void vops_lbp_init_neon(VopsLbp *plan);
-
-/* These replace `windows` if the plan is one that they are faster for. */
-void vops_lbp_init_floats_avx2(VopsLbp *plan);
-void vops_lbp_init_avx512(VopsLbp *plan);
+extern const VopsEngine *const vops_lbp_engines[];
+extern const VopsLbpEngine vops_lbp_scalar, vops_lbp_groups_avx2, vops_lbp_floats_avx2,
+    vops_lbp_rows_avx512, vops_lbp_groups_neon;
 
 /* The code of a pattern after so many steps. */
 uint8_t vops_lbp_code(int pattern, int steps);

@@ -261,15 +261,20 @@ static void make_permutes(VopsLbpPermutes *permutes, int size, int pixel_bytes)
     }
 }
 
-void vops_lbp_init_avx512(VopsLbp *plan)
+static bool suits(const void *job)
+{
+    const VopsLbpSpec *spec = job;
+    return spec->stride == spec->size && spec->output == VOPS_LBP_PIXELS &&
+           spec->tie_break == VOPS_LBP_TIE_FIRST;
+}
+
+static void prepare(VopsLbp *plan)
 {
     const VopsLbpSpec *spec = &plan->spec;
     const int sample_bytes = vops_type_size(spec->src.type);
     const int pixel_bytes = vops_plane_channels(&spec->src) * sample_bytes;
-    if (spec->stride != spec->size || spec->output != VOPS_LBP_PIXELS ||
-        spec->tie_break != VOPS_LBP_TIE_FIRST)
-        return;
     make_permutes(&plan->permutes, spec->size, vops_min(pixel_bytes, VECTOR));
-    plan->dsp.windows = windows;
-    plan->dsp.nanos_per_sample = 0.04 * sample_bytes;
+    plan->dsp = (VopsLbpDsp){.nanos_per_sample = 0.04 * sample_bytes, .windows = windows};
 }
+
+const VopsLbpEngine vops_lbp_rows_avx512 = {{"lbp/rows-avx512", VOPS_CPU_AVX512, suits}, prepare};

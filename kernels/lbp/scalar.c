@@ -45,7 +45,9 @@ static void windows(const VopsLbp *plan, const VopsPlane *src, const VopsPlane *
     }
 }
 
-void vops_lbp_init_scalar(VopsLbp *plan)
+static void prepare(VopsLbp *plan)
 {
-    plan->dsp = (VopsLbpDsp){VOPS_IMPLEMENTATION_SCALAR, 3, 0, windows, NULL};
+    plan->dsp = (VopsLbpDsp){3, 0, windows, NULL};
 }
+
+const VopsLbpEngine vops_lbp_scalar = {{"lbp/scalar", 0}, prepare};

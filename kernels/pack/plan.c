@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "core/cpu.h"
 #include "core/parallel.h"
 #include "core/status.h"
 #include "pack/pack_cuda.h"
@@ -13,23 +12,20 @@ static const double NANOS_PER_BYTE = 0.05;
 
 typedef struct Run {
     const VopsPackTask *task;
-    const VopsPackDsp *dsp;
+    const VopsPackEngine *engine;
 } Run;
 
-static const VopsPackDsp *pick_dsp(unsigned cpu, const VopsPackTask *task)
-{
+/* clang-format off */
+const VopsEngine *const vops_pack_engines[] = {
 #if VOPS_ARCH_X86
-    if (cpu & VOPS_CPU_AVX2)
-        return &vops_pack_avx2;
+    &vops_pack_avx2.base,
 #elif VOPS_ARCH_ARM
-    /* Copying and filling are left to libc. */
-    if (cpu & VOPS_CPU_NEON && task->kind != VOPS_PACK_COPY && task->kind != VOPS_PACK_FILL)
-        return &vops_pack_neon;
+    &vops_pack_neon.base,
 #endif
-    (void)cpu;
-    (void)task;
-    return &vops_pack_scalar;
-}
+    &vops_pack_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 /* Writes one pixel, and doubles what is written until the row is full. */
 static void fill_row(const VopsShape *shape, const double *values, uint8_t *row)
@@ -70,14 +66,14 @@ static void pack_rows(const Run *run, int plane, int top, int bottom)
         if (task->kind == VOPS_PACK_COPY)
             memmove(to, from, bytes);
         else if (task->kind == VOPS_PACK_SHIFT)
-            run->dsp->shift(from, to, count, task->bits);
+            run->engine->shift(from, to, count, task->bits);
         else if (task->kind == VOPS_PACK_SWAP_BYTES)
-            run->dsp->swap_bytes(from, to, count);
+            run->engine->swap_bytes(from, to, count);
         else if (task->kind == VOPS_PACK_SPLIT_422)
-            run->dsp->split_422(from, to, row_of(&task->chroma, plane, y), count, task->order);
+            run->engine->split_422(from, to, row_of(&task->chroma, plane, y), count, task->order);
         else
-            run->dsp->merge_422(from, row_of(&task->chroma, plane, y), to, task->src.shape.width,
-                                task->order);
+            run->engine->merge_422(from, row_of(&task->chroma, plane, y), to, task->src.shape.width,
+                                   task->order);
     }
 }
 
@@ -93,11 +89,14 @@ static void pack_units(void *arg, int begin, int end, const VopsWorker *worker)
 
 static VopsStatus run_task(VopsContext *context, const VopsPackTask *task)
 {
-    if (context->cuda)
+    if (context->cuda) {
+        context->last_engine = "pack/cuda";
         return vops_pack_run_cuda(context, task);
+    }
     const VopsShape *shape = &task->dst.shape;
-    Run run = {task, pick_dsp(context->cpu, task)};
-    context->implementation = run.dsp->implementation;
+    const VopsEngine *engine = vops_engine_choose(context, vops_pack_engines, task);
+    vops_engine_note(context, engine);
+    Run run = {task, (const VopsPackEngine *)engine};
     return vops_parallel_run(context, &(VopsJob){
                                           .count = vops_plane_count(shape) * shape->height,
                                           .nanos = NANOS_PER_BYTE * (double)vops_shape_bytes(shape),

@@ -3,8 +3,10 @@
 
 #include <visionops/pack.h>
 
-typedef struct VopsPackDsp {
-    VopsImplementation implementation;
+#include "core/engine.h"
+
+typedef struct VopsPackEngine {
+    VopsEngine base; /* its job is the VopsPackTask */
     /* Of count samples; src may be dst. */
     void (*shift)(const uint16_t *src, uint16_t *dst, int count, int bits);
     void (*swap_bytes)(const uint16_t *src, uint16_t *dst, int count);
@@ -13,8 +15,9 @@ typedef struct VopsPackDsp {
                       VopsPacked422 order);
     void (*merge_422)(const uint8_t *luma, const uint8_t *chroma, uint8_t *packed, int width,
                       VopsPacked422 order);
-} VopsPackDsp;
+} VopsPackEngine;
 
-extern const VopsPackDsp vops_pack_scalar;
-extern const VopsPackDsp vops_pack_avx2;
-extern const VopsPackDsp vops_pack_neon;
+extern const VopsEngine *const vops_pack_engines[];
+extern const VopsPackEngine vops_pack_scalar;
+extern const VopsPackEngine vops_pack_avx2;
+extern const VopsPackEngine vops_pack_neon;

@@ -63,6 +63,6 @@ static void merge_422(const uint8_t *luma, const uint8_t *chroma, uint8_t *packe
     vops_pack_scalar.merge_422(luma + x, chroma + x, packed + 2 * x, width - x, order);
 }
 
-const VopsPackDsp vops_pack_avx2 = {
-    VOPS_IMPLEMENTATION_AVX2, shift, swap_bytes, split_422, merge_422,
+const VopsPackEngine vops_pack_avx2 = {
+    {"pack/avx2", VOPS_CPU_AVX2}, shift, swap_bytes, split_422, merge_422,
 };

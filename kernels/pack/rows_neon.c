@@ -1,5 +1,6 @@
 /* Packing with NEON. The scalar code finishes each row. */
 #include "core/neon.h"
+#include "pack/plan.h"
 #include "pack/rows.h"
 
 /* A shift by a negative distance goes right. */
@@ -45,6 +46,13 @@ static void merge_422(const uint8_t *luma, const uint8_t *chroma, uint8_t *packe
                                order);
 }
 
-const VopsPackDsp vops_pack_neon = {
-    VOPS_IMPLEMENTATION_NEON, shift, swap_bytes, split_422, merge_422,
+/* Copying and filling are left to libc. */
+static bool suits(const void *job)
+{
+    const VopsPackTask *task = job;
+    return task->kind != VOPS_PACK_COPY && task->kind != VOPS_PACK_FILL;
+}
+
+const VopsPackEngine vops_pack_neon = {
+    {"pack/neon", VOPS_CPU_NEON, suits}, shift, swap_bytes, split_422, merge_422,
 };

@@ -39,6 +39,6 @@ static void merge_422(const uint8_t *luma, const uint8_t *chroma, uint8_t *packe
     }
 }
 
-const VopsPackDsp vops_pack_scalar = {
-    VOPS_IMPLEMENTATION_SCALAR, shift, swap_bytes, split_422, merge_422,
+const VopsPackEngine vops_pack_scalar = {
+    {"pack/scalar", 0}, shift, swap_bytes, split_422, merge_422,
 };

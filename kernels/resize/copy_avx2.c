@@ -215,8 +215,7 @@ static void release(void *tables)
 }
 
 const VopsResizeEngine vops_resize_copy_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = vops_resize_copies,
+    .base = {"resize/copy-avx2", VOPS_CPU_AVX2, vops_resize_copies},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

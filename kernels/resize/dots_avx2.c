@@ -282,8 +282,9 @@ static void release(void *arg)
 }
 
 /* One channel has the most places to add up, and is quicker in tiles unless it shrinks well. */
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return !plan->copies && !plan->outputs && plan->src.type != VOPS_U8 && plan->alpha < 0 &&
            plan->channels <= 4 && plan->x.in * plan->channels >= 8 && plan->x.taps <= MOST_TAPS &&
            plan->y.taps <= MOST_TAPS && (plan->channels > 1 || 2 * plan->x.in >= 3 * plan->x.out);
@@ -309,8 +310,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_dots_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/dots-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

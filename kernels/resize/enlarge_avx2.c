@@ -2,7 +2,6 @@
  * little that filtering across needs no transposes. */
 #include <stdlib.h>
 
-#include "core/cpu.h"
 #include "core/status.h"
 #include "resize/byte_weights.h"
 #include "resize/words_avx2.h"
@@ -42,16 +41,26 @@ VOPS_INLINE void down_with(const __m256i *const *ring_rows, const uint32_t *word
         vops_store_part256(dst, sum_rows(rows, weights, taps, at), vops_min(count, 32));
 }
 
+static const uint32_t *weights_down(const VopsResize *plan, int y)
+{
+    return ((const Tables *)plan->tables)->weights.down_words.words + y * plan->y.taps;
+}
+
+static void down_avx512(const VopsResize *plan, const __m256i *const *rows, int y,
+                        VopsResizeWindow strip, const VopsPlane *plane)
+{
+    vops_resize_words_down_avx512(rows, weights_down(plan, y), plan->y.windows[y].count,
+                                  strip.count, vops_plane_row(plane, y) + strip.start,
+                                  plane->stride);
+}
+
 static void down(const VopsResize *plan, const __m256i *const *rows, int y, VopsResizeWindow strip,
                  const VopsPlane *plane)
 {
-    const Tables *tables = plan->tables;
-    const uint32_t *words = tables->weights.down_words.words + y * plan->y.taps;
+    const uint32_t *words = weights_down(plan, y);
     const int taps = plan->y.windows[y].count, count = strip.count;
     uint8_t *dst = vops_plane_row(plane, y) + strip.start;
     const ptrdiff_t stride = plane->stride;
-    if (plan->partly_avx512)
-        return vops_resize_words_down_avx512(rows, words, taps, count, dst, stride);
     switch (taps) {
     case 1:
         return down_with(rows, words, 1, count, dst, stride);
@@ -79,6 +88,12 @@ static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y
     vops_resize_ring_rows(plan, plane, y0, y1, scratch, 16, across, down);
 }
 
+static void run_rows_avx512(const VopsResize *plan, const VopsResizePlane *plane, int y0, int y1,
+                            void *scratch)
+{
+    vops_resize_ring_rows(plan, plane, y0, y1, scratch, 16, across, down_avx512);
+}
+
 static void release(void *arg)
 {
     Tables *tables = arg;
@@ -86,12 +101,22 @@ static void release(void *arg)
     vops_resize_byte_weights_free(&tables->across);
 }
 
-/* With AVX-512, going down first is quicker unless the output is much taller. */
-static bool suits(const VopsResize *plan)
+static bool grows_by(const VopsResize *plan, double growth)
 {
-    const double growth = plan->context->cpu & VOPS_CPU_AVX512 ? 2.5 : 0.5;
     return vops_resize_ring_suits(plan) && plan->src.type == VOPS_U8 &&
            plan->y.out >= growth * plan->y.in;
+}
+
+/* With AVX-512, the engines that go down first are quicker unless the output is much taller. */
+static bool suits_avx512(const void *job)
+{
+    return grows_by(job, 2.5);
+}
+
+static bool suits(const void *job)
+{
+    const VopsResize *plan = job;
+    return !(plan->context->cpu & VOPS_CPU_AVX512) && grows_by(plan, 0.5);
 }
 
 static VopsStatus prepare(VopsResize *plan)
@@ -103,17 +128,23 @@ static VopsStatus prepare(VopsResize *plan)
         VOPS_TRY(vops_resize_byte_weights_init(&tables->across, &plan->x, plan->channels,
                                                &tables->weights.across));
     plan->declined = !tables->across.pairs;
-    plan->partly_avx512 = plan->context->cpu & VOPS_CPU_AVX512;
     vops_resize_ring_prepare(plan);
     plan->nanos = 0.02 * vops_resize_work(plan, false) * plan->channels;
     return VOPS_OK;
 }
 
 const VopsResizeEngine vops_resize_enlarge_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/enlarge-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,
+    .release = release,
+};
+
+const VopsResizeEngine vops_resize_enlarge_avx512 = {
+    .base = {"resize/enlarge-avx512", VOPS_CPU_AVX512, suits_avx512},
+    .tables_bytes = sizeof(Tables),
+    .prepare = prepare,
+    .rows = run_rows_avx512,
     .release = release,
 };

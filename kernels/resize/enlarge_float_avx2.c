@@ -174,8 +174,9 @@ static void release(void *arg)
 }
 
 /* With more channels, dot products need so few shuffles that they are quicker. */
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return vops_resize_ring_suits(plan) && plan->src.type != VOPS_U8 && plan->x.out >= plan->x.in &&
            plan->y.out >= plan->y.in && (plan->channels == 1 || plan->channels * plan->x.taps <= 6);
 }
@@ -198,8 +199,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_enlarge_float_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/enlarge-float-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

@@ -245,8 +245,9 @@ static float *make_weights(const VopsResizeAxis *axis, bool pillow)
     return lanes;
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return !plan->copies;
 }
 
@@ -270,8 +271,7 @@ static void release(void *tables)
 }
 
 const VopsResizeEngine vops_resize_filter_neon = {
-    .implementation = VOPS_IMPLEMENTATION_NEON,
-    .suits = suits,
+    .base = {"resize/filter-neon", VOPS_CPU_NEON, suits},
     .tables_bytes = sizeof(Weights),
     .prepare = prepare,
     .rows = filter_rows,

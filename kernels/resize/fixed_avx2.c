@@ -1,7 +1,6 @@
 /* 8-bit samples in 16-bit arithmetic, down and then across. */
 #include <stdlib.h>
 
-#include "core/cpu.h"
 #include "core/status.h"
 #include "resize/fixed.h"
 #include "resize/words_avx2.h"
@@ -319,8 +318,9 @@ static void release(void *arg)
     free(tables->tiling.strips);
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return !plan->copies && !plan->pillow_exact && !plan->outputs && plan->src.type == VOPS_U8 &&
            plan->x.in * plan->channels >= 32;
 }
@@ -349,8 +349,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_fixed_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/fixed-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = vops_resize_tiled_rows,

@@ -228,8 +228,9 @@ static void release(void *arg)
     vops_resize_permutes_free(&tables->permutes);
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return may_use_permutes(plan) && !plan->outputs && plan->src.type == VOPS_U8;
 }
 
@@ -251,9 +252,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_fixed_avx512 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .needs_avx512 = true,
-    .suits = suits,
+    .base = {"resize/fixed-avx512", VOPS_CPU_AVX512, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

@@ -316,8 +316,9 @@ static void release(void *arg)
     free(tables->down_scales);
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return !plan->copies && !plan->pillow_exact;
 }
 
@@ -345,8 +346,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_float_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/float-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = vops_resize_tiled_rows,

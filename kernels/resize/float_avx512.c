@@ -168,8 +168,9 @@ static bool can_convert(const VopsResize *plan)
     return channels == 1 || (channels <= FLOATS && plan->src.layout != VOPS_PLANAR);
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return may_use_permutes(plan) && plan->alpha < 0 && (!plan->outputs || can_convert(plan)) &&
            plan->x.taps <= MOST_TAPS && plan->y.taps <= MOST_TAPS;
 }
@@ -192,9 +193,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_float_avx512 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .needs_avx512 = true,
-    .suits = suits,
+    .base = {"resize/float-avx512", VOPS_CPU_AVX512, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

@@ -369,8 +369,9 @@ static void release(void *arg)
     free(tables->strips);
 }
 
-static bool suits(const VopsResize *plan)
+static bool suits(const void *job)
 {
+    const VopsResize *plan = job;
     return plan->pillow_exact && !plan->copies;
 }
 
@@ -396,8 +397,7 @@ static VopsStatus prepare(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_pillow_avx2 = {
-    .implementation = VOPS_IMPLEMENTATION_AVX2,
-    .suits = suits,
+    .base = {"resize/pillow-avx2", VOPS_CPU_AVX2, suits},
     .tables_bytes = sizeof(Tables),
     .prepare = prepare,
     .rows = run_rows,

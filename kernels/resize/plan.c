@@ -2,12 +2,33 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/cpu.h"
 #include "core/status.h"
 #include "resize/plan.h"
 #include "resize/resize_cuda.h"
 
 #define MOST_SCRATCH ((size_t)1 << 30)
+
+/* clang-format off */
+const VopsEngine *const vops_resize_engines[] = {
+#if VOPS_ARCH_X86
+    &vops_resize_copy_avx2.base,
+    &vops_resize_pillow_avx2.base,
+    &vops_resize_enlarge_avx512.base,
+    &vops_resize_enlarge_avx2.base,
+    &vops_resize_fixed_avx512.base,
+    &vops_resize_fixed_avx2.base,
+    &vops_resize_float_avx512.base,
+    &vops_resize_enlarge_float_avx2.base,
+    &vops_resize_dots_avx2.base,
+    &vops_resize_float_avx2.base,
+#elif VOPS_ARCH_ARM
+    &vops_resize_filter_neon.base,
+#endif
+    &vops_resize_copy_scalar.base,
+    &vops_resize_filter_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 static VopsStatus check_method(const VopsResizeParams *params)
 {
@@ -75,40 +96,24 @@ static void release_tables(VopsResize *plan)
     plan->tables = NULL;
 }
 
-/* The first that suits is taken, and the last suits every plan. */
-static const VopsResizeEngine *const ENGINES[] = {
-#if VOPS_ARCH_X86
-    &vops_resize_copy_avx2,          &vops_resize_pillow_avx2,   &vops_resize_enlarge_avx2,
-    &vops_resize_fixed_avx512,       &vops_resize_fixed_avx2,    &vops_resize_float_avx512,
-    &vops_resize_enlarge_float_avx2, &vops_resize_dots_avx2,     &vops_resize_float_avx2,
-#elif VOPS_ARCH_ARM
-    &vops_resize_filter_neon,
-#endif
-    &vops_resize_copy_scalar,        &vops_resize_filter_scalar,
-};
-
 static VopsStatus prepare_engine(VopsResize *plan, const VopsResizeEngine *engine)
 {
     release_tables(plan);
     plan->engine = engine;
     plan->band_rows = 1;
     plan->scratch_bytes = 0;
-    plan->declined = plan->partly_avx512 = false;
+    plan->declined = false;
     plan->tables = vops_alloc(1, engine->tables_bytes);
     return plan->tables ? engine->prepare(plan) : VOPS_ERROR_MEMORY;
 }
 
-static VopsStatus pick_engine(VopsResize *plan)
+static VopsStatus choose_engine(VopsResize *plan)
 {
-    for (const VopsResizeEngine *const *engine = ENGINES;; engine++) {
-        const bool scalar = (*engine)->implementation == VOPS_IMPLEMENTATION_SCALAR;
-        const unsigned cpu = plan->context->cpu;
-        const bool runs = (*engine)->needs_avx512 ? cpu & VOPS_CPU_AVX512 : scalar || cpu;
-        if (!runs || !(*engine)->suits(plan))
-            continue;
-        VOPS_TRY(prepare_engine(plan, *engine));
+    const VopsEngine *engine = vops_engine_choose(plan->context, vops_resize_engines, plan);
+    for (;; engine = vops_engine_after(plan->context, vops_resize_engines, plan, engine)) {
+        VOPS_TRY(prepare_engine(plan, (const VopsResizeEngine *)engine));
         /* Transposing multiplies the room that a very long window of very many channels needs. */
-        if (scalar || (!plan->declined && plan->scratch_bytes <= MOST_SCRATCH))
+        if (!engine->cpu || (!plan->declined && plan->scratch_bytes <= MOST_SCRATCH))
             return VOPS_OK;
     }
 }
@@ -133,7 +138,7 @@ static VopsStatus fill_plan(VopsResize *plan, const VopsResizeParams *params)
     plan->copies = !blends && !plan->outputs;
     plan->pillow_exact = params->pillow_exact;
     plan->vertical_first = goes_vertical_first(plan);
-    return plan->context->cuda ? vops_resize_init_cuda(plan) : pick_engine(plan);
+    return plan->context->cuda ? vops_resize_init_cuda(plan) : choose_engine(plan);
 }
 
 VopsStatus vops_resize_create(VopsResize **plan, VopsContext *context,
@@ -215,11 +220,12 @@ VopsStatus vops_resize_run(VopsResize *plan, const VopsImage *src, const VopsIma
     Run run = {.plan = plan};
     VOPS_TRY(vops_image_accept(src, &plan->src, context->memory, "the source", &run.src));
     VOPS_TRY(vops_image_accept(dst, &plan->dst, context->memory, "the output", &run.dst));
-    if (plan->cuda)
+    if (plan->cuda) {
+        context->last_engine = "resize/cuda";
         return vops_resize_run_cuda(plan, &run.src, &run.dst);
+    }
     run.bands = vops_div_up(plan->y.out, plan->band_rows);
-    context->implementation = plan->engine->implementation;
-    context->used_avx512 |= plan->engine->needs_avx512 || plan->partly_avx512;
+    vops_engine_note(context, &plan->engine->base);
     const VopsJob job = {
         .count = plan->planes * run.bands,
         .nanos = plan->planes * plan->nanos,

@@ -1,6 +1,7 @@
 /* The inside of a resize plan, and the engines that run it. */
 #pragma once
 
+#include "core/engine.h"
 #include "core/image.h"
 #include "core/parallel.h"
 #include "resize/axis.h"
@@ -17,9 +18,7 @@ typedef struct VopsResizePlane {
 
 /* One way to run a plan on the CPU. */
 typedef struct VopsResizeEngine {
-    VopsImplementation implementation;
-    bool needs_avx512;
-    bool (*suits)(const VopsResize *plan);
+    VopsEngine base;     /* its job is the VopsResize */
     size_t tables_bytes; /* the plan's tables are made of this size, and zeroed */
     /* Fills in the tables, and sets band_rows, scratch_bytes and nanos; or sets declined. */
     VopsStatus (*prepare)(VopsResize *plan);
@@ -47,21 +46,22 @@ struct VopsResize {
     void *tables;
     int band_rows; /* threads get whole bands */
     size_t scratch_bytes;
-    double nanos;       /* for one plane */
-    bool declined;      /* the engine's tables proved too coarse */
-    bool partly_avx512; /* an AVX2 engine hands a step to wider code */
+    double nanos;  /* for one plane */
+    bool declined; /* the engine's tables proved too coarse */
 };
 
+extern const VopsEngine *const vops_resize_engines[];
 extern const VopsResizeEngine vops_resize_copy_scalar, vops_resize_filter_scalar;
 extern const VopsResizeEngine vops_resize_copy_avx2, vops_resize_pillow_avx2,
     vops_resize_enlarge_avx2, vops_resize_fixed_avx2, vops_resize_enlarge_float_avx2,
     vops_resize_dots_avx2, vops_resize_float_avx2;
-extern const VopsResizeEngine vops_resize_fixed_avx512, vops_resize_float_avx512;
+extern const VopsResizeEngine vops_resize_enlarge_avx512, vops_resize_fixed_avx512,
+    vops_resize_float_avx512;
 extern const VopsResizeEngine vops_resize_filter_neon;
 
-static inline bool vops_resize_copies(const VopsResize *plan)
+static inline bool vops_resize_copies(const void *plan)
 {
-    return plan->copies;
+    return ((const VopsResize *)plan)->copies;
 }
 
 /* For rows of scratch: an odd count of cache lines, so that they do not collide. */

@@ -162,12 +162,6 @@ static void filter_rows(const VopsResize *plan, const VopsResizePlane *plane, in
     }
 }
 
-static bool suits_all(const VopsResize *plan)
-{
-    (void)plan;
-    return true;
-}
-
 static VopsStatus prepare_filter(VopsResize *plan)
 {
     plan->scratch_bytes =
@@ -196,15 +190,13 @@ static VopsStatus prepare_copy(VopsResize *plan)
 }
 
 const VopsResizeEngine vops_resize_filter_scalar = {
-    .implementation = VOPS_IMPLEMENTATION_SCALAR,
-    .suits = suits_all,
+    .base = {"resize/filter-scalar", 0},
     .prepare = prepare_filter,
     .rows = filter_rows,
 };
 
 const VopsResizeEngine vops_resize_copy_scalar = {
-    .implementation = VOPS_IMPLEMENTATION_SCALAR,
-    .suits = vops_resize_copies,
+    .base = {"resize/copy-scalar", 0, vops_resize_copies},
     .prepare = prepare_copy,
     .rows = copy_rows,
 };

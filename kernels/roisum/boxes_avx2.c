@@ -231,3 +231,16 @@ void vops_store_variances_avx2(const VopsSumStore *store, const uint64_t *square
         }
     }
 }
+
+const VopsRoiSumEngine vops_roisum_avx2 = {
+    .base = {"roisum/avx2", VOPS_CPU_AVX2},
+    .clip = vops_clip_boxes_avx2,
+    .add_rows = vops_table_add_rows_avx2,
+    .scan = vops_table_scan_avx2,
+    .read_edges = vops_table_read_edges_avx2,
+    .store_sums = vops_store_sums_avx2,
+    .store_variances = vops_store_variances_avx2,
+    .sum_bytes = vops_sum_bytes_avx2,
+    .total_integers = vops_total_integers_avx2,
+    .total_floats = vops_total_floats_avx2,
+};

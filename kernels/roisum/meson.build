@@ -9,7 +9,7 @@ avx2_sources += files(
 )
 avx512_sources += files(
   'boxes_avx512.c',
-  'dsp_avx512.c',
+  'engine_avx512.c',
   'planes_avx512.c',
   'quads_avx512.c',
   'strided_avx512.c',

@@ -10,7 +10,7 @@
 struct VopsRoiSum {
     VopsContext *context;
     VopsRoiSumParams params;
-    VopsRoiSumDsp dsp;
+    const VopsRoiSumEngine *engine;
     VopsScratch boxes;
     VopsScratch partials; /* the results of every band but the first */
     VopsRoiSumCuda cuda;
@@ -24,6 +24,19 @@ typedef struct Run {
     size_t n_results;
     double *sums, *variances;
 } Run;
+
+/* clang-format off */
+const VopsEngine *const vops_roisum_engines[] = {
+#if VOPS_ARCH_X86
+    &vops_roisum_avx512.base,
+    &vops_roisum_avx2.base,
+#elif VOPS_ARCH_ARM
+    &vops_roisum_neon.base,
+#endif
+    &vops_roisum_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 VopsStatus vops_roisum_create(VopsRoiSum **plan, VopsContext *context,
                               const VopsRoiSumParams *params)
@@ -42,7 +55,7 @@ VopsStatus vops_roisum_create(VopsRoiSum **plan, VopsContext *context,
     made->context = context;
     made->cuda = cuda;
     made->params = (VopsRoiSumParams){shape, params->method};
-    made->dsp = vops_roisum_dsp(context->cpu);
+    made->engine = (const VopsRoiSumEngine *)vops_engine_choose(context, vops_roisum_engines, NULL);
     *plan = made;
     return VOPS_OK;
 }
@@ -114,7 +127,7 @@ static void aim_task(const Run *run, int index, VopsSumTask *task)
 /* Gives the bytes of scratch that any of the run's tasks takes. */
 static size_t prepare_task(const Run *run, VopsSumTask *task, void *scratch)
 {
-    *task = (VopsSumTask){.dsp = &run->plan->dsp,
+    *task = (VopsSumTask){.engine = run->plan->engine,
                           .type = run->src.shape.type,
                           .lanes = run->schedule.lanes,
                           .form = run->schedule.form,
@@ -188,10 +201,6 @@ static VopsStatus run_on_cpu(VopsRoiSum *plan, Run *run)
 {
     run->schedule = vops_roisum_schedule(&run->request, plan->context);
     const VopsSumSchedule *schedule = &run->schedule;
-    const int channels = vops_plane_channels(&run->src.shape) * schedule->group;
-    plan->context->used_avx512 |=
-        run->request.has_quads &&
-        (schedule->form != VOPS_FORM_COLUMNS || vops_has_large_pixels(schedule->lanes, channels));
     const size_t partials = (size_t)(schedule->bands - 1) * (run->variances ? 2 : 1);
     VOPS_TRY(vops_scratch_reserve(&plan->partials, partials * run->n_results * sizeof(double)));
     const int chunks = vops_div_up(run->request.n_boxes, schedule->chunk);
@@ -225,8 +234,13 @@ VopsStatus vops_roisum_run(VopsRoiSum *plan, const VopsImage *src, const VopsRec
     Run run = {.plan = plan, .sums = sums, .variances = variances};
     VOPS_TRY(vops_image_accept(src, shape, plan->context->memory, "the source", &run.src));
     VOPS_TRY(check_boxes(boxes, n_boxes, sums));
-    plan->context->implementation =
-        plan->context->cuda ? VOPS_IMPLEMENTATION_CUDA : plan->dsp.implementation;
+    if (plan->context->cuda) {
+        /* A run with no box in the frame launches nothing that would note this. */
+        plan->context->implementation = VOPS_IMPLEMENTATION_CUDA;
+        plan->context->last_engine = "roisum/cuda";
+    } else {
+        vops_engine_note(plan->context, &plan->engine->base);
+    }
     if (n_boxes == 0)
         return VOPS_OK;
 
@@ -238,9 +252,9 @@ VopsStatus vops_roisum_run(VopsRoiSum *plan, const VopsImage *src, const VopsRec
         .params = plan->params,
         .boxes = plan->boxes.data,
         .n_boxes = n_boxes,
-        .survey = plan->dsp.clip(boxes, n_boxes, shape->width, shape->height, plan->boxes.data),
+        .survey = plan->engine->clip(boxes, n_boxes, shape->width, shape->height, plan->boxes.data),
         .variances = variances != NULL,
-        .has_quads = plan->dsp.has_quads,
+        .has_quads = plan->engine->has_quads,
     };
     if (run.request.survey.largest_area > 0)
         return plan->context->cuda ? vops_roisum_cuda_run(&plan->cuda, plan->context, &run.src,

@@ -1,9 +1,7 @@
 /* The scalar definition of the table's steps. */
-#include "roisum/table.h"
-
 #include <string.h>
 
-#include "core/cpu.h"
+#include "roisum/table.h"
 
 VopsBoxSurvey vops_clip_boxes(const VopsRect *rects, int count, int width, int height,
                               VopsSumBounds *boxes)
@@ -95,7 +93,7 @@ static void scan(const VopsTable *table)
     }
 }
 
-static void read_edges(const VopsTable *table, const VopsEdge *edges, int count, void *totals)
+void vops_table_read_edges(const VopsTable *table, const VopsEdge *edges, int count, void *totals)
 {
     const VopsLanes lanes = table->lanes;
     const size_t channels = table->channels;
@@ -117,7 +115,7 @@ static void read_edges(const VopsTable *table, const VopsEdge *edges, int count,
     }
 }
 
-static int store_sums(const VopsSumStore *store, int first, int end)
+int vops_store_sums(const VopsSumStore *store, int first, int end)
 {
     for (int box = first; box < end; box++) {
         double *sums = store->sums + box * store->stride;
@@ -136,8 +134,8 @@ static int store_sums(const VopsSumStore *store, int first, int end)
     return end;
 }
 
-static void store_variances(const VopsSumStore *store, const uint64_t *squares, double *variances,
-                            int count)
+void vops_store_variances(const VopsSumStore *store, const uint64_t *squares, double *variances,
+                          int count)
 {
     const uint64_t *sums = store->totals;
     for (int box = 0; box < count; box++) {
@@ -150,37 +148,12 @@ static void store_variances(const VopsSumStore *store, const uint64_t *squares, 
     }
 }
 
-VopsRoiSumDsp vops_roisum_dsp(unsigned cpu)
-{
-#if VOPS_ARCH_X86
-    if (cpu & VOPS_CPU_AVX2) {
-        VopsRoiSumDsp dsp = {.implementation = VOPS_IMPLEMENTATION_AVX2,
-                             .clip = vops_clip_boxes_avx2,
-                             .add_rows = vops_table_add_rows_avx2,
-                             .scan = vops_table_scan_avx2,
-                             .read_edges = vops_table_read_edges_avx2,
-                             .store_sums = vops_store_sums_avx2,
-                             .store_variances = vops_store_variances_avx2,
-                             .sum_bytes = vops_sum_bytes_avx2,
-                             .total_integers = vops_total_integers_avx2,
-                             .total_floats = vops_total_floats_avx2};
-        if (cpu & VOPS_CPU_AVX512)
-            vops_roisum_dsp_widen_avx512(&dsp);
-        return dsp;
-    }
-#elif VOPS_ARCH_ARM
-    if (cpu & VOPS_CPU_NEON)
-        return (VopsRoiSumDsp){VOPS_IMPLEMENTATION_NEON, vops_clip_boxes, vops_table_add_rows_neon,
-                               vops_table_scan_neon,     read_edges,      store_sums,
-                               store_variances};
-#else
-    (void)cpu;
-#endif
-    return (VopsRoiSumDsp){VOPS_IMPLEMENTATION_SCALAR,
-                           vops_clip_boxes,
-                           add_rows,
-                           scan,
-                           read_edges,
-                           store_sums,
-                           store_variances};
-}
+const VopsRoiSumEngine vops_roisum_scalar = {
+    .base = {"roisum/scalar", 0},
+    .clip = vops_clip_boxes,
+    .add_rows = add_rows,
+    .scan = scan,
+    .read_edges = vops_table_read_edges,
+    .store_sums = vops_store_sums,
+    .store_variances = vops_store_variances,
+};

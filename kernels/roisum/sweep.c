@@ -66,11 +66,11 @@ static void sweep_table(const VopsSumTask *task, const VopsTable *table, void *t
     for (int y = 1, added = 0, last = task->band.y1 - task->band.y0; y <= last; y++) {
         if (ends[y] == ends[y - 1] && y < last)
             continue;
-        task->dsp->add_rows(table, part_to_add(task, added, y));
+        task->engine->add_rows(table, part_to_add(task, added, y));
         added = y;
-        task->dsp->scan(table);
-        task->dsp->read_edges(table, task->memory.edges + ends[y - 1], (int)(ends[y] - ends[y - 1]),
-                              totals);
+        task->engine->scan(table);
+        task->engine->read_edges(table, task->memory.edges + ends[y - 1],
+                                 (int)(ends[y] - ends[y - 1]), totals);
     }
 }
 
@@ -135,7 +135,7 @@ static void store_floats(const VopsSumTask *task)
 {
     const VopsSumStore store = vops_task_store(task, 0, task->memory.sums);
     for (int first = 0, doubtful; first < task->n_boxes; first = doubtful + 1) {
-        doubtful = task->dsp->store_sums(&store, first, task->n_boxes);
+        doubtful = task->engine->store_sums(&store, first, task->n_boxes);
         for (int i = first; task->variances && i < doubtful; i++) {
             if (!store_float_variances(task, i))
                 vops_task_sum_box(task, i);

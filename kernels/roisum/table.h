@@ -5,8 +5,7 @@
  * steps: the direct one takes each box as a picture of its own. */
 #pragma once
 
-#include <visionops/context.h>
-
+#include "core/engine.h"
 #include "core/image.h"
 #include "roisum/moments.h"
 
@@ -81,8 +80,8 @@ typedef struct VopsBoxSurvey {
     double area, widths, heights;
 } VopsBoxSurvey;
 
-typedef struct VopsRoiSumDsp {
-    VopsImplementation implementation;
+typedef struct VopsRoiSumEngine {
+    VopsEngine base;
     VopsBoxSurvey (*clip)(const VopsRect *rects, int count, int width, int height,
                           VopsSumBounds *boxes);
     /* Adds some rows, in at least the part's columns. Those start at a multiple of
@@ -107,7 +106,7 @@ typedef struct VopsRoiSumDsp {
     void (*total_floats)(const VopsPlane *plane, VopsSumBounds box, const double *centres,
                          double *totals);
     bool has_quads;
-} VopsRoiSumDsp;
+} VopsRoiSumEngine;
 
 VOPS_INLINE size_t vops_lane_size(VopsLanes lanes)
 {
@@ -143,12 +142,18 @@ VOPS_INLINE VopsTable vops_table_columns(const VopsTable *table, VopsSumBounds p
     return columns;
 }
 
-VopsRoiSumDsp vops_roisum_dsp(unsigned cpu);
-void vops_roisum_dsp_widen_avx512(VopsRoiSumDsp *dsp);
+extern const VopsEngine *const vops_roisum_engines[];
+extern const VopsRoiSumEngine vops_roisum_scalar, vops_roisum_avx2, vops_roisum_avx512,
+    vops_roisum_neon;
 
-/* The scalar code, for what is left over after whole vectors. */
+/* The scalar steps, which other engines use where they have none of their own. */
+void vops_table_read_edges(const VopsTable *table, const VopsEdge *edges, int count, void *totals);
+int vops_store_sums(const VopsSumStore *store, int first, int end);
+void vops_store_variances(const VopsSumStore *store, const uint64_t *squares, double *variances,
+                          int count);
 VopsBoxSurvey vops_clip_boxes(const VopsRect *rects, int count, int width, int height,
                               VopsSumBounds *boxes);
+
 VopsBoxSurvey vops_clip_boxes_avx2(const VopsRect *rects, int count, int width, int height,
                                    VopsSumBounds *boxes);
 void vops_table_add_rows_avx2(const VopsTable *table, VopsSumBounds part);
@@ -180,5 +185,3 @@ void vops_store_variances_avx512(const VopsSumStore *store, const uint64_t *squa
 void vops_sum_bytes_avx512(const VopsPlane *plane, VopsSumBounds box, double *sums);
 void vops_total_quads_avx512(const VopsPlane *plane, VopsSampleType type, VopsSumBounds box,
                              uint64_t *sums, uint64_t *squares);
-void vops_table_add_rows_neon(const VopsTable *table, VopsSumBounds part);
-void vops_table_scan_neon(const VopsTable *table);

@@ -102,7 +102,7 @@ VOPS_INLINE void add_wide(VopsTable table, VopsSampleType type, int y0, int y1)
     }
 }
 
-void vops_table_add_rows_neon(const VopsTable *whole, VopsSumBounds part)
+static void add_rows_neon(const VopsTable *whole, VopsSumBounds part)
 {
     const VopsTable table = vops_table_columns(whole, part);
     if (table.lanes == VOPS_LANES_U32)
@@ -157,7 +157,7 @@ static void scan_grey(const uint32_t *columns, int width, uint32_t *prefix)
     }
 }
 
-void vops_table_scan_neon(const VopsTable *table)
+static void scan_neon(const VopsTable *table)
 {
     if (table->lanes == VOPS_LANES_U32 && table->channels == 1)
         scan_grey(table->columns, table->width, table->prefix);
@@ -168,3 +168,13 @@ void vops_table_scan_neon(const VopsTable *table)
     else
         scan_pixels(*table, VOPS_LANES_F64);
 }
+
+const VopsRoiSumEngine vops_roisum_neon = {
+    .base = {"roisum/neon", VOPS_CPU_NEON},
+    .clip = vops_clip_boxes,
+    .add_rows = add_rows_neon,
+    .scan = scan_neon,
+    .read_edges = vops_table_read_edges,
+    .store_sums = vops_store_sums,
+    .store_variances = vops_store_variances,
+};

@@ -104,23 +104,23 @@ void vops_task_store_integers(const VopsSumTask *task, int first, int count, con
                               const void *squares)
 {
     const VopsSumStore store = vops_task_store(task, first, sums);
-    task->dsp->store_sums(&store, 0, count);
+    task->engine->store_sums(&store, 0, count);
     if (task->variances)
-        task->dsp->store_variances(&store, squares,
-                                   task->variances + (size_t)first * task->result_stride, count);
+        task->engine->store_variances(&store, squares,
+                                      task->variances + (size_t)first * task->result_stride, count);
 }
 
 void vops_task_read_whole_width(const VopsSumTask *task, const VopsTable *table, void *totals)
 {
     const VopsEdge edges[1 + VOPS_SPARE_EDGES] = {{.x1 = table->width}};
-    task->dsp->read_edges(table, edges, 1, totals);
+    task->engine->read_edges(table, edges, 1, totals);
 }
 
 static void total_box(const VopsSumTask *task, const VopsTable *table, VopsSumBounds box,
                       void *totals)
 {
-    task->dsp->add_rows(table, (VopsSumBounds){0, 0, box.x1 - box.x0, box.y1 - box.y0});
-    task->dsp->scan(table);
+    task->engine->add_rows(table, (VopsSumBounds){0, 0, box.x1 - box.x0, box.y1 - box.y0});
+    task->engine->scan(table);
     vops_task_read_whole_width(task, table, totals);
 }
 
@@ -184,27 +184,29 @@ static void total_by_tables(const VopsSumTask *task, VopsSumBounds box, void *su
 static void total_without_tables(const VopsSumTask *task, VopsSumBounds box, void *sums,
                                  void *squares)
 {
-    const VopsRoiSumDsp *dsp = task->dsp;
+    const VopsRoiSumEngine *engine = task->engine;
     if (task->type != VOPS_F32) {
-        dsp->total_integers(&task->plane, task->type, box, sums, task->variances ? squares : NULL);
+        engine->total_integers(&task->plane, task->type, box, sums,
+                               task->variances ? squares : NULL);
         return;
     }
-    dsp->total_floats(&task->plane, box, NULL, sums);
+    engine->total_floats(&task->plane, box, NULL, sums);
     if (task->variances)
-        dsp->total_floats(&task->plane, box, find_means(task, sums, vops_bounds_area(box)),
-                          squares);
+        engine->total_floats(&task->plane, box, find_means(task, sums, vops_bounds_area(box)),
+                             squares);
 }
 
 void vops_task_sum_box(const VopsSumTask *task, int index)
 {
     const VopsSumBounds box = task->boxes[index];
-    if (task->dsp->sum_bytes && task->lanes == VOPS_LANES_U32 && task->plane.channels <= 4) {
-        task->dsp->sum_bytes(&task->plane, box, task->sums + (size_t)index * task->result_stride);
+    if (task->engine->sum_bytes && task->lanes == VOPS_LANES_U32 && task->plane.channels <= 4) {
+        task->engine->sum_bytes(&task->plane, box,
+                                task->sums + (size_t)index * task->result_stride);
         return;
     }
     const int area = vops_bounds_area(box);
     void *sums = task->memory.box_totals, *squares = (uint8_t *)sums + vops_task_total_size(task);
-    if (area && task->dsp->total_integers && task->planes == 1 && task->plane.channels <= 4) {
+    if (area && task->engine->total_integers && task->planes == 1 && task->plane.channels <= 4) {
         total_without_tables(task, box, sums, squares);
     } else {
         memset(sums, 0, 2 * vops_task_total_size(task));

@@ -19,7 +19,7 @@ typedef struct VopsTaskMemory {
 } VopsTaskMemory;
 
 typedef struct VopsSumTask {
-    const VopsRoiSumDsp *dsp;
+    const VopsRoiSumEngine *engine;
     VopsSampleType type;
     VopsLanes lanes;
     VopsTableForm form;

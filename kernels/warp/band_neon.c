@@ -170,7 +170,7 @@ VOPS_INLINE void blend_by_type(const VopsWarpPlane *plane, const Strip *strip, u
         blend_as(plane, strip, out, VOPS_F32, taps);
 }
 
-void vops_warp_band_neon(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
+static void warp_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
 {
     (void)scratch;
     const VopsWarpMap *map = plane->map;
@@ -193,3 +193,7 @@ void vops_warp_band_neon(const VopsWarpPlane *plane, int y0, int y1, void *scrat
         }
     }
 }
+
+static const VopsWarpBands BANDS = {.nanos_per_tap = 1, .most_bands = 1, .warp = warp_band};
+
+const VopsWarpEngine vops_warp_neon = {{"warp/neon", VOPS_CPU_NEON}, &BANDS};

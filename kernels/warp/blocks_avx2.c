@@ -41,12 +41,18 @@ static bool fits(const VopsWarpAxis *axis, int taps, int side)
     return block_fits(axis, BLOCK_WIDTH, block_height(taps), taps, side);
 }
 
-bool vops_warp_suits_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect)
+static bool suits(const void *job)
 {
+    const VopsWarpPlane *plane = job;
     const VopsWarpMap *map = plane->map;
-    return plane->pixel_bytes == 1 && !map->projective && rect.width % BLOCK_WIDTH == 0 &&
-           rect.height % block_height(map->taps) == 0 && fits(&map->x, map->taps, TABLE_SIDE) &&
+    return plane->pixel_bytes == 1 && !map->projective && fits(&map->x, map->taps, TABLE_SIDE) &&
            fits(&map->y, map->taps, TABLE_SIDE);
+}
+
+bool vops_warp_is_in_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect)
+{
+    return plane->shortcuts & VOPS_WARP_BLOCKS && rect.width % BLOCK_WIDTH == 0 &&
+           rect.height % block_height(plane->map->taps) == 0;
 }
 
 /* The whole parts as an index into a table, in the low byte. Such indices may wrap around, since
@@ -307,3 +313,9 @@ void vops_warp_sample_blocks_avx2(const VopsWarpPlane *plane, Tile tile)
     else
         sample_tile(tile, 1, TABLE_SIDE);
 }
+
+const VopsWarpEngine vops_warp_blocks_avx2 = {
+    .base = {"warp/blocks-avx2", VOPS_CPU_AVX2, suits},
+    .bands = &vops_warp_tiled_bands,
+    .shortcut = VOPS_WARP_BLOCKS,
+};

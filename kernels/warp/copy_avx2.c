@@ -100,7 +100,7 @@ VOPS_INLINE void transpose(Tile tile, int pixel_bytes)
     }
 }
 
-void vops_warp_transpose_avx2(Tile tile, int step, int pixel_bytes)
+void vops_warp_transpose_tile_avx2(Tile tile, int step, int pixel_bytes)
 {
     /* Reading leftwards is reading rightwards into an output that is upside down. */
     if (step < 0) {

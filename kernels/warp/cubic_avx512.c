@@ -116,3 +116,16 @@ void vops_warp_blend_cubic_avx512(Tile tile)
     else
         blend_tile(tile, 4);
 }
+
+static bool suits(const void *job)
+{
+    const VopsWarpPlane *plane = job;
+    return plane->type == VOPS_U8 && plane->map->taps == 4 &&
+           (plane->pixel_bytes == 3 || plane->pixel_bytes == 4);
+}
+
+const VopsWarpEngine vops_warp_cubic_avx512 = {
+    .base = {"warp/cubic-avx512", VOPS_CPU_AVX512, suits},
+    .bands = &vops_warp_tiled_bands,
+    .shortcut = VOPS_WARP_CUBIC,
+};

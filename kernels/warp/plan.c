@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "core/cpu.h"
 #include "core/parallel.h"
 #include "core/status.h"
 
@@ -11,7 +10,8 @@ typedef struct Run {
     VopsWarpMap map;
     VopsImage src, dst;
     int bands; /* in each plane */
-    bool in_wide_tables, in_wide_groups;
+    const VopsWarpEngine *engine;
+    unsigned shortcuts;
 } Run;
 
 static int bytes_per_pixel(const VopsShape *shape)
@@ -19,26 +19,23 @@ static int bytes_per_pixel(const VopsShape *shape)
     return vops_plane_channels(shape) * (int)vops_sample_size(shape->type);
 }
 
+/* clang-format off */
+const VopsEngine *const vops_warp_engines[] = {
 #if VOPS_ARCH_X86
-/* Bands that are done together share cache lines of the source, and small pixels share more. */
-static VopsWarpDsp avx2_dsp(int pixel_bytes)
-{
-    return (VopsWarpDsp){VOPS_IMPLEMENTATION_AVX2, 0.25, vops_warp_scratch_bytes_avx2(pixel_bytes),
-                         VOPS_WARP_MOST_BANDS / vops_min(pixel_bytes, 4), vops_warp_band_avx2};
-}
-#endif
-
-static void pick_dsp(VopsWarp *plan)
-{
-    plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_SCALAR, 4, 0, 1, vops_warp_band_c};
-#if VOPS_ARCH_X86
-    if (plan->context->cpu & VOPS_CPU_AVX2)
-        plan->dsp = avx2_dsp(bytes_per_pixel(&plan->src));
+    &vops_warp_copy_avx2.base,
+    &vops_warp_transpose_avx2.base,
+    &vops_warp_tables_avx512.base,
+    &vops_warp_cubic_avx512.base,
+    &vops_warp_blocks_avx2.base,
+    &vops_warp_quads_avx2.base,
+    &vops_warp_tiles_avx2.base,
 #elif VOPS_ARCH_ARM
-    if (plan->context->cpu & VOPS_CPU_NEON)
-        plan->dsp = (VopsWarpDsp){VOPS_IMPLEMENTATION_NEON, 1, 0, 1, vops_warp_band_neon};
+    &vops_warp_neon.base,
 #endif
-}
+    &vops_warp_scalar.base,
+    NULL,
+};
+/* clang-format on */
 
 static VopsStatus accept_params(const VopsWarpParams *params, VopsWarp *plan)
 {
@@ -60,7 +57,6 @@ static VopsStatus init_plan(VopsWarp *plan, VopsContext *context, const VopsWarp
 {
     plan->context = context;
     VOPS_TRY(accept_params(params, plan));
-    pick_dsp(plan);
     const VopsShape *shape = &plan->src;
     plan->fill = vops_alloc(shape->channels, vops_sample_size(shape->type));
     if (!plan->fill)
@@ -105,23 +101,35 @@ static VopsWarpPlane describe_plane(const Run *run, int index)
         .pixel_bytes = pixel_bytes,
         .border = run->plan->border,
         .fill = run->plan->fill + index % vops_planes_per_item(shape) * pixel_bytes,
-        .in_wide_tables = run->in_wide_tables,
-        .in_wide_groups = run->in_wide_groups,
+        .shortcuts = run->shortcuts,
     };
 }
 
 static void warp_bands(void *arg, int begin, int end, const VopsWorker *worker)
 {
     const Run *run = arg;
+    const VopsWarpBands *bands = run->engine->bands;
+    /* Bands that are done together share cache lines of the source, and small pixels share more. */
+    const int most_bands =
+        vops_max(bands->most_bands / vops_min(bytes_per_pixel(&run->plan->src), 4), 1);
     while (begin < end) {
         const VopsWarpPlane plane = describe_plane(run, begin / run->bands);
         const int first = begin % run->bands;
-        const int count =
-            vops_min(vops_min(end - begin, run->bands - first), run->plan->dsp.most_bands);
+        const int count = vops_min(vops_min(end - begin, run->bands - first), most_bands);
         const int y1 = vops_min((first + count) * VOPS_WARP_BAND_ROWS, plane.dst.height);
-        run->plan->dsp.warp_band(&plane, first * VOPS_WARP_BAND_ROWS, y1, worker->scratch);
+        bands->warp(&plane, first * VOPS_WARP_BAND_ROWS, y1, worker->scratch);
         begin += count;
     }
+}
+
+static void choose_engine(Run *run)
+{
+    const VopsContext *context = run->plan->context;
+    const VopsWarpPlane plane = describe_plane(run, 0);
+    const VopsEngine *engine = vops_engine_choose(context, vops_warp_engines, &plane);
+    run->engine = (const VopsWarpEngine *)engine;
+    for (; engine; engine = vops_engine_after(context, vops_warp_engines, &plane, engine))
+        run->shortcuts |= ((const VopsWarpEngine *)engine)->shortcut;
 }
 
 static VopsStatus run_on_cpu(Run *run)
@@ -130,23 +138,16 @@ static VopsStatus run_on_cpu(Run *run)
     const VopsShape *shape = &plan->dst;
     const double samples = (double)shape->width * shape->height * shape->channels * shape->batch;
     run->bands = vops_div_up(shape->height, VOPS_WARP_BAND_ROWS);
-#if VOPS_ARCH_X86
-    run->in_wide_tables =
-        plan->context->cpu & VOPS_CPU_AVX512 &&
-        vops_warp_suits_tables_avx512(&run->map, shape->type, bytes_per_pixel(shape));
-    run->in_wide_groups = plan->context->cpu & VOPS_CPU_AVX512 && shape->type == VOPS_U8 &&
-                          run->map.taps == 4 &&
-                          (bytes_per_pixel(shape) == 3 || bytes_per_pixel(shape) == 4);
-#endif
+    choose_engine(run);
+    const VopsWarpBands *bands = run->engine->bands;
     const VopsJob job = {
         .count = vops_plane_count(shape) * run->bands,
-        .nanos = samples * run->map.taps * plan->dsp.nanos_per_tap,
-        .scratch_bytes = plan->dsp.scratch_bytes,
+        .nanos = samples * run->map.taps * bands->nanos_per_tap,
+        .scratch_bytes = bands->scratch_bytes ? bands->scratch_bytes(bytes_per_pixel(shape)) : 0,
         .run = warp_bands,
         .arg = run,
     };
-    plan->context->implementation = plan->dsp.implementation;
-    plan->context->used_avx512 |= run->in_wide_tables || run->in_wide_groups;
+    vops_engine_note(plan->context, &run->engine->base);
     return vops_parallel_run(plan->context, &job);
 }
 
@@ -160,7 +161,9 @@ VopsStatus vops_warp_run(VopsWarp *plan, const VopsMatrix *matrix, const VopsIma
     if (src->data == dst->data)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "a warp cannot write over its own source");
     VOPS_TRY(vops_warp_map_init(&run.map, matrix, plan->taps, plan->dst.width, plan->dst.height));
-    if (plan->context->cuda)
+    if (plan->context->cuda) {
+        plan->context->last_engine = "warp/cuda";
         return vops_warp_run_cuda(plan, &run.map, &run.src, &run.dst);
+    }
     return run_on_cpu(&run);
 }

@@ -3,7 +3,7 @@
 
 #include <visionops/warp.h>
 
-#include "core/context.h"
+#include "core/engine.h"
 #include "core/image.h"
 #include "cuda/runtime.h"
 #include "warp/map.h"
@@ -12,6 +12,16 @@ enum {
     /* Threads share the output in bands of this many rows. */
     VOPS_WARP_BAND_ROWS = 32,
     VOPS_WARP_MOST_BANDS = 16, /* that a back end takes at once */
+};
+
+/* Faster ways to sample a tile on x86. Each takes only tiles of some sizes, so a run has the
+ * shortcuts of every engine that suits it, from the chosen one on. */
+enum {
+    VOPS_WARP_TRANSPOSE = 1,
+    VOPS_WARP_TABLES = 2,
+    VOPS_WARP_CUBIC = 4,
+    VOPS_WARP_BLOCKS = 8,
+    VOPS_WARP_QUADS = 16,
 };
 
 /* One plane's warp. */
@@ -23,8 +33,7 @@ typedef struct VopsWarpPlane {
     int pixel_bytes;
     VopsBorder border;
     const uint8_t *fill; /* one pixel */
-    /* Which AVX-512 samplers take the tiles that are whole strips. The first goes first. */
-    bool in_wide_tables, in_wide_groups;
+    unsigned shortcuts;
 } VopsWarpPlane;
 
 /* Takes the indices that vops_border_index gives. */
@@ -41,14 +50,20 @@ static inline const uint8_t *vops_warp_source_pixel(const VopsWarpPlane *plane, 
                            vops_border_index(plane->border, y, plane->src.height));
 }
 
-typedef struct VopsWarpDsp {
-    VopsImplementation implementation;
+typedef struct VopsWarpBands {
     double nanos_per_tap; /* roughly, for each sample */
-    size_t scratch_bytes;
-    int most_bands;
+    int most_bands;       /* of pixels of one byte */
     /* Writes the output rows [y0, y1), which start a band and are at most that many. */
-    void (*warp_band)(const VopsWarpPlane *plane, int y0, int y1, void *scratch);
-} VopsWarpDsp;
+    void (*warp)(const VopsWarpPlane *plane, int y0, int y1, void *scratch);
+    size_t (*scratch_bytes)(int pixel_bytes); /* NULL if it needs none */
+} VopsWarpBands;
+
+/* It is chosen for each run, because the choice depends on the matrix. */
+typedef struct VopsWarpEngine {
+    VopsEngine base; /* its job is the first VopsWarpPlane */
+    const VopsWarpBands *bands;
+    unsigned shortcut;
+} VopsWarpEngine;
 
 struct VopsWarp {
     VopsContext *context;
@@ -56,17 +71,16 @@ struct VopsWarp {
     int taps;
     VopsBorder border;
     uint8_t *fill; /* a sample for each channel */
-    VopsWarpDsp dsp;
     const VopsCudaKernel *kernel;
     const VopsCudaKernel *copying_kernel; /* for a map of one tap */
     VopsCudaBuffer device_fill;
 };
 
-void vops_warp_band_c(const VopsWarpPlane *plane, int y0, int y1, void *scratch);
-void vops_warp_band_avx2(const VopsWarpPlane *plane, int y0, int y1, void *scratch);
-size_t vops_warp_scratch_bytes_avx2(int pixel_bytes);
-bool vops_warp_suits_tables_avx512(const VopsWarpMap *map, VopsSampleType type, int pixel_bytes);
-void vops_warp_band_neon(const VopsWarpPlane *plane, int y0, int y1, void *scratch);
+extern const VopsEngine *const vops_warp_engines[];
+extern const VopsWarpEngine vops_warp_scalar, vops_warp_neon;
+extern const VopsWarpEngine vops_warp_copy_avx2, vops_warp_transpose_avx2, vops_warp_blocks_avx2,
+    vops_warp_quads_avx2, vops_warp_tiles_avx2;
+extern const VopsWarpEngine vops_warp_tables_avx512, vops_warp_cubic_avx512;
 
 VopsStatus vops_warp_init_cuda(VopsWarp *plan);
 VopsStatus vops_warp_run_cuda(const VopsWarp *plan, const VopsWarpMap *map, const VopsImage *src,

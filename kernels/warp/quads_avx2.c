@@ -38,13 +38,19 @@ typedef struct Taps {
     __m256i left[2], right[2];
 } Taps;
 
-bool vops_warp_suits_quads_avx2(const VopsWarpPlane *plane, VopsRect rect)
+static bool suits(const void *job)
 {
+    const VopsWarpPlane *plane = job;
     const VopsWarpMap *map = plane->map;
     return plane->pixel_bytes >= 2 && plane->pixel_bytes <= 4 && map->taps == TAPS &&
-           !map->projective && rect.width % QUAD_STRIP == 0 && rect.height % QUAD == 0 &&
-           block_fits(&map->x, QUAD, QUAD, TAPS, TABLE_ROWS) &&
+           !map->projective && block_fits(&map->x, QUAD, QUAD, TAPS, TABLE_ROWS) &&
            block_fits(&map->y, QUAD, QUAD, TAPS, TABLE_ROWS);
+}
+
+bool vops_warp_is_in_quads_avx2(const VopsWarpPlane *plane, VopsRect rect)
+{
+    return plane->shortcuts & VOPS_WARP_QUADS && rect.width % QUAD_STRIP == 0 &&
+           rect.height % QUAD == 0;
 }
 
 VOPS_INLINE __m256i least_of_quads(const uint32_t *first_group, const uint32_t *second_group)
@@ -291,3 +297,9 @@ void vops_warp_sample_quads_avx2(const VopsWarpPlane *plane, Tile tile)
     else
         sample_with_size(plane, tile, 4);
 }
+
+const VopsWarpEngine vops_warp_quads_avx2 = {
+    .base = {"warp/quads-avx2", VOPS_CPU_AVX2, suits},
+    .bands = &vops_warp_tiled_bands,
+    .shortcut = VOPS_WARP_QUADS,
+};

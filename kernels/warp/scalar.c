@@ -31,7 +31,7 @@ static void copy_pixel(const VopsWarpPlane *plane, VopsWarpPosition position, ui
     memcpy(out, vops_warp_source_pixel(plane, x, y), plane->pixel_bytes);
 }
 
-void vops_warp_band_c(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
+static void warp_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
 {
     (void)scratch;
     for (int y = y0; y < y1; y++) {
@@ -47,3 +47,7 @@ void vops_warp_band_c(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
         }
     }
 }
+
+static const VopsWarpBands BANDS = {.nanos_per_tap = 4, .most_bands = 1, .warp = warp_band};
+
+const VopsWarpEngine vops_warp_scalar = {{"warp/scalar", 0}, &BANDS};

@@ -25,10 +25,13 @@ typedef struct Constants {
     __m512i store_order[2];
 } Constants;
 
-bool vops_warp_suits_tables_avx512(const VopsWarpMap *map, VopsSampleType type, int pixel_bytes)
+static bool suits(const void *job)
 {
+    const VopsWarpPlane *plane = job;
+    const VopsWarpMap *map = plane->map;
+    const int pixel_bytes = plane->pixel_bytes;
     const int block = wide_block_side(pixel_bytes), side = wide_table_side(pixel_bytes);
-    return pixel_bytes <= 4 && (type == VOPS_U8 || map->taps == 1) && !map->projective &&
+    return pixel_bytes <= 4 && (plane->type == VOPS_U8 || map->taps == 1) && !map->projective &&
            block_fits(&map->x, block, block, map->taps, side) &&
            block_fits(&map->y, block, block, map->taps, side);
 }
@@ -288,3 +291,9 @@ void vops_warp_sample_tables_avx512(const VopsWarpPlane *plane, Tile tile)
     else
         sample_with_taps(tile, plane->pixel_bytes, 4);
 }
+
+const VopsWarpEngine vops_warp_tables_avx512 = {
+    .base = {"warp/tables-avx512", VOPS_CPU_AVX512, suits},
+    .bands = &vops_warp_tiled_bands,
+    .shortcut = VOPS_WARP_TABLES,
+};

@@ -123,13 +123,16 @@ VOPS_INLINE int overread_pixels(int pixel_bytes)
     return pixel_bytes == 1 ? 3 : pixel_bytes == 3 ? 4 : pixel_bytes == 4 ? 2 : 1;
 }
 
+/* The walk that every engine with tiles uses. */
+extern const VopsWarpBands vops_warp_tiled_bands;
+
 /* The samplers. They take the tile by value, so that no store can be thought to change it. */
 void vops_warp_copy_pixels_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_bytes_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_floats_avx2(const VopsWarpPlane *plane, Tile tile);
 
 /* A faster sampler for some grey tiles. From a first tap on it reads TABLE_SIDE rows of a lane. */
-bool vops_warp_suits_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect);
+bool vops_warp_is_in_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect);
 void vops_warp_sample_blocks_avx2(const VopsWarpPlane *plane, Tile tile);
 
 /* Its like for bilinear pixels of 2 to 4 bytes. It reads lanes too, and QUAD rows more. */
@@ -138,7 +141,7 @@ enum {
     QUAD_STRIP = 2 * GROUP,
 };
 
-bool vops_warp_suits_quads_avx2(const VopsWarpPlane *plane, VopsRect rect);
+bool vops_warp_is_in_quads_avx2(const VopsWarpPlane *plane, VopsRect rect);
 void vops_warp_sample_quads_avx2(const VopsWarpPlane *plane, Tile tile);
 
 /* Their like in AVX-512, for pixels of up to 4 bytes. A table is rows of so many bytes. */
@@ -181,7 +184,7 @@ VOPS_INLINE uint32_t least_of_block(const uint32_t *terms, int block)
 
 /* Output pixel (x, y) is the one at src + x * src_stride + y * step pixels, where step is 1 or -1.
  * For whole 8x8 blocks of pixels of up to 4 bytes. The tile needs no points. */
-void vops_warp_transpose_avx2(Tile tile, int step, int pixel_bytes);
+void vops_warp_transpose_tile_avx2(Tile tile, int step, int pixel_bytes);
 
 /* Fills dst with the source from (x, y) on, as the border extends it. */
 void vops_warp_copy_patch_avx2(const VopsWarpPlane *plane, int x, int y, bool mirrored,

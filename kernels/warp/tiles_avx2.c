@@ -38,7 +38,7 @@ static size_t patch_capacity(int pixel_bytes)
 }
 
 /* Tables may read further past a patch than this, but their patches are far from full. */
-size_t vops_warp_scratch_bytes_avx2(int pixel_bytes)
+static size_t scratch_bytes(int pixel_bytes)
 {
     return sizeof(Scratch) + patch_capacity(pixel_bytes) + VOPS_WARP_MOST_TAPS * LANE_BYTES +
            (size_t)overread_pixels(pixel_bytes) * pixel_bytes;
@@ -75,7 +75,7 @@ static void run_sampler(const Band *band, VopsRect rect, const uint8_t *src, ptr
     const Tile tile = make_tile(band, rect, src, stride);
     if (plane->map->taps == 1)
         vops_warp_copy_pixels_avx2(plane, tile);
-    else if (plane->in_wide_groups && rect.width % WIDE_STRIP == 0)
+    else if (plane->shortcuts & VOPS_WARP_CUBIC && rect.width % WIDE_STRIP == 0)
         vops_warp_blend_cubic_avx512(tile);
     else if (plane->type == VOPS_U8)
         vops_warp_blend_bytes_avx2(plane, tile);
@@ -90,15 +90,18 @@ static int unit_step(int64_t step)
     return (step == whole) - (step == -whole);
 }
 
-static bool is_transposition(const VopsWarpMap *map)
+static bool is_transposition(const void *job)
 {
-    return map->taps == 1 && !map->projective && map->x.per_column == 0 && map->y.per_row == 0 &&
-           unit_step(map->x.per_row) && unit_step(map->y.per_column);
+    const VopsWarpPlane *plane = job;
+    const VopsWarpMap *map = plane->map;
+    return plane->pixel_bytes <= 4 && map->taps == 1 && !map->projective &&
+           map->x.per_column == 0 && map->y.per_row == 0 && unit_step(map->x.per_row) &&
+           unit_step(map->y.per_column);
 }
 
-static bool suits_wide_tables(const VopsWarpPlane *plane, VopsRect rect)
+static bool is_in_wide_tables(const VopsWarpPlane *plane, VopsRect rect)
 {
-    return plane->in_wide_tables && rect.width % WIDE_STRIP == 0 &&
+    return plane->shortcuts & VOPS_WARP_TABLES && rect.width % WIDE_STRIP == 0 &&
            rect.height % wide_block_side(plane->pixel_bytes) == 0;
 }
 
@@ -108,21 +111,22 @@ static void sample_tile(const Band *band, VopsRect rect, const VopsWarpFootprint
 {
     const VopsWarpMap *map = band->plane->map;
     const int pixel_bytes = band->plane->pixel_bytes;
-    if (is_transposition(map) && pixel_bytes <= 4 && (rect.width | rect.height) % GROUP == 0 &&
+    if (band->plane->shortcuts & VOPS_WARP_TRANSPOSE && (rect.width | rect.height) % GROUP == 0 &&
         footprint->x.sign) {
         const ptrdiff_t column_step = unit_step(map->y.per_column) * footprint->y.sign * stride;
         const int row_step = unit_step(map->x.per_row) * footprint->x.sign;
         src += column_step < 0 ? (1 - rect.width) * column_step : 0;
         src += row_step < 0 ? (rect.height - 1) * pixel_bytes : 0;
-        vops_warp_transpose_avx2(make_tile(band, rect, src, column_step), row_step, pixel_bytes);
+        vops_warp_transpose_tile_avx2(make_tile(band, rect, src, column_step), row_step,
+                                      pixel_bytes);
         return;
     }
     vops_warp_locate_avx2(map, rect, footprint, &band->scratch->points);
-    if (suits_wide_tables(band->plane, rect))
+    if (is_in_wide_tables(band->plane, rect))
         vops_warp_sample_tables_avx512(band->plane, make_tile(band, rect, src, stride));
-    else if (vops_warp_suits_blocks_avx2(band->plane, rect))
+    else if (vops_warp_is_in_blocks_avx2(band->plane, rect))
         vops_warp_sample_blocks_avx2(band->plane, make_tile(band, rect, src, stride));
-    else if (vops_warp_suits_quads_avx2(band->plane, rect))
+    else if (vops_warp_is_in_quads_avx2(band->plane, rect))
         vops_warp_sample_quads_avx2(band->plane, make_tile(band, rect, src, stride));
     else
         run_sampler(band, rect, src, stride);
@@ -133,13 +137,13 @@ static bool can_sample_in_place(const VopsWarpPlane *plane, VopsRect rect, VopsW
 {
     const int pixel_bytes = plane->pixel_bytes, taps = plane->map->taps;
     int below = 0, beside = overread_pixels(pixel_bytes);
-    if (suits_wide_tables(plane, rect)) {
+    if (is_in_wide_tables(plane, rect)) {
         below = wide_table_side(pixel_bytes) - taps;
         beside = vops_div_up(wide_table_pitch(pixel_bytes), pixel_bytes) - taps;
-    } else if (vops_warp_suits_blocks_avx2(plane, rect)) {
+    } else if (vops_warp_is_in_blocks_avx2(plane, rect)) {
         below = TABLE_SIDE - taps;
         beside = LANE_BYTES - taps;
-    } else if (vops_warp_suits_quads_avx2(plane, rect)) {
+    } else if (vops_warp_is_in_quads_avx2(plane, rect)) {
         below = QUAD;
         beside = vops_div_up(LANE_BYTES, pixel_bytes) - taps;
     }
@@ -263,13 +267,14 @@ static VopsRect next_tile(Walk *walk, VopsWarpFootprint *footprint)
     return (VopsRect){0};
 }
 
-static void warp_tiles(const VopsWarpPlane *plane, VopsRect rect, Scratch *scratch)
+static void warp_tiles(const VopsWarpPlane *plane, int y0, int y1, void *memory)
 {
+    Scratch *scratch = memory;
     /* These may be another map's. */
     scratch->points.shared_columns = false;
     scratch->lookahead.outline_sign = 0;
 
-    Walk walk = {plane, rect};
+    Walk walk = {plane, {0, y0, plane->dst.width, y1 - y0}};
     VopsWarpFootprint footprints[2];
     VopsRect tile = next_tile(&walk, &footprints[0]);
     for (int turn = 0; tile.width > 0; turn ^= 1) {
@@ -282,15 +287,18 @@ static void warp_tiles(const VopsWarpPlane *plane, VopsRect rect, Scratch *scrat
     }
 }
 
-static bool keeps_rows(const VopsWarpMap *map)
+static bool keeps_rows(const void *job)
 {
+    const VopsWarpMap *map = ((const VopsWarpPlane *)job)->map;
     return map->taps == 1 && !map->projective && map->x.per_row == 0 && map->y.per_column == 0 &&
            unit_step(map->x.per_column) && unit_step(map->y.per_row);
 }
 
 /* After a shift or a flip the band is itself a patch, at most mirrored or upside down. */
-static void copy_band(const VopsWarpPlane *plane, VopsRect rect)
+static void copy_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
 {
+    (void)scratch;
+    const VopsRect rect = {0, y0, plane->dst.width, y1 - y0};
     const bool mirrored = plane->map->x.per_column < 0, flipped = plane->map->y.per_row < 0;
     const VopsWarpPosition start = vops_warp_position(plane->map, mirrored ? rect.width - 1 : 0,
                                                       flipped ? rect.y + rect.height - 1 : rect.y);
@@ -300,11 +308,21 @@ static void copy_band(const VopsWarpPlane *plane, VopsRect rect)
                               mirrored, &part);
 }
 
-void vops_warp_band_avx2(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
-{
-    const VopsRect rect = {0, y0, plane->dst.width, y1 - y0};
-    if (keeps_rows(plane->map))
-        copy_band(plane, rect);
-    else
-        warp_tiles(plane, rect, scratch);
-}
+const VopsWarpBands vops_warp_tiled_bands = {0.25, VOPS_WARP_MOST_BANDS, warp_tiles, scratch_bytes};
+static const VopsWarpBands COPIED_BANDS = {0.25, VOPS_WARP_MOST_BANDS, copy_band};
+
+const VopsWarpEngine vops_warp_copy_avx2 = {
+    .base = {"warp/copy-avx2", VOPS_CPU_AVX2, keeps_rows},
+    .bands = &COPIED_BANDS,
+};
+
+const VopsWarpEngine vops_warp_transpose_avx2 = {
+    .base = {"warp/transpose-avx2", VOPS_CPU_AVX2, is_transposition},
+    .bands = &vops_warp_tiled_bands,
+    .shortcut = VOPS_WARP_TRANSPOSE,
+};
+
+const VopsWarpEngine vops_warp_tiles_avx2 = {
+    .base = {"warp/tiles-avx2", VOPS_CPU_AVX2},
+    .bands = &vops_warp_tiled_bands,
+};

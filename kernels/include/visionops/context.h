@@ -47,6 +47,10 @@ VOPS_API const char *vops_context_device_name(const VopsContext *context);
 /* The code that the last run used; before the first, the best that this context has. */
 VOPS_API VopsImplementation vops_context_implementation(const VopsContext *context);
 
+/* The engine that the last run used, such as "resize/fixed-avx2" or "warp/cuda", or "none" before
+ * the first run. The text is static. It is meant for logs: names may change between releases. */
+VOPS_API const char *vops_context_last_engine(const VopsContext *context);
+
 /* "scalar", "avx2", "neon" or "cuda". */
 VOPS_API const char *vops_implementation_name(VopsImplementation implementation);
 

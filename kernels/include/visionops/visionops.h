@@ -7,7 +7,11 @@
  *     vops_resize_run(plan, &input, &output);
  *
  * In every parameter struct zero means "the default". A plan copies what its parameters point to.
- * Every *_destroy accepts NULL. A run's input and output must not overlap. */
+ * Every *_destroy accepts NULL. A run's input and output must not overlap.
+ *
+ * The API only grows, so a program built with older headers keeps working. A released struct never
+ * gets a new member. A new capability gets new functions and structs instead, and each new
+ * parameter struct begins with its own size in bytes. */
 #pragma once
 
 #include <visionops/confmat.h>
@@ -21,4 +25,5 @@
 #include <visionops/resize.h>
 #include <visionops/roisum.h>
 #include <visionops/status.h>
+#include <visionops/version.h>
 #include <visionops/warp.h>

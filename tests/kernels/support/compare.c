@@ -12,7 +12,7 @@
 
 static VopsContext *contexts[RUNNER_COUNT];
 static VopsImplementation promised[RUNNER_COUNT];
-static bool lacks_neon;
+static bool lacks_neon, used_avx512;
 
 bool runner_is_cuda(void)
 {
@@ -78,13 +78,13 @@ void runner_return(Runner runner, const Picture *picture, VopsImage *borrowed)
 
 void runner_forget_avx512(void)
 {
-    runner_context(RUNNER_FAST)->used_avx512 = false;
+    used_avx512 = false;
 }
 
 void runner_expect_avx512(void)
 {
     const VopsContext *context = runner_context(RUNNER_FAST);
-    CHECK(context->used_avx512 == ((context->cpu & VOPS_CPU_AVX512) != 0));
+    CHECK(used_avx512 == ((context->cpu & VOPS_CPU_AVX512) != 0));
 }
 
 void runner_lacks_neon(bool lacks)
@@ -98,6 +98,8 @@ void runner_expect_ran(Runner runner)
     const bool steps_down = lacks_neon && promised[runner] == VOPS_IMPLEMENTATION_NEON;
     const VopsImplementation due = steps_down ? VOPS_IMPLEMENTATION_SCALAR : promised[runner];
     lacks_neon = false;
+    if (runner == RUNNER_FAST)
+        used_avx512 |= strstr(vops_context_last_engine(contexts[runner]), "avx512") != NULL;
     CHECK_THAT(ran == due, "%s code ran, not %s", vops_implementation_name(ran),
                vops_implementation_name(due));
     contexts[runner]->implementation = NOTHING_RAN;

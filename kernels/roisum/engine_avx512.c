@@ -38,14 +38,16 @@ static int store_sums(const VopsSumStore *store, int first, int end)
                : vops_store_sums_avx2(store, first, end);
 }
 
-void vops_roisum_dsp_widen_avx512(VopsRoiSumDsp *dsp)
-{
-    dsp->add_rows = add_rows;
-    dsp->scan = scan;
-    dsp->read_edges = read_edges;
-    dsp->store_sums = store_sums;
-    dsp->store_variances = vops_store_variances_avx512;
-    dsp->sum_bytes = vops_sum_bytes_avx512;
-    dsp->total_integers = vops_total_quads_avx512;
-    dsp->has_quads = true;
-}
+const VopsRoiSumEngine vops_roisum_avx512 = {
+    .base = {"roisum/avx512", VOPS_CPU_AVX512},
+    .clip = vops_clip_boxes_avx2,
+    .add_rows = add_rows,
+    .scan = scan,
+    .read_edges = read_edges,
+    .store_sums = store_sums,
+    .store_variances = vops_store_variances_avx512,
+    .sum_bytes = vops_sum_bytes_avx512,
+    .total_integers = vops_total_quads_avx512,
+    .total_floats = vops_total_floats_avx2,
+    .has_quads = true,
+};
