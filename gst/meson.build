@@ -6,10 +6,13 @@ plugin_deps = [
   gst_dep,
   dependency('gstreamer-base-1.0'),
   dependency('gstreamer-video-1.0'),
-  dependency('json-glib-1.0'),
+  dependency('gio-2.0'),
   dependency('libdeflate'),
+  dependency('libexif'),
   dependency('libpng'),
   dependency('pangocairo'),
+  dependency('yajl'),
+  dependency('yaml-0.1'),
 ]
 plugin_args = ['-DPACKAGE="visionops"', '-DVERSION="@0@"'.format(meson.project_version())]
 

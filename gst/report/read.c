@@ -17,7 +17,7 @@ static void require(Reader *reader, gboolean holds, const char *key)
         reader->fault = key;
 }
 
-static gint64 as_integer(Reader *reader, JsonNode *node, const char *key, gint64 low, gint64 high)
+static gint64 as_integer(Reader *reader, VopsJson *node, const char *key, gint64 low, gint64 high)
 {
     gint64 value;
     const gboolean fits = vops_json_integer(node, &value) && value >= low && value <= high;
@@ -25,49 +25,42 @@ static gint64 as_integer(Reader *reader, JsonNode *node, const char *key, gint64
     return fits ? value : 0;
 }
 
-static gint64 get_integer(Reader *reader, JsonNode *object, const char *key, gint64 low,
+static gint64 get_integer(Reader *reader, VopsJson *object, const char *key, gint64 low,
                           gint64 high)
 {
     return as_integer(reader, vops_json_member(object, key), key, low, high);
 }
 
-static guint64 get_count(Reader *reader, JsonNode *object, const char *key)
+static guint64 get_count(Reader *reader, VopsJson *object, const char *key)
 {
     return get_integer(reader, object, key, 0, MOST_PIXELS);
 }
 
-static double get_real(Reader *reader, JsonNode *object, const char *key)
+static double get_real(Reader *reader, VopsJson *object, const char *key)
 {
     double value = 0;
     require(reader, vops_json_number(vops_json_member(object, key), &value), key);
     return value;
 }
 
-static const char *get_text(JsonNode *object, const char *key)
+static const char *get_text(VopsJson *object, const char *key)
 {
     return vops_json_string(vops_json_member(object, key));
 }
 
-static guint length_of(Reader *reader, JsonNode *list, const char *key)
+static guint length_of(Reader *reader, VopsJson *list, const char *key)
 {
     require(reader, vops_json_array(list) != NULL, key);
-    return vops_json_array(list) ? json_array_get_length(vops_json_array(list)) : 0;
+    return vops_json_length(list);
 }
 
-static JsonNode *item_of(JsonNode *list, guint index)
+static guint64 count_at(Reader *reader, VopsJson *list, guint index, const char *key)
 {
-    JsonArray *array = vops_json_array(list);
-    return array && index < json_array_get_length(array) ? json_array_get_element(array, index)
-                                                         : NULL;
-}
-
-static guint64 count_at(Reader *reader, JsonNode *list, guint index, const char *key)
-{
-    return as_integer(reader, item_of(list, index), key, 0, MOST_PIXELS);
+    return as_integer(reader, vops_json_item(list, index), key, 0, MOST_PIXELS);
 }
 
 /* Hits, truth and prediction, from that place in the list on. */
-static VopsClassCount class_count_at(Reader *reader, int id, JsonNode *list, guint index,
+static VopsClassCount class_count_at(Reader *reader, int id, VopsJson *list, guint index,
                                      const char *key)
 {
     const VopsClassCount count = {id, count_at(reader, list, index, key),
@@ -77,7 +70,7 @@ static VopsClassCount class_count_at(Reader *reader, int id, JsonNode *list, gui
     return count;
 }
 
-static VopsRules read_rules(Reader *reader, JsonNode *settings)
+static VopsRules read_rules(Reader *reader, VopsJson *settings)
 {
     return (VopsRules){
         .classes = (int)get_integer(reader, settings, "num_classes", 0, VOPS_MAX_CLASSES),
@@ -89,23 +82,23 @@ static VopsRules read_rules(Reader *reader, JsonNode *settings)
     };
 }
 
-static void read_decodings(JsonNode *settings, VopsTotals *totals)
+static void read_decodings(VopsJson *settings, VopsTotals *totals)
 {
     for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++) {
-        JsonNode *decoding = vops_json_member(settings, vops_side_name(side));
+        VopsJson *decoding = vops_json_member(settings, vops_side_name(side));
         double threshold = 0;
         vops_json_number(vops_json_member(decoding, "threshold"), &threshold);
         vops_totals_set_decoding(totals, side, get_text(decoding, "map"), threshold);
     }
 }
 
-static void read_classes(Reader *reader, JsonNode *list, VopsTotals *totals)
+static void read_classes(Reader *reader, VopsJson *list, VopsTotals *totals)
 {
     const guint classes = length_of(reader, list, "classes");
     require(reader, classes <= VOPS_MAX_CLASSES, "classes");
     vops_totals_grow(totals, reader->fault ? 0 : (int)classes);
     for (int id = 0; id < totals->counts.classes; id++) {
-        JsonNode *entry = item_of(list, id);
+        VopsJson *entry = vops_json_item(list, id);
         const char *color = get_text(entry, "color");
         vops_classes_set(totals->classes, id, get_text(entry, "name"), get_text(entry, "category"));
         if (color && color[0] == '#')
@@ -119,38 +112,40 @@ static void read_classes(Reader *reader, JsonNode *list, VopsTotals *totals)
     }
 }
 
-static void read_matrix(Reader *reader, JsonNode *root, VopsTotals *totals)
+static void read_matrix(Reader *reader, VopsJson *root, VopsTotals *totals)
 {
     const guint classes = totals->counts.classes;
-    JsonNode *matrix = vops_json_member(root, "matrix"), *missed = vops_json_member(root, "missed");
+    VopsJson *matrix = vops_json_member(root, "matrix"), *missed = vops_json_member(root, "missed");
     require(reader, length_of(reader, matrix, "matrix") == classes, "matrix");
     for (guint truth = 0; truth < classes && !reader->fault; truth++) {
-        JsonNode *row = item_of(matrix, truth);
+        VopsJson *row = vops_json_item(matrix, truth);
         require(reader, length_of(reader, row, "matrix") == classes, "matrix");
         vops_totals_count(totals, (int)truth, -1, count_at(reader, missed, truth, "missed"));
         for (guint pred = 0; pred < classes; pred++)
             vops_totals_count(totals, (int)truth, (int)pred, count_at(reader, row, pred, "matrix"));
+        vops_json_unload(matrix, truth);
     }
 }
 
-static void read_samples(Reader *reader, JsonNode *list, VopsTotals *totals)
+static void read_samples(Reader *reader, VopsJson *list, VopsTotals *totals)
 {
     g_autoptr(GArray) sums = vops_counts_new();
     guint64 frames = 0;
     for (guint i = 0; i < length_of(reader, list, "samples") && !reader->fault; i++) {
-        JsonNode *entry = item_of(list, i), *counts = vops_json_member(entry, "counts");
+        VopsJson *entry = vops_json_item(list, i), *counts = vops_json_member(entry, "counts");
         const VopsSample sample = {g_strdup(get_text(entry, "name")),
                                    get_count(reader, entry, "frames"), vops_counts_new()};
         for (guint at = 0; at < length_of(reader, counts, "counts"); at++) {
-            JsonNode *four = item_of(counts, at);
-            const gint64 id =
-                as_integer(reader, item_of(four, 0), "counts", 0, totals->counts.classes - 1);
+            VopsJson *four = vops_json_item(counts, at);
+            const gint64 id = as_integer(reader, vops_json_item(four, 0), "counts", 0,
+                                         totals->counts.classes - 1);
             const VopsClassCount count = class_count_at(reader, (int)id, four, 1, "counts");
             g_array_append_val(sample.counts, count);
         }
         g_array_append_val(totals->samples, sample);
         vops_counts_add(sums, sample.counts, 1);
         frames += sample.frames;
+        vops_json_unload(list, i);
     }
     require(reader, frames == totals->frames, "frames");
     for (int id = 0; id < totals->counts.classes; id++) {
@@ -159,10 +154,10 @@ static void read_samples(Reader *reader, JsonNode *list, VopsTotals *totals)
     }
 }
 
-static void read_worst(Reader *reader, JsonNode *list, VopsTotals *totals)
+static void read_worst(Reader *reader, VopsJson *list, VopsTotals *totals)
 {
     for (guint i = 0; i < length_of(reader, list, "worst_frames"); i++) {
-        JsonNode *entry = item_of(list, i);
+        VopsJson *entry = vops_json_item(list, i);
         vops_totals_rank_frame(totals,
                                &(VopsWorstFrame){(char *)get_text(entry, "name"),
                                                  get_count(reader, entry, "frame"),
@@ -171,11 +166,10 @@ static void read_worst(Reader *reader, JsonNode *list, VopsTotals *totals)
     }
 }
 
-static void read_totals(Reader *reader, JsonNode *root, VopsTotals *totals)
+static void read_totals(Reader *reader, VopsJson *root, VopsTotals *totals)
 {
-    JsonNode *complete = vops_json_member(root, "complete");
-    totals->is_complete = complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
-                          json_node_get_boolean(complete);
+    totals->is_complete = FALSE;
+    vops_json_boolean(vops_json_member(root, "complete"), &totals->is_complete);
     totals->frames = get_count(reader, root, "frames");
     totals->counts.total.ignored = get_count(reader, root, "ignored");
     totals->unpaired_pred = get_count(reader, vops_json_member(root, "unpaired"), "pred");
@@ -190,7 +184,7 @@ static void read_totals(Reader *reader, JsonNode *root, VopsTotals *totals)
 
 VopsTotals *vops_report_parse(const char *path, const char *text, GError **error)
 {
-    g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
+    g_autoptr(VopsJson) root = vops_json_parse(path, text, error);
     if (!root)
         return NULL;
     Reader reader = {0};

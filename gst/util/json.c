@@ -2,20 +2,14 @@
 
 #include <math.h>
 
-#include "util/jsonscan.h"
+#include "util/jsonloose.h"
+#include "util/jsontree.h"
 #include "util/text.h"
 
-static void note_line(JsonParser *parser, G_GNUC_UNUSED gpointer cause, guint *line)
-{
-    *line = json_parser_get_current_line(parser);
-}
-
-/* The parser's message, less the place that it puts first. */
-static const char *cause_of(const GError *error)
-{
-    const char *cause = strstr(error->message, ": ");
-    return cause ? cause + 2 : error->message;
-}
+typedef struct Root {
+    VopsJson node;
+    GString *strict; /* the text that its records point into, if the file's was loose; else NULL */
+} Root;
 
 static void skip_spaces(const char **text, int *line)
 {
@@ -23,85 +17,160 @@ static void skip_spaces(const char **text, int *line)
         *line += **text == '\n';
 }
 
-JsonNode *vops_json_parse_next(const char *path, const char **text, int *line, GError **error)
+/* As vops_json_tree_read, for a value that is not strict JSON. */
+static char *read_loose(Root *root, VopsJsonPlace *place)
+{
+    const VopsJsonPlace start = *place;
+    root->strict = g_string_new(NULL);
+    const char *fault = vops_json_make_strict(&place->at, root->strict);
+    if (fault) {
+        for (const char *c = start.at; c < place->at; c++)
+            place->line += *c == '\n';
+        return g_strdup(fault);
+    }
+    VopsJsonPlace in_strict = {root->strict->str, start.line};
+    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, TRUE);
+    place->line = in_strict.line;
+    return syntax_fault;
+}
+
+VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, GError **error)
 {
     skip_spaces(text, line);
-    const char *start = *text;
-    const int first_line = *line;
-    if (*start != '[' && *start != '{') {
+    if (**text != '[' && **text != '{') {
         vops_text_fail(error, path, *line, "a JSON object or array must begin here");
         return NULL;
     }
-    const char *end = start, *fault = vops_json_scan(&end);
-    for (const char *c = start; (c = memchr(c, '\n', end - c)); c++)
-        ++*line;
+    Root *root = g_new0(Root, 1);
+    VopsJsonPlace place = {*text, *line};
+    g_autofree char *fault = vops_json_tree_read(&root->node, &place, TRUE);
     if (fault) {
-        vops_text_fail(error, path, *line, "%s", fault);
+        g_free(fault);
+        place = (VopsJsonPlace){*text, *line};
+        fault = read_loose(root, &place);
+    }
+    if (fault) {
+        vops_json_free(&root->node);
+        vops_text_fail(error, path, place.line, "%s", fault);
         return NULL;
     }
-    g_autoptr(JsonParser) parser = json_parser_new();
-    g_autoptr(GError) cause = NULL;
-    guint bad_line = 1;
-    g_signal_connect(parser, "error", G_CALLBACK(note_line), &bad_line);
-    if (!json_parser_load_from_data(parser, start, end - start, &cause) ||
-        !json_parser_get_root(parser)) {
-        vops_text_fail(error, path, first_line + (int)MAX(bad_line, 1) - 1, "it is not JSON (%s)",
-                       cause ? cause_of(cause) : "there is no value");
-        return NULL;
-    }
-    *text = end;
+    *text = place.at;
+    *line = place.line;
     skip_spaces(text, line);
-    return json_node_ref(json_parser_get_root(parser));
+    return &root->node;
 }
 
-JsonNode *vops_json_parse(const char *path, const char *text, GError **error)
+VopsJson *vops_json_parse(const char *path, const char *text, GError **error)
 {
     int line = 1;
-    g_autoptr(JsonNode) root = vops_json_parse_next(path, &text, &line, error);
+    VopsJson *root = vops_json_parse_next(path, &text, &line, error);
     if (root && *text) {
         vops_text_fail(error, path, line, "there is more after the end of the JSON");
-        return NULL;
+        g_clear_pointer(&root, vops_json_free);
     }
-    return g_steal_pointer(&root);
+    return root;
 }
 
-JsonNode *vops_json_member(JsonNode *object, const char *key)
+void vops_json_free(VopsJson *root)
 {
-    JsonNode *member = object && JSON_NODE_HOLDS_OBJECT(object)
-                           ? json_object_get_member(json_node_get_object(object), key)
-                           : NULL;
-    return member && !JSON_NODE_HOLDS_NULL(member) ? member : NULL;
+    if (!root)
+        return;
+    vops_json_tree_clear(root);
+    if (((Root *)root)->strict)
+        g_string_free(((Root *)root)->strict, TRUE);
+    g_free(root);
 }
 
-JsonArray *vops_json_array(JsonNode *node)
+int vops_json_line(const VopsJson *node)
 {
-    return node && JSON_NODE_HOLDS_ARRAY(node) ? json_node_get_array(node) : NULL;
+    return node->line;
 }
 
-static gboolean holds(JsonNode *node, GType type)
+static gboolean holds(const VopsJson *node, VopsJsonKind kind)
 {
-    return node && JSON_NODE_HOLDS_VALUE(node) && json_node_get_value_type(node) == type;
+    return node && node->kind == kind;
 }
 
-const char *vops_json_string(JsonNode *node)
+VopsJson *vops_json_member(const VopsJson *object, const char *key)
 {
-    return holds(node, G_TYPE_STRING) ? json_node_get_string(node) : NULL;
+    for (guint i = holds(object, VOPS_JSON_OBJECT) ? object->items->len : 0; i-- > 0;) {
+        VopsJson *member = &g_array_index(object->items, VopsJson, i);
+        if (g_str_equal(object->keys->pdata[i], key))
+            return holds(member, VOPS_JSON_NULL) ? NULL : member;
+    }
+    return NULL;
 }
 
-gboolean vops_json_number(JsonNode *node, double *value)
+const char *const *vops_json_keys(const VopsJson *object)
 {
-    if (holds(node, G_TYPE_DOUBLE) || holds(node, G_TYPE_INT64)) {
-        *value = json_node_get_double(node);
+    return holds(object, VOPS_JSON_OBJECT) ? (const char *const *)object->keys->pdata : NULL;
+}
+
+VopsJson *vops_json_array(VopsJson *node)
+{
+    return holds(node, VOPS_JSON_ARRAY) ? node : NULL;
+}
+
+guint vops_json_length(const VopsJson *array)
+{
+    return holds(array, VOPS_JSON_ARRAY) ? array->items->len : 0;
+}
+
+static gboolean is_record(const VopsJson *node)
+{
+    return (holds(node, VOPS_JSON_ARRAY) || holds(node, VOPS_JSON_OBJECT)) && node->record;
+}
+
+static void load_record(VopsJson *node)
+{
+    const char *start = node->record;
+    g_autofree char *fault = vops_json_tree_read(node, &(VopsJsonPlace){start, node->line}, FALSE);
+    g_assert(!fault); /* The same parser has checked it before. */
+    node->record = start;
+}
+
+VopsJson *vops_json_item(VopsJson *array, guint index)
+{
+    if (index >= vops_json_length(array))
+        return NULL;
+    VopsJson *item = &g_array_index(array->items, VopsJson, index);
+    if (is_record(item) && !item->items)
+        load_record(item);
+    return item;
+}
+
+void vops_json_unload(VopsJson *array, guint index)
+{
+    if (index < vops_json_length(array) && is_record(&g_array_index(array->items, VopsJson, index)))
+        vops_json_tree_clear(&g_array_index(array->items, VopsJson, index));
+}
+
+const char *vops_json_string(const VopsJson *node)
+{
+    return holds(node, VOPS_JSON_STRING) ? node->string : NULL;
+}
+
+gboolean vops_json_boolean(const VopsJson *node, gboolean *value)
+{
+    if (holds(node, VOPS_JSON_BOOLEAN))
+        *value = node->integer != 0;
+    return holds(node, VOPS_JSON_BOOLEAN);
+}
+
+gboolean vops_json_number(const VopsJson *node, double *value)
+{
+    if (holds(node, VOPS_JSON_REAL) || holds(node, VOPS_JSON_INTEGER)) {
+        *value = holds(node, VOPS_JSON_REAL) ? node->real : (double)node->integer;
         return isfinite(*value);
     }
-    return holds(node, G_TYPE_STRING) && vops_text_to_number(json_node_get_string(node), value);
+    return holds(node, VOPS_JSON_STRING) && vops_text_to_number(node->string, value);
 }
 
-gboolean vops_json_integer(JsonNode *node, gint64 *value)
+gboolean vops_json_integer(const VopsJson *node, gint64 *value)
 {
     double number;
-    if (holds(node, G_TYPE_INT64))
-        *value = json_node_get_int(node);
+    if (holds(node, VOPS_JSON_INTEGER))
+        *value = node->integer;
     else if (vops_json_number(node, &number) && number == floor(number) && fabs(number) <= 0x1p53)
         *value = (gint64)number;
     else
@@ -109,10 +178,10 @@ gboolean vops_json_integer(JsonNode *node, gint64 *value)
     return TRUE;
 }
 
-char *vops_json_to_text(JsonNode *node)
+char *vops_json_to_text(const VopsJson *node)
 {
     gint64 number;
-    if (holds(node, G_TYPE_STRING))
-        return json_node_dup_string(node);
+    if (holds(node, VOPS_JSON_STRING))
+        return g_strdup(node->string);
     return vops_json_integer(node, &number) ? g_strdup_printf("%" G_GINT64_FORMAT, number) : NULL;
 }

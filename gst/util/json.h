@@ -1,24 +1,54 @@
-/* JSON from users' files: JSON-GLib, with a limit on depth and with getters that take any node. */
+/* JSON from users' files, as a tree whose getters take any node.
+ *
+ * A large file is nearly all records: the objects and arrays inside the outermost array, or inside
+ * an array of the outermost object. The parser checks each record, but notes only where it begins.
+ * vops_json_item builds a record when it is first asked for, and vops_json_unload frees it again.
+ * So the text must live as long as the tree does. */
 #pragma once
 
-#include <json-glib/json-glib.h>
+#include <glib.h>
 
 #define VOPS_MAX_NESTING 64
 
-/* Parses the value at *text, and steps past it. *line is the line that *text is on. */
-JsonNode *vops_json_parse_next(const char *path, const char **text, int *line, GError **error);
+typedef struct VopsJson VopsJson;
 
-/* The text must hold one value. */
-JsonNode *vops_json_parse(const char *path, const char *text, GError **error);
+/* Parses the object or array at *text, and steps past it. *line is the line that *text is on. */
+VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, GError **error);
 
-/* Each gives NULL or FALSE if the node is NULL or of another type. A null member is no member. */
-JsonNode *vops_json_member(JsonNode *object, const char *key);
-JsonArray *vops_json_array(JsonNode *node);
-const char *vops_json_string(JsonNode *node);
+/* The text must hold one object or array. */
+VopsJson *vops_json_parse(const char *path, const char *text, GError **error);
+
+void vops_json_free(VopsJson *root);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsJson, vops_json_free)
+
+/* The line on which the value begins. */
+int vops_json_line(const VopsJson *node);
+
+/* Each getter gives NULL, 0 or FALSE if the node is NULL or of another type. */
+
+/* A null member counts as missing. If a key is repeated, its last value counts. */
+VopsJson *vops_json_member(const VopsJson *object, const char *key);
+
+/* An object's keys in the order of the file, ending with NULL. */
+const char *const *vops_json_keys(const VopsJson *object);
+
+/* Gives the node itself if it is an array. */
+VopsJson *vops_json_array(VopsJson *node);
+guint vops_json_length(const VopsJson *array);
+
+/* Gives NULL for an index past the end. */
+VopsJson *vops_json_item(VopsJson *array, guint index);
+
+/* Frees what the item holds if it is a record, with every string that a getter took from it. Call
+ * it after each item of an array that may be long. */
+void vops_json_unload(VopsJson *array, guint index);
+
+const char *vops_json_string(const VopsJson *node);
+gboolean vops_json_boolean(const VopsJson *node, gboolean *value);
 
 /* These also take a number that was written as a string. */
-gboolean vops_json_number(JsonNode *node, double *value);
-gboolean vops_json_integer(JsonNode *node, gint64 *value);
+gboolean vops_json_number(const VopsJson *node, double *value);
+gboolean vops_json_integer(const VopsJson *node, gint64 *value);
 
 /* A string or a whole number as text, for ids and labels, which come as either. */
-char *vops_json_to_text(JsonNode *node);
+char *vops_json_to_text(const VopsJson *node);

@@ -6,7 +6,7 @@ SOURCES := $(filter-out $(WRITERS),$(shell cd $(ROOT) && find $(FOLDERS) -name '
 	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/scores.c gst/scores/totals.c \
 	kernels/core/image.c kernels/core/matrix.c kernels/core/status.c
 OBJECTS := $(SOURCES:.c=.o)
-LIBRARIES := gstreamer-1.0 json-glib-1.0 libdeflate libpng pangocairo
+LIBRARIES := gstreamer-1.0 libdeflate libexif libpng pangocairo yajl yaml-0.1
 
 CC := $(shell command -v ccache) clang
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

@@ -7,45 +7,39 @@ typedef struct Reader {
     VopsAnnotations *annotations;
     GHashTable *images;     /* from an id as text to the frame; NULL for results */
     GHashTable *categories; /* likewise to the label */
-    VopsJsonItem *item;
+    int *line;
 } Reader;
 
-static guint length_of(JsonArray *array)
+gboolean vops_is_coco(VopsJson *root)
 {
-    return array ? json_array_get_length(array) : 0;
-}
-
-gboolean vops_is_coco(JsonNode *root)
-{
-    JsonArray *results = vops_json_array(root);
-    return length_of(results) > 0
-               ? vops_json_member(json_array_get_element(results, 0), "image_id") != NULL
+    VopsJson *results = vops_json_array(root);
+    return vops_json_length(results) > 0
+               ? vops_json_member(vops_json_item(results, 0), "image_id") != NULL
                : vops_json_array(vops_json_member(root, "images")) != NULL;
 }
 
-static GArray *read_counts(JsonNode *counts)
+static GArray *read_counts(VopsJson *counts)
 {
     if (vops_json_string(counts))
         return vops_runs_decode(vops_json_string(counts));
     g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(guint32));
-    JsonArray *list = vops_json_array(counts);
-    for (guint i = 0; i < length_of(list); i++) {
+    VopsJson *list = vops_json_array(counts);
+    for (guint i = 0; i < vops_json_length(list); i++) {
         gint64 run;
-        if (!vops_json_integer(json_array_get_element(list, i), &run) || run < 0 ||
-            run > VOPS_MAX_PIXELS)
+        if (!vops_json_integer(vops_json_item(list, i), &run) || run < 0 || run > VOPS_MAX_PIXELS)
             return NULL;
         g_array_append_vals(runs, &(guint32){run}, 1);
     }
     return g_steal_pointer(&runs);
 }
 
-static gboolean read_runs(JsonNode *node, VopsOutline *outline, VopsAnnotated *frame,
+static gboolean read_runs(VopsJson *node, VopsOutline *outline, VopsAnnotated *frame,
                           GError **error)
 {
-    JsonArray *size = vops_json_array(vops_json_member(node, "size"));
+    VopsJson *size = vops_json_array(vops_json_member(node, "size"));
     gint64 height, width;
-    if (length_of(size) != 2 || !vops_json_integer(json_array_get_element(size, 0), &height) ||
-        !vops_json_integer(json_array_get_element(size, 1), &width) || MIN(width, height) < 1 ||
+    if (vops_json_length(size) != 2 || !vops_json_integer(vops_json_item(size, 0), &height) ||
+        !vops_json_integer(vops_json_item(size, 1), &width) || MIN(width, height) < 1 ||
         MAX(width, height) > VOPS_MAX_SIDE || width * height > VOPS_MAX_PIXELS)
         return VOPS_FILE_FAIL(error,
                               "the mask's \"size\" is not a height and a width within the limits "
@@ -67,40 +61,40 @@ static gboolean read_runs(JsonNode *node, VopsOutline *outline, VopsAnnotated *f
            VOPS_FILE_FAIL(error, "the mask's \"counts\" are damaged: they do not cover its size");
 }
 
-static gboolean read_polygon(JsonArray *list, VopsOutline *outline, GError **error)
+static gboolean read_polygon(VopsJson *list, VopsOutline *outline, GError **error)
 {
-    GArray *polygon = g_array_sized_new(FALSE, FALSE, sizeof(double), length_of(list));
+    GArray *polygon = g_array_sized_new(FALSE, FALSE, sizeof(double), vops_json_length(list));
     g_ptr_array_add(outline->polygons, polygon);
     double value;
-    while (polygon->len < length_of(list) &&
-           vops_json_number(json_array_get_element(list, polygon->len), &value))
+    while (polygon->len < vops_json_length(list) &&
+           vops_json_number(vops_json_item(list, polygon->len), &value))
         g_array_append_val(polygon, value);
-    return (list && polygon->len == length_of(list) && polygon->len % 2 == 0) ||
+    return (list && polygon->len == vops_json_length(list) && polygon->len % 2 == 0) ||
            VOPS_FILE_FAIL(error, "a polygon is not a list of pairs of numbers");
 }
 
 /* *outline stays NULL if there is none. */
-static gboolean read_outline(JsonNode *node, VopsAnnotated *frame, VopsOutline **outline,
+static gboolean read_outline(VopsJson *node, VopsAnnotated *frame, VopsOutline **outline,
                              GError **error)
 {
-    JsonArray *polygons = vops_json_array(node);
-    if (!node || (polygons && length_of(polygons) == 0))
+    VopsJson *polygons = vops_json_array(node);
+    if (!node || (polygons && vops_json_length(polygons) == 0))
         return TRUE;
     *outline = g_new0(VopsOutline, 1);
     if (!polygons)
         return read_runs(node, *outline, frame, error);
     (*outline)->polygons = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    if (!vops_json_array(json_array_get_element(polygons, 0)))
+    if (!vops_json_array(vops_json_item(polygons, 0)))
         return read_polygon(polygons, *outline, error);
-    for (guint i = 0; i < length_of(polygons); i++)
-        if (!read_polygon(vops_json_array(json_array_get_element(polygons, i)), *outline, error))
+    for (guint i = 0; i < vops_json_length(polygons); i++)
+        if (!read_polygon(vops_json_array(vops_json_item(polygons, i)), *outline, error))
             return FALSE;
     return TRUE;
 }
 
-static VopsAnnotated *frame_of(const Reader *reader, JsonNode *annotation, GError **error)
+static VopsAnnotated *frame_of(const Reader *reader, VopsJson *annotation, GError **error)
 {
-    JsonNode *image = vops_json_member(annotation, "image_id");
+    VopsJson *image = vops_json_member(annotation, "image_id");
     g_autofree char *id = vops_json_to_text(image);
     VopsAnnotated *frame = NULL;
     gint64 number;
@@ -115,7 +109,7 @@ static VopsAnnotated *frame_of(const Reader *reader, JsonNode *annotation, GErro
     return frame;
 }
 
-static void read_marks(const Reader *reader, JsonNode *node, VopsBox *box)
+static void read_marks(const Reader *reader, VopsJson *node, VopsBox *box)
 {
     g_autofree char *category = vops_json_to_text(vops_json_member(node, "category_id"));
     const char *name = category ? g_hash_table_lookup(reader->categories, category) : NULL;
@@ -123,16 +117,20 @@ static void read_marks(const Reader *reader, JsonNode *node, VopsBox *box)
     vops_json_integer(vops_json_member(node, "id"), &box->id);
     vops_json_integer(vops_json_member(node, "track_id"), &box->id);
     vops_json_number(vops_json_member(node, "score"), &box->confidence);
-    JsonNode *crowd = vops_json_member(node, "iscrowd");
-    box->is_crowd = crowd && JSON_NODE_HOLDS_VALUE(crowd) && json_node_get_boolean(crowd);
+    VopsJson *crowd = vops_json_member(node, "iscrowd");
+    gboolean is_crowd = FALSE;
+    double flag;
+    if (!vops_json_boolean(crowd, &is_crowd) && vops_json_number(crowd, &flag))
+        is_crowd = flag != 0;
+    box->is_crowd = is_crowd;
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see what g_auto frees. */
-static gboolean read_object(const Reader *reader, VopsAnnotated *frame, JsonNode *node,
+static gboolean read_object(const Reader *reader, VopsAnnotated *frame, VopsJson *node,
                             GError **error)
 {
-    JsonNode *sides = vops_json_member(node, "bbox");
-    const gboolean has_box = length_of(vops_json_array(sides)) > 0;
+    VopsJson *sides = vops_json_member(node, "bbox");
+    const gboolean has_box = vops_json_length(sides) > 0;
     g_autoptr(VopsOutline) outline = NULL;
     if ((reader->annotations->params.wants_outlines || !has_box) &&
         !read_outline(vops_json_member(node, "segmentation"), frame, &outline, error))
@@ -152,36 +150,37 @@ static gboolean read_object(const Reader *reader, VopsAnnotated *frame, JsonNode
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* A panoptic annotation holds all the objects of its picture. */
-static gboolean read_annotation(const Reader *reader, JsonNode *node, GError **error)
+static gboolean read_annotation(const Reader *reader, VopsJson *node, GError **error)
 {
     VopsAnnotated *frame = frame_of(reader, node, error);
-    JsonArray *segments = vops_json_array(vops_json_member(node, "segments_info"));
-    for (guint i = 0; frame && i < length_of(segments); i++)
-        if (!read_object(reader, frame, json_array_get_element(segments, i), error))
+    VopsJson *segments = vops_json_array(vops_json_member(node, "segments_info"));
+    for (guint i = 0; frame && i < vops_json_length(segments); i++)
+        if (!read_object(reader, frame, vops_json_item(segments, i), error))
             return FALSE;
     return frame && (segments || read_object(reader, frame, node, error));
 }
 
-static gboolean read_images(const Reader *reader, JsonArray *images, GError **error)
+static gboolean read_images(const Reader *reader, VopsJson *images, GError **error)
 {
-    for (guint i = 0; i < length_of(images); i++) {
-        *reader->item = (VopsJsonItem){"images", i + 1};
-        JsonNode *image = json_array_get_element(images, i);
+    for (guint i = 0; i < vops_json_length(images); i++) {
+        VopsJson *image = vops_json_item(images, i);
+        *reader->line = vops_json_line(image);
         char *id = vops_json_to_text(vops_json_member(image, "id"));
         VopsAnnotated *frame = vops_annotations_frame(
             reader->annotations, vops_json_string(vops_json_member(image, "file_name")), i);
         vops_read_picture_size(frame, image);
         if (!id || !g_hash_table_insert(reader->images, id, frame))
             return VOPS_FILE_FAIL(error, "image %u has no \"id\" of its own", i + 1);
+        vops_json_unload(images, i);
     }
-    *reader->item = (VopsJsonItem){0};
+    *reader->line = 0;
     return TRUE;
 }
 
-static void read_categories(const Reader *reader, JsonArray *categories)
+static void read_categories(const Reader *reader, VopsJson *categories)
 {
-    for (guint i = 0; i < length_of(categories); i++) {
-        JsonNode *category = json_array_get_element(categories, i);
+    for (guint i = 0; i < vops_json_length(categories); i++) {
+        VopsJson *category = vops_json_item(categories, i);
         char *id = vops_json_to_text(vops_json_member(category, "id"));
         if (id)
             g_hash_table_insert(reader->categories, id,
@@ -189,31 +188,31 @@ static void read_categories(const Reader *reader, JsonArray *categories)
     }
 }
 
-gboolean vops_read_coco(VopsAnnotations *annotations, JsonNode *root, VopsJsonItem *item,
-                        GError **error)
+gboolean vops_read_coco(VopsAnnotations *annotations, VopsJson *root, int *line, GError **error)
 {
     g_autoptr(GHashTable) images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    JsonArray *results = vops_json_array(root);
-    const Reader reader = {annotations, results ? NULL : images, categories, item};
+    VopsJson *results = vops_json_array(root);
+    const Reader reader = {annotations, results ? NULL : images, categories, line};
     annotations->numbers_are_names = results != NULL;
-    JsonNode *complete = vops_json_member(root, "complete");
-    if (complete && json_node_get_value_type(complete) == G_TYPE_BOOLEAN &&
-        !json_node_get_boolean(complete))
+    gboolean is_complete;
+    if (vops_json_boolean(vops_json_member(root, "complete"), &is_complete) && !is_complete)
         vops_annotations_warn(annotations, 0,
                               "it is incomplete: the run that wrote it stopped early");
     read_categories(&reader, vops_json_array(vops_json_member(root, "categories")));
     if (!read_images(&reader, vops_json_array(vops_json_member(root, "images")), error))
         return FALSE;
-    JsonArray *list = results ? results : vops_json_array(vops_json_member(root, "annotations"));
+    VopsJson *list = results ? results : vops_json_array(vops_json_member(root, "annotations"));
     if (!list)
         return VOPS_FILE_FAIL(error, "it has \"images\", but no array \"annotations\"");
-    for (guint i = 0; i < length_of(list); i++) {
-        *item = (VopsJsonItem){results ? NULL : "annotations", i + 1};
-        if (!read_annotation(&reader, json_array_get_element(list, i), error)) {
+    for (guint i = 0; i < vops_json_length(list); i++) {
+        VopsJson *annotation = vops_json_item(list, i);
+        *line = vops_json_line(annotation);
+        if (!read_annotation(&reader, annotation, error)) {
             g_prefix_error(error, "annotation %u: ", i + 1);
             return FALSE;
         }
+        vops_json_unload(list, i);
     }
     return TRUE;
 }

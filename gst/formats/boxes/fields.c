@@ -156,13 +156,12 @@ gboolean vops_box_read_row(const VopsTable *table, const VopsBoxFields *fields, 
             vops_table_number(table, fields->confidence, &box->confidence, error));
 }
 
-static gboolean read_json_array(JsonNode *node, VopsBox *box, GError **error)
+static gboolean read_json_array(VopsJson *node, VopsBox *box, GError **error)
 {
-    JsonArray *array = vops_json_array(node);
     double sides[4];
-    gboolean is_box = array && json_array_get_length(array) == 4;
+    gboolean is_box = vops_json_length(node) == 4;
     for (guint side = 0; is_box && side < 4; side++)
-        is_box = vops_json_number(json_array_get_element(array, side), &sides[side]);
+        is_box = vops_json_number(vops_json_item(node, side), &sides[side]);
     if (!is_box)
         return GST_VOPS_FAIL(error, RESOURCE, READ,
                              "a box must be four numbers, or an object with x, y, w and h");
@@ -170,7 +169,7 @@ static gboolean read_json_array(JsonNode *node, VopsBox *box, GError **error)
     return TRUE;
 }
 
-static JsonNode *member_at(JsonNode *object, const char *const *keys, int place)
+static VopsJson *member_at(VopsJson *object, const char *const *keys, int place)
 {
     return place < 0 ? NULL : vops_json_member(object, keys[place]);
 }
@@ -180,7 +179,7 @@ static gboolean refuse_member(const char *key, const char *wanted, GError **erro
     return GST_VOPS_FAIL(error, RESOURCE, READ, "\"%s\" is not %s", key, wanted);
 }
 
-static gboolean read_json_object(JsonNode *node, const char *const *keys, VopsBox *box,
+static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBox *box,
                                  VopsBoxFormat *format, GError **error)
 {
     VopsBoxFields fields;
@@ -198,8 +197,8 @@ static gboolean read_json_object(JsonNode *node, const char *const *keys, VopsBo
     const int label_place = fields.label < 0 ? vops_text_find_named(keys, "name") : fields.label;
     g_autofree char *label = vops_json_to_text(member_at(node, keys, label_place));
     box->label = vops_box_label(label);
-    JsonNode *id = member_at(node, keys, fields.id);
-    JsonNode *confidence = member_at(node, keys, fields.confidence);
+    VopsJson *id = member_at(node, keys, fields.id);
+    VopsJson *confidence = member_at(node, keys, fields.confidence);
     if (id && !vops_json_integer(id, &box->id))
         return refuse_member(keys[fields.id], "a whole number", error);
     if (confidence && !vops_json_number(confidence, &box->confidence))
@@ -207,19 +206,13 @@ static gboolean read_json_object(JsonNode *node, const char *const *keys, VopsBo
     return TRUE;
 }
 
-gboolean vops_box_read_json(JsonNode *node, VopsBox *box, VopsBoxFormat *format, GError **error)
+gboolean vops_box_read_json(VopsJson *node, VopsBox *box, VopsBoxFormat *format, GError **error)
 {
     *box = VOPS_BARE_BOX;
     *format = VOPS_BOX_UNSAID;
-    if (!node || !JSON_NODE_HOLDS_OBJECT(node))
-        return read_json_array(node, box, error);
-    JsonObject *object = json_node_get_object(node);
-    g_autofree const char **keys = g_new0(const char *, json_object_get_size(object) + 1);
-    JsonObjectIter members;
-    json_object_iter_init(&members, object);
-    for (int i = 0; json_object_iter_next(&members, &keys[i], NULL);)
-        i++;
-    return read_json_object(node, keys, box, format, error);
+    const char *const *keys = vops_json_keys(node);
+    return keys ? read_json_object(node, keys, box, format, error)
+                : read_json_array(node, box, error);
 }
 
 gboolean vops_box_resolve(VopsBox *box, VopsBoxFormat format, GError **error)

@@ -36,7 +36,7 @@ gboolean vops_box_read_row(const VopsTable *table, const VopsBoxFields *fields, 
                            GError **error);
 
 /* Four numbers, or an object with the sides or a "bbox". The error does not say where it stands. */
-gboolean vops_box_read_json(JsonNode *node, VopsBox *box, VopsBoxFormat *format, GError **error);
+gboolean vops_box_read_json(VopsJson *node, VopsBox *box, VopsBoxFormat *format, GError **error);
 
 /* Gives the four numbers their meaning. The error, likewise, tells only of the box. */
 gboolean vops_box_resolve(VopsBox *box, VopsBoxFormat format, GError **error);

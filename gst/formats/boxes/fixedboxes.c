@@ -125,22 +125,22 @@ static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GErro
 static gboolean load_json(const char *text, Entry entry, GArray *entries, GError **error)
 {
     const char *path = g_quark_to_string(entry.path);
-    g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
+    g_autoptr(VopsJson) root = vops_json_parse(path, text, error);
     if (!root)
         return FALSE;
-    JsonArray *boxes = vops_json_array(root);
+    VopsJson *boxes = vops_json_array(root);
     static const char *const wrappers[] = {"rois", "boxes", "objects", "zones"};
     for (gsize i = 0; !boxes && i < G_N_ELEMENTS(wrappers); i++)
         boxes = vops_json_array(vops_json_member(root, wrappers[i]));
     if (!boxes)
         return vops_text_fail(error, path, 0, "the JSON must be an array of boxes");
-    for (guint i = 0; i < json_array_get_length(boxes); i++) {
-        if (!vops_box_read_json(json_array_get_element(boxes, i), &entry.box, &entry.format,
-                                error) ||
+    for (guint i = 0; i < vops_json_length(boxes); i++) {
+        if (!vops_box_read_json(vops_json_item(boxes, i), &entry.box, &entry.format, error) ||
             !append(entries, &entry, error)) {
             g_prefix_error(error, "%s, box %u: ", path, i + 1);
             return FALSE;
         }
+        vops_json_unload(boxes, i);
     }
     return TRUE;
 }

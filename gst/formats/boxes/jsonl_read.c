@@ -4,36 +4,36 @@
 #include "util/error.h"
 #include "util/text.h"
 
-static JsonArray *boxes_of(JsonNode *frame)
+static VopsJson *boxes_of(VopsJson *frame)
 {
     static const char *const keys[] = {"rois", "objects", "boxes", "zones"};
-    JsonArray *boxes = NULL;
+    VopsJson *boxes = NULL;
     for (gsize i = 0; !boxes && i < G_N_ELEMENTS(keys); i++)
         boxes = vops_json_array(vops_json_member(frame, keys[i]));
     return boxes;
 }
 
-static gboolean is_frame(JsonNode *node)
+static gboolean is_frame(VopsJson *node)
 {
     return boxes_of(node) || vops_json_member(node, "resolution");
 }
 
-static gboolean is_labelme(JsonNode *node)
+static gboolean is_labelme(VopsJson *node)
 {
     return !is_frame(node) && vops_json_array(vops_json_member(node, "shapes"));
 }
 
-/* *number is that of the box last read, from 1. */
-static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, JsonArray *boxes,
-                           guint *number, GError **error)
+/* *line is that of the box last read. */
+static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, VopsJson *boxes,
+                           int *line, GError **error)
 {
-    for (guint i = 0; boxes && i < json_array_get_length(boxes); i++) {
-        *number = i + 1;
-        JsonNode *node = json_array_get_element(boxes, i);
+    for (guint i = 0; i < vops_json_length(boxes); i++) {
+        VopsJson *node = vops_json_item(boxes, i);
+        *line = vops_json_line(node);
         VopsBox box;
         VopsBoxFormat format;
         gboolean is_read = vops_box_read_json(node, &box, &format, error);
-        JsonNode *detection = vops_json_member(node, "detection");
+        VopsJson *detection = vops_json_member(node, "detection");
         vops_json_number(vops_json_member(detection, "confidence"), &box.confidence);
         if (!box.label)
             box.label = vops_box_label(vops_json_string(vops_json_member(detection, "label")));
@@ -41,54 +41,55 @@ static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, J
             g_prefix_error(error, "box %u: ", i + 1);
             return FALSE;
         }
+        vops_json_unload(boxes, i);
     }
     return TRUE;
 }
 
 /* place is the number of a frame that does not give its own. */
-static gboolean read_frame(VopsAnnotations *annotations, JsonNode *node, gint64 place,
+static gboolean read_frame(VopsAnnotations *annotations, VopsJson *node, gint64 place,
                            GError **error)
 {
     if (!is_frame(node))
         return VOPS_FILE_FAIL(error, "a frame must be an object with an array \"rois\"");
-    JsonNode *number = vops_json_member(node, "frame");
+    VopsJson *number = vops_json_member(node, "frame");
     if (number && (!vops_json_integer(number, &place) || place < 0))
         return VOPS_FILE_FAIL(error, "\"frame\" is not a whole number from 0");
     VopsAnnotated *frame = vops_annotations_frame(
         annotations, vops_json_string(vops_json_member(node, "name")), place);
     vops_read_picture_size(frame, node);
-    return read_boxes(annotations, frame, boxes_of(node), &(guint){0}, error);
+    return read_boxes(annotations, frame, boxes_of(node), &(int){0}, error);
 }
 
-static gboolean read_array(VopsAnnotations *annotations, JsonArray *array, VopsJsonItem *item,
-                           GError **error)
+static gboolean read_array(VopsAnnotations *annotations, VopsJson *array, int *line, GError **error)
 {
-    const guint length = json_array_get_length(array);
-    if (length > 0 && !is_frame(json_array_get_element(array, 0)))
+    const guint length = vops_json_length(array);
+    if (length > 0 && !is_frame(vops_json_item(array, 0)))
         return read_boxes(annotations, vops_annotations_frame(annotations, NULL, VOPS_NO_NUMBER),
-                          array, &item->number, error);
+                          array, line, error);
     for (guint i = 0; i < length; i++) {
-        item->number = i + 1;
-        if (!read_frame(annotations, json_array_get_element(array, i), i, error)) {
+        VopsJson *entry = vops_json_item(array, i);
+        *line = vops_json_line(entry);
+        if (!read_frame(annotations, entry, i, error)) {
             g_prefix_error(error, "entry %u: ", i + 1);
             return FALSE;
         }
+        vops_json_unload(array, i);
     }
     return TRUE;
 }
 
-static gboolean read_whole(VopsAnnotations *annotations, JsonNode *root, VopsJsonItem *item,
-                           GError **error)
+static gboolean read_whole(VopsAnnotations *annotations, VopsJson *root, int *line, GError **error)
 {
     if (vops_is_coco(root))
-        return vops_read_coco(annotations, root, item, error);
+        return vops_read_coco(annotations, root, line, error);
     if (annotations->params.format == VOPS_ANNOTATIONS_COCO)
         return VOPS_FILE_FAIL(error, "it is not COCO: it has no \"images\" and no results");
-    return read_array(annotations, vops_json_array(root), item, error);
+    return read_array(annotations, vops_json_array(root), line, error);
 }
 
 /* A file that is one object, and does not say of which frame, holds for all. */
-static gboolean names_no_frame(JsonNode *root)
+static gboolean names_no_frame(VopsJson *root)
 {
     return !vops_json_member(root, "frame") && !vops_json_member(root, "name") &&
            !vops_json_member(root, "resolution");
@@ -99,7 +100,7 @@ static gboolean is_cut_short(const char *text)
 {
     if (*text != '{' || strchr(text, '\n'))
         return FALSE;
-    g_autoptr(JsonNode) root = vops_json_parse_next("", &text, &(int){1}, NULL);
+    g_autoptr(VopsJson) root = vops_json_parse_next("", &text, &(int){1}, NULL);
     return !root;
 }
 
@@ -115,8 +116,7 @@ gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GErr
             break;
         }
         const int first_line = line;
-        const char *start = text;
-        g_autoptr(JsonNode) root = vops_json_parse_next(path, &text, &line, error);
+        g_autoptr(VopsJson) root = vops_json_parse_next(path, &text, &line, error);
         if (!root)
             return FALSE;
         if (is_labelme(root))
@@ -129,18 +129,17 @@ gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GErr
             return vops_text_fail(error, path, place > 0 ? first_line : line,
                                   "only objects with \"rois\" may follow one another");
         g_autoptr(GError) cause = NULL;
-        VopsJsonItem item = {0};
+        int item_line = 0;
         const gboolean is_for_all = place == 0 && !*text && names_no_frame(root);
-        if (is_whole ? !read_whole(annotations, root, &item, &cause)
+        if (is_whole ? !read_whole(annotations, root, &item_line, &cause)
                      : !read_frame(annotations, root, is_for_all ? VOPS_NO_NUMBER : place, &cause))
-            return vops_text_fail(
-                error, path, is_whole ? vops_json_item_line(start, first_line, item) : first_line,
-                "%s", cause->message);
+            return vops_text_fail(error, path, is_whole ? item_line : first_line, "%s",
+                                  cause->message);
     }
     return TRUE;
 }
 
-void vops_read_picture_size(VopsAnnotated *frame, JsonNode *object)
+void vops_read_picture_size(VopsAnnotated *frame, VopsJson *object)
 {
     gint64 width, height;
     if (vops_json_integer(vops_json_member(object, "width"), &width) &&

@@ -3,7 +3,6 @@
 
 #include "formats/boxes/annotations.h"
 #include "util/json.h"
-#include "util/jsonscan.h"
 #include "util/table/reader.h"
 
 #define VOPS_NO_NUMBER (-1)
@@ -42,12 +41,12 @@ gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table, GEr
 gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GError **error);
 
 /* From the members width and height, where the object has them. */
-void vops_read_picture_size(VopsAnnotated *frame, JsonNode *object);
+void vops_read_picture_size(VopsAnnotated *frame, VopsJson *object);
 
-/* A data set, or a list of results. Errors do not name the file; item is the one last read. */
-gboolean vops_is_coco(JsonNode *root);
-gboolean vops_read_coco(VopsAnnotations *annotations, JsonNode *root, VopsJsonItem *item,
-                        GError **error);
+/* A data set, or a list of results. Errors do not name the file; *line is that of the item last
+ * read. */
+gboolean vops_is_coco(VopsJson *root);
+gboolean vops_read_coco(VopsAnnotations *annotations, VopsJson *root, int *line, GError **error);
 
 /* These two read one picture's file. The table stands on its first row. */
 gboolean vops_read_yolo(VopsAnnotations *annotations, VopsAnnotated *frame, VopsTable *table,

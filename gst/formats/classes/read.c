@@ -308,7 +308,7 @@ static gboolean read_table(Builder *builder, const char *path, const char *text,
 
 /* JSON: a list of names, or an object from ids to names, as a model's id2label is. */
 
-static char *add_json_name(Builder *builder, const char *key, JsonNode *name)
+static char *add_json_name(Builder *builder, const char *key, VopsJson *name)
 {
     Entry entry = {NO_ID, NO_COLOR, .name = vops_json_string(name)};
     if (!entry.name || (key && !g_ascii_string_to_signed(key, 10, -1, G_MAXINT, &entry.id, NULL)))
@@ -317,7 +317,7 @@ static char *add_json_name(Builder *builder, const char *key, JsonNode *name)
 }
 
 /* COCO's categories. */
-static char *add_json_category(Builder *builder, JsonNode *category)
+static char *add_json_category(Builder *builder, VopsJson *category)
 {
     g_autofree char *id = vops_json_to_text(vops_json_member(category, "id"));
     return add_json_name(builder, id, vops_json_member(category, "name"));
@@ -325,24 +325,23 @@ static char *add_json_category(Builder *builder, JsonNode *category)
 
 static gboolean read_json(Builder *builder, const char *path, const char *text, GError **error)
 {
-    g_autoptr(JsonNode) root = vops_json_parse(path, text, error);
+    g_autoptr(VopsJson) root = vops_json_parse(path, text, error);
     if (!root)
         return FALSE;
-    JsonNode *inner = vops_json_member(root, "id2label"), *names = inner ? inner : root;
-    JsonArray *list = vops_json_array(names);
+    VopsJson *inner = vops_json_member(root, "id2label"), *names = inner ? inner : root;
+    VopsJson *list = vops_json_array(names);
     g_autofree char *fault = NULL;
-    JsonArray *categories = vops_json_array(vops_json_member(root, "categories"));
-    for (guint i = 0; categories && i < json_array_get_length(categories) && !fault; i++)
-        fault = add_json_category(builder, json_array_get_element(categories, i));
-    for (guint i = 0; list && i < json_array_get_length(list) && !fault; i++)
-        fault = add_json_name(builder, NULL, json_array_get_element(list, i));
-    g_autoptr(GList) keys = JSON_NODE_HOLDS_OBJECT(names) && !categories
-                                ? json_object_get_members(json_node_get_object(names))
-                                : NULL;
-    for (const GList *key = keys; key && !fault; key = key->next) {
+    VopsJson *categories = vops_json_array(vops_json_member(root, "categories"));
+    for (guint i = 0; i < vops_json_length(categories) && !fault; i++)
+        fault = add_json_category(builder, vops_json_item(categories, i));
+    for (guint i = 0; i < vops_json_length(list) && !fault; i++)
+        fault = add_json_name(builder, NULL, vops_json_item(list, i));
+    const char *const *keys = categories ? NULL : vops_json_keys(names);
+    const int n_keys = keys ? (int)g_strv_length((char **)keys) : 0;
+    for (int i = 0; i < n_keys && !fault; i++) {
         /* In any order, 255 is a class only in a table that is so long. */
-        builder->next_id = (int)json_object_get_size(json_node_get_object(names)) - 1;
-        fault = add_json_name(builder, key->data, vops_json_member(names, key->data));
+        builder->next_id = n_keys - 1;
+        fault = add_json_name(builder, keys[i], vops_json_member(names, keys[i]));
     }
     return !fault || vops_text_fail(error, path, 0, "%s", fault);
 }

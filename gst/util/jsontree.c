@@ -1,0 +1,264 @@
+#include "util/jsontree.h"
+
+#include <yajl/yajl_parse.h>
+
+enum {
+    FIRST_CHUNK = 1024, /* bytes */
+    SAFE_DIGITS = 18,   /* a whole number of this length always fits 63 bits */
+    ESCAPE_LENGTH = 6,  /* of \u0041 */
+    FIRST_SURROGATE = 0xd800,
+    SECOND_SURROGATE = 0xdc00,
+    SURROGATE_MASK = ~0x3ff,
+};
+
+typedef struct Builder {
+    yajl_handle parser;
+    const char *chunk; /* the text that YAJL was last given */
+    VopsJsonPlace place;
+    VopsJson *root;
+    gboolean defers_records;
+    VopsJson *open[VOPS_MAX_NESTING]; /* by depth; NULL for a record and all inside it */
+    int depth;
+    GString *digits;
+    const char *fault; /* why a callback stopped YAJL; NULL if the value is complete */
+} Builder;
+
+static void move_to(VopsJsonPlace *place, const char *to)
+{
+    for (const char *c = place->at; c < to && (c = memchr(c, '\n', to - c)); c++)
+        place->line++;
+    place->at = MAX(place->at, to);
+}
+
+static void catch_up(Builder *builder)
+{
+    move_to(&builder->place, builder->chunk + yajl_get_bytes_consumed(builder->parser));
+}
+
+/* The container that takes the next value; NULL while a record is only being checked. */
+static VopsJson *parent_of_next(const Builder *builder)
+{
+    return builder->depth > 0 ? builder->open[builder->depth - 1] : NULL;
+}
+
+/* Gives the new node, or NULL if it is not kept. */
+static VopsJson *add_node(Builder *builder, VopsJsonKind kind)
+{
+    VopsJson *parent = parent_of_next(builder), *node = builder->root;
+    if (builder->depth > 0 && !parent)
+        return NULL;
+    if (parent) {
+        g_array_set_size(parent->items, parent->items->len + 1);
+        node = &g_array_index(parent->items, VopsJson, parent->items->len - 1);
+    }
+    catch_up(builder);
+    *node = (VopsJson){.kind = kind, .line = builder->place.line};
+    return node;
+}
+
+static int on_null(void *builder)
+{
+    add_node(builder, VOPS_JSON_NULL);
+    return TRUE;
+}
+
+static int on_boolean(void *builder, int value)
+{
+    VopsJson *node = add_node(builder, VOPS_JSON_BOOLEAN);
+    if (node)
+        node->integer = value != 0;
+    return TRUE;
+}
+
+/* YAJL's own conversion of numbers depends on the locale, so it is asked for their digits. */
+static int on_number(void *data, const char *text, size_t length)
+{
+    Builder *builder = data;
+    if (length <= SAFE_DIGITS && !parent_of_next(builder))
+        return TRUE;
+    const char *digits =
+        g_string_append_len(g_string_truncate(builder->digits, 0), text, (gssize)length)->str;
+    const gboolean is_whole = !strpbrk(digits, ".eE");
+    gint64 whole = 0;
+    if (is_whole && !g_ascii_string_to_signed(digits, 10, -G_MAXINT64, G_MAXINT64, &whole, NULL)) {
+        builder->fault =
+            "a whole number is past the limit of 2^63; if it is an id, put it in quotes";
+        return FALSE;
+    }
+    VopsJson *node = add_node(builder, is_whole ? VOPS_JSON_INTEGER : VOPS_JSON_REAL);
+    if (node && is_whole)
+        node->integer = whole;
+    else if (node)
+        node->real = g_ascii_strtod(digits, NULL);
+    return TRUE;
+}
+
+static int on_string(void *builder, const unsigned char *text, size_t length)
+{
+    VopsJson *node = add_node(builder, VOPS_JSON_STRING);
+    if (node)
+        node->string = g_strndup((const char *)text, length);
+    return TRUE;
+}
+
+static int on_key(void *builder, const unsigned char *text, size_t length)
+{
+    VopsJson *object = parent_of_next(builder);
+    if (object)
+        g_ptr_array_insert(object->keys, (int)object->keys->len - 1,
+                           g_strndup((const char *)text, length));
+    return TRUE;
+}
+
+static gboolean begins_record(const Builder *builder)
+{
+    const VopsJson *parent = parent_of_next(builder);
+    return builder->defers_records && builder->depth <= 2 && parent &&
+           parent->kind == VOPS_JSON_ARRAY;
+}
+
+static int open_container(Builder *builder, VopsJsonKind kind)
+{
+    if (builder->depth == VOPS_MAX_NESTING) {
+        builder->fault =
+            "the JSON is nested deeper than the limit of " G_STRINGIFY(VOPS_MAX_NESTING) " levels";
+        return FALSE;
+    }
+    VopsJson *node = add_node(builder, kind);
+    if (node && begins_record(builder)) {
+        node->record = builder->place.at - 1;
+        node = NULL;
+    }
+    if (node)
+        node->items = g_array_new(FALSE, FALSE, sizeof(VopsJson));
+    if (node && kind == VOPS_JSON_OBJECT) {
+        node->keys = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(node->keys, NULL);
+    }
+    builder->open[builder->depth++] = node;
+    return TRUE;
+}
+
+static int on_object(void *builder)
+{
+    return open_container(builder, VOPS_JSON_OBJECT);
+}
+
+static int on_array(void *builder)
+{
+    return open_container(builder, VOPS_JSON_ARRAY);
+}
+
+/* Stops YAJL at the end of the outermost value, since another may follow. */
+static int on_close(void *data)
+{
+    Builder *builder = data;
+    return --builder->depth > 0;
+}
+
+/* The number in an escape such as \u0041, or -1. */
+static int code_unit(const char *c)
+{
+    int unit = c[0] == '\\' && c[1] == 'u' ? 0 : -1;
+    for (int i = 2; i < ESCAPE_LENGTH && unit >= 0; i++)
+        unit = g_ascii_isxdigit(c[i]) ? 16 * unit + g_ascii_xdigit_value(c[i]) : -1;
+    return unit;
+}
+
+/* Gives 0 for an escape that stands for no character. */
+static int escape_length(const char *c)
+{
+    if (c[1] != 'u')
+        return c[1] && strchr("\"\\/bfnrt", c[1]) ? 2 : 0;
+    const int unit = code_unit(c);
+    if ((unit & SURROGATE_MASK) != FIRST_SURROGATE)
+        return unit >= 0 && (unit & SURROGATE_MASK) != SECOND_SURROGATE ? ESCAPE_LENGTH : 0;
+    return (code_unit(c + ESCAPE_LENGTH) & SURROGATE_MASK) == SECOND_SURROGATE ? 2 * ESCAPE_LENGTH
+                                                                               : 0;
+}
+
+/* About that many bytes, but never a bad escape: YAJL would turn half a surrogate pair into a
+ * wrong character without a word. */
+static gsize chunk_length(const char *text, gsize wanted)
+{
+    const char *end = text + strnlen(text, wanted);
+    for (const char *c = text; (c = memchr(c, '\\', end - c));) {
+        const int length = escape_length(c);
+        c += length;
+        if (length == 0 || c >= end)
+            return c - text;
+    }
+    return end - text;
+}
+
+static char *describe_syntax_error(yajl_handle parser)
+{
+    unsigned char *message = yajl_get_error(parser, FALSE, NULL, 0);
+    const char *kind_end = strstr((char *)message, ": ");
+    const char *cause = kind_end ? kind_end + 2 : (char *)message;
+    char *fault = g_strdup_printf("it is not JSON (%.*s)", (int)strcspn(cause, ".\n"), cause);
+    yajl_free_error(parser, message);
+    return fault;
+}
+
+/* The end of the value is not known, and measuring the rest of the text for each record would take
+ * too long. So the chunks start small, and double. */
+static char *feed_parser(Builder *builder)
+{
+    gsize length;
+    for (gsize wanted = FIRST_CHUNK; (length = chunk_length(builder->chunk, wanted)); wanted *= 2) {
+        const yajl_status status =
+            yajl_parse(builder->parser, (const unsigned char *)builder->chunk, length);
+        if (status != yajl_status_ok) {
+            catch_up(builder);
+            return status == yajl_status_error ? describe_syntax_error(builder->parser)
+                                               : g_strdup(builder->fault);
+        }
+        builder->chunk += length;
+    }
+    move_to(&builder->place, builder->chunk);
+    return g_strdup(*builder->chunk
+                        ? "it is not JSON (a \\ in a string stands for no character; "
+                          "write \\\\ for itself)"
+                        : "it is not JSON (it ends before all its brackets are closed)");
+}
+
+char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_null = on_null,
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_object,
+        .yajl_map_key = on_key,
+        .yajl_end_map = on_close,
+        .yajl_start_array = on_array,
+        .yajl_end_array = on_close,
+    };
+    Builder builder = {.chunk = place->at,
+                       .place = *place,
+                       .root = node,
+                       .defers_records = defers_records,
+                       .digits = g_string_new(NULL)};
+    builder.parser = yajl_alloc(&callbacks, NULL, &builder);
+    /* The text is known to be UTF-8. */
+    yajl_config(builder.parser, yajl_dont_validate_strings, 1);
+    char *fault = feed_parser(&builder);
+    yajl_free(builder.parser);
+    g_string_free(builder.digits, TRUE);
+    *place = builder.place;
+    if (fault)
+        vops_json_tree_clear(node);
+    return fault;
+}
+
+void vops_json_tree_clear(VopsJson *node)
+{
+    if (node->kind == VOPS_JSON_STRING)
+        g_clear_pointer(&node->string, g_free);
+    for (guint i = 0; node->items && i < node->items->len; i++)
+        vops_json_tree_clear(&g_array_index(node->items, VopsJson, i));
+    g_clear_pointer(&node->items, g_array_unref);
+    g_clear_pointer(&node->keys, g_ptr_array_unref);
+}
