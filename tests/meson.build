@@ -1,4 +1,5 @@
 subdir('kernels')
+subdir('release')
 if gst_dep.found()
   subdir('elements')
   subdir('stress')

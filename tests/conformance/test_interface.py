@@ -1,4 +1,4 @@
-"""What users rely on stays as it is, and the manual and the examples tell the truth of it."""
+"""The interface list, the manual and the examples tell the truth about the build."""
 
 import re
 import subprocess
@@ -15,8 +15,9 @@ def output_of(*command):
 
 
 def test_the_interface_is_the_committed_one():
+    """The list shows each change in a review. tests/release decides which changes are allowed."""
     offered, listed = set(interface.offered()), set(interface.LIST.read_text().splitlines())
-    assert not listed - offered, "gone or changed, which may break users"
+    assert not listed - offered, f"gone or changed; {REWRITE}"
     assert not offered - listed, f"new; {REWRITE}"
 
 

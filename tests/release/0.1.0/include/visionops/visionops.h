@@ -1,0 +1,24 @@
+/* libvisionops: the whole public API.
+ *
+ * Make a context, make a plan in it for one shape of image, and run the plan on each frame:
+ *
+ *     vops_context_create(&context, &(VopsContextParams){0});
+ *     vops_resize_create(&plan, context, &(VopsResizeParams){.src = big, .dst = small});
+ *     vops_resize_run(plan, &input, &output);
+ *
+ * In every parameter struct zero means "the default". A plan copies what its parameters point to.
+ * Every *_destroy accepts NULL. A run's input and output must not overlap. */
+#pragma once
+
+#include <visionops/confmat.h>
+#include <visionops/context.h>
+#include <visionops/conv.h>
+#include <visionops/image.h>
+#include <visionops/labels.h>
+#include <visionops/lbp.h>
+#include <visionops/matrix.h>
+#include <visionops/pack.h>
+#include <visionops/resize.h>
+#include <visionops/roisum.h>
+#include <visionops/status.h>
+#include <visionops/warp.h>
