@@ -42,9 +42,9 @@ def fault_in_plugin(file: Path, header: Path) -> str | None:
     return None
 
 
-def faults(file: Path, text: str) -> list[str]:
+def faults(file: Path) -> list[str]:
     found = []
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(file.read_text().splitlines(), 1):
         include = INCLUDE.match(line)
         if not include:
             continue
@@ -59,5 +59,5 @@ def faults(file: Path, text: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    all_faults = [fault for name in sys.argv[1:] for fault in faults(Path(name), Path(name).read_text())]
+    all_faults = [fault for name in sys.argv[1:] for fault in faults(Path(name))]
     sys.exit("\n".join(all_faults) or None)

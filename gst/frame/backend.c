@@ -84,6 +84,7 @@ static gboolean choose_context(GstVopsBackend *backend, gboolean on_cuda, GError
     }
     GST_VOPS_DEBUG(backend->element, "working on %s",
                    on_cuda ? vops_context_device_name(backend->context) : "the CPU");
+    backend->last_engine = vops_context_last_engine(backend->context);
     gst_vops_backend_end(backend);
     return TRUE;
 }
@@ -148,4 +149,8 @@ void gst_vops_backend_begin(GstVopsBackend *backend)
 void gst_vops_backend_end(GstVopsBackend *backend)
 {
     g_atomic_int_set(&backend->implementation, vops_context_implementation(backend->context));
+    const char *engine = vops_context_last_engine(backend->context);
+    if (engine != backend->last_engine)
+        GST_VOPS_DEBUG(backend->element, "the engine is %s", engine);
+    backend->last_engine = engine;
 }

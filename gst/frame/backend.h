@@ -24,10 +24,11 @@ typedef struct GstVopsBackendSettings {
 /* A member of the element. */
 typedef struct GstVopsBackend {
     GstElement *element;
-    VopsContext *context; /* between start and stop */
-    gboolean is_on_cuda;  /* the context's images are on the device */
-    VopsContext *host;    /* of the CPU; the same as context unless that is on CUDA */
-    int implementation;   /* atomic */
+    VopsContext *context;    /* between start and stop */
+    gboolean is_on_cuda;     /* the context's images are on the device */
+    VopsContext *host;       /* of the CPU; the same as context unless that is on CUDA */
+    int implementation;      /* atomic */
+    const char *last_engine; /* as the debug log last named it */
 } GstVopsBackend;
 
 void gst_vops_backend_install(gpointer element_class);
@@ -47,6 +48,6 @@ gboolean gst_vops_backend_move(GstVopsBackend *backend, GError **error);
 /* Sets the error for CUDA memory of that size that GStreamer could not make. */
 void gst_vops_backend_blame_device(GstVopsBackend *backend, gsize size, GError **error);
 
-/* Around the work on each frame: they apply n-threads, and note what implementation ran. */
+/* Around the work on each frame: they apply n-threads, and note which code ran. */
 void gst_vops_backend_begin(GstVopsBackend *backend);
 void gst_vops_backend_end(GstVopsBackend *backend);
