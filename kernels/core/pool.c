@@ -15,14 +15,29 @@ typedef struct Request {
     struct Request *next;
 } Request;
 
-static struct {
+typedef struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t requested, finished;
     Request *requests;
     int threads;
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
-          .requested = PTHREAD_COND_INITIALIZER,
-          .finished = PTHREAD_COND_INITIALIZER};
+} Pool;
+
+static Pool pool;
+
+static void empty_pool(void)
+{
+    pool = (Pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                  .requested = PTHREAD_COND_INITIALIZER,
+                  .finished = PTHREAD_COND_INITIALIZER};
+}
+
+/* The child of a fork has none of the pool's threads, and one of them may have held the lock. It
+ * starts again with an empty pool, which grows on first use. */
+static void start_pool(void)
+{
+    empty_pool();
+    pthread_atfork(NULL, NULL, empty_pool);
+}
 
 static void withdraw(const Request *request)
 {
@@ -102,6 +117,8 @@ static void finish(Request *request)
 
 void vops_pool_run(int helpers, void (*work)(void *arg, int worker), void *arg)
 {
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_pool);
     Request request = {.work = work, .arg = arg, .wanted = helpers};
     post(&request);
     work(arg, 0);

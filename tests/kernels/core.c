@@ -1,11 +1,17 @@
 /* Shapes, matrices, borders and the sharing of work among threads. */
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "core/cpu.h"
 #include "core/image.h"
 #include "core/parallel.h"
+#include "core/pool.h"
 #include "support/compare.h"
 
 static void shapes_past_the_limits_are_refused(void)
@@ -154,6 +160,82 @@ static void small_jobs_stay_on_one_thread(void)
     vops_context_destroy(context);
 }
 
+/* Waits for up to ten seconds, so that a pool with no threads fails and does not hang. */
+static void wait_for_a_helper(void *arg, int worker)
+{
+    atomic_bool *helped = arg;
+    if (worker > 0)
+        *helped = true;
+    for (int i = 0; i < 10000 && !*helped; i++)
+        usleep(1000);
+}
+
+static bool a_helper_comes(void)
+{
+    atomic_bool helped = false;
+    vops_pool_run(1, wait_for_a_helper, &helped);
+    return helped;
+}
+
+static void the_pool_has_threads_again_after_a_fork(void)
+{
+#ifdef __SANITIZE_THREAD__
+    check_skip("ThreadSanitizer allows no new threads after a fork");
+#endif
+    CHECK(a_helper_comes());
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(a_helper_comes() ? 0 : 1);
+    int status;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    CHECK_THAT(status == 0, "no thread helped in the child, which ended with status %#x", status);
+    CHECK(a_helper_comes());
+}
+
+static bool takes_even_numbers(const void *job)
+{
+    return *(const int *)job % 2 == 0;
+}
+
+static void the_first_engine_that_runs_and_suits_is_chosen(void)
+{
+    const VopsEngine wide = {"wide", VOPS_CPU_AVX512},
+                     even = {"even", VOPS_CPU_AVX2, takes_even_numbers}, any = {"any"},
+                     stranger = {"stranger"};
+    const VopsEngine *const table[] = {&wide, &even, &any, NULL};
+    const int two = 2, three = 3;
+    VopsContext context = {.cpu = VOPS_CPU_AVX2};
+    CHECK(vops_engine_choose(&context, table, &two) == &even);
+    CHECK(vops_engine_choose(&context, table, &three) == &any);
+    CHECK(vops_engine_after(&context, table, &two, &even) == &any);
+    CHECK(!vops_engine_after(&context, table, &two, &any));
+
+    context.forced_engine = &any;
+    CHECK(vops_engine_choose(&context, table, &two) == &any);
+    context.forced_engine = &wide;
+    CHECK(vops_engine_choose(&context, table, &two) == &even);
+    context.forced_engine = &stranger;
+    CHECK(vops_engine_choose(&context, table, &two) == &even);
+}
+
+static void the_context_names_the_engine_of_the_last_run(void)
+{
+    VopsContext *context;
+    CHECK_OK(vops_context_create(&context, &(VopsContextParams){.backend = VOPS_BACKEND_SCALAR}));
+    CHECK(strcmp(vops_context_last_engine(context), "none") == 0);
+    uint8_t sample;
+    CHECK_OK(vops_fill(context, &(double){7}, &(VopsImage){&sample, {.width = 1, .height = 1}}));
+    CHECK(strcmp(vops_context_last_engine(context), "pack/scalar") == 0);
+    vops_context_destroy(context);
+}
+
+static void the_version_is_three_numbers(void)
+{
+    unsigned parts[3];
+    char rest;
+    CHECK(sscanf(vops_version(), "%u.%u.%u%c", &parts[0], &parts[1], &parts[2], &rest) == 3);
+}
+
 int main(int argc, char **argv)
 {
     static const CheckTest tests[] = {
@@ -167,6 +249,10 @@ int main(int argc, char **argv)
         CHECK_TEST(the_best_code_for_the_cpu_is_chosen),
         CHECK_TEST(callers_share_the_pool_and_do_each_unit_once),
         CHECK_TEST(small_jobs_stay_on_one_thread),
+        CHECK_TEST(the_pool_has_threads_again_after_a_fork),
+        CHECK_TEST(the_first_engine_that_runs_and_suits_is_chosen),
+        CHECK_TEST(the_context_names_the_engine_of_the_last_run),
+        CHECK_TEST(the_version_is_three_numbers),
     };
     return check_main(argc, argv, tests, COUNT_OF(tests));
 }

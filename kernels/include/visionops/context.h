@@ -1,7 +1,8 @@
 /* Where plans run: the back end, the threads and the scratch memory.
  *
  * A context and its plans are used by one thread at a time, and the context outlives its plans.
- * All contexts share one pool of threads. Scratch grows on a plan's first run and is then kept. */
+ * All contexts share one pool of threads, and the child of a fork gets a pool of its own. Scratch
+ * grows on a plan's first run and is then kept. */
 #pragma once
 
 #include <visionops/image.h>
