@@ -127,6 +127,10 @@ static void store_packed_variances(const VopsSumStore *store, const uint64_t *sq
 {
     const int shift = __builtin_ctz(store->total_lanes), step = LANES >> shift;
     const __m512i owners = _mm512_srli_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), shift);
+    /* Three channels are padded to four lanes, and so are two planes. */
+    __mmask8 results = 0;
+    for (int box = 0; box < step; box++)
+        results |= vops_first_places(store->channels) << (box << shift);
     for (int box = 0; box < count; box += step) {
         const int boxes = vops_min(count - box, step);
         const __mmask8 mask = vops_first_places(boxes << shift);
@@ -141,7 +145,7 @@ static void store_packed_variances(const VopsSumStore *store, const uint64_t *sq
                            _mm512_maskz_loadu_epi64(mask, squares + at), areas);
         _mm512_mask_storeu_pd(variances + box * store->stride,
                               vops_first_places(boxes * store->channels),
-                              _mm512_maskz_compress_pd(store->channels == 3 ? 0x77 : 0xFF, found));
+                              _mm512_maskz_compress_pd(results, found));
     }
 }
 
