@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../cuda/emulated.h"
+#include "confmat/tally.h"
 #include "support/compare.h"
 
 enum {
@@ -19,7 +20,7 @@ typedef struct Frame {
 /* One plan for each runner. */
 typedef struct Plans {
     VopsConfmatParams params;
-    VopsConfmat *of[RUNNER_COUNT];
+    VopsConfmat *of[RUNNER_MOST];
 } Plans;
 
 typedef struct Margins {
@@ -36,14 +37,14 @@ static VopsConfmatParams ignoring(int classes, int index)
 static Plans plans_new(VopsConfmatParams params)
 {
     Plans plans = {.params = params};
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
+    for (Runner runner = 0; runner < runner_count(); runner++)
         CHECK_OK(vops_confmat_create(&plans.of[runner], runner_context(runner), &params));
     return plans;
 }
 
 static void plans_free(Plans *plans)
 {
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
+    for (Runner runner = 0; runner < runner_count(); runner++)
         vops_confmat_destroy(plans->of[runner]);
 }
 
@@ -79,7 +80,7 @@ static VopsStatus add_on(const Plans *plans, Runner runner, const Frame *frame)
 
 static void add(const Plans *plans, const Frame *frame)
 {
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+    for (Runner runner = 0; runner < runner_count(); runner++) {
         CHECK_OK(add_on(plans, runner, frame));
         runner_expect_ran(runner);
     }
@@ -87,7 +88,7 @@ static void add(const Plans *plans, const Frame *frame)
 
 static void add_fails(const Plans *plans, const Frame *frame, const char *words)
 {
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
+    for (Runner runner = 0; runner < runner_count(); runner++)
         CHECK_FAILS(add_on(plans, runner, frame), VOPS_ERROR_LABEL, words);
 }
 
@@ -189,7 +190,7 @@ static void expect_counts(const Plans *plans, const Frame *frames, int n_frames)
     int classes = VOPS_MAX_CLASSES;
     while (classes > plans->params.classes && !total.truth[classes - 1] && !total.pred[classes - 1])
         classes--;
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+    for (Runner runner = 0; runner < runner_count(); runner++) {
         const VopsConfmatCounts got = vops_confmat_counts(plans->of[runner]);
         CHECK_THAT(got.classes == classes, "%d classes, not %d", got.classes, classes);
         expect_margins(got.total, &total, classes);
@@ -216,7 +217,7 @@ static void known_matrices(void)
                            (double[]){0, 1, 1, 1, 1, VOID, 200});
     add(&plans, &frame);
     const uint64_t want[3][3] = {{1, 1, 0}, {0, 2, 0}, {0, 0, 0}};
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+    for (Runner runner = 0; runner < runner_count(); runner++) {
         const VopsConfmatCounts got = vops_confmat_counts(plans.of[runner]);
         for (int truth = 0; truth < 3; truth++)
             CHECK(memcmp(got.matrix + truth * got.stride, want[truth], sizeof want[truth]) == 0);
@@ -334,7 +335,7 @@ static void frames_add_up_and_classes_grow(void)
         add(&plans, &frames[i]);
         expect_counts(&plans, frames, i + 1);
     }
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
+    for (Runner runner = 0; runner < runner_count(); runner++)
         vops_confmat_reset(plans.of[runner]);
     expect_counts(&plans, frames, 0);
     add(&plans, &frames[3]);
@@ -465,5 +466,5 @@ int main(int argc, char **argv)
         CHECK_TEST(negative_zero_is_class_zero),
         CHECK_TEST(refuses_bad_parameters_and_images),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_confmat_engines);
 }

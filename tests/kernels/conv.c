@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "conv/dsp.h"
 #include "core/cpu.h"
 #include "core/image.h"
 #include "support/compare.h"
@@ -128,14 +129,7 @@ static void check_picture(VopsConvParams params, const Picture *src, bool separa
                    params.method, params.src.type, params.src.layout, params.src.width,
                    params.src.height, params.src.channels, params.kernel.width,
                    params.kernel.height, params.mode, params.border);
-        Picture results[RUNNER_COUNT];
-        for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
-            results[runner] = runner_apply(runner, convolve, &params, src, params.dst);
-            picture_expect(&results[runner], want, tolerance);
-        }
-        picture_expect_same(&results[RUNNER_THREADED], &results[RUNNER_FAST], 0);
-        for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
-            picture_free(&results[runner]);
+        compare_with_values(convolve, &params, src, params.dst, want, tolerance);
     }
     free(want);
 }
@@ -417,9 +411,11 @@ static void largest_kernel_keeps_sixteen_bits(void)
     for (int m = 0; m < COUNT_OF(methods); m++) {
         params.method = methods[m];
         check_case("method %d", params.method);
-        Picture result = runner_apply(RUNNER_FAST, convolve, &params, &src, params.dst);
-        picture_expect(&result, flat, 2);
-        picture_free(&result);
+        FOR_EACH_FAST_RUNNER (runner) {
+            Picture result = runner_apply(runner, convolve, &params, &src, params.dst);
+            picture_expect(&result, flat, 2);
+            picture_free(&result);
+        }
     }
     picture_free(&src);
 }
@@ -462,9 +458,11 @@ static void box_filters_keep_every_flat_level(void)
             .method = side <= 13 ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE,
         };
         check_case("side %d", side);
-        Picture result = runner_apply(RUNNER_FAST, convolve, &params, &src, shape);
-        picture_expect(&result, levels, 0);
-        picture_free(&result);
+        FOR_EACH_FAST_RUNNER (runner) {
+            Picture result = runner_apply(runner, convolve, &params, &src, shape);
+            picture_expect(&result, levels, 0);
+            picture_free(&result);
+        }
     }
     picture_free(&src);
 }
@@ -477,9 +475,11 @@ static void long_batch(void)
     Picture src = picture_new(params.src);
     picture_fill(&src, PATTERN_NOISE);
     for (params.method = VOPS_CONV_FFT; params.method <= VOPS_CONV_DIRECT; params.method++) {
-        Picture result = runner_apply(RUNNER_FAST, convolve, &params, &src, params.dst);
-        picture_expect_same(&result, &src, 0);
-        picture_free(&result);
+        FOR_EACH_FAST_RUNNER (runner) {
+            Picture result = runner_apply(runner, convolve, &params, &src, params.dst);
+            picture_expect_same(&result, &src, 0);
+            picture_free(&result);
+        }
     }
     picture_free(&src);
 }
@@ -507,11 +507,13 @@ static void rows_gigabytes_apart(void)
         const VopsImage dst = {.data = memory + 1024, .shape = params.dst, .row_stride = stride};
         for (int at = 0; at < WIDTH * HEIGHT; at++)
             vops_store_sample(memory + at / WIDTH * stride, i % 3, at % WIDTH, at + i, UINT8_MAX);
-        CHECK_OK(convolve(runner_context(RUNNER_FAST), &params, &src, &dst));
-        for (int at = 0; at < WIDTH * params.dst.height; at++) {
-            const double got =
-                vops_load_sample(memory + 1024 + at / WIDTH * stride, i % 3, at % WIDTH);
-            CHECK(fabs(got - (at + i + 2 * WIDTH)) < 0.01);
+        FOR_EACH_FAST_RUNNER (runner) {
+            CHECK_OK(convolve(runner_context(runner), &params, &src, &dst));
+            for (int at = 0; at < WIDTH * params.dst.height; at++) {
+                const double got =
+                    vops_load_sample(memory + 1024 + at / WIDTH * stride, i % 3, at % WIDTH);
+                CHECK(fabs(got - (at + i + 2 * WIDTH)) < 0.01);
+            }
         }
     }
     munmap(memory, HEIGHT * stride);
@@ -549,27 +551,30 @@ static void huge_samples_do_not_overflow_the_transform(void)
     picture_free(&src);
 }
 
-static VopsConvMethod chosen_for(VopsConvKernel kernel)
+static bool every_engine_chooses(VopsConvKernel kernel, VopsConvMethod method)
 {
     const VopsConvParams params = plain_params(VOPS_F32, 640, 360, 1, kernel);
-    VopsConv *plan;
-    CHECK_OK(vops_conv_create(&plan, runner_context(RUNNER_FAST), &params));
-    const VopsConvMethod method = vops_conv_method(plan);
-    vops_conv_destroy(plan);
-    return method;
+    bool chosen = true;
+    FOR_EACH_FAST_RUNNER (runner) {
+        VopsConv *plan;
+        CHECK_OK(vops_conv_create(&plan, runner_context(runner), &params));
+        chosen &= vops_conv_method(plan) == method;
+        vops_conv_destroy(plan);
+    }
+    return chosen;
 }
 
 static void auto_takes_the_obvious_method(void)
 {
-    CHECK(chosen_for(random_kernel(2, 2, false, 0)) == VOPS_CONV_DIRECT);
-    CHECK(chosen_for(random_kernel(63, 63, false, 0)) == VOPS_CONV_FFT);
+    CHECK(every_engine_chooses(random_kernel(2, 2, false, 0), VOPS_CONV_DIRECT));
+    CHECK(every_engine_chooses(random_kernel(63, 63, false, 0), VOPS_CONV_FFT));
     const VopsConvKernel kernel = random_kernel(5, 5, true, -1);
     for (int i = 0; i < 25; i++)
         weights[i] = (float)weights[i];
     const VopsConvParams params = plain_params(VOPS_F32, 20, 9, 1, kernel);
     check_pattern(params, true, PATTERN_NOISE);
     if (vops_cpu_flags()) /* Plain loops are no match for the FFT at this size. */
-        CHECK(chosen_for(random_kernel(15, 15, true, 0)) == VOPS_CONV_SEPARABLE);
+        CHECK(every_engine_chooses(random_kernel(15, 15, true, 0), VOPS_CONV_SEPARABLE));
 }
 
 static VopsStatus try_plan(VopsConvParams params)
@@ -644,5 +649,5 @@ int main(int argc, char **argv)
         CHECK_TEST(auto_takes_the_obvious_method),
         CHECK_TEST(refuses_bad_parameters),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_conv_engines);
 }

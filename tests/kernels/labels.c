@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "labels/rows.h"
 #include "support/compare.h"
 
 static VopsStatus argmax(VopsContext *context, const void *threshold, const VopsImage *src,
@@ -175,5 +176,5 @@ int main(int argc, char **argv)
         CHECK_TEST(colors_become_ids),
         CHECK_TEST(wrong_shapes_are_refused),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_labels_engines);
 }

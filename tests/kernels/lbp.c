@@ -1,6 +1,7 @@
 /* LBP rotation: known values, and every back end against the scalar definition. */
 #include <math.h>
 
+#include "lbp/plan.h"
 #include "support/compare.h"
 
 static VopsStatus run_lbp(VopsContext *context, const void *params, const VopsImage *src,
@@ -320,5 +321,5 @@ int main(int argc, char **argv)
         CHECK_TEST(bad_parameters_are_refused),
         CHECK_TEST(bad_images_are_refused),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_lbp_engines);
 }

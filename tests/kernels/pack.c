@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "pack/rows.h"
 #include "support/compare.h"
 
 static VopsStatus copy(VopsContext *context, const void *params, const VopsImage *src,
@@ -176,7 +177,7 @@ static void split_or_merge_every_width(bool merge)
         const VopsPacked422 order = width / 2 % 2 ? VOPS_UYVY : VOPS_YUY2;
         const int pairs = (width + 1) / 2, batch = check_random_int(1, 2);
         check_case("width %d, order %d", width, order);
-        for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+        for (Runner runner = 0; runner < runner_count(); runner++) {
             Picture parts[PARTS] = {
                 noise((VopsShape){.width = pairs, .height = 3, .channels = 4, .batch = batch}),
                 noise((VopsShape){.width = width, .height = 3, .batch = batch}),
@@ -230,5 +231,5 @@ int main(int argc, char **argv)
         CHECK_TEST(merging_422),
         CHECK_TEST(bad_arguments_are_refused),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_pack_engines);
 }

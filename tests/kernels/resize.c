@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "core/image.h"
+#include "resize/plan.h"
 #include "support/compare.h"
 
 enum {
@@ -419,6 +420,11 @@ static void fill_with(const Picture *picture, double value)
         picture_set(picture, i, value);
 }
 
+static void expect_picture(const Picture *got, const void *want)
+{
+    picture_expect_same(got, want, 0);
+}
+
 /* The tolerance would allow white to turn 254, but nobody wants that. */
 static void a_flat_picture_keeps_its_level(void)
 {
@@ -431,11 +437,9 @@ static void a_flat_picture_keeps_its_level(void)
         Picture src = picture_new(params.src), want = picture_new(params.dst);
         fill_with(&src, level);
         fill_with(&want, level);
-        Picture got = runner_apply(RUNNER_FAST, resize, &params, &src, params.dst);
-        picture_expect_same(&got, &want, 0);
+        compare_engines(resize, &params, &src, params.dst, expect_picture, &want);
         picture_free(&src);
         picture_free(&want);
-        picture_free(&got);
     }
 }
 
@@ -509,25 +513,36 @@ static double premultiplied(const Picture *picture, size_t index, int alpha)
     return picture_get(picture, index) * (index % 4 == (size_t)alpha ? 1 : cover);
 }
 
+typedef struct WithAlpha {
+    Picture scalar;
+    int alpha;
+    double tolerance;
+} WithAlpha;
+
+static void expect_premultiplied(const Picture *got, const void *arg)
+{
+    const WithAlpha *wanted = arg;
+    for (size_t i = 0, count = picture_samples(got); i < count; i++) {
+        const double fast = premultiplied(got, i, wanted->alpha);
+        const double want = premultiplied(&wanted->scalar, i, wanted->alpha);
+        CHECK_THAT(fabs(fast - want) <= wanted->tolerance, "sample %zu is %g, not %g", i, fast,
+                   want);
+    }
+}
+
 static void compare_premultiplied(const VopsResizeParams *params, bool mostly_opaque)
 {
     name_case(params);
     const int alpha = vops_alpha_channel(params->alpha);
-    Picture src = picture_new(params->src), got[RUNNER_COUNT];
+    Picture src = picture_new(params->src);
     picture_fill(&src, PATTERN_NOISE);
     fill_alpha(&src, alpha, mostly_opaque);
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
-        got[runner] = runner_apply(runner, resize, params, &src, params->dst);
-    picture_expect_same(&got[RUNNER_THREADED], &got[RUNNER_FAST], 0);
     /* The colour and the alpha are each rounded, and either may go the other way. */
     const double tolerance = tolerance_of(params) + (params->src.type != VOPS_F32);
-    for (size_t i = 0; i < picture_samples(got); i++) {
-        const double fast = premultiplied(&got[RUNNER_FAST], i, alpha);
-        const double want = premultiplied(&got[RUNNER_SCALAR], i, alpha);
-        CHECK_THAT(fabs(fast - want) <= tolerance, "sample %zu is %g, not %g", i, fast, want);
-    }
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
-        picture_free(&got[runner]);
+    WithAlpha wanted = {runner_apply(RUNNER_SCALAR, resize, params, &src, params->dst), alpha,
+                        tolerance};
+    compare_engines(resize, params, &src, params->dst, expect_premultiplied, &wanted);
+    picture_free(&wanted.scalar);
     picture_free(&src);
 }
 
@@ -715,5 +730,5 @@ int main(int argc, char **argv)
         CHECK_TEST(bad_parameters_are_refused),
         CHECK_TEST(an_image_of_another_shape_is_refused),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_resize_engines);
 }

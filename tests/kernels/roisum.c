@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "roisum/table.h"
 #include "support/compare.h"
 
 #define METHODS 3
@@ -126,15 +127,16 @@ static void expect_same_bits(const Results *a, const Results *b)
 static void check_method(const Picture *picture, const VopsRect *boxes, int n_boxes,
                          const Results *want, VopsRoiSumMethod method, bool variances)
 {
-    Results got[RUNNER_COUNT];
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+    Results got[RUNNER_MOST];
+    for (Runner runner = 0; runner < runner_count(); runner++) {
         VopsRoiSum *plan = plan_new(runner, picture->image.shape, method);
         got[runner] = run_plan(runner, plan, picture, boxes, n_boxes, variances);
         vops_roisum_destroy(plan);
         expect_results(&got[runner], want, picture->image.shape.type == VOPS_F32, variances);
     }
-    expect_same_bits(&got[RUNNER_FAST], &got[RUNNER_THREADED]);
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++)
+    FOR_EACH_FAST_RUNNER (runner)
+        expect_same_bits(&got[runner], &got[runner + 1]);
+    for (Runner runner = 0; runner < runner_count(); runner++)
         results_free(&got[runner]);
 }
 
@@ -281,6 +283,34 @@ static void every_channel_count_and_layout(void)
                 PATTERN_NOISE, 2, 3, true);
 }
 
+/* Planes are summed in groups, whose lanes are padded, only where the cost model expects a gain. So
+ * each count of planes meets both small boxes, which are grouped, and wide ones, which are not. */
+static void every_count_of_planes_in_groups_and_alone(void)
+{
+    for (int planes = 1; planes <= VOPS_TABLE_PLANES + 4; planes++) {
+        for (int i = 0; i < COUNT_OF(types); i++) {
+            if (planes > 4 && runner_skips(6))
+                continue;
+            check_shape((VopsShape){types[i], VOPS_PLANAR, 7, 7, .channels = planes}, PATTERN_NOISE,
+                        17, 4, false);
+            if (planes <= 5)
+                check_shape((VopsShape){types[i], VOPS_PLANAR, 300, 5, .channels = planes},
+                            PATTERN_NOISE, 3, 300, true);
+        }
+    }
+}
+
+static void variances_of_two_planes(void)
+{
+    Picture picture = picture_new((VopsShape){VOPS_U8, VOPS_PLANAR, 7, 7, .channels = 2});
+    picture_fill(&picture, PATTERN_NOISE);
+    VopsRect boxes[16];
+    for (int i = 0; i < COUNT_OF(boxes); i++)
+        boxes[i] = (VopsRect){i % 4, i / 4, 4, 4};
+    check_boxes(&picture, boxes, COUNT_OF(boxes));
+    picture_free(&picture);
+}
+
 static void long_sides(void)
 {
     for (int i = 0; i < COUNT_OF(types); i++) {
@@ -411,7 +441,7 @@ static void many_boxes(void)
 static void one_plan_takes_changing_frames_and_boxes(void)
 {
     Picture picture = picture_new((VopsShape){VOPS_F32, .width = 45, .height = 33, .channels = 3});
-    for (int i = 0; i < METHODS * RUNNER_COUNT; i++) {
+    for (int i = 0; i < METHODS * (int)runner_count(); i++) {
         VopsRoiSum *plan = plan_new(i / METHODS, picture.image.shape, i % METHODS);
         for (int round = 0; round < 4; round++) {
             const int count = check_random_int(1, round % 2 ? 3 : 60);
@@ -466,6 +496,8 @@ int main(int argc, char **argv)
         CHECK_TEST(boxes_in_a_staircase),
         CHECK_TEST(bright_and_dark_boxes_fill_the_narrow_sums),
         CHECK_TEST(every_channel_count_and_layout),
+        CHECK_TEST(every_count_of_planes_in_groups_and_alone),
+        CHECK_TEST(variances_of_two_planes),
         CHECK_TEST(long_sides),
         CHECK_TEST(boxes_at_the_ends_of_int32),
         CHECK_TEST(outliers_touch_only_their_boxes),
@@ -478,5 +510,5 @@ int main(int argc, char **argv)
         CHECK_TEST(one_plan_takes_changing_frames_and_boxes),
         CHECK_TEST(refuses_bad_parameters_and_boxes),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_roisum_engines);
 }

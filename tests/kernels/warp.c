@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "support/compare.h"
+#include "warp/plan.h"
 
 #define METHOD_COUNT (VOPS_WARP_NEAREST + 1)
 #define BORDER_COUNT (VOPS_BORDER_WRAP + 1)
@@ -321,13 +322,16 @@ static void multiples_of_a_matrix_mean_the_same(void)
     for (int i = 0; i < 8 * COUNT_OF(factors); i++) {
         Warp warp = random_warp(i < 16 ? random_affine(1) : random_perspective(20));
         name_case(&warp, src.image.shape, dst);
-        Picture want = runner_apply(RUNNER_FAST, apply_warp, &warp, &src, dst);
+        Warp multiple = warp;
         for (int k = 0; k < 9; k++)
-            warp.matrix.m[k / 3][k % 3] *= factors[i % COUNT_OF(factors)];
-        Picture got = runner_apply(RUNNER_FAST, apply_warp, &warp, &src, dst);
-        picture_expect_same(&got, &want, 0);
-        picture_free(&got);
-        picture_free(&want);
+            multiple.matrix.m[k / 3][k % 3] *= factors[i % COUNT_OF(factors)];
+        FOR_EACH_FAST_RUNNER (runner) {
+            Picture want = runner_apply(runner, apply_warp, &warp, &src, dst);
+            Picture got = runner_apply(runner, apply_warp, &multiple, &src, dst);
+            picture_expect_same(&got, &want, 0);
+            picture_free(&got);
+            picture_free(&want);
+        }
     }
     picture_free(&src);
 }
@@ -477,5 +481,5 @@ int main(int argc, char **argv)
         CHECK_TEST(sixteen_bits_hold_at_the_far_end_of_the_widest_row),
         CHECK_TEST(refuses_what_it_cannot_do),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_warp_engines);
 }

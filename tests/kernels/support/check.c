@@ -13,7 +13,7 @@ enum {
 
 static jmp_buf test_end;
 static char case_name[512];
-static const char *skip_reason;
+static const char *engine_name, *skip_reason;
 static uint64_t seed = 1, random_state;
 
 void check_case(const char *format, ...)
@@ -24,13 +24,19 @@ void check_case(const char *format, ...)
     va_end(args);
 }
 
+void check_engine(const char *name)
+{
+    engine_name = name;
+}
+
 void check_fail(const char *file, int line, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     fprintf(stderr, "%s:%d: ", file, line);
     vfprintf(stderr, format, args);
-    fprintf(stderr, "\n  case: %s\n  VISIONOPS_SEED=%llu\n", case_name, (unsigned long long)seed);
+    fprintf(stderr, "\n  case: %s\n  last engine: %s\n  VISIONOPS_SEED=%llu\n", case_name,
+            engine_name, (unsigned long long)seed);
     va_end(args);
     longjmp(test_end, FAILED);
 }
@@ -66,6 +72,7 @@ static bool run_test(const CheckTest *test, int number)
 {
     random_state = seed;
     case_name[0] = '\0';
+    engine_name = "none";
     switch (setjmp(test_end)) {
     case FAILED:
         printf("not ok %d %s\n", number, test->name);

@@ -23,6 +23,9 @@ int check_main(int argc, char **argv, const CheckTest *tests, int count);
 /* Names the case in hand; printed if the test then fails. */
 void check_case(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Names the engine that ran last, which is printed too. The text must be static. */
+void check_engine(const char *name);
+
 /* Each ends the test. */
 _Noreturn void check_fail(const char *file, int line, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

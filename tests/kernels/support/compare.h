@@ -4,14 +4,30 @@
  */
 #pragma once
 
+#include "core/engine.h"
 #include "picture.h"
 
+/* After the scalar runner the runners come in pairs: one on a single thread, and then the same on
+ * three threads, however small the work. The first pair is the back end under test, which chooses
+ * its engines as it does for users. Each later pair forces one engine of the CPU. */
 typedef enum Runner {
     RUNNER_SCALAR,
-    RUNNER_FAST,     /* the back end under test, on one thread */
-    RUNNER_THREADED, /* the same on three, however small the work */
-    RUNNER_COUNT,
+    RUNNER_FAST,
+    RUNNER_THREADED,
+    RUNNER_COUNT, /* of those that force no engine */
+    RUNNER_MOST = 33,
 } Runner;
+
+/* As check_main, for an operation with this table of engines. It adds a pair of runners for each
+ * SIMD engine that this CPU can run, and a last test that fails if an engine never ran. */
+int runner_main(int argc, char **argv, const CheckTest *tests, int count,
+                const VopsEngine *const *engines);
+
+Runner runner_count(void);
+
+/* Loops over the first runner of each pair. */
+#define FOR_EACH_FAST_RUNNER(runner)                                                               \
+    for (Runner runner = RUNNER_FAST; runner < runner_count(); runner += 2)
 
 bool runner_is_cuda(void);
 bool runner_is_emulated(void);
@@ -52,8 +68,15 @@ typedef VopsStatus (*Operation)(VopsContext *context, const void *params, const 
 Picture runner_apply(Runner runner, Operation operation, const void *params, const Picture *src,
                      VopsShape dst);
 
-/* The fast result must be within the tolerance of the scalar one, and the threaded one must have
- * the very bits of the fast one. */
+/* Checks one runner's output, and fails the test if it is wrong. */
+typedef void (*Judge)(const Picture *got, const void *arg);
+
+/* Runs the operation on the back end under test and on every engine that takes this case. The judge
+ * sees each result, and three threads must give the very bits of one. */
+void compare_engines(Operation operation, const void *params, const Picture *src, VopsShape dst,
+                     Judge judge, const void *arg);
+
+/* The same, where each result must be within the tolerance of the scalar one. */
 void compare_with_scalar(Operation operation, const void *params, const Picture *src, VopsShape dst,
                          double tolerance);
 

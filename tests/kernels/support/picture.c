@@ -10,6 +10,7 @@
 enum {
     GUARD = 0xA5,
     FLOAT_RANGE = 1000,
+    SPARES = 8,
 };
 
 static size_t row_bytes(const VopsShape *shape)
@@ -27,6 +28,35 @@ static ptrdiff_t random_gap(VopsSampleType type)
     return check_random_int(0, 2) ? check_random_int(1, 37) * (ptrdiff_t)vops_sample_size(type) : 0;
 }
 
+/* Freed mappings, full of guard bytes. A case needs many pictures of one size, and mapping each
+ * anew would take longer than running the kernel. */
+static Picture spares[SPARES];
+
+static uint8_t *map_between_guard_pages(size_t size)
+{
+    for (Picture *spare = spares; spare < spares + SPARES; spare++) {
+        if (spare->mapping_size == size) {
+            spare->mapping_size = 0;
+            return spare->mapping;
+        }
+    }
+    const size_t page = page_size();
+    uint8_t *mapping = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(mapping != MAP_FAILED);
+    CHECK(mprotect(mapping + page, size - 2 * page, PROT_READ | PROT_WRITE) == 0);
+    memset(mapping + page, GUARD, size - 2 * page);
+    return mapping;
+}
+
+static void keep_as_spare(const Picture *picture)
+{
+    static int turn;
+    Picture *oldest = &spares[turn++ % SPARES];
+    if (oldest->mapping_size)
+        munmap(oldest->mapping, oldest->mapping_size);
+    *oldest = *picture;
+}
+
 Picture picture_new(VopsShape given)
 {
     CHECK_OK(vops_shape_check(&given));
@@ -42,12 +72,8 @@ Picture picture_new(VopsShape given)
                    (shape.height - 1) * image.row_stride + row_bytes(&shape);
     const size_t page = page_size(), usable = vops_round_up(picture.span, page);
     picture.mapping_size = usable + 2 * page;
-    picture.mapping =
-        mmap(NULL, picture.mapping_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(picture.mapping != MAP_FAILED);
+    picture.mapping = map_between_guard_pages(picture.mapping_size);
     uint8_t *start = picture.mapping + page;
-    CHECK(mprotect(start, usable, PROT_READ | PROT_WRITE) == 0);
-    memset(start, GUARD, usable);
     picture.image.data = check_random_int(0, 2) ? start + usable - picture.span : start;
     return picture;
 }
@@ -64,7 +90,7 @@ void picture_free(Picture *picture)
     const size_t usable = picture->mapping_size - 2 * page_size();
     CHECK_THAT(start[0] == GUARD && memcmp(start, start + 1, usable - 1) == 0,
                "a byte outside the rows was written");
-    munmap(picture->mapping, picture->mapping_size);
+    keep_as_spare(picture);
 }
 
 size_t picture_samples(const Picture *picture)
@@ -153,9 +179,35 @@ void picture_expect(const Picture *got, const double *want, double tolerance)
         expect_sample(got, i, want[i], tolerance);
 }
 
+/* Most comparisons end here, which is far quicker than finding each sample by its number. */
+static bool rows_agree(const Picture *a, const Picture *b, double tolerance)
+{
+    const VopsShape *shape = &a->image.shape;
+    if (memcmp(shape, &b->image.shape, sizeof *shape) != 0)
+        return false;
+    const int count = shape->width * vops_plane_channels(shape);
+    for (int index = 0; index < vops_plane_count(shape); index++) {
+        const VopsPlane planes[] = {vops_image_plane(&a->image, index),
+                                    vops_image_plane(&b->image, index)};
+        for (int y = 0; y < shape->height; y++) {
+            const void *first = vops_plane_row(&planes[0], y),
+                       *second = vops_plane_row(&planes[1], y);
+            if (memcmp(first, second, row_bytes(shape)) == 0)
+                continue;
+            for (int i = 0; i < count; i++)
+                if (!(fabs(vops_load_sample(first, shape->type, i) -
+                           vops_load_sample(second, shape->type, i)) <= tolerance))
+                    return false;
+        }
+    }
+    return true;
+}
+
 void picture_expect_same(const Picture *got, const Picture *want, double tolerance)
 {
     CHECK(picture_samples(got) == picture_samples(want));
+    if (rows_agree(got, want, tolerance))
+        return;
     for (size_t i = 0, count = picture_samples(got); i < count; i++)
         expect_sample(got, i, picture_get(want, i), tolerance);
 }
