@@ -8,6 +8,7 @@
 #include "base/filter/tensoroutput.h"
 #include "elements/elements.h"
 #include "formats/convkernel/read.h"
+#include "props/textoptions.h"
 #include "util/error.h"
 
 typedef enum Operation {
@@ -24,6 +25,7 @@ typedef struct Settings {
     VopsConvMethod method;
     gboolean normalize, luma_only;
     double gain, bias;
+    GstVopsTextSettings text;
 } Settings;
 
 typedef struct GstVopsFftConv {
@@ -73,7 +75,7 @@ static const GstVopsProperty properties[] = {
     {"kernel", "The kernel: " VOPS_KERNEL_FORMS "; default the identity", GST_VOPS_TEXT,
      FIELD(kernel), .parse = vops_kernel_parse, .rival = "kernel-location"},
     {"kernel-location", "A file that holds the kernel: text, CSV, .npy or a grey PNG",
-     GST_VOPS_TEXT, FIELD(kernel_location), .parse = vops_kernel_load, .file = GST_VOPS_READS,
+     GST_VOPS_TEXT, FIELD(kernel_location), .load = vops_kernel_load, .file = GST_VOPS_READS,
      .rival = "kernel"},
     {"operation", "Whether the kernel is flipped", GST_VOPS_ENUM, FIELD(operation),
      .values = operations},
@@ -257,6 +259,7 @@ static void gst_vops_fft_conv_class_init(GstVopsFftConvClass *klass)
         "Convolves a frame with a kernel of any size, by the fastest method", GST_VOPS_AUTHOR);
     gst_vops_filter_install_moves(klass);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_text_options_install(klass, offsetof(Settings, text));
     klass->traits = traits;
     klass->output_size = output_size;
     klass->start = start;

@@ -7,7 +7,7 @@
 #include "elements/elements.h"
 #include "frame/tensorcaps.h"
 #include "meta/name.h"
-#include "props/settings.h"
+#include "props/textoptions.h"
 #include "util/error.h"
 #include "util/filelist.h"
 #include "util/image/exif.h"
@@ -35,6 +35,7 @@ typedef struct Settings {
     GstVopsText location, framerate, shard;
     Numbering numbering;
     OnOrientation on_orientation;
+    GstVopsTextSettings text;
 } Settings;
 
 typedef struct Rate {
@@ -129,7 +130,11 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     if (!settings->location.text || !rate)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s is not set",
                              rate ? "location" : "framerate");
-    g_autoptr(GArray) listing = vops_file_list_find(settings->location.text, error);
+    GError *warning = NULL;
+    const VopsTextOptions options = gst_vops_settings_text_options(settings, &warning);
+    g_autoptr(GArray) listing = vops_file_list_find(settings->location.text, &options, error);
+    if (warning)
+        gst_vops_post_warning(self, warning);
     if (!listing || !vops_file_list_settle(listing, error) ||
         !check_numbers(listing, settings->numbering, error))
         return FALSE;
@@ -402,6 +407,7 @@ static void gst_vops_folder_src_class_init(GstVopsFolderSrcClass *klass)
         GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
     gst_element_class_add_static_pad_template(element, &src);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_encoding_install(klass, offsetof(Settings, text));
     element->send_event = send_event;
 
     GstBaseSrcClass *base = GST_BASE_SRC_CLASS(klass);

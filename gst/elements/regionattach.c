@@ -10,6 +10,7 @@
 #include "meta/common.h"
 #include "meta/mask.h"
 #include "meta/name.h"
+#include "props/textoptions.h"
 #include "util/error.h"
 
 typedef enum Match {
@@ -32,6 +33,7 @@ typedef struct Settings {
     OnOtherSize on_other_size;
     double min_confidence;
     gboolean masks;
+    GstVopsTextSettings text;
 } Settings;
 
 typedef struct GstVopsRegionAttach {
@@ -119,13 +121,21 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
         return FALSE;
     if (!settings->location.text)
         return TRUE;
+    g_autoptr(GError) warning = NULL;
+    const VopsTextOptions options = gst_vops_settings_text_options(settings, &warning);
+    /* The separator is that of location; a list of classes seldom has the same. */
+    const VopsTextOptions class_options = {options.encoding, .warning = &warning};
     g_autoptr(VopsClasses) classes = NULL;
     if (settings->classes_location.text &&
-        !(classes = vops_classes_load(settings->classes_location.text, error)))
+        !(classes = vops_classes_load(settings->classes_location.text, &class_options, error)))
         return FALSE;
+    if (warning)
+        gst_vops_post_warning(self, g_steal_pointer(&warning));
     const VopsAnnotationParams params = {settings->format, settings->box_format, classes,
                                          settings->masks};
-    self->annotations = vops_annotations_load(settings->location.text, &params, error);
+    self->annotations = vops_annotations_load(settings->location.text, &params, &options, error);
+    if (warning)
+        gst_vops_post_warning(self, g_steal_pointer(&warning));
     if (!self->annotations)
         return FALSE;
     GST_VOPS_INFO(self, "%s describes %u frames", settings->location.text,
@@ -326,6 +336,7 @@ static void gst_vops_region_attach_class_init(GstVopsRegionAttachClass *klass)
                                           "Puts boxes and masks from annotation files on frames",
                                           GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_text_options_install(klass, offsetof(Settings, text));
     klass->start = start;
     klass->stop = stop;
     klass->update = resolve_rois;

@@ -10,6 +10,7 @@
 #include "meta/movemask.h"
 #include "meta/name.h"
 #include "meta/sourcetransform.h"
+#include "props/textoptions.h"
 #include "util/error.h"
 #include "util/incomplete.h"
 #include "util/writefile.h"
@@ -25,6 +26,7 @@ typedef struct Settings {
     VopsAnnotationFormat format;
     Coordinates coordinates;
     gboolean append;
+    GstVopsTextSettings text;
 } Settings;
 
 typedef struct GstVopsRegionLog {
@@ -83,16 +85,21 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
     self->warned_of_source = self->warned_of_number = FALSE;
     if (!settings->location.text)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "location: it must name a file, or be -");
+    g_autoptr(GError) warning = NULL;
+    const VopsTextOptions options = gst_vops_settings_text_options(settings, &warning);
     g_autoptr(VopsClasses) classes = NULL;
     if (settings->classes_location.text &&
-        !(classes = vops_classes_load(settings->classes_location.text, error)))
+        !(classes = vops_classes_load(settings->classes_location.text, &options, error)))
         return FALSE;
     const gboolean implies_csv = !gst_vops_settings_given(settings, "format") &&
                                  vops_path_has_extension(settings->location.text, ".csv");
     const VopsBoxWriterParams params = {
         implies_csv ? VOPS_ANNOTATIONS_CSV : settings->format, classes,
-        settings->picture_names.text ? settings->picture_names.text : "{name}", settings->append};
+        settings->picture_names.text ? settings->picture_names.text : "{name}", settings->append,
+        &warning};
     self->log = vops_box_writer_open(settings->location.text, &params, error);
+    if (warning)
+        gst_vops_post_warning(self, g_steal_pointer(&warning));
     self->has_concluded = FALSE;
     self->incomplete = (GstVopsIncomplete){0};
     if (params.format == VOPS_ANNOTATIONS_COCO)
@@ -234,6 +241,7 @@ static void gst_vops_region_log_class_init(GstVopsRegionLogClass *klass)
                                           "Filter/Analyzer/Video",
                                           "Writes each frame's boxes to a file", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_text_options_install(klass, offsetof(Settings, text));
     klass->start = start;
     klass->stop = stop;
     klass->frame = log_frame;

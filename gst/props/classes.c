@@ -10,9 +10,9 @@ static const GEnumValue datasets[] = {
     {0},
 };
 
-static GBytes *load_table(const char *path, GError **error)
+static GBytes *load_table(const char *path, const VopsTextOptions *options, GError **error)
 {
-    VopsClasses *classes = vops_classes_load(path, error);
+    VopsClasses *classes = vops_classes_load(path, options, error);
     return classes ? g_bytes_new_with_free_func(classes, sizeof *classes,
                                                 (GDestroyNotify)vops_classes_unref, classes)
                    : NULL;
@@ -22,7 +22,7 @@ static const GstVopsProperty properties[] = {
     {"dataset", "A preset of class names, colours and the ignore index. It never implies a map",
      GST_VOPS_ENUM, offsetof(GstVopsClassSettings, dataset), GST_VOPS_FIXED, .values = datasets},
     {"classes-location", "A table of class names, and optionally their ids and colours",
-     GST_VOPS_TEXT, offsetof(GstVopsClassSettings, location), GST_VOPS_FIXED, .parse = load_table,
+     GST_VOPS_TEXT, offsetof(GstVopsClassSettings, location), GST_VOPS_FIXED, .load = load_table,
      .file = GST_VOPS_READS},
     {0},
 };
@@ -30,6 +30,7 @@ static const GstVopsProperty properties[] = {
 void gst_vops_classes_install(gpointer element_class, gsize base)
 {
     gst_vops_settings_install(element_class, properties, base);
+    gst_vops_text_options_install(element_class, base + offsetof(GstVopsClassSettings, text));
 }
 
 VopsClasses *gst_vops_classes_resolve(const GstVopsClassSettings *settings)

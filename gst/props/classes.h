@@ -1,13 +1,14 @@
-/* The properties dataset and classes-location. */
+/* The properties dataset and classes-location, with the encoding and separator of that file. */
 #pragma once
 
 #include "model/classes.h"
-#include "props/settings.h"
+#include "props/textoptions.h"
 
 /* A part of an element's settings. */
 typedef struct GstVopsClassSettings {
     VopsDataset dataset;
     GstVopsText location;
+    GstVopsTextSettings text;
 } GstVopsClassSettings;
 
 /* base is the place of the GstVopsClassSettings. */

@@ -5,4 +5,5 @@ support_sources += files(
   'numberlist.c',
   'paramspec.c',
   'settings.c',
+  'textoptions.c',
 )

@@ -162,19 +162,33 @@ static void read_field(gconstpointer field, GstVopsKind kind, GValue *value)
     }
 }
 
-static gboolean parse_text(GstVopsText *text, GstVopsParse parse, GError **error)
+VopsTextOptions gst_vops_settings_text_options(gconstpointer settings, GError **warning)
 {
+    Header *header = header_of(settings);
+    const GstVopsProperty *encoding = find(header, "encoding");
+    const GstVopsProperty *separator = find(header, "separator");
+    return (VopsTextOptions){encoding ? ((GstVopsText *)field_of(header, encoding))->text : NULL,
+                             (char)(separator ? *(int *)field_of(header, separator) : 0), warning};
+}
+
+static gboolean parse_text(Header *header, const GstVopsProperty *property, GError **warning,
+                           GError **error)
+{
+    GstVopsText *text = field_of(header, property);
     if (!text->text)
         return TRUE;
+    const VopsTextOptions options = gst_vops_settings_text_options(header + 1, warning);
     g_bytes_unref(text->value);
-    text->value = parse(text->text, error);
+    text->value = property->load ? property->load(text->text, &options, error)
+                                 : property->parse(text->text, error);
     return text->value != NULL;
 }
 
-static gboolean parse_field(Header *header, const GstVopsProperty *property, GError **error)
+static gboolean parse_field(Header *header, const GstVopsProperty *property, GError **warning,
+                            GError **error)
 {
     gpointer field = field_of(header, property);
-    if ((!property->parse || parse_text(field, property->parse, error)) &&
+    if ((!(property->parse || property->load) || parse_text(header, property, warning, error)) &&
         (!property->check || property->check(*(int *)field, error)))
         return TRUE;
     g_prefix_error(error, "%s: ", property->name);
@@ -183,14 +197,14 @@ static gboolean parse_field(Header *header, const GstVopsProperty *property, GEr
 
 /* Call it with the lock held. */
 static gboolean change(Store *store, const GstVopsProperty *property, const GValue *value,
-                       GError **error)
+                       GError **warning, GError **error)
 {
     if (store->running && property->change == GST_VOPS_FIXED)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s cannot change while playing",
                              property->name);
     Header *changed = copy(store->newest);
     write_field(field_of(changed, property), property->kind, value);
-    if (store->running && !parse_field(changed, property, error)) {
+    if (store->running && !parse_field(changed, property, warning, error)) {
         release(changed);
         return FALSE;
     }
@@ -220,11 +234,14 @@ static void set_property(GObject *object, G_GNUC_UNUSED guint id, const GValue *
 {
     Store *store = store_of(object);
     g_autoptr(GError) error = NULL;
+    GError *warning = NULL;
     const GstVopsProperty *property = gst_vops_param_spec_property(spec);
     g_mutex_lock(&store->lock);
-    const gboolean changed = change(store, property, value, &error);
+    const gboolean changed = change(store, property, value, &warning, &error);
     const gboolean is_overruled = changed && is_newly_overruled(store, property);
     g_mutex_unlock(&store->lock);
+    if (warning)
+        gst_vops_post_warning(object, warning);
     if (!changed)
         gst_vops_warn(object, "%s; the old value stays", error->message);
     if (is_overruled)
@@ -310,12 +327,12 @@ static void log_given(gpointer element, Header *header)
 gboolean gst_vops_settings_start(gpointer element)
 {
     Store *store = store_of(element);
-    GError *error = NULL;
+    GError *error = NULL, *warning = NULL;
     gst_vops_file_conflicts_check(element, &error);
     g_mutex_lock(&store->lock);
     Header *parsed = copy(store->newest);
     for (guint i = 0; i < parsed->properties->len && !error; i++)
-        parse_field(parsed, parsed->properties->pdata[i], &error);
+        parse_field(parsed, parsed->properties->pdata[i], &warning, &error);
     replace(&store->newest, parsed);
     replace(&store->in_force, g_atomic_rc_box_acquire(parsed));
     store->pending = GST_VOPS_ADOPTED_NOTHING;
@@ -323,6 +340,8 @@ gboolean gst_vops_settings_start(gpointer element)
     store->warned = 0;
     store->running = !error;
     g_mutex_unlock(&store->lock);
+    if (warning)
+        gst_vops_post_warning(element, warning);
     log_given(element, store->in_force);
     if (!error)
         return TRUE;

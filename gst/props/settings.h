@@ -8,6 +8,8 @@
 
 #include <gst/gst.h>
 
+#include "util/text.h"
+
 typedef enum GstVopsKind {
     GST_VOPS_BOOLEAN, /* gboolean */
     GST_VOPS_INT,     /* int */
@@ -32,13 +34,16 @@ typedef enum GstVopsFileRole {
     GST_VOPS_WRITES,
 } GstVopsFileRole;
 
-/* Turns a property's text, or the file that it names, into data. The message of an error names the
+/* Turns a property's text into data. The message of an error names the
  * bad part and the accepted form; the property's name is put before it. */
 typedef GBytes *(*GstVopsParse)(const char *text, GError **error);
 
+/* Likewise for the text file that a property names. */
+typedef GBytes *(*GstVopsLoad)(const char *path, const VopsTextOptions *options, GError **error);
+
 typedef struct GstVopsText {
     const char *text; /* NULL if not set or empty */
-    GBytes *value;    /* what parse made of it; there from gst_vops_settings_start on */
+    GBytes *value;    /* what parse or load made of it; there from gst_vops_settings_start on */
 } GstVopsText;
 
 /* A table ends with an empty entry. */
@@ -50,6 +55,7 @@ typedef struct GstVopsProperty {
     double initial, low, high;
     const GEnumValue *values; /* GST_VOPS_ENUM */
     GstVopsParse parse;       /* GST_VOPS_TEXT; may be NULL */
+    GstVopsLoad load;         /* GST_VOPS_TEXT; in place of parse */
     const char *initial_text; /* GST_VOPS_TEXT */
     GstVopsFileRole file;     /* GST_VOPS_TEXT */
     const char *rival;        /* GST_VOPS_TEXT: cleared when this one is set while playing */
@@ -103,6 +109,10 @@ const char *gst_vops_enum_nick(const GEnumValue *values, int value);
 
 /* Whether the user has set the property, even to its default: it then beats a preset. */
 gboolean gst_vops_settings_given(gconstpointer settings, const char *name);
+
+/* What the properties of props/textoptions.h say. The result is valid as long as the settings are.
+ * warning may be NULL. */
+VopsTextOptions gst_vops_settings_text_options(gconstpointer settings, GError **warning);
 
 /* The parsed data, or NULL if there is none. count, if not NULL, gets its length in items. */
 gconstpointer gst_vops_text_data(const GstVopsText *text, gsize item_size, gsize *count);

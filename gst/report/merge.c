@@ -136,13 +136,14 @@ static gboolean admit(const VopsTotals *sum, const VopsTotals *part, const char 
            VOPS_FILE_FAIL(error, "%s is from a run that did not finish; run it again", path);
 }
 
-VopsTotals *vops_merge_reports(char **paths, guint *missing_shards, GError **error)
+VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, guint *missing_shards,
+                               GError **error)
 {
     g_autoptr(VopsTotals) sum = NULL;
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint shards = 0, reports = 0;
     do {
-        g_autoptr(VopsTotals) part = vops_report_load(paths[reports], error);
+        g_autoptr(VopsTotals) part = vops_report_load(paths[reports], options, error);
         if (!part || !admit(sum, part, paths[0], paths[reports], error) ||
             !claim_frames(owners, part, paths[reports], error))
             return NULL;

@@ -207,8 +207,8 @@ VopsTotals *vops_report_parse(const char *path, const char *text, GError **error
     return NULL;
 }
 
-VopsTotals *vops_report_load(const char *path, GError **error)
+VopsTotals *vops_report_load(const char *path, const VopsTextOptions *options, GError **error)
 {
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     return text ? vops_report_parse(path, text, error) : NULL;
 }

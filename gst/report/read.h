@@ -2,7 +2,8 @@
 #pragma once
 
 #include "scores/totals.h"
+#include "util/text.h"
 
 /* From JSON; the path is for errors. The counts are checked against each other. NULL on failure. */
 VopsTotals *vops_report_parse(const char *path, const char *text, GError **error);
-VopsTotals *vops_report_load(const char *path, GError **error);
+VopsTotals *vops_report_load(const char *path, const VopsTextOptions *options, GError **error);

@@ -96,12 +96,14 @@ static gboolean find_pattern(GArray *found, const char *pattern, GError **error)
 }
 
 /* A line is a path, which may be followed by a tab and the frame's name. */
-static gboolean find_listed(GArray *found, const char *list, GError **error)
+static gboolean find_listed(GArray *found, const char *list, const VopsTextOptions *options,
+                            GError **error)
 {
-    g_autofree char *text = vops_text_load(list, NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = vops_text_load(list, options, &cause);
     if (!text)
-        return VOPS_FILE_FAIL(error, "%s cannot be read as a PNG, JPEG, .npy or list of paths",
-                              list);
+        return VOPS_FILE_FAIL(error, "%s cannot be read as a PNG, JPEG, .npy or list of paths (%s)",
+                              list, cause->message);
     g_autofree char *folder = g_path_get_dirname(list);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (int i = 0; lines[i]; i++) {
@@ -122,7 +124,8 @@ static gboolean find_listed(GArray *found, const char *list, GError **error)
     return TRUE;
 }
 
-static gboolean find(GArray *found, const char *location, GError **error)
+static gboolean find(GArray *found, const char *location, const VopsTextOptions *options,
+                     GError **error)
 {
     if (!g_file_test(location, G_FILE_TEST_EXISTS)) {
         if (strpbrk(location, "*?["))
@@ -134,13 +137,13 @@ static gboolean find(GArray *found, const char *location, GError **error)
     if (g_file_test(location, G_FILE_TEST_IS_DIR) ||
         vops_file_kind_by_name(location) != VOPS_FILE_OTHER)
         return walk(&(Search){.found = found}, location, NULL, error);
-    return find_listed(found, location, error);
+    return find_listed(found, location, options, error);
 }
 
-GArray *vops_file_list_find(const char *location, GError **error)
+GArray *vops_file_list_find(const char *location, const VopsTextOptions *options, GError **error)
 {
     g_autoptr(GArray) found = vops_file_list_new();
-    if (!find(found, location, error))
+    if (!find(found, location, options, error))
         return NULL;
     if (found->len == 0) {
         GST_VOPS_SET_ERROR(error, RESOURCE, NOT_FOUND, "there is no PNG, JPEG or .npy file in %s",

@@ -1,7 +1,7 @@
 /* The frames that a location stands for: their files, their names and their order. */
 #pragma once
 
-#include <glib.h>
+#include "util/text.h"
 
 typedef struct VopsListedFile {
     char *path, *name;
@@ -12,7 +12,7 @@ GArray *vops_file_list_new(void);
 
 /* location is a file, a folder, a wildcard pattern or a text file of paths. Finding nothing is an
  * error. The names may still repeat, and are in no order. */
-GArray *vops_file_list_find(const char *location, GError **error);
+GArray *vops_file_list_find(const char *location, const VopsTextOptions *options, GError **error);
 
 /* If names repeat, puts the folder in front of each; then sorts. Fails if they still repeat. */
 gboolean vops_file_list_settle(GArray *listing, GError **error);

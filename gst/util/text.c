@@ -7,6 +7,8 @@
 
 #include "util/error.h"
 
+#define LAST_RESORT "WINDOWS-1252"
+
 gboolean vops_text_fail_at(GstVopsOrigin origin, GError **error, const char *path, int line,
                            const char *format, ...)
 {
@@ -30,7 +32,7 @@ static gboolean read_bytes(const char *path, GString *bytes, GError **error)
     struct stat status;
     gboolean too_large = fstat(fileno(file), &status) == 0 && status.st_size > VOPS_MAX_TEXT_BYTES;
     char block[1 << 14];
-    static const char binary[4] = {0};
+    static const char binary[8] = {0}; /* Even UTF-32 never has so many zeros in a row. */
     for (gsize got; !too_large && (got = fread(block, 1, sizeof block, file)) > 0;) {
         too_large = bytes->len + got > VOPS_MAX_TEXT_BYTES;
         if (!too_large)
@@ -59,14 +61,14 @@ static void mend_last_character(GString *bytes)
 }
 
 /* NULL for UTF-8. UTF-16 with no mark shows in the zero half of its first character. */
-static const char *encoding_of(const GString *bytes)
+static const char *default_encoding(const GString *bytes)
 {
     const guchar *start = (const guchar *)bytes->str;
     if (bytes->len >= 2 && ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1])))
         return "UTF-16LE";
     if (bytes->len >= 2 && ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1])))
         return "UTF-16BE";
-    return g_utf8_validate_len(bytes->str, bytes->len, NULL) ? NULL : "WINDOWS-1252";
+    return g_utf8_validate_len(bytes->str, bytes->len, NULL) ? NULL : LAST_RESORT;
 }
 
 /* Drops byte order marks (joined files hold several) and DOS's end mark, and unifies line ends. */
@@ -95,24 +97,66 @@ static void blank_fences(char *text)
     }
 }
 
-char *vops_text_load(const char *path, GError **error)
+gboolean vops_text_check_encoding(const char *name, GError **error)
+{
+    /* After //, iconv takes orders such as to drop what it cannot read. */
+    g_autofree char *nothing =
+        *name && !strstr(name, "//") ? g_convert("", 0, "UTF-8", name, NULL, NULL, NULL) : NULL;
+    return nothing || GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                                    "\"%.60s\" is not a known encoding; iconv -l lists them", name);
+}
+
+static int line_at(const char *text, const char *place)
+{
+    int line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
+static char *convert(const char *path, const GString *bytes, const char *encoding, GError **error)
+{
+    gsize n_read = 0, length = 0;
+    g_autofree char *text =
+        g_convert(bytes->str, (gssize)bytes->len, "UTF-8", encoding, &n_read, &length, NULL);
+    if (text && n_read == bytes->len && g_utf8_validate_len(text, length, NULL))
+        return g_steal_pointer(&text);
+    g_autofree char *sound =
+        g_convert(bytes->str, (gssize)n_read, "UTF-8", encoding, NULL, NULL, NULL);
+    vops_text_fail(error, path, sound ? line_at(sound, strchr(sound, '\0')) : 0,
+                   "it is not a text file in %s; if it has another encoding, set encoding to that",
+                   encoding);
+    return NULL;
+}
+
+static void warn_of_last_resort(const char *path, const GString *bytes, GError **warning)
+{
+    const char *stray;
+    g_utf8_validate_len(bytes->str, bytes->len, &stray);
+    if (warning && !*warning)
+        vops_text_fail(warning, path, line_at(bytes->str, stray),
+                       "it is not valid UTF-8, so the whole file is read as Windows-1252; save it "
+                       "as UTF-8, or set encoding to the one that it has");
+}
+
+char *vops_text_load(const char *path, const VopsTextOptions *options, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    if (!read_bytes(path, bytes, error))
+    if ((options->encoding && !vops_text_check_encoding(options->encoding, error)) ||
+        !read_bytes(path, bytes, error))
         return NULL;
-    mend_last_character(bytes);
-    const char *encoding = encoding_of(bytes);
-    gsize length = bytes->len;
-    g_autofree char *text =
-        encoding ? g_convert(bytes->str, (gssize)length, "UTF-8", encoding, NULL, &length, NULL)
-                 : g_string_free(g_steal_pointer(&bytes), FALSE);
-    if (!text || strlen(text) != length) {
-        vops_text_fail(error, path, 0, "it is not a text file");
+    if (!options->encoding)
+        mend_last_character(bytes);
+    const char *encoding = options->encoding ? options->encoding : default_encoding(bytes);
+    char *text = encoding ? convert(path, bytes, encoding, error)
+                          : g_string_free(g_steal_pointer(&bytes), FALSE);
+    if (!text)
         return NULL;
-    }
+    if (!options->encoding && encoding && g_str_equal(encoding, LAST_RESORT))
+        warn_of_last_resort(path, bytes, options->warning);
     tidy(text);
     blank_fences(text);
-    return g_steal_pointer(&text);
+    return text;
 }
 
 char vops_text_first_char(const char *text)

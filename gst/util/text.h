@@ -5,9 +5,19 @@
 
 #define VOPS_MAX_TEXT_BYTES (1 << 30)
 
-/* The file as UTF-8 with no byte order mark and with \n between its lines. It may be UTF-8, UTF-16
- * or Windows-1252. A binary file, or one past the limit, is an error. */
-char *vops_text_load(const char *path, GError **error);
+/* What the user says of a text file. All zeros mean that nothing is said. */
+typedef struct VopsTextOptions {
+    const char *encoding; /* a name that iconv knows; NULL = UTF-8, UTF-16 or Windows-1252 */
+    char separator;       /* between a table's cells; 0 = found from the text */
+    GError **warning;     /* tells of the first file that is taken for Windows-1252; may be NULL */
+} VopsTextOptions;
+
+/* The file as UTF-8 with no byte order mark and with \n between its lines. A binary file, or one
+ * past the limit, is an error. */
+char *vops_text_load(const char *path, const VopsTextOptions *options, GError **error);
+
+/* Fails if the system cannot convert from that encoding. */
+gboolean vops_text_check_encoding(const char *name, GError **error);
 
 /* The first character that is no space; 0 if there is none. */
 char vops_text_first_char(const char *text);

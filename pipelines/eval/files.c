@@ -56,9 +56,10 @@ static gboolean path_ends_with(const VopsListedFile *listed, const char *ending)
 }
 
 /* Photos may lie beside the masks, and Cityscapes has several kinds of mask for each. */
-static GArray *find_masks(const char *location, gboolean *has_label_ids, GError **error)
+static GArray *find_masks(const char *location, const VopsTextOptions *options,
+                          gboolean *has_label_ids, GError **error)
 {
-    GArray *listing = vops_file_list_find(location, error);
+    GArray *listing = vops_file_list_find(location, options, error);
     if (!listing)
         return NULL;
     prefer(&listing, is_lossless, NULL);
@@ -176,10 +177,11 @@ static gboolean pair_listings(Files *files, const GArray *preds, const GArray *t
     return TRUE;
 }
 
-static gboolean pair_with(Files *files, const GArray *preds, const char *truth, GError **error)
+static gboolean pair_with(Files *files, const GArray *preds, const char *truth,
+                          const VopsTextOptions *options, GError **error)
 {
     gboolean has_label_ids;
-    g_autoptr(GArray) truths = find_masks(truth, &has_label_ids, error);
+    g_autoptr(GArray) truths = find_masks(truth, options, &has_label_ids, error);
     if (!truths)
         return FALSE;
     if (preds->len == 1 && truths->len == 1 && g_str_equal(item(truths, 0)->path, truth)) {
@@ -213,7 +215,7 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth)
     for (gsize i = 0; i < G_N_ELEMENTS(splits); i++) {
         g_autofree char *folder = g_build_filename(masks, i ? splits[i] : NULL, NULL);
         g_auto(Files) part = {0};
-        if (!pair_with(&part, preds, folder, NULL) || !is_whole(&part))
+        if (!pair_with(&part, preds, folder, &(VopsTextOptions){0}, NULL) || !is_whole(&part))
             continue;
         if (chosen)
             return;
@@ -228,11 +230,12 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth)
     }
 }
 
-gboolean files_pair(Files *files, const char *pred, const char *truth, GError **error)
+gboolean files_pair(Files *files, const char *pred, const char *truth,
+                    const VopsTextOptions *options, GError **error)
 {
     gboolean has_label_ids;
-    g_autoptr(GArray) preds = find_masks(pred, &has_label_ids, error);
-    if (!preds || !pair_with(files, preds, truth, error))
+    g_autoptr(GArray) preds = find_masks(pred, options, &has_label_ids, error);
+    if (!preds || !pair_with(files, preds, truth, options, error))
         return FALSE;
     if (!is_whole(files) && g_file_test(truth, G_FILE_TEST_IS_DIR))
         pair_with_part(files, preds, truth);

@@ -16,7 +16,8 @@ typedef struct Files {
 } Files;
 
 /* Works out the folders and the affixes that make the most pairs. */
-gboolean files_pair(Files *files, const char *pred, const char *truth, GError **error);
+gboolean files_pair(Files *files, const char *pred, const char *truth,
+                    const VopsTextOptions *options, GError **error);
 void files_clear(Files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 

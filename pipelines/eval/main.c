@@ -87,7 +87,13 @@ static void follow_label_ids(const Options *options)
 
 static gboolean choose_files(Files *files, const Options *options, GError **error)
 {
-    if (!files_pair(files, options->arguments[PRED], options->arguments[TRUTH], error))
+    g_autoptr(GError) warning = NULL;
+    const VopsTextOptions text = options_for_text(options, &warning);
+    const gboolean is_paired =
+        files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &text, error);
+    if (warning)
+        say("warning: %s", warning->message);
+    if (!is_paired)
         return FALSE;
     g_autofree char *missing = files_describe_missing(files);
     const guint pairs = files->paired[PRED]->len;
@@ -158,7 +164,11 @@ static VopsTotals *evaluate(const Options *options, GError **error)
 static VopsTotals *merge(const Options *options, GError **error)
 {
     guint missing;
-    g_autoptr(VopsTotals) sum = vops_merge_reports(options->arguments + 1, &missing, error);
+    g_autoptr(GError) warning = NULL;
+    const VopsTextOptions text = options_for_text(options, &warning);
+    g_autoptr(VopsTotals) sum = vops_merge_reports(options->arguments + 1, &text, &missing, error);
+    if (warning)
+        say("warning: %s", warning->message);
     if (!sum ||
         (options->json && !vops_report_save(options->json, vops_report_print_json, sum, error)) ||
         (options->html && !vops_report_save(options->html, vops_report_print_html, sum, error)))

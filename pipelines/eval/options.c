@@ -31,6 +31,10 @@ static const struct Forwarded {
     {"num-classes", "N", "The number of classes, if no table gives it", "num-classes", "scorer"},
     {"classes", "FILE", "A table of names, and optionally ids and colours", "classes-location",
      "pred truth scorer"},
+    {"encoding", "NAME", "The encoding of that table and of lists of paths, such as GBK",
+     "encoding", "pred truth scorer"},
+    {"separator", "S", "Between that table's cells: comma, semicolon, tab, bar or space",
+     "separator", "pred truth scorer"},
     {"ignore-index", "N", "Truth that is not counted (255); -1 = none", "ignore-index", "scorer"},
     {"pred-map", "M", "none, binary, reduce-zero, cityscapes or 7=0,8=1,*=255", "map", "pred"},
     {"truth-map", "M", "The same for the truth", "map", "truth"},
@@ -72,9 +76,15 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
     options->merges = count > 0 && g_str_equal(options->arguments[0], "merge");
     if (options->merges ? count < 2 : count != 2)
         return WRONG_CALL(error, "give PRED and TRUTH, or merge and some reports");
-    if (options->merges && (g_hash_table_size(options->forwarded) > 0 || shard ||
+    const char *encoding = g_hash_table_lookup(options->forwarded, "encoding");
+    if (encoding && !vops_text_check_encoding(encoding, NULL))
+        return WRONG_CALL(error, "--encoding cannot be \"%s\"; iconv -l lists the known ones",
+                          encoding);
+    if (options->merges && (g_hash_table_size(options->forwarded) > (encoding != NULL) || shard ||
                             options->allow_missing || options->resize_pred))
-        return WRONG_CALL(error, "merge takes only --json, --html and --min-miou");
+        return WRONG_CALL(
+            error,
+            "merge takes only --json, --html and --min-miou, and --encoding for its reports");
     if (!(options->min_miou >= 0 && options->min_miou <= 1))
         return WRONG_CALL(error, "--min-miou is from 0 to 1");
     if (shard && g_hash_table_contains(options->forwarded, "consistency-frames"))
@@ -159,6 +169,12 @@ gboolean options_apply(const Options *options, GstBin *pipeline, GError **error)
         }
     }
     return TRUE;
+}
+
+VopsTextOptions options_for_text(const Options *options, GError **warning)
+{
+    return (VopsTextOptions){g_hash_table_lookup(options->forwarded, "encoding"),
+                             .warning = warning};
 }
 
 char *printable(const char *text, gboolean keeps_lines)

@@ -29,6 +29,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 /* Sets the properties that options stand for, on the elements named pred, truth and scorer. */
 gboolean options_apply(const Options *options, GstBin *pipeline, GError **error);
 
+/* For the text files that the program reads itself. */
+VopsTextOptions options_for_text(const Options *options, GError **warning);
+
 /* Prints a line on standard error, after the program's name. */
 void say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

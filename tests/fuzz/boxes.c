@@ -34,7 +34,7 @@ static void fuzz_box_list(const Input *input)
 {
     GError *error = NULL;
     check_list(vops_fixed_boxes_parse(input->text, &error), &error);
-    check_list(vops_fixed_boxes_load(save_as(input, "input"), &error), &error);
+    check_list(vops_fixed_boxes_load(save_as(input, "input"), NO_OPTIONS, &error), &error);
 }
 
 static void paint_outlines(const VopsAnnotated *frame)
@@ -59,7 +59,8 @@ static void read_annotations(const char *path, VopsAnnotationFormat format)
 {
     const VopsAnnotationParams params = {format, VOPS_BOX_XYWH, .wants_outlines = TRUE};
     GError *error = NULL;
-    g_autoptr(VopsAnnotations) annotations = vops_annotations_load(path, &params, &error);
+    g_autoptr(VopsAnnotations) annotations =
+        vops_annotations_load(path, &params, NO_OPTIONS, &error);
     if (!accepted(annotations != NULL, &error))
         return;
     for (guint i = 0; i < annotations->frames->len; i++) {

@@ -2,7 +2,9 @@
  * so that what is wrongly accepted shows too. */
 #pragma once
 
-#include <glib.h>
+#include "util/text.h"
+
+#define NO_OPTIONS (&(VopsTextOptions){0})
 
 typedef struct Input {
     const guint8 *bytes;

@@ -20,7 +20,7 @@
 static void fuzz_text(const Input *input)
 {
     GError *error = NULL;
-    g_autofree char *text = vops_text_load(save_as(input, "input"), &error);
+    g_autofree char *text = vops_text_load(save_as(input, "input"), NO_OPTIONS, &error);
     if (accepted(text != NULL, &error))
         g_assert_true(g_utf8_validate(text, -1, NULL) && !strchr(text, '\r'));
 }
@@ -29,11 +29,13 @@ static void fuzz_table(const Input *input)
 {
     GError *error = NULL;
     const char *path = save_as(input, "input");
-    char *text = vops_text_load(path, &error);
+    char *text = vops_text_load(path, NO_OPTIONS, &error);
     if (!accepted(text != NULL, &error))
         return;
-    g_autoptr(VopsTable) table = vops_table_new(path, text);
-    vops_table_skip_titles(table, NULL);
+    g_autoptr(VopsTable) table = vops_table_new(path, text, 0, NULL, &error);
+    if (!accepted(table != NULL, &error))
+        return;
+    vops_table_skip_titles(table);
     while (vops_table_next(table)) {
         for (int column = -1; column <= vops_table_width(table); column++) {
             double number;
@@ -52,7 +54,7 @@ static void fuzz_numbers(const Input *input)
     accepted(list != NULL, &error);
     int columns, rows;
     g_autoptr(GArray) grid =
-        vops_number_grid_load(save_as(input, "input"), &columns, &rows, &error);
+        vops_number_grid_load(save_as(input, "input"), NO_OPTIONS, &columns, &rows, &error);
     if (accepted(grid != NULL, &error))
         g_assert_cmpint(grid->len, ==, columns * rows);
 }
@@ -80,13 +82,13 @@ static void fuzz_kernel_file(const Input *input)
     static const char *const names[] = {"kernel.txt", "kernel.npy", "kernel.png"};
     GError *error = NULL;
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++)
-        check_kernel(vops_kernel_load(save_as(input, names[i]), &error), &error);
+        check_kernel(vops_kernel_load(save_as(input, names[i]), NO_OPTIONS, &error), &error);
 }
 
 static void fuzz_classes(const Input *input)
 {
     GError *error = NULL;
-    g_autoptr(VopsClasses) classes = vops_classes_load(save_as(input, "input"), &error);
+    g_autoptr(VopsClasses) classes = vops_classes_load(save_as(input, "input"), NO_OPTIONS, &error);
     if (!accepted(classes != NULL, &error))
         return;
     g_assert_cmpuint(classes->names->len, <=, VOPS_MAX_CLASSES);
@@ -103,7 +105,7 @@ static void fuzz_report(const Input *input)
         FEW_RESAMPLES = 10
     };
     GError *error = NULL;
-    g_autoptr(VopsTotals) totals = vops_report_load(save_as(input, "input"), &error);
+    g_autoptr(VopsTotals) totals = vops_report_load(save_as(input, "input"), NO_OPTIONS, &error);
     if (!accepted(totals != NULL, &error))
         return;
     totals->rules.resamples = MIN(totals->rules.resamples, FEW_RESAMPLES);
@@ -121,7 +123,7 @@ static void fuzz_paths(const Input *input)
     save_as(input, "1.png");
     save_as(input, "a/1.png");
     GError *error = NULL;
-    g_autoptr(GArray) listing = vops_file_list_find(save_as(input, "list.txt"), &error);
+    g_autoptr(GArray) listing = vops_file_list_find(save_as(input, "list.txt"), NO_OPTIONS, &error);
     if (!accepted(listing != NULL, &error) ||
         !accepted(vops_file_list_settle(listing, &error), &error))
         return;

@@ -12,6 +12,7 @@
 #include "meta/results.h"
 #include "model/pixels.h"
 #include "props/messages.h"
+#include "props/textoptions.h"
 #include "util/error.h"
 #include "util/writefile.h"
 
@@ -23,6 +24,7 @@ typedef struct Settings {
     VopsRoiSumMethod method;
     double spatial_scale;
     gboolean variance, append;
+    GstVopsTextSettings text;
 } Settings;
 
 typedef struct GstVopsRoiSum {
@@ -68,7 +70,7 @@ static const GstVopsProperty properties[] = {
     {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
      .parse = vops_fixed_boxes_parse},
     {"rois-location", "A file of boxes for every frame: CSV or a JSON array", GST_VOPS_TEXT,
-     FIELD(rois_location), .parse = vops_fixed_boxes_load, .file = GST_VOPS_READS},
+     FIELD(rois_location), .load = vops_fixed_boxes_load, .file = GST_VOPS_READS},
     {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
      FIELD(box_format), .values = vops_box_formats},
     {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(grid),
@@ -307,6 +309,7 @@ static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
                                           "Filter/Analyzer/Video",
                                           "Sums each channel inside each box", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_text_options_install(klass, offsetof(Settings, text));
     gst_vops_messages_install(klass, FIELD(messages), 0);
     klass->start = start;
     klass->finish = finish;

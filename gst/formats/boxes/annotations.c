@@ -178,10 +178,11 @@ static void detect_shares(VopsAnnotations *annotations)
     }
 }
 
-static gboolean read_file(VopsAnnotations *annotations, GError **error)
+static gboolean read_file(VopsAnnotations *annotations, const VopsTextOptions *options,
+                          GError **error)
 {
     const char *path = annotations->path;
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return FALSE;
     const VopsAnnotationFormat format = annotations->params.format;
@@ -192,13 +193,14 @@ static gboolean read_file(VopsAnnotations *annotations, GError **error)
     if (format == VOPS_ANNOTATIONS_COCO || format == VOPS_ANNOTATIONS_JSONL || first == '{' ||
         first == '[')
         return vops_read_box_json(annotations, text, error);
-    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text));
-    return vops_read_box_table(annotations, table, error);
+    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text), options->separator,
+                                                vops_box_knows_name, error);
+    return table && vops_read_box_table(annotations, table, error);
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see what g_auto frees. */
 VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationParams *params,
-                                       GError **error)
+                                       const VopsTextOptions *options, GError **error)
 {
     g_autoptr(VopsAnnotations) annotations = g_new(VopsAnnotations, 1);
     *annotations = (VopsAnnotations){
@@ -214,7 +216,7 @@ VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationPar
     if (params->classes)
         vops_classes_ref(params->classes);
     if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? vops_read_box_folder : read_file)(annotations,
-                                                                                    error))
+                                                                                    options, error))
         return NULL;
     if (annotations->frames->len == 0) {
         vops_text_fail(error, path, 0, "it holds no boxes, and tells of no frame");

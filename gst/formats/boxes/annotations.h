@@ -4,6 +4,7 @@
 #include "formats/boxes/fixedboxes.h"
 #include "model/classes.h"
 #include "model/rle.h"
+#include "util/text.h"
 
 typedef enum VopsAnnotationFormat {
     VOPS_ANNOTATIONS_AUTO,
@@ -49,7 +50,7 @@ typedef struct VopsAnnotations {
 
 /* path is a file or, for YOLO and VOC, a folder. NULL on failure. */
 VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationParams *params,
-                                       GError **error);
+                                       const VopsTextOptions *options, GError **error);
 void vops_annotations_free(VopsAnnotations *annotations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsAnnotations, vops_annotations_free)
 

@@ -223,7 +223,7 @@ static gboolean read_guessed_yolo(VopsAnnotations *annotations, VopsTable *table
 
 gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table, GError **error)
 {
-    vops_table_skip_titles(table, vops_box_knows_name);
+    vops_table_skip_titles(table);
     if (!vops_table_next(table))
         return TRUE;
     const VopsAnnotationFormat format = annotations->params.format;

@@ -16,7 +16,7 @@ typedef struct VopsBoxFields {
  * is then VOPS_BOX_UNSAID. */
 gboolean vops_box_fields_find(VopsBoxFields *fields, const char *const *names);
 
-/* For vops_table_skip_titles. */
+/* For vops_table_new. */
 gboolean vops_box_knows_name(const char *name);
 
 /* Fails if the table's header leaves sides to be guessed, or gives them in another unit than

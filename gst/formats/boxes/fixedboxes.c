@@ -99,7 +99,7 @@ static gboolean check_one_frame(const VopsTable *table, int column, char **first
 
 static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GError **error)
 {
-    vops_table_skip_titles(table, vops_box_knows_name);
+    vops_table_skip_titles(table);
     gboolean has_row = vops_table_next(table);
     VopsBoxColumns columns = {.frame = -1};
     const gboolean named = vops_box_columns_find(&columns, table);
@@ -145,9 +145,9 @@ static gboolean load_json(const char *text, Entry entry, GArray *entries, GError
     return TRUE;
 }
 
-GBytes *vops_fixed_boxes_load(const char *path, GError **error)
+GBytes *vops_fixed_boxes_load(const char *path, const VopsTextOptions *options, GError **error)
 {
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return NULL;
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
@@ -155,8 +155,9 @@ GBytes *vops_fixed_boxes_load(const char *path, GError **error)
     const char first = vops_text_first_char(text);
     if (first == '[' || first == '{')
         return load_json(text, entry, entries, error) ? to_list(entries) : NULL;
-    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text));
-    return load_table(table, entry, entries, error) ? to_list(entries) : NULL;
+    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text), options->separator,
+                                                vops_box_knows_name, error);
+    return table && load_table(table, entry, entries, error) ? to_list(entries) : NULL;
 }
 
 GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **error)

@@ -4,6 +4,7 @@
 #include <glib-object.h>
 
 #include "model/box.h"
+#include "util/text.h"
 
 typedef enum VopsBoxFormat {
     VOPS_BOX_XYWH,
@@ -21,7 +22,7 @@ extern const GEnumValue vops_box_formats[];
 GBytes *vops_fixed_boxes_parse(const char *text, GError **error);
 
 /* One box a line (CSV, header optional), or a JSON array. */
-GBytes *vops_fixed_boxes_load(const char *path, GError **error);
+GBytes *vops_fixed_boxes_load(const char *path, const VopsTextOptions *options, GError **error);
 
 /* An array of VopsBox. Column names in the file beat the format. A negative size is an error. */
 GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **error);

@@ -65,25 +65,30 @@ static gboolean is_numbered(const GArray *listing)
 }
 
 static gboolean read_one(VopsAnnotations *annotations, VopsAnnotated *frame, const char *path,
-                         gboolean is_voc, GError **error)
+                         gboolean is_voc, const VopsTextOptions *options, GError **error)
 {
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     if (!text || is_voc)
         return text && vops_read_voc(annotations, frame, path, text, error);
     const char first = vops_text_first_char(text);
-    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text));
-    vops_table_skip_titles(table, NULL);
+    g_autoptr(VopsTable) table =
+        vops_table_new(path, g_steal_pointer(&text), options->separator, NULL, error);
+    if (!table)
+        return FALSE;
+    vops_table_skip_titles(table);
     if (vops_table_next(table))
         return vops_read_yolo(annotations, frame, table, error);
     return !first || first == '#' || vops_text_fail(error, path, 1, "it is not a YOLO row");
 }
 
-static gboolean adopt_class_list(VopsAnnotations *annotations, GError **error)
+static gboolean adopt_class_list(VopsAnnotations *annotations, const VopsTextOptions *options,
+                                 GError **error)
 {
     g_autofree char *path = g_build_filename(annotations->path, CLASS_LIST, NULL);
     if (annotations->params.classes || !g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    annotations->params.classes = vops_classes_load(path, error);
+    annotations->params.classes = vops_classes_load(
+        path, &(VopsTextOptions){options->encoding, .warning = options->warning}, error);
     return annotations->params.classes != NULL;
 }
 
@@ -97,7 +102,8 @@ static gboolean refuse_folder(const char *folder, const char *wanted, GError **e
                                           : "");
 }
 
-gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error)
+gboolean vops_read_box_folder(VopsAnnotations *annotations, const VopsTextOptions *options,
+                              GError **error)
 {
     const char *folder = annotations->path;
     const VopsAnnotationFormat format = annotations->params.format;
@@ -111,7 +117,7 @@ gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error)
     const gboolean is_voc = listing->len > 0;
     if (!is_voc && may_be_yolo &&
         !(list_files(listing, folder, "", ".txt", 0, error) &&
-          adopt_class_list(annotations, error)))
+          adopt_class_list(annotations, options, error)))
         return FALSE;
     if (listing->len == 0)
         return refuse_folder(folder,
@@ -125,7 +131,7 @@ gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error)
         const VopsListedFile *file = &g_array_index(listing, VopsListedFile, i);
         VopsAnnotated *frame = vops_annotations_frame(
             annotations, file->name, numbered ? g_ascii_strtoll(file->name, NULL, 10) : i);
-        if (!read_one(annotations, frame, file->path, is_voc, error))
+        if (!read_one(annotations, frame, file->path, is_voc, options, error))
             return FALSE;
     }
     return TRUE;

@@ -55,7 +55,8 @@ gboolean vops_read_voc(VopsAnnotations *annotations, VopsAnnotated *frame, const
                        const char *text, GError **error);
 
 /* A folder of either, searched in depth. */
-gboolean vops_read_box_folder(VopsAnnotations *annotations, GError **error);
+gboolean vops_read_box_folder(VopsAnnotations *annotations, const VopsTextOptions *options,
+                              GError **error);
 
 /* The frame that a lone file of either stands for. */
 VopsAnnotated *vops_annotations_lone_frame(VopsAnnotations *annotations);

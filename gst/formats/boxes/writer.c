@@ -74,12 +74,12 @@ static gboolean class_of(VopsBoxWriter *log, const VopsBox *box, int *number, GE
 }
 
 /* With no table of classes the folder's own numbering goes on, so its earlier labels stay true. */
-static gboolean open_folder(VopsBoxWriter *log, GError **error)
+static gboolean open_folder(VopsBoxWriter *log, GError **warning, GError **error)
 {
     if (g_str_equal(log->path, "-"))
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "location: YOLO has a file for each frame, so name a folder");
-    log->folder = vops_yolo_folder_open(log->path, error);
+    log->folder = vops_yolo_folder_open(log->path, warning, error);
     if (!log->folder || log->has_class_table)
         return log->folder != NULL;
     const GPtrArray *earlier = vops_yolo_folder_classes(log->folder);
@@ -91,19 +91,20 @@ static gboolean open_folder(VopsBoxWriter *log, GError **error)
     return TRUE;
 }
 
-static gboolean open_output(VopsBoxWriter *log, gboolean appends, GError **error)
+static gboolean open_output(VopsBoxWriter *log, const VopsBoxWriterParams *params, GError **error)
 {
     const gboolean is_coco = log->format == VOPS_ANNOTATIONS_COCO;
     if (!is_coco && log->format != VOPS_ANNOTATIONS_YOLO) {
         const char *header = log->format == VOPS_ANNOTATIONS_CSV ? VOPS_BOX_CSV_HEADER : "";
-        log->file = vops_log_open(log->path, header, appends, error);
+        log->file = vops_log_open(log->path, header, params->appends, error);
         return log->file != NULL;
     }
-    if (appends)
+    if (params->appends)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "append: %s files are written whole; use jsonl, csv or mot",
                              is_coco ? "COCO" : "YOLO");
-    return is_coco ? vops_file_check_writable(log->path, error) : open_folder(log, error);
+    return is_coco ? vops_file_check_writable(log->path, error)
+                   : open_folder(log, params->warning, error);
 }
 
 VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams *params,
@@ -125,7 +126,7 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
     for (int i = 0; params->classes && i < (int)params->classes->names->len; i++)
         if (vops_classes_name(params->classes, i))
             set_class(log, i, vops_classes_name(params->classes, i));
-    if (!open_output(log, params->appends, error))
+    if (!open_output(log, params, error))
         g_clear_pointer(&log, vops_box_writer_free);
     return log;
 }

@@ -20,6 +20,7 @@ typedef struct VopsBoxWriterParams {
     VopsClasses *classes;        /* numbers for the labels; may be NULL */
     const char *picture_names;   /* for COCO and YOLO, with {name} and {frame} in it */
     gboolean appends;            /* an error for COCO and YOLO */
+    GError **warning; /* set if an earlier classes.txt of YOLO is not UTF-8; may be NULL */
 } VopsBoxWriterParams;
 
 typedef struct VopsBoxWriter VopsBoxWriter;

@@ -42,12 +42,13 @@ static void find_earlier(VopsYoloFolder *folder, const char *below)
     }
 }
 
-static gboolean read_classes(VopsYoloFolder *folder, GError **error)
+static gboolean read_classes(VopsYoloFolder *folder, GError **warning, GError **error)
 {
     g_autofree char *path = g_build_filename(folder->path, CLASS_LIST, NULL);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return TRUE;
-    g_autofree char *text = vops_text_load(path, error);
+    /* The user's encoding does not apply, as this file is written back in UTF-8. */
+    g_autofree char *text = vops_text_load(path, &(VopsTextOptions){.warning = warning}, error);
     if (!text)
         return FALSE;
     g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
@@ -59,14 +60,14 @@ static gboolean read_classes(VopsYoloFolder *folder, GError **error)
     return TRUE;
 }
 
-VopsYoloFolder *vops_yolo_folder_open(const char *path, GError **error)
+VopsYoloFolder *vops_yolo_folder_open(const char *path, GError **warning, GError **error)
 {
     VopsYoloFolder *folder = g_new(VopsYoloFolder, 1);
     *folder = (VopsYoloFolder){g_strdup(path), g_ptr_array_new(),
                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     /* The labels first: another shard writes its list of classes before any of them. */
     find_earlier(folder, "");
-    if (!vops_folder_make(path, error) || !read_classes(folder, error))
+    if (!vops_folder_make(path, error) || !read_classes(folder, warning, error))
         g_clear_pointer(&folder, vops_yolo_folder_free);
     return folder;
 }

@@ -6,8 +6,8 @@
 
 typedef struct VopsYoloFolder VopsYoloFolder;
 
-/* Makes the folder unless it is there. NULL on failure. */
-VopsYoloFolder *vops_yolo_folder_open(const char *path, GError **error);
+/* Makes the folder unless it is there. NULL on failure. warning is as in VopsTextOptions. */
+VopsYoloFolder *vops_yolo_folder_open(const char *path, GError **warning, GError **error);
 void vops_yolo_folder_free(VopsYoloFolder *folder);
 
 /* What classes.txt says: interned names by number, NULL for a class with none. May be empty. */

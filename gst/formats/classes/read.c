@@ -124,12 +124,16 @@ static char *join_cells(const VopsTable *table, int begin, int end)
 
 /* Tables with a header. */
 
+static gboolean is_column_name(const char *name)
+{
+    return vops_text_is_named(name, ID_COLUMN "|" NAME_COLUMN "|" COLOR_COLUMN "|r|g|b");
+}
+
 static gboolean is_header(const VopsTable *table, gboolean is_first_row)
 {
     int named = 0;
     for (int column = 0; column < vops_table_width(table); column++)
-        named += vops_text_is_named(vops_table_cell(table, column),
-                                    ID_COLUMN "|" NAME_COLUMN "|" COLOR_COLUMN "|r|g|b");
+        named += is_column_name(vops_table_cell(table, column));
     return named >= 2 || (is_first_row && named == vops_table_width(table));
 }
 
@@ -257,6 +261,9 @@ static gboolean read_plain_rows(Builder *builder, VopsTable *table, Layout layou
                                    layout.before, layout.after);
         }
         g_autofree char *name = join_cells(table, row.name_begin, row.name_end);
+        /* Where each line is a class, a name of two lines would shift the ids below it. */
+        if (layout.before + layout.after == 0 && strchr(name, '\n'))
+            return vops_table_fail(table, error, VOPS_STRAY_QUOTE);
         Entry entry = {NO_ID, NO_COLOR, .name = name};
         if (!use_numbers(table, &row.before, &entry, error) ||
             !use_numbers(table, &row.after, &entry, error) ||
@@ -268,9 +275,8 @@ static gboolean read_plain_rows(Builder *builder, VopsTable *table, Layout layou
 
 /* In a list of bare names, a line or two that stand apart above the rest may be a title as well as
  * classes, and every id depends on which. */
-static gboolean check_for_title(const char *path, const char *text, GError **error)
+static gboolean check_for_title(VopsTable *table, GError **error)
 {
-    g_autoptr(VopsTable) table = vops_table_new(path, g_strdup(text));
     if (!vops_table_next(table))
         return TRUE;
     const int line = vops_table_line(table);
@@ -286,23 +292,28 @@ static gboolean check_for_title(const char *path, const char *text, GError **err
         rows[block]++;
     }
     return rows[0] > 2 || rows[1] <= rows[0] ||
-           vops_text_fail(error, path, line,
+           vops_text_fail(error, vops_table_path(table), line,
                           "\"%.60s\" may be a title or a class; put # before a title, or remove "
                           "the blank line below a class",
                           first);
 }
 
-static gboolean read_table(Builder *builder, const char *path, const char *text, GError **error)
+static gboolean read_table(Builder *builder, const char *path, const char *text, char separator,
+                           GError **error)
 {
-    g_autoptr(VopsTable) survey = vops_table_new(path, g_strdup(text));
-    Layout layout;
-    if (!find_layout(survey, &layout)) {
-        vops_table_take_header(survey);
-        return read_named_columns(builder, survey, error);
-    }
-    if (layout.before + layout.after == 0 && !check_for_title(path, text, error))
+    g_autoptr(VopsTable) table =
+        vops_table_new(path, g_strdup(text), separator, is_column_name, error);
+    if (!table)
         return FALSE;
-    g_autoptr(VopsTable) table = vops_table_new(path, g_strdup(text));
+    Layout layout;
+    if (!find_layout(table, &layout)) {
+        vops_table_take_header(table);
+        return read_named_columns(builder, table, error);
+    }
+    vops_table_rewind(table);
+    if (layout.before + layout.after == 0 && !check_for_title(table, error))
+        return FALSE;
+    vops_table_rewind(table);
     return read_plain_rows(builder, table, layout, error);
 }
 
@@ -371,18 +382,19 @@ static void blank_decorations(char *text)
     }
 }
 
-VopsClasses *vops_classes_load(const char *path, GError **error)
+VopsClasses *vops_classes_load(const char *path, const VopsTextOptions *options, GError **error)
 {
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return NULL;
     g_autoptr(VopsClasses) classes = vops_classes_new();
     Builder builder = {.classes = classes};
     blank_decorations(text);
     const char first = vops_text_first_char(text);
-    if (!(first == '{' || first == '[' ? read_json
-          : vops_yaml_has_names(text)  ? read_yaml
-                                       : read_table)(&builder, path, text, error))
+    if (!(first == '{' || first == '[' ? read_json(&builder, path, text, error)
+          : vops_yaml_has_names(text)
+              ? read_yaml(&builder, path, text, error)
+              : read_table(&builder, path, text, options->separator, error)))
         return NULL;
     if (classes->names->len == 0) {
         vops_text_fail(error, path, 0, "it names no class");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/classes.h"
+#include "util/text.h"
 
 /* The file may be plain text, CSV, JSON or YAML. Gives NULL on failure. */
-VopsClasses *vops_classes_load(const char *path, GError **error);
+VopsClasses *vops_classes_load(const char *path, const VopsTextOptions *options, GError **error);

@@ -62,19 +62,20 @@ GBytes *vops_kernel_parse(const char *text, GError **error)
     return NULL;
 }
 
-static GArray *load_weights(const char *path, int *width, int *height, GError **error)
+static GArray *load_weights(const char *path, const VopsTextOptions *options, int *width,
+                            int *height, GError **error)
 {
     if (vops_path_has_extension(path, ".npy"))
         return vops_array_load_npy(path, VOPS_MAX_KERNEL_SIDE, width, height, error);
     if (vops_path_has_extension(path, ".png"))
         return vops_array_load_png(path, VOPS_MAX_KERNEL_SIDE, width, height, error);
-    return vops_number_grid_load(path, width, height, error);
+    return vops_number_grid_load(path, options, width, height, error);
 }
 
-GBytes *vops_kernel_load(const char *path, GError **error)
+GBytes *vops_kernel_load(const char *path, const VopsTextOptions *options, GError **error)
 {
     int width, height;
-    g_autoptr(GArray) weights = load_weights(path, &width, &height, error);
+    g_autoptr(GArray) weights = load_weights(path, options, &width, &height, error);
     if (!weights)
         return NULL;
     GBytes *kernel = pack(weights, width, height, error);

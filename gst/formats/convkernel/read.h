@@ -1,7 +1,7 @@
 /* Convolution kernels, from a property's text or from a file. */
 #pragma once
 
-#include <glib.h>
+#include "util/text.h"
 
 #define VOPS_KERNEL_FORMS                                                                          \
     "rows of numbers as in 1,2,1;2,4,2;1,2,1, or gaussian:SIGMA, box:N, disk:RADIUS, "             \
@@ -14,4 +14,4 @@ typedef struct VopsKernel {
 
 /* Each gives the bytes of a VopsKernel. */
 GBytes *vops_kernel_parse(const char *text, GError **error);
-GBytes *vops_kernel_load(const char *path, GError **error);
+GBytes *vops_kernel_load(const char *path, const VopsTextOptions *options, GError **error);

@@ -164,7 +164,7 @@ static char *as_property(const VopsTable *table)
 
 static gboolean read_table(Grid *grid, VopsTable *table, GError **error)
 {
-    vops_table_skip_titles(table, NULL);
+    vops_table_skip_titles(table);
     if (!vops_table_next(table))
         return TRUE;
     g_autofree char *property = as_property(table);
@@ -204,17 +204,20 @@ static gboolean read_brackets(Grid *grid, const char *path, char *text, GError *
                                        "its brackets must be closed, and at most two deep");
 }
 
-GArray *vops_number_grid_load(const char *path, int *columns, int *rows, GError **error)
+GArray *vops_number_grid_load(const char *path, const VopsTextOptions *options, int *columns,
+                              int *rows, GError **error)
 {
-    g_autofree char *text = vops_text_load(path, error);
+    g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return NULL;
     Grid grid = {.numbers = g_array_new(FALSE, FALSE, sizeof(double))};
     const gboolean has_brackets =
         vops_text_first_char(text) == '[' && !g_ascii_isalpha(text[strspn(text, "[ \t\n")]);
-    g_autoptr(VopsTable) table = has_brackets ? NULL : vops_table_new(path, g_steal_pointer(&text));
-    const gboolean is_read =
-        has_brackets ? read_brackets(&grid, path, text, error) : read_table(&grid, table, error);
+    g_autoptr(VopsTable) table = has_brackets ? NULL
+                                              : vops_table_new(path, g_steal_pointer(&text),
+                                                               options->separator, NULL, error);
+    const gboolean is_read = has_brackets ? read_brackets(&grid, path, text, error)
+                                          : table && read_table(&grid, table, error);
     g_autoptr(GArray) numbers = grid.numbers;
     if (!is_read ||
         (numbers->len == 0 && !vops_text_fail(error, path, 0, "it holds no row of numbers")))

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "util/text.h"
 
 /* An array of double, row by row. */
-GArray *vops_number_grid_load(const char *path, int *columns, int *rows, GError **error);
+GArray *vops_number_grid_load(const char *path, const VopsTextOptions *options, int *columns,
+                              int *rows, GError **error);

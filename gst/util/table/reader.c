@@ -3,12 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "util/table/sniff.h"
 #include "util/text.h"
 
 struct VopsTable {
     char *path, *text;
     VopsDialect dialect;
+    VopsKnowsName knows;
+    const char *first_row;
     const char *next; /* where the next row begins, */
     int next_line;    /* and on which line */
     GStrv header, units;
@@ -22,21 +23,6 @@ struct VopsTable {
     GString *cells;
     GArray *starts;
 };
-
-VopsTable *vops_table_new(const char *path, char *text)
-{
-    VopsTable *table = g_new(VopsTable, 1);
-    *table = (VopsTable){
-        .path = g_strdup(path),
-        .text = text,
-        .next = text,
-        .next_line = 1,
-        .cells = g_string_new(NULL),
-        .starts = g_array_new(FALSE, FALSE, sizeof(guint)),
-    };
-    table->dialect = vops_dialect_detect(&table->next);
-    return table;
-}
 
 void vops_table_free(VopsTable *table)
 {
@@ -218,6 +204,65 @@ static gboolean is_spoilt_data(const VopsTable *table, int data_width)
     return g_regex_match_simple("^1/[0-9]+ ?[*x]?$", vops_table_cell(table, 0), 0, 0);
 }
 
+/* A quoted cell may have several lines. But if it also holds as many separators as a row does, its
+ * quotes are strays from two rows. A title is prose, so there only separators between digits count.
+ */
+static gboolean swallows_a_row(const VopsTable *table)
+{
+    int inside = 0, between_digits = 0;
+    gboolean has_number = FALSE;
+    for (int column = 0; column < vops_table_width(table); column++) {
+        const char *cell = vops_table_cell(table, column);
+        has_number |= resembles_number(cell);
+        for (const char *c = strchr(cell, '\n') ? cell : ""; *c; c++) {
+            inside += is_separator(table, *c);
+            between_digits += c > cell && is_separator(table, *c) && g_ascii_isdigit(c[-1]) &&
+                              g_ascii_isdigit(c[1 + strspn(c + 1, " ")]);
+        }
+    }
+    const int width = vops_table_width(table);
+    return has_number && width > 1 ? inside >= width - 1 : between_digits >= 3;
+}
+
+static gboolean check_quotes(VopsTable *table, GError **error)
+{
+    if (!strchr(table->text, '"'))
+        return TRUE;
+    while (*table->next) {
+        read_row(table);
+        if (table->next_line > table->line + 1 && swallows_a_row(table))
+            return vops_table_fail(table, error, VOPS_STRAY_QUOTE);
+    }
+    vops_table_rewind(table);
+    return TRUE;
+}
+
+VopsTable *vops_table_new(const char *path, char *text, char separator, VopsKnowsName knows,
+                          GError **error)
+{
+    VopsTable *table = g_new(VopsTable, 1);
+    *table = (VopsTable){
+        .path = g_strdup(path),
+        .text = text,
+        .knows = knows,
+        .first_row = text,
+        .cells = g_string_new(NULL),
+        .starts = g_array_new(FALSE, FALSE, sizeof(guint)),
+    };
+    table->dialect = vops_dialect_detect(&table->first_row, separator, knows);
+    vops_table_rewind(table);
+    if (!check_quotes(table, error))
+        g_clear_pointer(&table, vops_table_free);
+    return table;
+}
+
+void vops_table_rewind(VopsTable *table)
+{
+    table->next = table->first_row;
+    table->next_line = 1;
+    g_array_set_size(table->starts, 0);
+}
+
 /* Names differ from one another, where units repeat or stand in brackets. */
 static gboolean looks_like_units(const VopsTable *table)
 {
@@ -233,19 +278,19 @@ static gboolean looks_like_units(const VopsTable *table)
 /* How good a header the present row makes; 0 = none. Known names count most, so that no note
  * displaces them. A comment counts only if it has such names, and then less than a plain row with
  * one fewer. */
-static int header_rank(const VopsTable *table, VopsKnowsName knows)
+static int header_rank(const VopsTable *table)
 {
     int known = 0;
-    for (int column = 0; knows && column < vops_table_width(table); column++)
-        known += knows(vops_table_cell(table, column));
+    for (int column = 0; table->knows && column < vops_table_width(table); column++)
+        known += table->knows(vops_table_cell(table, column));
     if (known >= 2)
         return 2 * MIN(known, 4) + (table->is_comment ? 0 : 3);
     return !table->is_comment && vops_table_width(table) - leading_blanks(table) >= 2;
 }
 
-static void read_title(VopsTable *table, VopsKnowsName knows, int *best_rank)
+static void read_title(VopsTable *table, int *best_rank)
 {
-    const int rank = header_rank(table, knows);
+    const int rank = header_rank(table);
     if (rank < 2 && table->header && !table->is_comment && looks_like_units(table)) {
         g_strfreev(table->units);
         table->units = copy_row(table);
@@ -277,10 +322,10 @@ static int first_data_width(VopsTable *table)
     return width;
 }
 
-void vops_table_skip_titles(VopsTable *table, VopsKnowsName knows)
+void vops_table_skip_titles(VopsTable *table)
 {
     const int data_width = first_data_width(table);
-    for (int best_rank = 0; *table->next; read_title(table, knows, &best_rank)) {
+    for (int best_rank = 0; *table->next; read_title(table, &best_rank)) {
         const char *start = table->next;
         read_row(table);
         if (is_data(table) || is_spoilt_data(table, data_width)) {

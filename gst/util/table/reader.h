@@ -6,23 +6,32 @@
 #pragma once
 
 #include "util/error.h"
+#include "util/table/sniff.h"
+
+#define VOPS_STRAY_QUOTE                                                                           \
+    "a quote opens here and is closed only in a later row, which would be lost; remove it, or "    \
+    "put the whole cell in quotes and write its own as \"\""
 
 typedef struct VopsTable VopsTable;
 
-/* Takes the text, which vops_text_load gave. The table stands before its first row. */
-VopsTable *vops_table_new(const char *path, char *text);
+/* Takes the text, which vops_text_load gave. The table stands before its first row. separator is
+ * as in VopsTextOptions. knows recognises a header's names, and may be NULL. Gives NULL if a stray
+ * quote would swallow a row. */
+VopsTable *vops_table_new(const char *path, char *text, char separator, VopsKnowsName knows,
+                          GError **error);
 void vops_table_free(VopsTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsTable, vops_table_free)
 
 /* Steps to the next row; FALSE at the end. */
 gboolean vops_table_next(VopsTable *table);
 
-typedef gboolean (*VopsKnowsName)(const char *name);
+/* Goes back to before the first row. */
+void vops_table_rewind(VopsTable *table);
 
 /* For a table of numbers, before the first step: passes over the title rows, and keeps as the
- * header the one with known names, else the last that is no comment. knows may be NULL. Data begins
+ * header the one with known names, else the last that is no comment. Data begins
  * with the first row that starts with a number, holds two, or seems meant to. */
-void vops_table_skip_titles(VopsTable *table, VopsKnowsName knows);
+void vops_table_skip_titles(VopsTable *table);
 
 /* Makes the present row the header. Its repeats further down are passed over. */
 void vops_table_take_header(VopsTable *table);

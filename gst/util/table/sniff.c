@@ -6,6 +6,7 @@
 
 enum {
     SAMPLED_LINES = 200,
+    SEARCHED_FOR_HEADER = 20, /* lines */
     MAX_NUMBER_LENGTH = 400,
 };
 
@@ -50,7 +51,7 @@ static char separator_of(const char *line, const char *end)
 }
 
 /* Titles are outvoted: a line counts for as much as it has numbers. */
-static char detect_separator(const char *text)
+static char separator_of_most_rows(const char *text)
 {
     int votes[128] = {0};
     char winner = ' ';
@@ -67,6 +68,62 @@ static char detect_separator(const char *text)
             lines++;
         }
         text = end + (*end == '\n');
+    }
+    return winner;
+}
+
+/* Gives the end of the cell that begins at c. */
+static const char *cell_end(const char *c, char separator)
+{
+    for (gboolean quoted = FALSE; *c && *c != '\n' && (quoted || *c != separator); c++)
+        quoted ^= *c == '"';
+    return c;
+}
+
+/* Counts the line's cells; or, if knows is not NULL, only those with known names. */
+static int count_cells(const char *c, char separator, VopsKnowsName knows)
+{
+    int count = 0;
+    for (const char *end;; c = end + 1) {
+        end = cell_end(c, separator);
+        g_autofree char *cell = knows ? g_strndup(c, end - c) : NULL;
+        count += knows ? knows(cell) : end > c || separator != ' ';
+        if (*end != separator)
+            return count;
+    }
+}
+
+static const char *next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    return end + (*end == '\n');
+}
+
+/* People also type a header with commas, or with spaces, above rows that have something else. */
+static gboolean fits_a_row(const char *header, char separator)
+{
+    const int width = count_cells(header, separator, NULL);
+    const char *line = next_line(header);
+    for (int lines = 0; *line && lines < SAMPLED_LINES; line = next_line(line), lines++)
+        if (*line != '#' && count_cells(line, separator, NULL) == width &&
+            (separator != ' ' || line[strcspn(line, " \t;|,")] == ' '))
+            return TRUE;
+    return FALSE;
+}
+
+/* The separator that parts a line into the most known names; 0 if there is no such header. */
+static char separator_of_header(const char *line, VopsKnowsName knows)
+{
+    char winner = 0;
+    int most = 2;
+    for (int lines = 0; *line && lines < SEARCHED_FOR_HEADER; line = next_line(line), lines++) {
+        const char separator = separator_of(line, strchrnul(line, '\n'));
+        const int known = count_cells(line, separator, knows);
+        /* Two words with a space between them, such as "class name", may be one name. */
+        if (known >= most && (separator != ' ' || known > 2) && fits_a_row(line, separator)) {
+            winner = separator;
+            most = known;
+        }
     }
     return winner;
 }
@@ -115,17 +172,20 @@ static void detect_decimal(const char *text, VopsDialect *dialect)
     dialect->decimal = has_point == has_comma ? 0 : has_point ? '.' : ',';
 }
 
-VopsDialect vops_dialect_detect(const char **text)
+VopsDialect vops_dialect_detect(const char **text, char separator, VopsKnowsName knows)
 {
     const char *start = *text;
-    VopsDialect dialect;
     if (g_ascii_strncasecmp(start, "sep=", 4) == 0 && start[4] && start[4] != '\n' &&
         start[5] == '\n') {
-        dialect.separator = start[4];
+        if (!separator)
+            separator = start[4];
         *text += 5;
-    } else {
-        dialect.separator = detect_separator(start);
     }
+    if (!separator && knows)
+        separator = separator_of_header(start, knows);
+    if (!separator)
+        separator = separator_of_most_rows(start);
+    VopsDialect dialect = {separator};
     detect_decimal(*text, &dialect);
     return dialect;
 }

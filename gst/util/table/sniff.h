@@ -9,8 +9,13 @@ typedef struct VopsDialect {
     gboolean has_both_marks; /* as decimal ones; decimal is then 0 */
 } VopsDialect;
 
-/* Steps over a first line such as "sep=;", as spreadsheets write it. */
-VopsDialect vops_dialect_detect(const char **text);
+/* Whether a column may have that name. */
+typedef gboolean (*VopsKnowsName)(const char *name);
+
+/* The separator is the given one, unless that is 0. Then it comes from a first line such as
+ * "sep=;", as spreadsheets write it; or else from a header with known names; or else from most of
+ * the rows. Steps over such a first line. knows may be NULL. */
+VopsDialect vops_dialect_detect(const char **text, char separator, VopsKnowsName knows);
 
 typedef enum VopsSpelling {
     VOPS_SPELLING_NUMBER,
