@@ -22,6 +22,7 @@ MAY_INCLUDE = {
     "base": ["util", "model", "meta", "props", "frame"],
 }
 MAY_INCLUDE["elements"] = list(MAY_INCLUDE)
+MAY_INCLUDE["onnx"] = list(MAY_INCLUDE)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')
 

@@ -121,6 +121,11 @@ void gst_vops_tensor_write(const GstVopsTensor *tensor, GstStructure *caps)
                       gst_vops_tensor_layouts[tensor->layout].value_nick, NULL);
 }
 
+const char *gst_vops_tensor_type_name(GstVopsTensorType type)
+{
+    return types[type].name;
+}
+
 gsize gst_vops_tensor_sample_size(GstVopsTensorType type)
 {
     return types[type].size;

@@ -43,5 +43,6 @@ gboolean gst_vops_tensor_has_dimensions(const GstStructure *caps);
 /* Sets types, dimensions and layout. */
 void gst_vops_tensor_write(const GstVopsTensor *tensor, GstStructure *caps);
 
+const char *gst_vops_tensor_type_name(GstVopsTensorType type);
 gsize gst_vops_tensor_sample_size(GstVopsTensorType type);
 gsize gst_vops_tensor_bytes(const GstVopsTensor *tensor);

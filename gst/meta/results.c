@@ -1,13 +1,13 @@
 #include "meta/results.h"
 
+#include "meta/common.h"
 #include "util/clock.h"
 
 void gst_vops_results_register_metas(void)
 {
     /* No tags: the results tell of the frame where they were taken, and stay true of that. */
-    static const char *no_tags[] = {NULL};
-    gst_meta_register_custom(GST_VOPS_ROI_SUMS_META, no_tags, NULL, NULL, NULL);
-    gst_meta_register_custom(GST_VOPS_SCORES_META, no_tags, NULL, NULL, NULL);
+    gst_vops_meta_register(GST_VOPS_ROI_SUMS_META, NULL);
+    gst_vops_meta_register(GST_VOPS_SCORES_META, NULL);
 }
 
 GstStructure *gst_vops_results_new(gpointer element, guint64 frame, GstBuffer *buffer,

@@ -4,6 +4,7 @@
 #
 #   need_packages "${BUILD_PACKAGES[@]}" "${RUN_PACKAGES[@]}"   from apt
 #   need_python test lint      tests/requirements/NAME.txt, into $VENV
+#   need_onnxruntime           from apt or conda-forge, for onnxrun; fails if neither has it
 #   build [TARGET...]          Meson's targets, in $BUILD
 #   configure_arm              a cross build of the library alone, in $ARM_BUILD
 
@@ -15,6 +16,8 @@ VENV=${XDG_CACHE_HOME:-$HOME/.cache}/visionops/venv
 
 # shellcheck source=pipelines/support/python.sh
 source "$ROOT/pipelines/support/python.sh"
+# shellcheck source=pipelines/support/onnxruntime.sh
+source "$ROOT/pipelines/support/onnxruntime.sh"
 
 # shellcheck disable=SC2034  # The scripts that source this file use the lists.
 {

@@ -20,8 +20,10 @@ COMMON = ["backend", "cuda-device-id", "n-threads", "tensor-layout", "implementa
 
 
 def factories():
-    Gst.Plugin.load_by_name("visionops")
-    features = Gst.Registry.get().get_feature_list_by_plugin("visionops")
+    features = []
+    for plugin in ("visionops", "visionopsonnx"):
+        Gst.Plugin.load_by_name(plugin)
+        features += Gst.Registry.get().get_feature_list_by_plugin(plugin)
     return sorted(features, key=lambda factory: factory.get_name())
 
 
@@ -78,6 +80,9 @@ def exported_by(path):
 def offered():
     """A line for each thing that a user's program may rely on."""
     lines = []
+    if not Gst.ElementFactory.find("onnxrun"):
+        # A build without ONNX Runtime cannot tell, so the list keeps what it has.
+        lines += [line for line in LIST.read_text().splitlines() if line.startswith("onnxrun ")]
     for factory in factories():
         name, pads = factory.get_name(), factory.get_static_pad_templates()
         lines += [f"{name} property {describe(spec)}" for spec in properties_of(factory)]

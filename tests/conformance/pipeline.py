@@ -33,6 +33,11 @@ def data(path):
     return DATA / path
 
 
+def need_onnxrun():
+    if not Gst.ElementFactory.find("onnxrun"):
+        pytest.skip("onnxrun is not built, because there is no ONNX Runtime")
+
+
 def is_polling(process):
     return "poll" in Path(f"/proc/{process.pid}/wchan").read_text()
 

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from PIL import Image
-from pipeline import ROOT, launch
+from pipeline import ROOT, launch, need_onnxrun
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMAND = re.compile(
@@ -32,11 +32,14 @@ def folder(tmp_path_factory):
     made = launch(f"{source} ! avenc_mpeg4 ! mp4mux ! filesink location=in.mp4", cwd=folder)
     assert made.returncode == 0, made.stderr
     (folder / "pipelines").symlink_to(ROOT / "pipelines")
+    (folder / "seg.onnx").symlink_to(ROOT / "tests/elements/models/dynamic.onnx")
     return folder
 
 
 @pytest.mark.parametrize("command", commands())
 def test_a_command_of_the_manual(command, folder):
+    if ".onnx" in command:
+        need_onnxrun()
     # There is no display here, and CUDA memory has its own tests, on the emulation.
     command = command.replace("autovideosink", "fakesink")
     command = command.replace(" -q ", " ")  # which would hide warnings

@@ -17,7 +17,7 @@ element_env = {
   'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
   # Only the stock plugins that the tests use, which keeps the scan short under sanitizers.
   'GST_PLUGIN_LOADING_WHITELIST': ':'.join([
-    'visionops', 'gstreamer', 'app', 'videotestsrc', 'videoconvertscale', 'videocrop',
+    'visionops', 'visionopsonnx', 'gstreamer', 'app', 'videotestsrc', 'videoconvertscale', 'videocrop',
     'videofilter', 'videorate', 'debugutilsbad', 'png', 'jpeg', 'matroska', 'typefindfunctions',
   ]),
   'G_DEBUG': 'fatal-criticals',
@@ -57,3 +57,14 @@ foreach name : element_tests
     c_args: '-Wno-unused-parameter')
   test(name, program, suite: 'elements', env: element_env, depends: plugin, timeout: 600)
 endforeach
+
+if have_onnx
+  # AddressSanitizer can follow the runtime's exceptions only if C++'s library is there at the start.
+  onnx_test_dep = declare_dependency(
+    compile_args: '-DMODELS="@0@"'.format(meson.current_source_dir() / 'models'),
+    link_args: '-Wl,--push-state,--no-as-needed,-l:libstdc++.so.6,--pop-state')
+  program = executable('test-onnxrun', 'onnxrun.c', dependencies: [stream_dep, onnx_test_dep],
+    c_args: '-Wno-unused-parameter')
+  test('onnxrun', program, suite: 'elements', env: element_env, depends: [plugin, onnx_plugin],
+    timeout: 600)
+endif

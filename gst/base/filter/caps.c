@@ -45,7 +45,9 @@ static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gbo
 {
     GstStructure *fields = gst_structure_copy(given);
     gst_structure_remove_fields(fields, "labels", "layout", "dimensions", NULL);
-    if (traits.changes_size && !is_tensor(fields))
+    if (is_tensor(fields))
+        gst_structure_remove_fields(fields, "width", "height", "channels", NULL);
+    else if (traits.changes_size)
         gst_structure_set(fields, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
                           GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
     if (traits.makes_bytes)
@@ -223,6 +225,10 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
     if (is_asked && !gst_vops_tensor_parse(&asked, fields, tensor.layout, error))
         return FALSE;
     filter->wish = (GstVopsSize){asked.width, asked.height};
+    /* A model whose batch size or other side is free names its fixed sides one by one. */
+    gst_structure_get_int(fields, "width", &filter->wish.width);
+    gst_structure_get_int(fields, "height", &filter->wish.height);
+    gst_structure_remove_fields(fields, "width", "height", NULL);
     GstVopsSize size;
     if (!find_size(filter, in, &size, error))
         return FALSE;

@@ -292,9 +292,10 @@ int stream_main(int argc, char **argv, const char *name, void (*add_tests)(TCase
     return failed > 0;
 }
 
-/* LeakSanitizer asks for these. Fontconfig hides the pointers to what it keeps, as offsets. */
+/* LeakSanitizer asks for these. Fontconfig hides the pointers to what it keeps, as offsets.
+ * ONNX Runtime loses a few bytes when it first looks at the CPU. */
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libfontconfig";
+    return "leak:libfontconfig\nleak:cpuinfo_*_linux_init";
 }

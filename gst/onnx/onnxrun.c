@@ -1,0 +1,362 @@
+/* Runs an ONNX model on each tensor.
+ *
+ *     gst-launch-1.0 videotestsrc ! regionresize ! onnxrun model=seg.onnx ! labeldec ! fakesink
+ *
+ * Only a run tells the shape of a dynamic model's output. So this is no GstBaseTransform, which
+ * settles its output's caps before the first buffer. */
+#include "onnx/onnxrun.h"
+
+#include "elements/elements.h"
+#include "frame/mapper.h"
+#include "meta/movebox.h"
+#include "meta/name.h"
+#include "onnx/model.h"
+#include "props/settings.h"
+#include "util/error.h"
+
+#define CAPS GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, int64 }")
+
+enum {
+    MOST_THREADS = 1024,
+};
+
+typedef struct Settings {
+    GstVopsText model, output;
+    GstVopsOnnxProvider provider;
+    int threads;
+    GstVopsTensorLayout input_layout, output_layout;
+} Settings;
+
+typedef struct GstVopsOnnxRun {
+    GstElement parent;
+    GstPad *sink, *src;
+    GstCaps *wanted; /* what the model takes, or NULL; guarded by the object's lock */
+
+    GstVopsOnnxModel *model;
+    GstVopsMover *mover;
+    GstVopsTensor in;          /* its batch is 0 until there are caps that fit */
+    GstVopsOnnxShape in_shape; /* the same, as the model takes it */
+    GstVopsTensor announced;
+    guint64 frames;
+} GstVopsOnnxRun;
+
+typedef GstElementClass GstVopsOnnxRunClass;
+
+G_DEFINE_TYPE(GstVopsOnnxRun, gst_vops_onnx_run, GST_TYPE_ELEMENT)
+
+static const GEnumValue providers[] = {
+    {GST_VOPS_ONNX_CPU, "The CPU", "cpu"},
+    {GST_VOPS_ONNX_CUDA, "An NVIDIA GPU, with a CUDA build of ONNX Runtime", "cuda"},
+    {0},
+};
+
+static const GEnumValue layouts[] = {
+    {GST_VOPS_LAYOUT_AUTO, "Found from the shape", "auto"},
+    {GST_VOPS_LAYOUT_CHW, "Channels first, as in PyTorch", "chw"},
+    {GST_VOPS_LAYOUT_HWC, "Channels last, as in TensorFlow", "hwc"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"model", "The ONNX file to run", GST_VOPS_TEXT, FIELD(model), GST_VOPS_FIXED,
+     .file = GST_VOPS_READS},
+    {"output", "The name of the model's output to send on. The default is its first.",
+     GST_VOPS_TEXT, FIELD(output), GST_VOPS_FIXED},
+    {"provider", "Where the model runs", GST_VOPS_ENUM, FIELD(provider), GST_VOPS_FIXED,
+     .values = providers},
+    {"n-threads", "How many threads run the model. 0 means one for each core.", GST_VOPS_INT,
+     FIELD(threads), GST_VOPS_FIXED, .high = MOST_THREADS},
+    {"input-layout", "The order of the axes of the model's input", GST_VOPS_ENUM,
+     FIELD(input_layout), GST_VOPS_FIXED, .values = layouts},
+    {"output-layout", "The order of the axes of the model's output", GST_VOPS_ENUM,
+     FIELD(output_layout), GST_VOPS_FIXED, .values = layouts},
+    {0},
+};
+
+/* Caps. */
+
+static GstVopsTensorLayout input_layout(GstVopsOnnxRun *self)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    return settings->input_layout != GST_VOPS_LAYOUT_AUTO
+               ? settings->input_layout
+               : gst_vops_onnx_input_layout(gst_vops_onnx_model_input(self->model));
+}
+
+/* Caps that state no layout are read in the model's. */
+static gboolean read_input_caps(GstVopsOnnxRun *self, const GstStructure *caps, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    GstVopsTensorLayout layout = input_layout(self);
+    if (gst_structure_has_field(caps, "layout"))
+        layout = GST_VOPS_LAYOUT_AUTO;
+    else if (layout == GST_VOPS_LAYOUT_AUTO)
+        layout = GST_VOPS_LAYOUT_CHW;
+    if (!gst_vops_tensor_parse(&self->in, caps, layout, error))
+        return FALSE;
+    if (settings->input_layout != GST_VOPS_LAYOUT_AUTO && settings->input_layout != self->in.layout)
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "input-layout is %s, but the tensor is %s",
+                             gst_vops_enum_nick(layouts, settings->input_layout),
+                             gst_vops_enum_nick(layouts, self->in.layout));
+    return gst_vops_onnx_input_fit(gst_vops_onnx_model_input(self->model), &self->in,
+                                   &self->in_shape, error);
+}
+
+static gboolean set_input_caps(GstVopsOnnxRun *self, const GstCaps *caps)
+{
+    GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
+    self->announced = (GstVopsTensor){0};
+    GError *error = NULL;
+    if (read_input_caps(self, gst_caps_get_structure(caps, 0), &error))
+        return TRUE;
+    self->in.batch = 0;
+    gst_vops_post_error(self, error);
+    return FALSE;
+}
+
+/* If upstream can give nothing that the model takes, it may send what it has. Its caps then draw an
+ * error that names the difference, which a bare "not negotiated" would not. */
+static GstCaps *allowed_input(GstVopsOnnxRun *self, GstCaps *filter)
+{
+    g_autoptr(GstCaps) any = gst_pad_get_pad_template_caps(self->sink);
+    GST_OBJECT_LOCK(self);
+    g_autoptr(GstCaps) wanted = gst_caps_ref(self->wanted ? self->wanted : any);
+    GST_OBJECT_UNLOCK(self);
+    if (!filter)
+        return g_steal_pointer(&wanted);
+    return gst_caps_intersect_full(gst_caps_can_intersect(wanted, filter) ? wanted : any, filter,
+                                   GST_CAPS_INTERSECT_FIRST);
+}
+
+static gboolean send_if_held(G_GNUC_UNUSED GstPad *sink, GstEvent **event, gpointer src)
+{
+    if (GST_EVENT_TYPE(*event) > GST_EVENT_CAPS)
+        gst_pad_push_event(src, gst_event_ref(*event));
+    return TRUE;
+}
+
+static gboolean announce(GstVopsOnnxRun *self, const GstVopsTensor *out)
+{
+    g_autoptr(GstCaps) input = gst_pad_get_current_caps(self->sink);
+    g_autoptr(GstCaps) caps = gst_caps_from_string(CAPS);
+    int frames = 0, seconds = 1;
+    gst_structure_get_fraction(gst_caps_get_structure(input, 0), "framerate", &frames, &seconds);
+    gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);
+    gst_vops_tensor_write(out, gst_caps_get_structure(caps, 0));
+    GST_VOPS_INFO(self, "output caps: %" GST_PTR_FORMAT, caps);
+    const gboolean is_first = !gst_pad_has_current_caps(self->src);
+    const gboolean is_taken = gst_pad_set_caps(self->src, caps);
+    if (is_first)
+        gst_pad_sticky_events_foreach(self->sink, send_if_held, self->src);
+    self->announced = is_taken ? *out : (GstVopsTensor){0};
+    return is_taken;
+}
+
+/* Frames. */
+
+static GstBuffer *run_model(GstVopsOnnxRun *self, GstBuffer *input, GstVopsOnnxShape *shape,
+                            GError **error)
+{
+    const gsize size = gst_vops_tensor_bytes(&self->in);
+    GstMapInfo map;
+    if (gst_buffer_get_size(input) != size || !gst_buffer_map(input, &map, GST_MAP_READ)) {
+        GST_VOPS_SET_ERROR(error, STREAM, FORMAT,
+                           "the buffer has %zu bytes, where the tensor's caps need %zu",
+                           gst_buffer_get_size(input), size);
+        return NULL;
+    }
+    const gboolean is_aligned =
+        (guintptr)map.data % gst_vops_tensor_sample_size(self->in.type) == 0;
+    g_autofree void *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
+    GstBuffer *output = gst_vops_onnx_model_run(self->model, &self->in_shape,
+                                                aligned ? aligned : map.data, size, shape, error);
+    gst_buffer_unmap(input, &map);
+    return output;
+}
+
+/* The output covers the same picture as the input, however many pixels it has. */
+static GstBuffer *process(GstVopsOnnxRun *self, GstBuffer *input, GstVopsTensor *out,
+                          GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    GstVopsOnnxShape shape;
+    g_autoptr(GstBuffer) output = run_model(self, input, &shape, error);
+    if (!output ||
+        !gst_vops_onnx_output_tensor(&shape, settings->output_layout, &self->in, out, error))
+        return NULL;
+    gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    const GstVopsMove move =
+        gst_vops_move_stretch(self->in.width, self->in.height, out->width, out->height);
+    return gst_vops_mover_carry(self->mover, &move, input, output, error) ? g_steal_pointer(&output)
+                                                                          : NULL;
+}
+
+static GstFlowReturn fail(GstVopsOnnxRun *self, GstBuffer *input, GError *error)
+{
+    const char *name = gst_vops_name_get(input);
+    if (name)
+        g_prefix_error(&error, "frame %s: ", name);
+    else
+        g_prefix_error(&error, "frame %" G_GUINT64_FORMAT ": ", self->frames);
+    gst_vops_post_error(self, error);
+    return GST_FLOW_ERROR;
+}
+
+static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
+{
+    GstVopsOnnxRun *self = (GstVopsOnnxRun *)parent;
+    g_autoptr(GstBuffer) input = buffer;
+    if (gst_vops_buffer_is_gap(input))
+        return gst_pad_has_current_caps(self->src)
+                   ? gst_pad_push(self->src, g_steal_pointer(&input))
+                   : GST_FLOW_OK;
+    if (!self->in.batch)
+        return GST_FLOW_NOT_NEGOTIATED;
+    GError *error = NULL;
+    GstVopsTensor out;
+    const gint64 start_time = g_get_monotonic_time();
+    g_autoptr(GstBuffer) output = process(self, input, &out, &error);
+    if (!output)
+        return fail(self, input, error);
+    GST_VOPS_LOG(self, "frame %" G_GUINT64_FORMAT " took %.2f ms", self->frames,
+                 (double)(g_get_monotonic_time() - start_time) / 1000);
+    self->frames++;
+    /* Upstream can fill this buffer again while downstream works. */
+    gst_clear_buffer(&input);
+    if (memcmp(&out, &self->announced, sizeof out) != 0 && !announce(self, &out))
+        return GST_PAD_IS_FLUSHING(self->src) ? GST_FLOW_FLUSHING : GST_FLOW_NOT_NEGOTIATED;
+    return gst_pad_push(self->src, g_steal_pointer(&output));
+}
+
+/* Events and queries. */
+
+static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
+{
+    GstVopsOnnxRun *self = (GstVopsOnnxRun *)parent;
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_CAPS) {
+        GstCaps *caps;
+        gst_event_parse_caps(event, &caps);
+        const gboolean fits = set_input_caps(self, caps);
+        gst_event_unref(event);
+        return fits;
+    }
+    /* The segment must not go ahead of the caps. The sink pad keeps it, and other sticky events. */
+    if (GST_EVENT_IS_SERIALIZED(event) && type > GST_EVENT_CAPS &&
+        !gst_pad_has_current_caps(self->src)) {
+        if (type != GST_EVENT_EOS) {
+            gst_event_unref(event);
+            return TRUE;
+        }
+        gst_pad_sticky_events_foreach(pad, send_if_held, self->src);
+    }
+    return gst_pad_event_default(pad, parent, event);
+}
+
+static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
+{
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+        GstCaps *filter;
+        gst_query_parse_caps(query, &filter);
+        g_autoptr(GstCaps) allowed = allowed_input((GstVopsOnnxRun *)parent, filter);
+        gst_query_set_caps_result(query, allowed);
+        return TRUE;
+    }
+    if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
+        gst_query_add_allocation_param(query, NULL, &(GstAllocationParams){.align = 63});
+        return TRUE;
+    }
+    return gst_pad_query_default(pad, parent, query);
+}
+
+/* States. */
+
+static void set_wanted(GstVopsOnnxRun *self, GstCaps *caps)
+{
+    GST_OBJECT_LOCK(self);
+    gst_caps_replace(&self->wanted, caps);
+    GST_OBJECT_UNLOCK(self);
+}
+
+static void stop(GstVopsOnnxRun *self)
+{
+    set_wanted(self, NULL);
+    g_clear_pointer(&self->model, gst_vops_onnx_model_free);
+    g_clear_pointer(&self->mover, gst_vops_mover_free);
+    gst_vops_settings_stop(self);
+}
+
+static gboolean open_model(GstVopsOnnxRun *self, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (!settings->model.text)
+        return GST_VOPS_FAIL(error, RESOURCE, NOT_FOUND, "set model to the ONNX file to run");
+    const GstVopsOnnxParams params = {settings->model.text, settings->output.text,
+                                      settings->provider, settings->threads};
+    self->model = gst_vops_onnx_model_open(self, &params, error);
+    return self->model != NULL;
+}
+
+static gboolean start(GstVopsOnnxRun *self)
+{
+    if (!gst_vops_settings_start(self))
+        return FALSE;
+    GError *error = NULL;
+    if (!open_model(self, &error)) {
+        stop(self);
+        gst_vops_post_error(self, error);
+        return FALSE;
+    }
+    g_autoptr(GstCaps) wanted =
+        gst_vops_onnx_input_caps(gst_vops_onnx_model_input(self->model), input_layout(self));
+    GST_VOPS_INFO(self, "asking upstream for %" GST_PTR_FORMAT, wanted);
+    set_wanted(self, wanted);
+    self->mover = gst_vops_mover_new(&self->parent);
+    self->in = self->announced = (GstVopsTensor){0};
+    self->frames = 0;
+    return TRUE;
+}
+
+static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
+{
+    GstVopsOnnxRun *self = (GstVopsOnnxRun *)element;
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !start(self))
+        return GST_STATE_CHANGE_FAILURE;
+    const GstStateChangeReturn result =
+        GST_ELEMENT_CLASS(gst_vops_onnx_run_parent_class)->change_state(element, change);
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY)
+        stop(self);
+    return result;
+}
+
+static GstStaticPadTemplate sink_template =
+    GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+static GstStaticPadTemplate src_template =
+    GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+
+static void gst_vops_onnx_run_class_init(GstVopsOnnxRunClass *klass)
+{
+    gst_element_class_set_static_metadata(klass, "ONNX model runner", "Filter/Tensor",
+                                          "Runs an ONNX model on each tensor", GST_VOPS_AUTHOR);
+    gst_element_class_add_static_pad_template(klass, &sink_template);
+    gst_element_class_add_static_pad_template(klass, &src_template);
+    klass->change_state = change_state;
+    gst_vops_settings_install(klass, properties, 0);
+}
+
+static void gst_vops_onnx_run_init(GstVopsOnnxRun *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+    self->sink = gst_pad_new_from_static_template(&sink_template, "sink");
+    gst_pad_set_chain_function(self->sink, chain);
+    gst_pad_set_event_function(self->sink, sink_event);
+    gst_pad_set_query_function(self->sink, sink_query);
+    GST_PAD_SET_ACCEPT_TEMPLATE(self->sink);
+    GST_PAD_SET_ACCEPT_INTERSECT(self->sink);
+    gst_element_add_pad(&self->parent, self->sink);
+    self->src = gst_pad_new_from_static_template(&src_template, "src");
+    gst_pad_use_fixed_caps(self->src);
+    gst_element_add_pad(&self->parent, self->src);
+}
