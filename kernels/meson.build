@@ -6,7 +6,8 @@ avx512_sources = []
 neon_sources = []
 cuda_sources = []
 
-foreach folder : ['core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'resize', 'roisum', 'warp']
+foreach folder : ['core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'resize', 'roisum', 'tensor',
+    'warp']
   subdir(folder)
 endforeach
 subdir('cuda')

@@ -1,6 +1,7 @@
 support_sources += files(
   'metafilter.c',
   'filter/caps.c',
+  'filter/conversions.c',
   'filter/fill.c',
   'filter/filter.c',
   'filter/pools.c',

@@ -96,7 +96,7 @@ static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
     return (GstVopsTraits){.changes_size = settings->mode != VOPS_CONV_SAME,
-                           .offers_float = TRUE,
+                           .conversions = GST_VOPS_CONVERTS_TO_FLOAT32,
                            .content = GST_VOPS_CONTENT_PICTURE};
 }
 

@@ -14,6 +14,7 @@ element_sources += files(
   'regionoverlay/regionoverlay.c',
   'regionresize/planes.c',
   'regionresize/regionresize.c',
+  'regionresize/tensor.c',
   'roisum/planes.c',
   'roisum/roisum.c',
   'segconfmat/segconfmat.c',

@@ -9,7 +9,8 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
     GstVopsTensor *tensor = &format->tensor;
     if (!gst_vops_tensor_parse(tensor, caps, layout, error))
         return FALSE;
-    if (tensor->type > GST_VOPS_TENSOR_FLOAT32)
+    const gboolean is_half = tensor->type == GST_VOPS_TENSOR_FLOAT16;
+    if (tensor->type > GST_VOPS_TENSOR_FLOAT32 && !is_half)
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "the tensor is %s, not uint8, uint16 or float32",
                              gst_structure_get_string(caps, "types"));
@@ -20,7 +21,7 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
     format->batch = tensor->batch;
     format->n_planes = 1;
     const VopsImage image = {
-        .shape = {(VopsSampleType)tensor->type,
+        .shape = {is_half ? VOPS_U16 : (VopsSampleType)tensor->type,
                   tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
                   tensor->width, tensor->height, tensor->channels, tensor->batch}};
     format->planes[0] = (GstVopsPlane){
@@ -71,10 +72,9 @@ static void describe_component(GstVopsFormat *format, const GstVideoFormatInfo *
 
 static void describe_planes(GstVopsFormat *format)
 {
-    const gboolean is_packed_422 =
-        format->packing == GST_VOPS_PACKING_YUY2 || format->packing == GST_VOPS_PACKING_UYVY;
-    const GstVideoFormatInfo *info =
-        is_packed_422 ? gst_video_format_get_info(GST_VIDEO_FORMAT_NV16) : format->video.finfo;
+    const GstVideoFormatInfo *info = gst_vops_format_is_packed_422(format)
+                                         ? gst_video_format_get_info(GST_VIDEO_FORMAT_NV16)
+                                         : format->video.finfo;
     format->n_planes = (int)info->n_planes;
     GstVopsPlane *first = &format->planes[0];
     for (int channel = 0; channel < 4; channel++)

@@ -51,7 +51,13 @@ typedef struct GstVopsFormat {
     GstVopsPlane planes[GST_VOPS_MAX_PLANES];
 } GstVopsFormat;
 
-/* Reads fixed caps of GST_VOPS_CAPS or GRAY16_BE, and enforces the limits. */
+static inline gboolean gst_vops_format_is_packed_422(const GstVopsFormat *format)
+{
+    return format->packing == GST_VOPS_PACKING_YUY2 || format->packing == GST_VOPS_PACKING_UYVY;
+}
+
+/* Reads fixed caps of GST_VOPS_CAPS or GRAY16_BE, and enforces the limits. It also reads a float16
+ * tensor, which only an output can be. That has a plane of VOPS_U16, which holds the bits. */
 gboolean gst_vops_format_parse(GstVopsFormat *format, const GstCaps *caps,
                                GstVopsTensorLayout layout, GError **error);
 

@@ -10,19 +10,14 @@ enum {
     P010_SHIFT = 6,
 };
 
-static gboolean is_packed_422(const GstVopsFormat *format)
-{
-    return format->packing == GST_VOPS_PACKING_YUY2 || format->packing == GST_VOPS_PACKING_UYVY;
-}
-
 static int stored_planes(const GstVopsFormat *format)
 {
-    return is_packed_422(format) ? 1 : format->n_planes;
+    return gst_vops_format_is_packed_422(format) ? 1 : format->n_planes;
 }
 
 static VopsShape stored_shape(const GstVopsFormat *format, int plane)
 {
-    if (!is_packed_422(format))
+    if (!gst_vops_format_is_packed_422(format))
         return format->planes[plane].shape;
     VopsShape pairs = format->planes[1].shape;
     pairs.channels = 4;
@@ -84,7 +79,7 @@ static gsize crop_offset(const GstVopsFormat *format, GstBuffer *buffer, int pla
     const GstVideoCropMeta *crop = pending_crop(format, buffer);
     if (!crop)
         return 0;
-    const GstVopsPlane *grid = &format->planes[is_packed_422(format) ? 1 : plane];
+    const GstVopsPlane *grid = &format->planes[gst_vops_format_is_packed_422(format) ? 1 : plane];
     const VopsShape shape = stored_shape(format, plane);
     return (gsize)(crop->y / grid->subsampling_y) * stride +
            crop->x / grid->subsampling_x * (row_bytes(&shape) / shape.width);
@@ -180,12 +175,18 @@ static gboolean is_aligned(const VopsImage *image)
     return ((guintptr)image->data | image->row_stride) % vops_sample_size(image->shape.type) == 0;
 }
 
+/* The packing that lies between the buffer and the planes. */
+static GstVopsPacking packing_of(const GstVopsMapper *mapper)
+{
+    return mapper->keeps_packing ? GST_VOPS_PACKING_NONE : mapper->format.packing;
+}
+
 static gboolean needs_unpacking(const GstVopsMapper *mapper)
 {
     for (int plane = 0; plane < stored_planes(&mapper->format); plane++)
         if (!is_aligned(&mapper->stored[plane]))
             return TRUE;
-    return mapper->format.packing != GST_VOPS_PACKING_NONE;
+    return packing_of(mapper) != GST_VOPS_PACKING_NONE;
 }
 
 /* The same rows as plain bytes. A planar image here is a tensor, and has no gaps. */
@@ -219,9 +220,9 @@ static VopsStatus recode(const GstVopsMapper *mapper, gboolean to_plain, const V
                          const VopsImage *dst)
 {
     VopsContext *context = mapper->context;
-    if (mapper->format.packing == GST_VOPS_PACKING_HIGH_BITS)
+    if (packing_of(mapper) == GST_VOPS_PACKING_HIGH_BITS)
         return vops_shift(context, to_plain ? -P010_SHIFT : P010_SHIFT, src, dst);
-    if (mapper->format.packing == GST_VOPS_PACKING_BIG_ENDIAN)
+    if (packing_of(mapper) == GST_VOPS_PACKING_BIG_ENDIAN)
         return vops_swap_bytes(context, src, dst);
     return VOPS_OK;
 }
@@ -229,7 +230,7 @@ static VopsStatus recode(const GstVopsMapper *mapper, gboolean to_plain, const V
 static VopsStatus unpack_plane(const GstVopsMapper *mapper, int plane)
 {
     const VopsImage *stored = &mapper->stored[plane], *unpacked = &mapper->unpacked[plane];
-    if (is_aligned(stored) && mapper->format.packing != GST_VOPS_PACKING_NONE)
+    if (is_aligned(stored) && packing_of(mapper) != GST_VOPS_PACKING_NONE)
         return recode(mapper, TRUE, stored, unpacked);
     const VopsStatus status = copy_bytes(mapper->context, stored, unpacked);
     return status == VOPS_OK ? recode(mapper, TRUE, unpacked, unpacked) : status;
@@ -238,7 +239,7 @@ static VopsStatus unpack_plane(const GstVopsMapper *mapper, int plane)
 static VopsStatus pack_plane(const GstVopsMapper *mapper, int plane)
 {
     const VopsImage *stored = &mapper->stored[plane], *unpacked = &mapper->unpacked[plane];
-    if (is_aligned(stored) && mapper->format.packing != GST_VOPS_PACKING_NONE)
+    if (is_aligned(stored) && packing_of(mapper) != GST_VOPS_PACKING_NONE)
         return recode(mapper, FALSE, unpacked, stored);
     const VopsStatus status = recode(mapper, FALSE, unpacked, unpacked);
     return status == VOPS_OK ? copy_bytes(mapper->context, unpacked, stored) : status;
@@ -247,9 +248,9 @@ static VopsStatus pack_plane(const GstVopsMapper *mapper, int plane)
 static VopsStatus repack(const GstVopsMapper *mapper, GstMapFlags access)
 {
     VopsContext *context = mapper->context;
-    if (is_packed_422(&mapper->format)) {
+    if (gst_vops_format_is_packed_422(&mapper->format)) {
         const VopsPacked422 order =
-            mapper->format.packing == GST_VOPS_PACKING_YUY2 ? VOPS_YUY2 : VOPS_UYVY;
+            packing_of(mapper) == GST_VOPS_PACKING_YUY2 ? VOPS_YUY2 : VOPS_UYVY;
         const VopsImage *luma = &mapper->unpacked[0], *chroma = &mapper->unpacked[1];
         return access == GST_MAP_READ
                    ? vops_split_422(context, order, mapper->stored, luma, chroma)

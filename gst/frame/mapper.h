@@ -10,6 +10,9 @@
 typedef struct GstVopsMapper {
     GstVopsFormat format;
     VopsImage planes[GST_VOPS_MAX_PLANES]; /* while a buffer is mapped */
+    /* Set it after opening, to get the samples as they are stored. P010 is then not shifted, and
+     * YUY2 and UYVY have one plane of four channels. */
+    gboolean keeps_packing;
 
     /* The rest is private. */
     GstVopsBackend *backend;

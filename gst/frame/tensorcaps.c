@@ -24,7 +24,8 @@ static const struct {
     [GST_VOPS_TENSOR_INT64] = {"int64", 8},     [GST_VOPS_TENSOR_FLOAT16] = {"float16", 2},
 };
 
-static gboolean parse_type(GstVopsTensorType *type, const GstStructure *caps, GError **error)
+gboolean gst_vops_tensor_parse_type(GstVopsTensorType *type, const GstStructure *caps,
+                                    GError **error)
 {
     const char *name = gst_structure_get_string(caps, "types");
     for (*type = 0; *type < G_N_ELEMENTS(types); ++*type)
@@ -94,7 +95,8 @@ gboolean gst_vops_tensor_parse(GstVopsTensor *tensor, const GstStructure *caps,
     GstVopsTensorType type;
     int sides[RANK] = {1, 1, 1, 1};
     g_autofree char *dimensions = dimensions_text(caps);
-    if (!parse_type(&type, caps, error) || !parse_dimensions(sides, dimensions, error))
+    if (!gst_vops_tensor_parse_type(&type, caps, error) ||
+        !parse_dimensions(sides, dimensions, error))
         return FALSE;
     if (layout == GST_VOPS_LAYOUT_AUTO && !find_layout(&layout, caps, sides, error))
         return FALSE;

@@ -37,6 +37,14 @@ typedef struct GstVopsTensor {
 gboolean gst_vops_tensor_parse(GstVopsTensor *tensor, const GstStructure *caps,
                                GstVopsTensorLayout layout, GError **error);
 
+gboolean gst_vops_tensor_parse_type(GstVopsTensorType *type, const GstStructure *caps,
+                                    GError **error);
+
+static inline gboolean gst_vops_tensor_is_float(GstVopsTensorType type)
+{
+    return type == GST_VOPS_TENSOR_FLOAT32 || type == GST_VOPS_TENSOR_FLOAT16;
+}
+
 /* Whether caps that may be a neighbour's wish hold one set of dimensions. */
 gboolean gst_vops_tensor_has_dimensions(const GstStructure *caps);
 

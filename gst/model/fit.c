@@ -8,29 +8,31 @@ int vops_fit_side(int length, int numerator, int denominator)
     return (int)CLAMP(side, 1, G_MAXINT);
 }
 
-/* The largest centred part of outer that has the given shape. */
-static VopsRect inscribe(VopsRect outer, int width, int height)
+/* The largest part of outer that has the given shape. */
+static VopsRect inscribe(VopsRect outer, int width, int height, VopsAlign align)
 {
     VopsRect inner = outer;
     if ((gint64)width * outer.height >= (gint64)height * outer.width)
         inner.height = vops_fit_side(height, outer.width, width);
     else
         inner.width = vops_fit_side(width, outer.height, height);
+    if (align == VOPS_ALIGN_TOP_LEFT)
+        return inner;
     inner.x += (outer.width - inner.width) / 2;
     inner.y += (outer.height - inner.height) / 2;
     return inner;
 }
 
-VopsPlacement vops_fit_place(VopsFit fit, VopsRect crop, int width, int height, int align_x,
-                             int align_y)
+VopsPlacement vops_fit_place(VopsFit fit, VopsAlign align, VopsRect crop, int width, int height,
+                             int step_x, int step_y)
 {
     VopsPlacement placement = {crop, {0, 0, width, height}};
     if (fit == VOPS_FIT_COVER)
-        placement.from = inscribe(crop, width, height);
+        placement.from = inscribe(crop, width, height, align);
     if (fit == VOPS_FIT_LETTERBOX) {
-        placement.to = inscribe(placement.to, crop.width, crop.height);
-        placement.to.x -= placement.to.x % align_x;
-        placement.to.y -= placement.to.y % align_y;
+        placement.to = inscribe(placement.to, crop.width, crop.height, align);
+        placement.to.x -= placement.to.x % step_x;
+        placement.to.y -= placement.to.y % step_y;
     }
     return placement;
 }

@@ -1,8 +1,8 @@
 /* Fitting a part of a frame into an output of another shape. */
 #pragma once
 
-#include <visionops/image.h>
 #include <visionops/matrix.h>
+#include <visionops/tensor.h>
 
 typedef enum VopsFit {
     VOPS_FIT_STRETCH,
@@ -10,16 +10,16 @@ typedef enum VopsFit {
     VOPS_FIT_COVER,
 } VopsFit;
 
-/* The input's rectangle from is resized to the output's rectangle to. */
-typedef struct VopsPlacement {
-    VopsRect from, to;
-} VopsPlacement;
+typedef enum VopsAlign {
+    VOPS_ALIGN_CENTER,
+    VOPS_ALIGN_TOP_LEFT,
+} VopsAlign;
 
 /* length * numerator / denominator, rounded half up, and at least 1. */
 int vops_fit_side(int length, int numerator, int denominator);
 
-/* A letterbox's offsets are rounded down to multiples of the alignments. */
-VopsPlacement vops_fit_place(VopsFit fit, VopsRect crop, int width, int height, int align_x,
-                             int align_y);
+/* A letterbox's offsets are rounded down to multiples of the steps. */
+VopsPlacement vops_fit_place(VopsFit fit, VopsAlign align, VopsRect crop, int width, int height,
+                             int step_x, int step_y);
 
 VopsMatrix vops_placement_matrix(const VopsPlacement *placement);

@@ -54,7 +54,7 @@ def result_of(elements):
         (f"{MASKS} ! affinewarp name=it angle=9", "mask-fill=300"),
         ("regionresize name=it width=8", "fill=1,2"),
         ("regionresize name=it width=8", "width=40000"),
-        ("regionresize name=it width=8", "mean=0.5"),
+        ("regionresize name=it width=8 ! video/x-raw", "mean=0.5"),
         ("regionresize name=it width=8", "per-region=true"),
         (CROPS, "fill=1,2"),
         (CROPS, "crop=0,0,4,4"),
@@ -87,6 +87,13 @@ def test_a_bad_value_is_a_warning_while_playing_and_an_error_at_the_start(elemen
     line = f"appsrc name=in format=time ! {elements} ! appsink name=out"
     with pytest.raises(RuntimeError), playing(line, spoil) as running:
         step(running)
+
+
+def test_a_mean_that_is_set_while_playing_does_not_turn_video_into_tensors():
+    with live("regionresize name=it width=8") as running:
+        before = step(running)
+        assert step(running, "mean=0.5") == before
+        assert running.warnings[-1].endswith("the old value stays")
 
 
 def test_good_changes_outlive_a_bad_one_among_them():

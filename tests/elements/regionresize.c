@@ -174,7 +174,7 @@ GST_START_TEST(bad_settings_are_named)
     filter_expect_error("R,G,B[,A]", "regionresize fill=red");
     filter_expect_error("fill: 2 values", "regionresize fill=1,2");
     filter_expect_error("std: \"1,0,1\"", "regionresize std=1,0,1");
-    filter_expect_error("other/tensors,types=float32", "regionresize mean=0.5");
+    filter_expect_error("other/tensors,types=float32", "regionresize mean=0.5 ! video/x-raw");
     filter_expect_error("both width and height", "regionresize per-region=true width=8");
     filter_expect_error("is 8x8, but downstream asks for 9x8",
                         "regionresize width=8 height=8 ! video/x-raw,width=9");
@@ -185,7 +185,8 @@ GST_END_TEST
 
 GST_START_TEST(yuv_for_a_tensor_and_a_crop_of_nothing_are_explained)
 {
-    GstHarness *stream = stream_new("regionresize ! other/tensors ! identity", VIDEO, "I420", 4, 4);
+    GstHarness *stream = stream_new("regionresize pillow-exact=true ! other/tensors ! identity",
+                                    VIDEO, "I420", 4, 4);
     stream_expect_message(stream, GST_MESSAGE_ERROR, "put videoconvert first");
     stream_free(stream);
     stream = stream_new("regionresize crop=4,0,2,2", VIDEO, "I420", 4, 4);

@@ -2,6 +2,7 @@
  * dimensions, which have many spellings. The exact output is settled when the input is fixed. */
 #include "base/filter/caps.h"
 
+#include "base/filter/conversions.h"
 #include "frame/cuda.h"
 #include "util/error.h"
 
@@ -59,28 +60,6 @@ static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gbo
     return fields;
 }
 
-/* Where the caps allow the one end of a conversion from video to float32, adds the other. */
-static GstCaps *add_conversions(GstCaps *caps, gboolean downstream)
-{
-    static GstStaticCaps video =
-        GST_STATIC_CAPS(GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_GREY_AND_RGB_FORMATS " }"));
-    static GstStaticCaps tensor = GST_STATIC_CAPS(GST_VOPS_TENSOR_CAPS("float32"));
-    g_autoptr(GstCaps) near = gst_static_caps_get(downstream ? &video : &tensor);
-    g_autoptr(GstCaps) far = gst_static_caps_get(downstream ? &tensor : &video);
-    for (guint i = 0, count = gst_caps_get_size(caps); i < count; i++) {
-        const GstStructure *fields = gst_caps_get_structure(caps, i);
-        if (!gst_structure_can_intersect(fields, gst_caps_get_structure(near, 0)))
-            continue;
-        GstStructure *converted = gst_structure_copy(gst_caps_get_structure(far, 0));
-        const GValue *rate = gst_structure_get_value(fields, "framerate");
-        if (rate)
-            gst_structure_set_value(converted, "framerate", rate);
-        GstCaps *addition = gst_caps_new_full(converted, NULL);
-        caps = gst_caps_merge(caps, gst_vops_cuda_add_caps(addition));
-    }
-    return caps;
-}
-
 static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection direction,
                                GstCaps *caps, GstCaps *wanted)
 {
@@ -91,8 +70,7 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
         other = gst_caps_merge_structure_full(
             other, loosen(gst_caps_get_structure(caps, i), traits, downstream),
             gst_caps_features_copy(gst_caps_get_features(caps, i)));
-    if (traits.offers_float)
-        other = add_conversions(other, downstream);
+    other = gst_vops_conversions_add(other, traits, downstream);
     return wanted ? gst_caps_intersect_full(wanted, other, GST_CAPS_INTERSECT_FIRST)
                   : gst_caps_ref(other);
 }
@@ -186,22 +164,6 @@ static gboolean settle_video(GstVopsFilter *filter, const GstVopsFormat *in, Gst
     return TRUE;
 }
 
-/* A tensor made from video has the layout that downstream's caps show, else chw. */
-static GstVopsTensor tensor_from_video(const GstVopsFilter *filter, const GstVopsFormat *in,
-                                       const GstStructure *fields)
-{
-    GstVopsTensor tensor = {GST_VOPS_TENSOR_FLOAT32, filter->tensor_layout,
-                            .channels = MIN(in->channels, 3), .batch = 1};
-    GstVopsTensor asked;
-    if (gst_vops_tensor_parse(&asked, fields, tensor.layout, NULL))
-        tensor.layout = asked.layout;
-    else if (tensor.layout == GST_VOPS_LAYOUT_AUTO)
-        tensor.layout = g_strcmp0(gst_structure_get_string(fields, "layout"), "hwc") == 0
-                            ? GST_VOPS_LAYOUT_HWC
-                            : GST_VOPS_LAYOUT_CHW;
-    return tensor;
-}
-
 static gboolean refuse_tensor(const GstVopsTensor *tensor, const GstStructure *asked,
                               GError **error)
 {
@@ -217,9 +179,7 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
                               GError **error)
 {
     gst_structure_fixate(fields);
-    GstVopsTensor tensor = in->is_tensor ? in->tensor : tensor_from_video(filter, in, fields);
-    if (filter->traits.makes_bytes)
-        tensor.type = GST_VOPS_TENSOR_UINT8;
+    GstVopsTensor tensor = gst_vops_conversions_tensor(filter, in, fields);
     GstVopsTensor asked = {0};
     const gboolean is_asked = gst_vops_tensor_has_dimensions(fields);
     if (is_asked && !gst_vops_tensor_parse(&asked, fields, tensor.layout, error))
@@ -253,7 +213,6 @@ static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstC
                        GError **error)
 {
     const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
-    filter->traits = traits_of(filter);
     filter->tensor_layout = settings->tensor_layout;
     GstVopsFormat in;
     if (!gst_vops_format_parse(&in, in_caps, filter->tensor_layout, error))
@@ -276,7 +235,9 @@ static GstCaps *find_output(GstVopsFilter *filter, GstCaps *in_caps, GError **er
 {
     g_autoptr(GstCaps) possible = transform_caps(&filter->parent, GST_PAD_SINK, in_caps, NULL);
     g_autoptr(GstCaps) peer = gst_pad_peer_query_caps(filter->parent.srcpad, possible);
-    g_autoptr(GstCaps) allowed = gst_caps_intersect_full(possible, peer, GST_CAPS_INTERSECT_FIRST);
+    filter->traits = traits_of(filter);
+    g_autoptr(GstCaps) allowed = gst_vops_conversions_sort(
+        filter, gst_caps_intersect_full(possible, peer, GST_CAPS_INTERSECT_FIRST));
     return settle(filter, in_caps, allowed, error);
 }
 
@@ -386,11 +347,15 @@ void gst_vops_filter_caps_explain(GstVopsFilter *filter, const GstCaps *caps)
     static GstStaticCaps yuv = GST_STATIC_CAPS("video/x-raw, format={ " GST_VOPS_YUV_FORMATS " }");
     g_autoptr(GstCaps) any_yuv = gst_static_caps_get(&yuv);
     g_autoptr(GstCaps) wanted = gst_pad_peer_query_caps(filter->parent.srcpad, NULL);
-    if (filter->has_refused_caps || !gst_caps_can_intersect(caps, any_yuv) ||
-        gst_caps_get_size(wanted) == 0 || !is_tensor(gst_caps_get_structure(wanted, 0)))
+    const GstVopsConversions conversions = traits_of(filter).conversions;
+    if (filter->has_refused_caps || conversions == GST_VOPS_CONVERTS_ALL ||
+        !gst_caps_can_intersect(caps, any_yuv) || gst_caps_get_size(wanted) == 0 ||
+        !is_tensor(gst_caps_get_structure(wanted, 0)))
         return;
     filter->has_refused_caps = TRUE;
-    gst_vops_post_error(filter,
-                        g_error_new(GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
-                                    "YUV video cannot leave as a tensor; put videoconvert first"));
+    gst_vops_post_error(
+        filter,
+        g_error_new(GST_CORE_ERROR, GST_CORE_ERROR_NEGOTIATION,
+                    "YUV video cannot leave as a tensor%s; put videoconvert first",
+                    conversions == GST_VOPS_CONVERTS_ALL_BUT_YUV ? " with pillow-exact" : ""));
 }

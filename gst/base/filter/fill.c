@@ -64,18 +64,27 @@ static gboolean fill_raw(double *fill, const VopsShape *shape, const char *prope
            check_range(property, given, count, (1 << shape->depth) - 1, error);
 }
 
-static gboolean fill_video(double *fill, const GstVopsFormat *format, int plane,
-                           const double *given, gsize count, GError **error)
+gboolean gst_vops_fill_colour(GstVopsFilter *filter, double colour[4], GError **error)
 {
+    const GstVopsFillSettings *settings = gst_vops_settings_peek(filter);
+    gsize count;
+    const double *given = gst_vops_text_data(&settings->fill, sizeof *given, &count);
     if (count == 2 || count > 4)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "fill: %zu values, where video takes one grey value or R,G,B[,A]",
                              count);
-    if (!check_range("fill", given, count, 255, error))
+    for (gsize i = 0; i < 3; i++)
+        colour[i] = count > 0 ? given[i % count] / 255 : 0;
+    colour[3] = count == 4 ? given[3] / 255 : 1;
+    return check_range("fill", given, count, 255, error);
+}
+
+static gboolean fill_video(double *fill, GstVopsFilter *filter, int plane, GError **error)
+{
+    const GstVopsFormat *format = &filter->in.format;
+    double colour[4];
+    if (!gst_vops_fill_colour(filter, colour, error))
         return FALSE;
-    double colour[4] = {0, 0, 0, 1};
-    for (gsize i = 0; i < MAX(count, 3) && count > 0; i++)
-        colour[i] = given[i % count] / 255;
     gst_vops_colour_convert(colour, &format->video);
     for (int channel = 0; channel < format->planes[plane].shape.channels; channel++) {
         const int component = gst_vops_format_component(format, plane, channel);
@@ -99,7 +108,7 @@ double *gst_vops_fill_samples(GstVopsFilter *filter, int plane, GError **error)
     else if (format->is_tensor)
         filled = fill_raw(fill, shape, "fill", given, count, error);
     else
-        filled = fill_video(fill, format, plane, given, count, error);
+        filled = fill_video(fill, filter, plane, error);
     if (!filled)
         g_clear_pointer(&fill, g_free);
     return fill;

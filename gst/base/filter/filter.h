@@ -28,13 +28,22 @@ typedef struct GstVopsFilterSettings {
     int mask_fill;
 } GstVopsFilterSettings;
 
+/* Which tensors a filter can make from an input of another kind. Each includes those before it. */
+typedef enum GstVopsConversions {
+    GST_VOPS_CONVERTS_NOTHING,
+    GST_VOPS_CONVERTS_TO_FLOAT32,  /* from grey and RGB video */
+    GST_VOPS_CONVERTS_ALL_BUT_YUV, /* also to float16 and uint8, and from other tensors */
+    GST_VOPS_CONVERTS_ALL,
+} GstVopsConversions;
+
 /* How the output's caps may differ from the input's. */
 typedef struct GstVopsTraits {
     gboolean changes_size;
-    gboolean makes_bytes;   /* the output has 8-bit samples, whatever the input has */
-    gboolean offers_float;  /* grey and RGB video may leave as a float32 tensor */
-    gboolean is_irregular;  /* any number of outputs for each frame */
-    GstVopsContent content; /* of the output; auto = as the input's */
+    gboolean makes_bytes; /* the output has 8-bit samples, whatever the input has */
+    GstVopsConversions conversions;
+    gboolean prefers_floats; /* a float tensor is chosen if downstream allows several outputs */
+    gboolean is_irregular;   /* any number of outputs for each frame */
+    GstVopsContent content;  /* of the output; auto = as the input's */
 } GstVopsTraits;
 
 typedef struct GstVopsSize {

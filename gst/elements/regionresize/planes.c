@@ -70,47 +70,29 @@ static VopsStatus reserve_padded(GstVopsResizePlane *placed, VopsContext *contex
     return vops_image_alloc(context, is_modest ? &grown : &shape, &placed->padded);
 }
 
-static void normalise(GstVopsResizePlane *placed, const GstVopsResizeParams *params, int depth,
-                      VopsResizeOutput *outputs)
-{
-    const GstVopsOutputPart *output_part = &placed->output_part;
-    for (int channel = 0; channel < output_part->shape.channels; channel++) {
-        const int component = output_part->first_channel + channel,
-                  source = output_part->sources[channel];
-        const double gain = 1 / (((1 << depth) - 1) * params->std[component]);
-        const double bias = -params->mean[component] / params->std[component];
-        outputs[channel] = (VopsResizeOutput){source, gain, bias};
-        placed->float_fill[channel] = gain * placed->fill[source] + bias;
-    }
-}
-
 static gboolean plan_plane(GstVopsResizePlane *placed, GstVopsFilter *filter, int index,
                            const GstVopsResizeParams *params, GError **error)
 {
     g_clear_pointer(&placed->plan, vops_resize_destroy);
     g_free(placed->fill);
     placed->fill = gst_vops_fill_samples(filter, index, error);
-    if (!placed->fill || !gst_vops_output_part_find(&placed->output_part, filter, index, error))
+    if (!placed->fill)
         return FALSE;
     const GstVopsPlane *in = &filter->in.format.planes[index];
-    const GstVopsPlane *out = placed->output_part.to_float ? in : &filter->out.format.planes[index];
+    const GstVopsPlane *out = filter->out.format.is_tensor ? in : &filter->out.format.planes[index];
     const VopsRect from = params->placement.from, to = params->placement.to;
     placed->from = vops_rect_samples(from, in->subsampling_x, in->subsampling_y);
     placed->to = vops_rect_samples(to, out->subsampling_x, out->subsampling_y);
 
-    VopsResizeOutput outputs[GST_VOPS_MAX_PART_CHANNELS];
-    if (placed->output_part.to_float)
-        normalise(placed, params, in->shape.depth, outputs);
     const VopsResizeParams resize = {
         .src = sized(in->shape, placed->from),
-        .dst = sized(placed->output_part.shape, placed->to),
+        .dst = sized(in->shape, placed->to),
         .method = params->method,
         .no_antialias = !params->antialias,
         .pillow_exact = params->pillow_exact,
         .alpha = filter->in.format.has_alpha ? in->extra : VOPS_ALPHA_NONE,
         .grid_x = grid_of(across(from, placed->from, in), across(to, placed->to, out)),
         .grid_y = grid_of(down(from, placed->from, in), down(to, placed->to, out)),
-        .outputs = placed->output_part.to_float ? outputs : NULL,
     };
     VopsContext *context = filter->backend.context;
     VopsStatus status = vops_resize_create(&placed->plan, context, &resize);
@@ -168,26 +150,24 @@ static VopsStatus cut_out(const GstVopsResizePlane *placed, VopsContext *context
     return status == VOPS_OK ? fill_around(context, placed->fill, crop, place) : status;
 }
 
-static VopsStatus run_plane(const GstVopsResizePlane *placed, GstVopsFilter *filter, int index)
+static VopsStatus run_plane(const GstVopsResizePlane *placed, GstVopsFilter *filter, int index,
+                            const VopsImage *output)
 {
     VopsContext *context = filter->backend.context;
-    const VopsImage output = gst_vops_output_part_image(&placed->output_part, filter, index);
-    const VopsImage dst = vops_image_crop(&output, placed->to);
+    const VopsImage dst = vops_image_crop(output, placed->to);
     VopsImage src;
     VopsStatus status = cut_out(placed, context, &filter->in.planes[index], &src);
     if (status == VOPS_OK)
-        status =
-            fill_around(context, placed->output_part.to_float ? placed->float_fill : placed->fill,
-                        &output, placed->to);
+        status = fill_around(context, placed->fill, output, placed->to);
     return status == VOPS_OK ? vops_resize_run(placed->plan, &src, &dst) : status;
 }
 
 gboolean gst_vops_resize_planes_run(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
-                                    GError **error)
+                                    const VopsImage *outputs, GError **error)
 {
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < filter->in.format.n_planes && status == VOPS_OK; plane++)
-        status = run_plane(&resizer->planes[plane], filter, plane);
+        status = run_plane(&resizer->planes[plane], filter, plane, &outputs[plane]);
     return gst_vops_check(status, error);
 }
 

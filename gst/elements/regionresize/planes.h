@@ -4,24 +4,20 @@
 
 #include <visionops/resize.h>
 
-#include "base/filter/tensoroutput.h"
+#include "base/filter/filter.h"
 #include "model/fit.h"
 
 typedef struct GstVopsResizeParams {
     VopsPlacement placement; /* from may reach outside the input */
     VopsResizeMethod method;
     gboolean antialias, pillow_exact;
-    /* For video that leaves as floats: (value / the largest value - mean) / std, by component. */
-    double mean[GST_VOPS_MAX_PART_CHANNELS], std[GST_VOPS_MAX_PART_CHANNELS];
 } GstVopsResizeParams;
 
 typedef struct GstVopsResizePlane {
     VopsResize *plan;
-    GstVopsOutputPart output_part;
     VopsRect from, to; /* in samples */
     double *fill;      /* as the input's samples */
-    double float_fill[GST_VOPS_MAX_PART_CHANNELS];
-    VopsImage padded; /* room for a from that reaches outside; only ever grows */
+    VopsImage padded;  /* room for a from that reaches outside; only ever grows */
 } GstVopsResizePlane;
 
 /* Zero is an empty one. */
@@ -32,6 +28,8 @@ typedef struct GstVopsResizePlanes {
 /* The filter must have fill settings. May be called again while its caps stay. */
 gboolean gst_vops_resize_planes_plan(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
                                      const GstVopsResizeParams *params, GError **error);
+
+/* The outputs are planes of the input's format. */
 gboolean gst_vops_resize_planes_run(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
-                                    GError **error);
+                                    const VopsImage *outputs, GError **error);
 void gst_vops_resize_planes_clear(GstVopsResizePlanes *resizer, GstVopsFilter *filter);

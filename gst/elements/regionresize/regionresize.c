@@ -7,6 +7,8 @@
 #include "base/filter/fill.h"
 #include "elements/elements.h"
 #include "elements/regionresize/planes.h"
+#include "elements/regionresize/tensor.h"
+#include "frame/cuda.h"
 #include "meta/boxes.h"
 #include "model/pixels.h"
 #include "props/numberlist.h"
@@ -15,12 +17,19 @@
 /* Further out than this a crop shows only fill; it keeps sums of coordinates within an int. */
 #define FAR_OUT (1 << 29)
 
+typedef enum ChannelOrder {
+    ORDER_RGB,
+    ORDER_BGR,
+} ChannelOrder;
+
 typedef struct Settings {
     GstVopsFillSettings base;
     int width, height;
     VopsResizeMethod method;
     gboolean antialias, pillow_exact;
     VopsFit fit;
+    VopsAlign align;
+    ChannelOrder channel_order;
     GstVopsText crop, mean, std;
     gboolean per_region;
     double region_margin;
@@ -29,7 +38,12 @@ typedef struct Settings {
 typedef struct GstVopsRegionResize {
     GstVopsFilter filter;
     GstVopsResizeParams params;
+    /* The resizer keeps the input's format, and the maker gives a tensor of another. Only for
+     * pillow-exact do both work, with the resized planes between them. */
+    gboolean uses_resizer;
     GstVopsResizePlanes resizer;
+    GstVopsTensorMaker maker;
+    VopsImage resized[GST_VOPS_MAX_PLANES];
     GstVopsRegions *regions; /* per-region: this frame's */
 } GstVopsRegionResize;
 
@@ -87,7 +101,19 @@ static const GEnumValue methods[] = {
 static const GEnumValue fits[] = {
     {VOPS_FIT_STRETCH, "Fill the output, changing the shape", "stretch"},
     {VOPS_FIT_LETTERBOX, "Keep the shape, and pad with the fill", "letterbox"},
-    {VOPS_FIT_COVER, "Keep the shape, and crop about the centre", "cover"},
+    {VOPS_FIT_COVER, "Keep the shape, and crop what does not fit", "cover"},
+    {0},
+};
+
+static const GEnumValue aligns[] = {
+    {VOPS_ALIGN_CENTER, "Pad or crop both sides equally", "center"},
+    {VOPS_ALIGN_TOP_LEFT, "Pad or crop only on the right or at the bottom", "top-left"},
+    {0},
+};
+
+static const GEnumValue channel_orders[] = {
+    {ORDER_RGB, "Red, green, blue", "rgb"},
+    {ORDER_BGR, "Blue, green, red, as OpenCV has them", "bgr"},
     {0},
 };
 
@@ -105,12 +131,16 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_BOOLEAN, FIELD(pillow_exact)},
     {"fit", "What to do when the output has another shape", GST_VOPS_ENUM, FIELD(fit),
      .values = fits},
+    {"align", "Where the picture lies with fit=letterbox or fit=cover", GST_VOPS_ENUM, FIELD(align),
+     .values = aligns},
     {"crop", "x,y,w,h in whole pixels, cut out first; any part outside the frame is the fill",
      GST_VOPS_TEXT, FIELD(crop), .parse = parse_crop},
-    {"mean", "One number or R,G,B: a float32 tensor holds (value / 255 - mean) / std",
-     GST_VOPS_TEXT, FIELD(mean), .parse = parse_mean},
-    {"std", "One number or R,G,B: a float32 tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
+    {"mean", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
+     FIELD(mean), .parse = parse_mean},
+    {"std", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
      FIELD(std), .parse = parse_std},
+    {"channel-order", "The order of a tensor's channels. fill, mean and std are always R,G,B",
+     GST_VOPS_ENUM, FIELD(channel_order), .values = channel_orders},
     {"per-region", "Give a buffer for each of the frame's boxes; needs both sizes",
      GST_VOPS_BOOLEAN, FIELD(per_region)},
     {"region-margin", "per-region: grow each side of a box by this share of its width or height",
@@ -118,11 +148,24 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
+static gboolean normalises(const Settings *settings)
+{
+    return settings->mean.text || settings->std.text;
+}
+
+static gboolean asks_for_tensor(const Settings *settings)
+{
+    return normalises(settings) || settings->channel_order == ORDER_BGR;
+}
+
+/* Pillow has no YUV, so pillow-exact leaves that conversion to an element upstream. */
 static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
     return (GstVopsTraits){.changes_size = TRUE,
-                           .offers_float = TRUE,
+                           .conversions = settings->pillow_exact ? GST_VOPS_CONVERTS_ALL_BUT_YUV
+                                                                 : GST_VOPS_CONVERTS_ALL,
+                           .prefers_floats = asks_for_tensor(settings),
                            .is_irregular = settings->per_region,
                            .content = settings->base.content};
 }
@@ -155,8 +198,9 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *out = &filter->out.format;
     const GstVopsPlane *coarsest = &out->planes[out->n_planes - 1];
-    self->params.placement = vops_fit_place(settings->fit, crop, out->width, out->height,
-                                            coarsest->subsampling_x, coarsest->subsampling_y);
+    self->params.placement =
+        vops_fit_place(settings->fit, settings->align, crop, out->width, out->height,
+                       coarsest->subsampling_x, coarsest->subsampling_y);
     filter->move.matrix = vops_placement_matrix(&self->params.placement);
     filter->move.visible = self->params.placement.to;
     GST_VOPS_DEBUG(self,
@@ -166,33 +210,74 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
                    GST_VOPS_BOX_ARGS(self->params.placement.to),
                    gst_vops_enum_nick(methods, self->params.method),
                    self->params.antialias ? "with" : "without");
-    return gst_vops_resize_planes_plan(&self->resizer, filter, &self->params, error);
+    return !self->uses_resizer ||
+           gst_vops_resize_planes_plan(&self->resizer, filter, &self->params, error);
 }
 
-static gboolean spread(double values[GST_VOPS_MAX_PART_CHANNELS], const char *property,
-                       const GstVopsText *text, double otherwise, int channels, GError **error)
+static gboolean spread(double values[3], const char *property, const GstVopsText *text,
+                       double otherwise, int channels, GError **error)
 {
     gsize count;
     const double *given = gst_vops_text_data(text, sizeof *given, &count);
-    for (int i = 0; i < GST_VOPS_MAX_PART_CHANNELS; i++)
+    for (int i = 0; i < 3; i++)
         values[i] = count ? given[i % count] : otherwise;
     return count <= (gsize)channels ||
-           GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s: three numbers, but the video is grey",
-                         property);
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "%s: three numbers, but the tensor has one channel", property);
 }
 
-static gboolean choose_normalisation(GstVopsRegionResize *self, GError **error)
+static gboolean check_output_kind(const Settings *settings, const GstVopsFormat *out,
+                                  GError **error)
 {
+    if (normalises(settings) && !(out->is_tensor && gst_vops_tensor_is_float(out->tensor.type)))
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "mean and std apply only to a float tensor, but the output is %s; "
+                             "follow regionresize with other/tensors,types=float32",
+                             out->is_tensor ? "a tensor of integers" : "video");
+    return out->is_tensor || !asks_for_tensor(settings) ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "channel-order applies only to a tensor, but the output is video");
+}
+
+static gboolean changes_format(const GstVopsFormat *in, const GstVopsFormat *out)
+{
+    return out->is_tensor && (!in->is_tensor || in->tensor.type != out->tensor.type ||
+                              in->planes[0].shape.layout != out->planes[0].shape.layout);
+}
+
+static gboolean allocate_resized(GstVopsRegionResize *self, GError **error)
+{
+    const GstVopsFilter *filter = &self->filter;
+    for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
+        VopsShape shape = filter->in.format.planes[plane].shape;
+        shape.width = filter->out.format.width;
+        shape.height = filter->out.format.height;
+        if (!gst_vops_check(
+                vops_image_alloc(filter->backend.context, &shape, &self->resized[plane]), error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean choose_stages(GstVopsRegionResize *self, GError **error)
+{
+    GstVopsFilter *filter = &self->filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    const GstVopsFormat *in = &self->filter.in.format, *out = &self->filter.out.format;
-    if (in->is_tensor || !out->is_tensor)
-        return (!settings->mean.text && !settings->std.text) ||
-               GST_VOPS_FAIL(
-                   error, LIBRARY, SETTINGS,
-                   "mean and std apply only to grey or RGB video that leaves as a tensor; "
-                   "follow regionresize with other/tensors,types=float32");
-    return spread(self->params.mean, "mean", &settings->mean, 0, out->channels, error) &&
-           spread(self->params.std, "std", &settings->std, 1, out->channels, error);
+    const GstVopsFormat *out = &filter->out.format;
+    if (!check_output_kind(settings, out, error))
+        return FALSE;
+    const gboolean converts = changes_format(&filter->in.format, out) || asks_for_tensor(settings);
+    self->uses_resizer = !converts || self->params.pillow_exact;
+    filter->in.keeps_packing = !self->uses_resizer;
+    if (!converts)
+        return TRUE;
+    VopsTensorParams wishes = {.method = self->params.method,
+                               .no_antialias = !self->params.antialias,
+                               .bgr = settings->channel_order == ORDER_BGR};
+    return spread(wishes.mean, "mean", &settings->mean, 0, out->channels, error) &&
+           spread(wishes.std, "std", &settings->std, 1, out->channels, error) &&
+           gst_vops_tensor_maker_plan(&self->maker, filter, &wishes, self->uses_resizer, error) &&
+           (!self->uses_resizer || allocate_resized(self, error));
 }
 
 static void choose_method(GstVopsRegionResize *self)
@@ -217,7 +302,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
     choose_method(self);
-    if (!choose_normalisation(self, error))
+    if (!choose_stages(self, error))
         return FALSE;
     if (settings->per_region) {
         filter->mixes_rows = TRUE;
@@ -235,7 +320,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const VopsRect to = self->params.placement.to;
     filter->is_idle = vops_matrix_is_identity(&filter->move.matrix) && to.width == in->width &&
                       to.height == in->height && out->width == in->width &&
-                      out->height == in->height && out->is_tensor == in->is_tensor;
+                      out->height == in->height && !self->maker.plan;
     return TRUE;
 }
 
@@ -243,6 +328,10 @@ static void release(GstVopsFilter *filter)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     gst_vops_resize_planes_clear(&self->resizer, filter);
+    gst_vops_tensor_maker_clear(&self->maker);
+    for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++)
+        if (self->resized[plane].data)
+            vops_image_free(filter->backend.context, &self->resized[plane]);
     g_clear_pointer(&self->regions, gst_vops_regions_free);
 }
 
@@ -301,8 +390,24 @@ static gboolean place_region(GstVopsRegionResize *self, guint index, GError **er
 static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
-    return (!self->regions || place_region(self, filter->output, error)) &&
-           gst_vops_resize_planes_run(&self->resizer, filter, error);
+    if (self->regions && !place_region(self, filter->output, error))
+        return FALSE;
+    if (!self->maker.plan)
+        return gst_vops_resize_planes_run(&self->resizer, filter, filter->out.planes, error);
+    if (!self->uses_resizer)
+        return gst_vops_tensor_maker_run(&self->maker, filter, filter->in.planes,
+                                         &self->params.placement, error);
+    return gst_vops_resize_planes_run(&self->resizer, filter, self->resized, error) &&
+           gst_vops_tensor_maker_run(&self->maker, filter, self->resized, NULL, error);
+}
+
+static void offer_float16(GstElementClass *element)
+{
+    g_autoptr(GstCaps) caps = gst_vops_cuda_add_caps(
+        gst_caps_from_string(GST_VOPS_CAPS "; " GST_VOPS_TENSOR_CAPS("float16")));
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(
+        element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
 }
 
 static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
@@ -310,6 +415,7 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
         "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
+    offer_float16(GST_ELEMENT_CLASS(klass));
     gst_vops_fill_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     klass->traits = traits;

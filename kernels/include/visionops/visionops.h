@@ -25,5 +25,6 @@
 #include <visionops/resize.h>
 #include <visionops/roisum.h>
 #include <visionops/status.h>
+#include <visionops/tensor.h>
 #include <visionops/version.h>
 #include <visionops/warp.h>

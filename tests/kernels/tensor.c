@@ -1,0 +1,339 @@
+/* Pictures to tensors: known values, and every back end against the scalar definition. */
+#include <math.h>
+#include <string.h>
+
+#include "support/compare.h"
+#include "tensor/samples.h"
+
+/* The documented bound, on the scale of 0 to 1. */
+#define BOUND 1e-5
+
+enum {
+    MOST_ITEMS = 4,
+};
+
+/* How a kind of picture lies in memory. */
+typedef struct Format {
+    const char *name;
+    VopsTensorColour colour;
+    int channels[VOPS_TENSOR_MAX_PLANES]; /* of each plane */
+    VopsTensorComponent components[4];
+    int subsampling_x, subsampling_y;
+} Format;
+
+static const Format FORMATS[] = {
+    {"NV12", VOPS_TENSOR_YUV, {1, 2}, {{0, 0}, {1, 0}, {1, 1}}, 2, 2},
+    {"YV12", VOPS_TENSOR_YUV, {1, 1, 1}, {{0, 0}, {2, 0}, {1, 0}}, 2, 2},
+    {"YUY2", VOPS_TENSOR_YUV, {2, 4}, {{0, 0}, {1, 1}, {1, 3}}, 2, 1},
+    {"UYVY", VOPS_TENSOR_YUV, {2, 4}, {{0, 1}, {1, 0}, {1, 2}}, 2, 1},
+    {"Y444", VOPS_TENSOR_YUV, {1, 1, 1}, {{0, 0}, {1, 0}, {2, 0}}, 1, 1},
+    {"ABGR", VOPS_TENSOR_RGBA, {4}, {{0, 3}, {0, 2}, {0, 1}, {0, 0}}, 1, 1},
+    {"RGB", VOPS_TENSOR_RGB, {3}, {{0, 0}, {0, 1}, {0, 2}}, 1, 1},
+    {"xBGR", VOPS_TENSOR_RGB, {4}, {{0, 3}, {0, 2}, {0, 1}}, 1, 1},
+    {"GBR", VOPS_TENSOR_RGB, {1, 1, 1}, {{2, 0}, {0, 0}, {1, 0}}, 1, 1},
+    {"GREY", VOPS_TENSOR_GREY, {1}, {{0, 0}}, 1, 1},
+};
+#define NV12 (&FORMATS[0])
+#define RGB (&FORMATS[6])
+#define GREY (&FORMATS[9])
+
+typedef struct Job {
+    VopsTensorParams params;
+    Picture planes[VOPS_TENSOR_MAX_PLANES];
+    int plane_count;
+    VopsPlacement placements[MOST_ITEMS];
+    int items; /* 0 = one, with no placement */
+} Job;
+
+static Job job_new(const Format *format, VopsShape pixels, int width, int height)
+{
+    Job job = {.params = {.size = sizeof job.params,
+                          .colour = format->colour,
+                          .yuv = {.subsampling_x = format->subsampling_x,
+                                  .subsampling_y = format->subsampling_y},
+                          .width = width,
+                          .height = height,
+                          .channels = 3}};
+    memcpy(job.params.components, format->components, sizeof format->components);
+    for (int plane = 0; format->channels[plane]; plane++) {
+        VopsShape *shape = &job.params.planes[plane];
+        *shape = pixels;
+        shape->channels = format->channels[plane];
+        shape->width = vops_div_up(pixels.width, plane ? format->subsampling_x : 1);
+        shape->height = vops_div_up(pixels.height, plane ? format->subsampling_y : 1);
+        job.planes[job.plane_count++] = picture_new(*shape);
+    }
+    return job;
+}
+
+static void job_free(Job *job)
+{
+    for (int plane = 0; plane < job->plane_count; plane++)
+        picture_free(&job->planes[plane]);
+}
+
+/* The plan first runs with other placements, so that anything left over from them would show. */
+static Picture job_run(const Job *job, Runner runner)
+{
+    static const VopsSampleType types[] = {VOPS_F32, VOPS_U16, VOPS_U8};
+    const VopsTensorParams *params = &job->params;
+    const Picture result =
+        picture_new((VopsShape){types[params->type], params->layout, params->width, params->height,
+                                params->channels, job->items});
+    VopsImage planes[VOPS_TENSOR_MAX_PLANES], dst = runner_borrow(runner, &result);
+    for (int plane = 0; plane < job->plane_count; plane++)
+        planes[plane] = runner_borrow(runner, &job->planes[plane]);
+    VopsTensor *plan;
+    CHECK_OK(vops_tensor_create(&plan, runner_context(runner), params));
+    if (runner == RUNNER_THREADED)
+        CHECK_OK(vops_tensor_run(plan, planes, NULL, &dst));
+    CHECK_OK(vops_tensor_run(plan, planes, job->items ? job->placements : NULL, &dst));
+    for (int plane = 0; plane < job->plane_count; plane++)
+        runner_return(runner, &job->planes[plane], &planes[plane]);
+    runner_return(runner, &result, &dst);
+    vops_tensor_destroy(plan);
+    return result;
+}
+
+static void job_expect(Job *job, const double *want, double tolerance)
+{
+    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+        Picture got = job_run(job, runner);
+        picture_expect(&got, want, tolerance);
+        picture_free(&got);
+    }
+    job_free(job);
+}
+
+static void set_samples(const Picture *picture, const double *values)
+{
+    for (size_t i = 0; i < picture_samples(picture); i++)
+        picture_set(picture, i, values[i]);
+}
+
+/* The codes of red and blue in BT.601 and of green in BT.709, which are rounded to whole levels. */
+static void known_colours_come_back(void)
+{
+    static const struct {
+        double kr, kb, yuv[3], rgb[3];
+    } colours[] = {
+        {0, 0, {81, 90, 240}, {254, 0, 0}},
+        {0, 0, {41, 240, 110}, {0, 0, 255}},
+        {0.2126, 0.0722, {173, 42, 26}, {0, 255, 1}},
+        {0.2126, 0.0722, {126, 128, 128}, {128, 128, 128}},
+    };
+    for (int i = 0; i < COUNT_OF(colours); i++) {
+        const double *yuv = colours[i].yuv;
+        Job job = job_new(NV12, (VopsShape){.width = 2, .height = 1}, 1, 1);
+        job.params.type = VOPS_TENSOR_UINT8;
+        job.params.yuv.kr = colours[i].kr;
+        job.params.yuv.kb = colours[i].kb;
+        set_samples(&job.planes[0], (double[]){yuv[0], yuv[0]});
+        set_samples(&job.planes[1], yuv + 1);
+        job_expect(&job, colours[i].rgb, 0);
+    }
+}
+
+static void mean_and_std_follow_their_colours_into_bgr(void)
+{
+    Job job = job_new(RGB, (VopsShape){.width = 1, .height = 1}, 2, 1);
+    set_samples(&job.planes[0], (double[]){255, 51, 0});
+    job.params.bgr = true;
+    memcpy(job.params.mean, (double[]){0.5, 0.1, 1}, sizeof job.params.mean);
+    memcpy(job.params.std, (double[]){0.25, 0, 2}, sizeof job.params.std);
+    job.params.fill[0] = 0.25;
+    job.placements[job.items++] = (VopsPlacement){{0, 0, 1, 1}, {1, 0, 1, 1}};
+    job.placements[job.items++] = (VopsPlacement){0};
+    job_expect(&job, (double[]){-0.5, -0.1, -1, -0.5, 0.1, 2, -0.5, -0.1, -1, -0.5, -0.1, -1},
+               1e-6);
+}
+
+static double widen(uint16_t half)
+{
+    const int exponent = half >> 10 & 31, fraction = half & 1023;
+    const double size = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
+    return half >> 15 ? -size : size;
+}
+
+static void halves_round_to_the_nearest_even(void)
+{
+    for (uint16_t half = 0; half < 0x7c00; half++) {
+        const float exact = (float)widen(half), tie = (float)(widen(half) + widen(half + 1)) / 2;
+        CHECK(vops_half_bits(exact) == half && vops_half_bits(-exact) == (half | 0x8000));
+        CHECK(vops_half_bits(nextafterf(tie, 0)) == half);
+        CHECK(vops_half_bits(tie) == half + half % 2);
+        CHECK(vops_half_bits(nextafterf(tie, INFINITY)) == half + 1);
+    }
+    CHECK(vops_half_bits(1e30F) == 0x7c00 && vops_half_bits(NAN) == 0x7e00);
+}
+
+/* Sizes reach past two vectors of 16, and ratios run from strong enlarging to strong shrinking. */
+static int random_side(void)
+{
+    static const int longest[] = {8, 40, 40, 130, 400};
+    return check_random_int(1, longest[check_random_int(0, COUNT_OF(longest) - 1)]);
+}
+
+static VopsPlacement random_placement(const VopsTensorParams *params)
+{
+    const int width = params->planes[0].width, height = params->planes[0].height;
+    const int reach = check_random_int(0, 2) == 0 ? 30 : 0;
+    VopsRect from = {check_random_int(-reach, width - 1 + reach),
+                     check_random_int(-reach, height - 1 + reach)};
+    from.width = check_random_int(1, width - from.x + reach);
+    from.height = check_random_int(1, height - from.y + reach);
+    VopsRect to = {check_random_int(0, params->width / 3), check_random_int(0, params->height / 3)};
+    to.width = check_random_int(0, params->width - to.x);
+    to.height = check_random_int(1, params->height - to.y);
+    return (VopsPlacement){from, to};
+}
+
+static void choose_output(VopsTensorParams *params)
+{
+    const bool from_floats = params->planes[0].type == VOPS_F32;
+    params->type = check_random_int(0, from_floats ? VOPS_TENSOR_FLOAT16 : VOPS_TENSOR_UINT8);
+    params->layout = check_random_int(VOPS_INTERLEAVED, VOPS_PLANAR);
+    params->channels = check_random_int(0, 5) ? 3 : 1;
+    params->bgr = check_random_int(0, 1);
+    for (int colour = 0; colour < 3; colour++) {
+        params->fill[colour] = check_random_real(0, 1);
+        params->mean[colour] = params->type == VOPS_TENSOR_UINT8 ? 0 : check_random_real(0, 1);
+        params->std[colour] = params->type == VOPS_TENSOR_UINT8 ? 1 : 0.25;
+    }
+}
+
+/* The bound with alpha is for premultiplied values, so these tests keep alpha above a half. */
+static void raise_alpha(const Picture *picture)
+{
+    const int top = vops_shape_top(&picture->image.shape);
+    for (size_t i = 0; i < picture_samples(picture); i += 4)
+        picture_set(picture, i, top - floor(picture_get(picture, i) / 4));
+}
+
+static Job random_job(const Format *format)
+{
+    const bool may_be_float = format->colour == VOPS_TENSOR_RGB || format == GREY;
+    VopsShape pixels = {.width = random_side(), .height = check_random_int(1, 40)};
+    pixels.type = check_random_int(0, 2) ? VOPS_U8 : check_random_int(1, 1 + may_be_float);
+    const bool has_ten_bits = pixels.type == VOPS_U16 && check_random_int(0, 1);
+    pixels.depth = has_ten_bits ? 10 : 0;
+    Job job = job_new(format, pixels, vops_min(random_side(), 100), check_random_int(1, 20));
+    VopsTensorParams *params = &job.params;
+    params->high_bits = has_ten_bits && format->colour == VOPS_TENSOR_YUV && check_random_int(0, 1);
+    params->method =
+        check_random_int(0, 1) ? VOPS_RESIZE_BILINEAR : check_random_int(0, VOPS_RESIZE_NEAREST);
+    params->no_antialias = check_random_int(0, 1);
+    params->yuv.full_range = check_random_int(0, 1);
+    params->yuv.siting_x = -0.5 * check_random_int(0, format->subsampling_x - 1);
+    params->yuv.siting_y = -0.5 * check_random_int(0, format->subsampling_y - 1);
+    params->fill_transparency = check_random_real(0, 0.25);
+    choose_output(params);
+    for (int plane = 0; plane < job.plane_count; plane++) {
+        Picture words = job.planes[plane];
+        words.image.shape.depth = params->high_bits ? 16 : words.image.shape.depth;
+        picture_fill(&words, check_random_int(PATTERN_NOISE, PATTERN_EXTREMES));
+    }
+    if (format->colour == VOPS_TENSOR_RGBA)
+        raise_alpha(&job.planes[0]);
+    job.items = check_random_int(0, 1) * check_random_int(1, MOST_ITEMS);
+    for (int item = 0; item < job.items; item++)
+        job.placements[item] = random_placement(params);
+    check_case(
+        "%s of type %d, %dx%d to %dx%dx%d of type %d, layout %d, method %d, plain %d, %d items",
+        format->name, pixels.type, pixels.width, pixels.height, params->width, params->height,
+        params->channels, params->type, params->layout, params->method, params->no_antialias,
+        job.items);
+    return job;
+}
+
+/* The definition's own float32 output stands for the unrounded result. */
+static void expect_within_bound(const Job *job, const Picture *got)
+{
+    Job unrounded = *job;
+    unrounded.params.type = VOPS_TENSOR_FLOAT32;
+    Picture exact = job_run(&unrounded, RUNNER_SCALAR);
+    const VopsTensorType type = job->params.type;
+    const double largest = job->params.planes[0].type == VOPS_F32 ? 1000 : 1;
+    const double scale = type == VOPS_TENSOR_UINT8 ? 255 : 1;
+    for (size_t i = 0; i < picture_samples(got); i++) {
+        const double want = scale * picture_get(&exact, i), stored = picture_get(got, i);
+        const double value = type == VOPS_TENSOR_FLOAT16 ? widen((uint16_t)stored) : stored;
+        const double rounding = type == VOPS_TENSOR_UINT8     ? 0.5
+                                : type == VOPS_TENSOR_FLOAT16 ? fabs(value) / 2048
+                                                              : 0;
+        CHECK_THAT(fabs(value - want) <= rounding + BOUND * scale * largest / job->params.std[0],
+                   "sample %zu is %.9g, not %.9g", i, value, want);
+    }
+    picture_free(&exact);
+}
+
+static void compare_runners(Job *job)
+{
+    Picture fast = job_run(job, RUNNER_FAST), threaded = job_run(job, RUNNER_THREADED);
+    expect_within_bound(job, &fast);
+    picture_expect_same(&threaded, &fast, 0);
+    picture_free(&fast);
+    picture_free(&threaded);
+    job_free(job);
+}
+
+static void random_jobs_keep_the_bound(void)
+{
+    for (int round = 0; round < 3000; round++) {
+        if (runner_skips(20))
+            continue;
+        Job job = random_job(&FORMATS[round % COUNT_OF(FORMATS)]);
+        compare_runners(&job);
+    }
+}
+
+#define CHECK_REFUSES(change, words)                                                               \
+    do {                                                                                           \
+        VopsTensorParams params = job.params;                                                      \
+        params.change;                                                                             \
+        CHECK_FAILS(vops_tensor_create(&plan, context, &params), VOPS_ERROR_INVALID, words);       \
+    } while (0)
+
+static void bad_arguments_are_refused(void)
+{
+    VopsContext *context = runner_context(RUNNER_SCALAR);
+    Job job = job_new(NV12, (VopsShape){.width = 8, .height = 6}, 4, 4);
+    VopsTensor *plan;
+    CHECK_REFUSES(size = 0, "their size");
+    CHECK_REFUSES(planes[1].width = 8, "should be 4x3");
+    CHECK_REFUSES(planes[1].type = VOPS_U16, "sample type");
+    CHECK_REFUSES(components[2].channel = 2, "takes channel 2");
+    CHECK_REFUSES(components[2].plane = 4, "does not exist");
+    CHECK_REFUSES(high_bits = true, "16-bit");
+    CHECK_REFUSES(yuv.kr = 1, "kr and kb");
+    CHECK_REFUSES(yuv.subsampling_x = 4, "subsampling");
+    CHECK_REFUSES(yuv.siting_y = NAN, "siting");
+    CHECK_REFUSES(channels = 2, "1 or 3 channels");
+    CHECK_REFUSES(std[1] = -1, "std of -1");
+    CHECK_REFUSES(fill[2] = INFINITY, "not finite");
+
+    CHECK_OK(vops_tensor_create(&plan, context, &job.params));
+    const VopsImage planes[] = {job.planes[0].image, job.planes[1].image};
+    Picture dst = picture_new((VopsShape){VOPS_F32, VOPS_INTERLEAVED, 4, 4, 3});
+    const VopsPlacement past_the_edge = {{0, 0, 1, 1}, {1, 0, 4, 4}};
+    const VopsPlacement from_nothing = {{0}, {0, 0, 4, 4}};
+    const VopsStatus invalid = VOPS_ERROR_INVALID;
+    CHECK_FAILS(vops_tensor_run(plan, planes, &past_the_edge, &dst.image), invalid, "inside");
+    CHECK_FAILS(vops_tensor_run(plan, planes, &from_nothing, &dst.image), invalid, "crop is empty");
+    CHECK_FAILS(vops_tensor_run(plan, planes, NULL, &planes[0]), invalid, "the output is");
+    vops_tensor_destroy(plan);
+    picture_free(&dst);
+    job_free(&job);
+}
+
+int main(int argc, char **argv)
+{
+    static const CheckTest tests[] = {
+        CHECK_TEST(known_colours_come_back),
+        CHECK_TEST(mean_and_std_follow_their_colours_into_bgr),
+        CHECK_TEST(halves_round_to_the_nearest_even),
+        CHECK_TEST(random_jobs_keep_the_bound),
+        CHECK_TEST(bad_arguments_are_refused),
+    };
+    return check_main(argc, argv, tests, COUNT_OF(tests));
+}
