@@ -1,5 +1,6 @@
 #include "util/image/exif.h"
 
+#include <libexif/exif-data.h>
 #include <string.h>
 
 #include "util/readfile.h"
@@ -11,49 +12,34 @@ enum {
     MARKER_EXIF = 0xe1,
     MARKER_SCAN = 0xda,
     SEGMENT_HEAD = 4, /* a marker and a length */
-
-    DIRECTORY_POINTER = 4,
-    ENTRY_SIZE = 12,
-    ENTRY_VALUE = 8,
-    TAG_ORIENTATION = 0x112,
     LAST_ORIENTATION = 8,
 };
 
-/* In the byte order that the TIFF data begins by naming; 0 past its end. */
-static guint32 number_at(const guint8 *tiff, gsize size, guint64 at, int bytes)
+/* libexif's own search for the segment gives up at a comment or a table that stands before it. */
+static ExifData *read_exif(const guint8 *file, gsize size)
 {
-    guint32 number = 0;
-    for (int i = 0; i < bytes && at + bytes <= size; i++)
-        number = number << 8 | tiff[at + (tiff[0] == 'M' ? i : bytes - 1 - i)];
-    return number;
-}
-
-static int orientation_in(const guint8 *tiff, gsize size)
-{
-    const guint64 directory = number_at(tiff, size, DIRECTORY_POINTER, 4);
-    const guint64 n_entries = number_at(tiff, size, directory, 2);
-    for (guint64 i = 0; i < n_entries; i++) {
-        const guint64 entry = directory + 2 + i * ENTRY_SIZE;
-        const guint32 value = number_at(tiff, size, entry + ENTRY_VALUE, 2);
-        if (number_at(tiff, size, entry, 2) == TAG_ORIENTATION && value >= VOPS_EXIF_UPRIGHT &&
-            value <= LAST_ORIENTATION)
-            return (int)value;
+    for (gsize at = 2, end; at + SEGMENT_HEAD <= size && file[at] == MARKER; at = end) {
+        const gsize content = at + SEGMENT_HEAD;
+        end = file[at + 1] == MARKER ? at + 1 : at + 2 + (file[at + 2] << 8 | file[at + 3]);
+        if (file[at + 1] == MARKER_SCAN || end > size)
+            break;
+        if (file[at + 1] == MARKER_EXIF && content + sizeof EXIF_SIGNATURE < end &&
+            memcmp(file + content, EXIF_SIGNATURE, sizeof EXIF_SIGNATURE) == 0)
+            return exif_data_new_from_data(file + content, end - content);
     }
-    return VOPS_EXIF_UPRIGHT;
+    return NULL;
 }
 
 int vops_exif_orientation(const guint8 *file, gsize size)
 {
-    if (vops_file_kind_by_content(file, size) != VOPS_FILE_JPEG)
+    ExifData *exif =
+        vops_file_kind_by_content(file, size) == VOPS_FILE_JPEG ? read_exif(file, size) : NULL;
+    if (!exif)
         return VOPS_EXIF_UPRIGHT;
-    for (gsize at = 2, end; at + SEGMENT_HEAD <= size && file[at] == MARKER; at = end) {
-        const gsize tiff = at + SEGMENT_HEAD + sizeof EXIF_SIGNATURE;
-        end = file[at + 1] == MARKER ? at + 1 : at + 2 + (file[at + 2] << 8 | file[at + 3]);
-        if (file[at + 1] == MARKER_SCAN || end > size)
-            break;
-        if (file[at + 1] == MARKER_EXIF && tiff < end &&
-            memcmp(file + at + SEGMENT_HEAD, EXIF_SIGNATURE, sizeof EXIF_SIGNATURE) == 0)
-            return orientation_in(file + tiff, end - tiff);
-    }
-    return VOPS_EXIF_UPRIGHT;
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+    const int value = entry && entry->size >= sizeof(ExifShort)
+                          ? exif_get_short(entry->data, exif_data_get_byte_order(exif))
+                          : VOPS_EXIF_UPRIGHT;
+    exif_data_unref(exif);
+    return value >= VOPS_EXIF_UPRIGHT && value <= LAST_ORIENTATION ? value : VOPS_EXIF_UPRIGHT;
 }
