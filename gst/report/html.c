@@ -1,45 +1,13 @@
 /* The report as one web page that needs no other file. Every name goes through put_text. */
+#include <gio/gio.h>
 #include <math.h>
 
 #include "draw/charts.h"
 #include "draw/thumbnails.h"
 #include "report/write.h"
 
-static const char style[] =
-    "body{margin:0 auto;padding:24px;max-width:1240px;background:#11141b;color:#e8ebf2;"
-    "font:15px/1.45 system-ui,sans-serif;font-variant-numeric:tabular-nums;color-scheme:dark}"
-    "h1{font-size:22px;margin:0}h2{font-size:16px;margin:0 0 2px}h3{font-size:15px;margin:18px 0 "
-    "6px}"
-    "p{margin:2px 0 12px;color:#939cb0}.alert{color:#ff8a96}h3 span{font-weight:400;color:#939cb0}"
-    "section{background:#1a1e28;border-radius:8px;padding:16px 18px;margin:14px 0;overflow-x:auto}"
-    "dl{display:flex;flex-wrap:wrap;gap:10px 44px;margin:18px 0}dt{color:#939cb0;font-size:13px}"
-    "dd{margin:0;font-size:30px}dl div:first-child dd{font-weight:700;color:#58b4ff}"
-    "table{border-collapse:collapse;width:100%}td,th{padding:4px 10px;text-align:right}"
-    "tbody tr{border-top:1px solid #2a303e}tbody tr:hover{background:#232936}"
-    ".name{text-align:left;overflow-wrap:anywhere}"
-    "th button{all:unset;cursor:pointer;color:#939cb0;font-weight:600;white-space:nowrap}"
-    "th button:focus-visible{outline:2px solid #58b4ff}"
-    "[aria-sort=ascending] button:after{content:' \\25b2'}"
-    "[aria-sort=descending] button:after{content:' \\25bc'}"
-    ".bar{display:inline-block;width:22vw;max-width:280px;height:10px;margin-right:10px;"
-    "border-radius:3px;background:#2a303e;overflow:hidden}.bar i{display:block;height:100%}"
-    ".bar+b{display:inline-block;width:3.4em;font-weight:400}td:has(.bar){white-space:nowrap}"
-    "svg{display:block;margin:auto}svg text{fill:#939cb0}svg .value{fill:#fff;pointer-events:none}"
-    ".row{display:grid;grid-template-columns:repeat(3,minmax(0,400px));gap:8px}figure{margin:0}"
-    "img{max-width:100%;border-radius:4px;display:block}figcaption{color:#939cb0;font-size:13px}";
-
-/* Cells with no number go last either way. */
-static const char script[] =
-    "for (const th of document.querySelectorAll('th')) th.onclick = () => {\n"
-    "  const body = th.closest('table').tBodies[0], up = th.ariaSort !== 'ascending';\n"
-    "  for (const other of th.parentNode.cells) other.removeAttribute('aria-sort');\n"
-    "  th.setAttribute('aria-sort', up ? 'ascending' : 'descending');\n"
-    "  const text = row => row.cells[th.cellIndex].textContent;\n"
-    "  const order = (a, b) => th.className === 'name'\n"
-    "    ? a.localeCompare(b, undefined, {numeric: true}) : a - b;\n"
-    "  body.append(...[...body.rows].sort((a, b) => (text(a) === '-') - (text(b) === '-') ||\n"
-    "    (up ? 1 : -1) * order(text(a), text(b))));\n"
-    "};\n";
+/* The build makes this function from page.gresource.xml. */
+GResource *vops_page_get_resource(void);
 
 #define COUNT "%" G_GUINT64_FORMAT
 #define put g_string_append_printf
@@ -49,6 +17,16 @@ static void put_text(GString *out, const char *text)
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *escaped = g_markup_escape_text(valid, -1);
     g_string_append(out, escaped);
+}
+
+/* Copies page.css or page.js into the page, between two tags. */
+static void put_resource(GString *out, const char *tag, const char *name)
+{
+    g_autofree char *path = g_strconcat("/visionops/report/", name, NULL);
+    g_autoptr(GBytes) text =
+        g_resource_lookup_data(vops_page_get_resource(), path, G_RESOURCE_LOOKUP_FLAGS_NONE, NULL);
+    /* GResource ends the data with a zero. */
+    put(out, "<%s>\n%s</%s>\n", tag, (const char *)g_bytes_get_data(text, NULL), tag);
 }
 
 static void put_class(GString *out, const VopsTotals *totals, int id)
@@ -276,11 +254,9 @@ static void put_worst(GString *out, const VopsTotals *totals)
 
 void vops_report_print_html(GString *out, const VopsTotals *totals)
 {
-    put(out,
-        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
-        "content=\"width=device-width\"><title>Segmentation report</title>\n"
-        "<style>%s</style>\n",
-        style);
+    put(out, "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+             "content=\"width=device-width\"><title>Segmentation report</title>\n");
+    put_resource(out, "style", "page.css");
     put_summary(out, totals);
     put_classes(out, totals);
     put_categories(out, totals);
@@ -288,5 +264,6 @@ void vops_report_print_html(GString *out, const VopsTotals *totals)
     put_confusions(out, totals);
     put_trend(out, totals);
     put_worst(out, totals);
-    put(out, "<script>\n%s</script>\n</html>\n", script);
+    put_resource(out, "script", "page.js");
+    put(out, "</html>\n");
 }
