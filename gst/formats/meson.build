@@ -15,6 +15,7 @@ support_sources += files(
   'boxes/yolo_write.c',
   'classes/read.c',
   'classes/yaml.c',
+  'classes/yaml_loose.c',
   'convkernel/read.c',
   'convkernel/shapes.c',
 )

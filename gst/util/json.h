@@ -6,9 +6,7 @@
  * So the text must live as long as the tree does. */
 #pragma once
 
-#include <glib.h>
-
-#define VOPS_MAX_NESTING 64
+#include "util/text.h"
 
 typedef struct VopsJson VopsJson;
 

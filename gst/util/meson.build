@@ -11,6 +11,7 @@ support_sources += files(
   'readfile.c',
   'text.c',
   'writefile.c',
+  'yaml.c',
   'image/array.c',
   'image/exif.c',
   'image/npy.c',

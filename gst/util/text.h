@@ -4,6 +4,7 @@
 #include "util/error.h"
 
 #define VOPS_MAX_TEXT_BYTES (1 << 30)
+#define VOPS_MAX_NESTING 64 /* levels of JSON, XML or YAML */
 
 /* What the user says of a text file. All zeros mean that nothing is said. */
 typedef struct VopsTextOptions {

@@ -1,139 +1,54 @@
 #include "formats/classes/yaml.h"
 
+#include "formats/classes/yaml_loose.h"
 #include "util/text.h"
+#include "util/yaml.h"
 
-typedef struct Reader {
-    const char *path, *c;
-    int line;
-    GArray *names;
-} Reader;
-
-/* Steps over spaces, line ends and comments. */
-static const char *skip_space(const char *c)
+/* The list or map under the best of the map's keys; NULL if it has none. */
+static const VopsYaml *names_in(const VopsYaml *map)
 {
-    while (*(c += strspn(c, " \t\n")) == '#')
-        c = strchrnul(c, '\n');
-    return c;
-}
-
-static gboolean is_item(const char *c)
-{
-    return c[0] == '-' && (c[1] == ' ' || c[1] == '\t');
-}
-
-/* The length of an id with its colon, or 0. */
-static gsize id_length(const char *c)
-{
-    const gsize digits = strspn(c, "0123456789");
-    return digits > 0 && c[digits] == ':' ? digits + 1 : 0;
-}
-
-/* Where the first item or the opening bracket stands; NULL if the text is no such YAML. */
-static const char *find_names(const char *text)
-{
-    const char *first = skip_space(text);
-    for (const char *line = first; *line; line = skip_space(strchrnul(line, '\n'))) {
-        const gsize length = strcspn(line, ":\n");
-        if (line[length] != ':')
-            continue;
-        g_autofree char *key = g_strndup(line, length);
-        const char *value = skip_space(line + length + 1);
-        if (vops_text_is_named(key, "names|classes|classnames|labels") &&
-            (is_item(value) || *value == '[' || *value == '{' ||
-             (id_length(value) && g_str_equal(key, "names"))))
-            return value;
-    }
-    return is_item(first) ? first : NULL;
-}
-
-gboolean vops_yaml_has_names(const char *text)
-{
-    return find_names(text) != NULL;
-}
-
-static void step_to(Reader *reader, const char *place)
-{
-    for (; reader->c < place; reader->c++)
-        reader->line += *reader->c == '\n';
-}
-
-static gboolean refuse(const Reader *reader, GError **error)
-{
-    return vops_text_fail(error, reader->path, reader->line,
-                          "in YAML, the classes must be \"- name\" or \"0: name\" on each line, or "
-                          "[name, name]");
-}
-
-/* NULL if the quote is not closed on its line. */
-static char *read_quoted(Reader *reader)
-{
-    g_autoptr(GString) name = g_string_new(NULL);
-    const char quote = *reader->c;
-    for (const char *c = reader->c + 1; *c && *c != '\n'; c++) {
-        if (c[0] == (quote == '"' ? '\\' : quote) && c[1] == quote) {
-            c++;
-        } else if (*c == quote) {
-            reader->c = c + 1;
-            return g_strdup(name->str);
-        } else if (*c == '\\' && quote == '"') {
-            break;
-        }
-        g_string_append_c(name, *c);
-    }
+    g_auto(GStrv) wanted = g_strsplit(VOPS_YAML_NAME_KEYS, "|", -1);
+    for (char **name = wanted; *name; name++)
+        for (guint i = 0; vops_yaml_key(map, i); i++)
+            if (vops_text_is_named(vops_yaml_key(map, i), *name) &&
+                vops_yaml_length(vops_yaml_item(map, i)) > 0)
+                return vops_yaml_item(map, i);
     return NULL;
 }
 
-/* NULL for what is more than a name. */
-static char *read_plain(Reader *reader, const char *ends)
+/* Searches level by level, so that a key at the top wins over a nested one. */
+static const VopsYaml *find_names(const VopsYaml *root)
 {
-    const char *start = reader->c;
-    while (!strchr(ends, *reader->c) && !(*reader->c == '#' && g_ascii_isspace(reader->c[-1])))
-        reader->c++;
-    g_autofree char *name = g_strstrip(g_strndup(start, reader->c - start));
-    const gboolean is_name =
-        *name && !strchr("[{", *name) && !strstr(name, ": ") && !g_str_has_suffix(name, ":");
-    return is_name ? g_steal_pointer(&name) : NULL;
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(queue, (gpointer)root);
+    for (guint next = 0; next < queue->len; next++) {
+        const VopsYaml *node = queue->pdata[next], *names = names_in(node);
+        if (names)
+            return names;
+        for (guint i = 0; i < vops_yaml_length(node); i++) {
+            gpointer item = (gpointer)vops_yaml_item(node, i);
+            if (vops_yaml_length(item) > 0 && g_hash_table_add(seen, item))
+                g_ptr_array_add(queue, item);
+        }
+    }
+    return vops_yaml_length(root) == 0 || vops_yaml_key(root, 0) ? NULL : root;
 }
 
-static gboolean read_name(Reader *reader, const char *ends, GError **error)
+/* An item is "name", "0: name", or a list's item "- 0: name". */
+static gboolean append_name(GArray *names, const VopsYaml *parent, guint index)
 {
-    VopsYamlName item = {.id = -1, .line = reader->line};
-    reader->c += strspn(reader->c, " \t");
-    if (id_length(reader->c)) {
-        item.id = g_ascii_strtoll(reader->c, NULL, 10);
-        reader->c += id_length(reader->c);
-        reader->c += strspn(reader->c, " \t");
-    }
-    item.name =
-        *reader->c == '"' || *reader->c == '\'' ? read_quoted(reader) : read_plain(reader, ends);
-    if (!item.name)
-        return refuse(reader, error);
-    g_array_append_val(reader->names, item);
-    step_to(reader, skip_space(reader->c));
+    const VopsYaml *node = vops_yaml_item(parent, index);
+    const char *id = vops_yaml_key(parent, index);
+    if (!id && vops_yaml_length(node) == 1 && (id = vops_yaml_key(node, 0)))
+        node = vops_yaml_item(node, 0);
+    VopsYamlName item = {.id = -1, .line = vops_yaml_line(node)};
+    const char *name = vops_yaml_text(node);
+    if (!name || (id && !g_ascii_string_to_signed(id, 10, 0, G_MAXINT64, &item.id, NULL)))
+        return FALSE;
+    item.name = g_strdup(name);
+    g_array_append_val(names, item);
     return TRUE;
-}
-
-static gboolean read_brackets(Reader *reader, GError **error)
-{
-    const char closer = *reader->c == '[' ? ']' : '}';
-    do {
-        step_to(reader, skip_space(reader->c + 1));
-        if (*reader->c != closer && !read_name(reader, ",]}\n", error))
-            return FALSE;
-    } while (*reader->c == ',');
-    return *reader->c == closer || refuse(reader, error);
-}
-
-static gboolean read_lines(Reader *reader, GError **error)
-{
-    while (is_item(reader->c) || id_length(reader->c)) {
-        reader->c += is_item(reader->c);
-        if (!read_name(reader, "\n", error))
-            return FALSE;
-    }
-    /* Only the next key may end them. */
-    return !*reader->c || (reader->c[-1] == '\n' && reader->c[strcspn(reader->c, ":\n")] == ':') ||
-           refuse(reader, error);
 }
 
 static void clear_name(gpointer item)
@@ -141,13 +56,53 @@ static void clear_name(gpointer item)
     g_free(((VopsYamlName *)item)->name);
 }
 
-GArray *vops_yaml_names_parse(const char *path, const char *text, GError **error)
+static GArray *read_names(const char *path, const char *text, GError **error)
 {
+    g_autoptr(VopsYaml) root = vops_yaml_parse(path, text, error);
+    if (!root)
+        return NULL;
+    const VopsYaml *list = find_names(root);
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(VopsYamlName));
     g_array_set_clear_func(names, clear_name);
-    Reader reader = {path, text, 1, names};
-    step_to(&reader, find_names(text));
-    const gboolean has_brackets = *reader.c == '[' || *reader.c == '{';
-    return (has_brackets ? read_brackets : read_lines)(&reader, error) ? g_steal_pointer(&names)
-                                                                       : NULL;
+    while (names->len < vops_yaml_length(list) && append_name(names, list, names->len))
+        continue;
+    if (list && names->len == vops_yaml_length(list))
+        return g_steal_pointer(&names);
+    vops_text_fail(error, path, list ? vops_yaml_line(vops_yaml_item(list, names->len)) : 0,
+                   "in YAML, the classes must be \"- name\" or \"0: name\" on each line, or "
+                   "[name, name]");
+    return NULL;
+}
+
+gboolean vops_yaml_has_names(const char *text)
+{
+    if (vops_yaml_find_loose_names(text))
+        return TRUE;
+    g_autoptr(VopsYaml) root = strstr(text, "names") ? vops_yaml_parse("", text, NULL) : NULL;
+    return vops_yaml_length(vops_yaml_member(root, "names")) > 0;
+}
+
+/* YAML joins an item that is indented too far to the one above it, as "car - bus". */
+static gboolean has_joined_items(const GArray *names, const char *text)
+{
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = g_array_index(names, VopsYamlName, i).name;
+        if (strstr(name, " - ") && !strstr(text, name))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+GArray *vops_yaml_names_parse(const char *path, const char *text, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) names = read_names(path, text, &cause);
+    if (names && !has_joined_items(names, text))
+        return g_steal_pointer(&names);
+    g_autofree char *tidied = vops_yaml_tidy_loose_names(text);
+    GArray *loose = tidied ? read_names(path, tidied, NULL) : NULL;
+    if (loose || names)
+        return loose ? loose : g_steal_pointer(&names);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
 }

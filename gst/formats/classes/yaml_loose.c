@@ -1,0 +1,93 @@
+#include "formats/classes/yaml_loose.h"
+
+#include "util/text.h"
+
+/* Steps over spaces, line ends and comments. */
+static const char *skip_space(const char *c)
+{
+    while (*(c += strspn(c, " \t\n")) == '#')
+        c = strchrnul(c, '\n');
+    return c;
+}
+
+/* The length of the "-" or the "0:" that begins an item, or 0. */
+static gsize marker_length(const char *c)
+{
+    if (c[0] == '-')
+        return c[1] == ' ' || c[1] == '\t';
+    const gsize digits = strspn(c, "0123456789");
+    return digits > 0 && c[digits] == ':' ? digits + 1 : 0;
+}
+
+static const char *find_under_key(const char *text, const char *keys)
+{
+    for (const char *line = skip_space(text); *line; line = skip_space(strchrnul(line, '\n'))) {
+        const gsize length = strcspn(line, ":\n");
+        if (line[length] != ':')
+            continue;
+        g_autofree char *key = g_strndup(line, length);
+        const char *value = skip_space(line + length + 1);
+        /* Under another title than "names:", lines such as "0: sky" are a table. */
+        if (vops_text_is_named(key, keys) &&
+            (*value == '[' || *value == '{' ||
+             (marker_length(value) && (*value == '-' || g_str_equal(key, "names")))))
+            return value;
+    }
+    return NULL;
+}
+
+const char *vops_yaml_find_loose_names(const char *text)
+{
+    const char *names = find_under_key(text, "names"), *first = skip_space(text);
+    if (!names)
+        names = find_under_key(text, VOPS_YAML_NAME_KEYS);
+    return names ? names : *first == '-' && marker_length(first) ? first : NULL;
+}
+
+static void copy_line_ends(GString *out, const char *from, const char *to)
+{
+    for (; from < to; from++)
+        if (*from == '\n')
+            g_string_append_c(out, '\n');
+}
+
+/* The list ends with the first closing bracket that ends a line. */
+static gboolean copy_brackets(GString *out, const char *start)
+{
+    for (const char *c = start; (c = strchr(c, *start == '[' ? ']' : '}')); c++) {
+        if (strchr("#\n", c[1 + strspn(c + 1, " \t")])) {
+            g_string_append_len(out, start, c + 1 - start);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
+/* Every line becomes "- name" or "- 0: name". Only the next key may end them. */
+static gboolean copy_lines(GString *out, const char *c)
+{
+    for (gsize length; (length = marker_length(c));) {
+        const char *end = strchrnul(c, '\n');
+        g_string_append(out, "- ");
+        if (*c != '-')
+            g_string_append_c(g_string_append_len(out, c, (gssize)length), ' ');
+        c += length + strspn(c + length, " \t");
+        g_string_append_len(out, c, end - c);
+        c = skip_space(end);
+        copy_line_ends(out, end, c);
+    }
+    return !*c || (c[-1] == '\n' && c[strcspn(c, ":\n")] == ':');
+}
+
+char *vops_yaml_tidy_loose_names(const char *text)
+{
+    const char *start = vops_yaml_find_loose_names(text);
+    if (!start)
+        return NULL;
+    GString *out = g_string_new(NULL);
+    copy_line_ends(out, text, start);
+    const gboolean has_brackets = *start == '[' || *start == '{';
+    if (has_brackets)
+        g_string_append(out, "names: ");
+    return g_string_free(out, !(has_brackets ? copy_brackets : copy_lines)(out, start));
+}
