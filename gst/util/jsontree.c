@@ -4,6 +4,7 @@
 
 enum {
     FIRST_CHUNK = 1024, /* bytes */
+    EXCERPT = 40,       /* likewise */
     SAFE_DIGITS = 18,   /* a whole number of this length always fits 63 bits */
     ESCAPE_LENGTH = 6,  /* of \u0041 */
     FIRST_SURROGATE = 0xd800,
@@ -191,13 +192,18 @@ static gsize chunk_length(const char *text, gsize wanted)
     return end - text;
 }
 
-static char *describe_syntax_error(yajl_handle parser)
+/* A COCO file is one long line, so the message also shows the text around the fault. */
+static char *describe_syntax_error(const Builder *builder, const char *start)
 {
-    unsigned char *message = yajl_get_error(parser, FALSE, NULL, 0);
+    const char *from = builder->place.at - MIN(EXCERPT / 2, builder->place.at - start);
+    g_autofree char *excerpt = g_utf8_make_valid(from, (gssize)strnlen(from, EXCERPT));
+    g_strstrip(g_strdelimit(excerpt, "\t\n", ' '));
+    unsigned char *message = yajl_get_error(builder->parser, FALSE, NULL, 0);
     const char *kind_end = strstr((char *)message, ": ");
     const char *cause = kind_end ? kind_end + 2 : (char *)message;
-    char *fault = g_strdup_printf("it is not JSON (%.*s)", (int)strcspn(cause, ".\n"), cause);
-    yajl_free_error(parser, message);
+    char *fault = g_strdup_printf("it is not JSON (%.*s) near: %s", (int)strcspn(cause, ".\n"),
+                                  cause, excerpt);
+    yajl_free_error(builder->parser, message);
     return fault;
 }
 
@@ -205,13 +211,14 @@ static char *describe_syntax_error(yajl_handle parser)
  * too long. So the chunks start small, and double. */
 static char *feed_parser(Builder *builder)
 {
+    const char *start = builder->chunk;
     gsize length;
     for (gsize wanted = FIRST_CHUNK; (length = chunk_length(builder->chunk, wanted)); wanted *= 2) {
         const yajl_status status =
             yajl_parse(builder->parser, (const unsigned char *)builder->chunk, length);
         if (status != yajl_status_ok) {
             catch_up(builder);
-            return status == yajl_status_error ? describe_syntax_error(builder->parser)
+            return status == yajl_status_error ? describe_syntax_error(builder, start)
                                                : g_strdup(builder->fault);
         }
         builder->chunk += length;

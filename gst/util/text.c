@@ -123,9 +123,14 @@ static char *convert(const char *path, const GString *bytes, const char *encodin
         return g_steal_pointer(&text);
     g_autofree char *sound =
         g_convert(bytes->str, (gssize)n_read, "UTF-8", encoding, NULL, NULL, NULL);
-    vops_text_fail(error, path, sound ? line_at(sound, strchr(sound, '\0')) : 0,
-                   "it is not a text file in %s; if it has another encoding, set encoding to that",
-                   encoding);
+    const int line = sound ? line_at(sound, strchr(sound, '\0')) : 0;
+    if (text && strlen(text) < length)
+        vops_text_fail(error, path, line, "it is not a text file: it holds a zero byte");
+    else
+        vops_text_fail(
+            error, path, line,
+            "it is not a text file in %s; if it has another encoding, set encoding to that",
+            encoding);
     return NULL;
 }
 

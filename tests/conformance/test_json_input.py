@@ -72,8 +72,9 @@ def test_the_keys_of_coco_may_come_in_any_order(order, boxes_in):
             "line 2: a whole number is past the limit",
         ),
         ("[[1, 2, 3, 4],\n[1, 2", "line 2: it is not JSON (it ends before"),
+        ("[[1, 2, NaN, 4]]", "near: [[1, 2, NaN, 4]]"),
     ],
-    ids=["syntax", "meaning", "loose", "id", "cut"],
+    ids=["syntax", "meaning", "loose", "id", "cut", "excerpt"],
 )
 def test_errors_name_the_line(text, cause, tmp_path):
     path = tmp_path / "boxes.json"
