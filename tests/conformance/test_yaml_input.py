@@ -42,6 +42,8 @@ LOOSE = [
     'path: "C:\\data"\nnames: [café, big bus] # two\nval: "\n',
     "My data set\n\nnames:\n  0: café\n  1: big bus\n",
     "names:[café, big bus]\n",
+    "names: {1:'big bus',0:café}\n",
+    "names: {café, big bus}\n",
 ]
 
 
@@ -52,6 +54,7 @@ def test_names(text, names_in):
 
 def test_names_keep_their_spelling(names_in):
     assert names_in("names: [no, 1.50]") == ["no", "1.50"]
+    assert names_in("names:\n- %\n- @home\n") == ["%", "@home"]
 
 
 @pytest.mark.parametrize(

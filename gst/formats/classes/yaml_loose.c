@@ -51,16 +51,27 @@ static void copy_line_ends(GString *out, const char *from, const char *to)
             g_string_append_c(out, '\n');
 }
 
-/* The list ends with the first closing bracket that ends a line. */
+/* The list ends with the first closing bracket that ends a line. It becomes [name, 1: name]. */
 static gboolean copy_brackets(GString *out, const char *start)
 {
-    for (const char *c = start; (c = strchr(c, *start == '[' ? ']' : '}')); c++) {
-        if (strchr("#\n", c[1 + strspn(c + 1, " \t")])) {
-            g_string_append_len(out, start, c + 1 - start);
-            return TRUE;
-        }
-    }
-    return FALSE;
+    const char closer = *start == '[' ? ']' : '}', *end = start;
+    while ((end = strchr(end + 1, closer)) && !strchr("#\n", end[1 + strspn(end + 1, " \t")]))
+        continue;
+    if (!end)
+        return FALSE;
+    g_autofree char *items = g_strndup(start + 1, end - start - 1);
+    g_autoptr(GRegex) id = g_regex_new("(^|,)\\s*[0-9]+:(?! )", 0, 0, NULL);
+    g_autofree char *spaced = g_regex_replace(id, items, -1, 0, "\\0 ", 0, NULL);
+    g_string_append_printf(out, "[%s]", spaced ? spaced : items);
+    return TRUE;
+}
+
+/* YAML reserves some first characters, so such a name gets quotes. */
+static void copy_name(GString *out, const char *start, const char *end)
+{
+    g_autofree char *name = g_strndup(start, end - start);
+    const gboolean needs_quotes = *name && strchr("@%*`", *name) && !strpbrk(name, "'#");
+    g_string_append_printf(out, needs_quotes ? "'%s'" : "%s", g_strchomp(name));
 }
 
 /* Every line becomes "- name" or "- 0: name". Only the next key may end them. */
@@ -72,7 +83,7 @@ static gboolean copy_lines(GString *out, const char *c)
         if (*c != '-')
             g_string_append_c(g_string_append_len(out, c, (gssize)length), ' ');
         c += length + strspn(c + length, " \t");
-        g_string_append_len(out, c, end - c);
+        copy_name(out, c, end);
         c = skip_space(end);
         copy_line_ends(out, end, c);
     }
@@ -87,7 +98,5 @@ char *vops_yaml_tidy_loose_names(const char *text)
     GString *out = g_string_new(NULL);
     copy_line_ends(out, text, start);
     const gboolean has_brackets = *start == '[' || *start == '{';
-    if (has_brackets)
-        g_string_append(out, "names: ");
     return g_string_free(out, !(has_brackets ? copy_brackets : copy_lines)(out, start));
 }
