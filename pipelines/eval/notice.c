@@ -20,7 +20,8 @@ static char *reword(const char *message)
         {"resize-pred=true", "--resize-pred"},
         {"classes-location", "--classes"},
         {"(?<=set |check |and )(dataset|ignore-index|threshold)=", "--\\1 "},
-        {"(?<=set |check |and )(dataset|num-classes|ignore-index|tensor-layout)\\b", "--\\1"},
+        {"(?<=set |check |and )(dataset|num-classes|ignore-index|tensor-layout|encoding)\\b",
+         "--\\1"},
     };
     char *text = g_strdup(message);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++) {
@@ -68,6 +69,9 @@ char *notice_text(GstMessage *message, const Source sources[2])
     if (!is_error && sources[PRED].files && g_str_has_prefix(error->message, "unpaired frames"))
         return NULL;
     const char *element = GST_MESSAGE_SRC_NAME(message);
+    /* Both decoders read the same table of classes as the scorer, so its warning is enough. */
+    if (!is_error && side_of(element, "") != BOTH && strstr(error->message, "not valid UTF-8"))
+        return NULL;
     g_autofree char *text = reword(error->message);
     char *named = name_files(element, text, sources);
     const int side = side_of(element, "");

@@ -99,6 +99,9 @@ def test_the_command_reads_its_lists_and_classes_in_the_encoding(saved):
     done = subprocess.run([*command, "--encoding=GBK", "--json=-"], capture_output=True, check=True)
     assert [entry["name"] for entry in json.loads(done.stdout)["classes"]] == ["背景", "汽车"]
     assert b"Windows-1252" not in done.stderr
+    saved("é.png\n")
+    done = subprocess.run(command, capture_output=True, check=True)
+    assert done.stderr.count(b"read as Windows-1252; save it as UTF-8, or set --encoding") == 1
     done = subprocess.run([*command, "--encoding=klingon"], capture_output=True, check=False)
     assert done.returncode == 2
     assert b'--encoding cannot be "klingon"' in done.stderr
