@@ -10,6 +10,7 @@ element_sources += files(
   'labeldec/decoder.c',
   'labeldec/labeldec.c',
   'labeldec/pngqueue.c',
+  'labeldec/wayback.c',
   'regionoverlay/blend.c',
   'regionoverlay/regionoverlay.c',
   'regionresize/planes.c',

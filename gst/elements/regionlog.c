@@ -15,16 +15,11 @@
 #include "util/incomplete.h"
 #include "util/writefile.h"
 
-typedef enum Coordinates {
-    COORDINATES_FRAME,
-    COORDINATES_SOURCE,
-} Coordinates;
-
 typedef struct Settings {
     GstVopsMetaFilterSettings filter;
     GstVopsText location, classes_location, picture_names;
     VopsAnnotationFormat format;
-    Coordinates coordinates;
+    GstVopsCoordinates coordinates;
     gboolean append;
     GstVopsTextSettings text;
 } Settings;
@@ -51,12 +46,6 @@ static const GEnumValue formats[] = {
     {0},
 };
 
-static const GEnumValue coordinates[] = {
-    {COORDINATES_FRAME, "Those of the frame as it is here", "frame"},
-    {COORDINATES_SOURCE, "Those of the picture before it was resized, cropped or warped", "source"},
-    {0},
-};
-
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
@@ -73,7 +62,7 @@ static const GstVopsProperty properties[] = {
      "{name} its name or else that",
      GST_VOPS_TEXT, FIELD(picture_names), GST_VOPS_FIXED, .initial_text = "{name}.jpg"},
     {"coordinates", "Whose coordinates are written", GST_VOPS_ENUM, FIELD(coordinates),
-     .values = coordinates},
+     .values = gst_vops_coordinates},
     {0},
 };
 
@@ -143,7 +132,7 @@ static GstVopsMove way_back(GstVopsRegionLog *self, GstBuffer *buffer)
     const int width = self->filter.width, height = self->filter.height;
     GstVopsMove back = gst_vops_move_none(width, height);
     GError *stale = NULL;
-    if (settings->coordinates == COORDINATES_SOURCE)
+    if (settings->coordinates == GST_VOPS_COORDINATES_SOURCE)
         gst_vops_source_get(buffer, width, height, &back, &stale);
     gst_vops_warn_once(self, &self->warned_of_source, stale);
     return back;
@@ -155,9 +144,10 @@ static VopsLoggedFrame identify(GstVopsRegionLog *self, GstBuffer *buffer)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     GstVopsIdentity identity = gst_vops_identity_of(buffer, self->filter.frame);
-    const gboolean is_part =
-        settings->coordinates == COORDINATES_SOURCE && settings->format != VOPS_ANNOTATIONS_JSONL &&
-        settings->format != VOPS_ANNOTATIONS_CSV && gst_vops_identity_of_source(buffer, &identity);
+    const gboolean is_part = settings->coordinates == GST_VOPS_COORDINATES_SOURCE &&
+                             settings->format != VOPS_ANNOTATIONS_JSONL &&
+                             settings->format != VOPS_ANNOTATIONS_CSV &&
+                             gst_vops_identity_of_source(buffer, &identity);
     GError *guessed = NULL;
     if (settings->format == VOPS_ANNOTATIONS_MOT)
         gst_vops_identity_check_number(&identity, &guessed);

@@ -9,6 +9,7 @@ support_sources += files(
   'movemask.c',
   'name.c',
   'othermetas.c',
+  'projection.c',
   'results.c',
   'sourcetransform.c',
 )

@@ -16,13 +16,8 @@ void gst_vops_mask_mover_clear(GstVopsMaskMover *mask_mover)
 
 static void fill_rows(const VopsImage *image, int top, int bottom, int left, int right, guint id)
 {
-    for (int y = top; y < bottom; y++) {
-        void *row = vops_id_row(image, y);
-        if (image->shape.type == VOPS_U8)
-            memset((guint8 *)row + left, (int)id, right - left);
-        for (int x = left; x < right && image->shape.type == VOPS_U16; x++)
-            ((guint16 *)row)[x] = id;
-    }
+    for (int y = top; y < bottom; y++)
+        vops_id_fill(image, vops_id_row(image, y), left, right, id);
 }
 
 static void fill_around(const VopsImage *image, VopsRect kept, guint id)
@@ -126,6 +121,25 @@ static VopsRect samples_of(const VopsMatrix *matrix, VopsRect rect, const VopsSh
                                (VopsRect){0, 0, shape->width, shape->height});
 }
 
+static gboolean open_context(GstVopsMaskMover *mask_mover, GError **error)
+{
+    return mask_mover->context ||
+           gst_vops_check(
+               vops_context_create(&mask_mover->context, &(VopsContextParams){.threads = 1}),
+               error);
+}
+
+gboolean gst_vops_mask_mover_sample(GstVopsMaskMover *mask_mover, const VopsMatrix *matrix,
+                                    const VopsImage *src, const VopsImage *dst, GError **error)
+{
+    const VopsRect all = {0, 0, dst->shape.width, dst->shape.height};
+    return open_context(mask_mover, error) &&
+           gst_vops_check(is_scale_and_shift(matrix)
+                              ? run_resize(mask_mover, matrix, src, dst, all)
+                              : run_warp(mask_mover, matrix, src, dst, VOPS_BORDER_REPLICATE, 0),
+                          error);
+}
+
 /* Fills the image of moved, whose area and size are set. */
 static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
                          const GstVopsMove *move, VopsBorder border, int fill,
@@ -135,9 +149,7 @@ static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
     if (src->shape.type == VOPS_U8 && fill > G_MAXUINT8)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "mask-fill: %d does not fit a mask of 8 bits", fill);
-    if (!mask_mover->context &&
-        !gst_vops_check(
-            vops_context_create(&mask_mover->context, &(VopsContextParams){.threads = 1}), error))
+    if (!open_context(mask_mover, error))
         return FALSE;
     const VopsMatrix to_image = frame_to_image(moved->area, &dst->shape);
     const VopsMatrix matrix = vops_matrix_then(

@@ -20,6 +20,10 @@ typedef struct GstVopsMaskMover {
 void gst_vops_mask_mover_clear(GstVopsMaskMover *mask_mover);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstVopsMaskMover, gst_vops_mask_mover_clear)
 
+/* Fills all of dst with the ids of src, whose edges are repeated. The matrix maps src to dst. */
+gboolean gst_vops_mask_mover_sample(GstVopsMaskMover *mask_mover, const VopsMatrix *matrix,
+                                    const VopsImage *src, const VopsImage *dst, GError **error);
+
 /* Makes the mask of the output frame, with as many samples to a pixel as the mask had. One that
  * covered only a part of the frame still does, and gets no data if it has left the frame. */
 gboolean gst_vops_mask_mover_move(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,

@@ -1,6 +1,7 @@
 #include "meta/name.h"
 
 #include "meta/common.h"
+#include "meta/othermetas.h"
 #include "util/error.h"
 
 const char *gst_vops_name_get(GstBuffer *buffer)
@@ -16,6 +17,13 @@ void gst_vops_name_set(GstBuffer *buffer, const char *name)
     gst_vops_meta_remove_all(buffer, GST_VOPS_NAME_META);
     gst_structure_set(gst_vops_meta_add(buffer, GST_VOPS_NAME_META), "name", G_TYPE_STRING, valid,
                       NULL);
+}
+
+void gst_vops_name_copy(GstBuffer *to, GstBuffer *from)
+{
+    GstCustomMeta *name = gst_buffer_get_custom_meta(from, GST_VOPS_NAME_META);
+    if (name)
+        gst_vops_other_meta_copy(&name->meta, from, to);
 }
 
 void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_guessed)

@@ -9,6 +9,9 @@ const char *gst_vops_name_get(GstBuffer *buffer);
 /* The frame loses any number that it had. */
 void gst_vops_name_set(GstBuffer *buffer, const char *name);
 
+/* Gives a buffer that has no name the other's name, if any, with all that belongs to it. */
+void gst_vops_name_copy(GstBuffer *to, GstBuffer *from);
+
 /* Which frame a buffer is. Both numbers count from 0. */
 typedef struct GstVopsIdentity {
     const char *name;    /* may be NULL; it belongs to the buffer */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 #include <visionops/image.h>
 
 static inline guint vops_id_in_row(const VopsImage *image, const void *row, int x)
@@ -15,6 +16,16 @@ static inline void vops_id_set(const VopsImage *image, void *row, int x, guint i
         ((guint8 *)row)[x] = id;
     else
         ((guint16 *)row)[x] = id;
+}
+
+/* Sets the ids from left up to, but not including, right. */
+static inline void vops_id_fill(const VopsImage *image, void *row, int left, int right, guint id)
+{
+    if (image->shape.type == VOPS_U8)
+        memset((guint8 *)row + left, (int)id, right - left);
+    else
+        for (int x = left; x < right; x++)
+            ((guint16 *)row)[x] = id;
 }
 
 /* The image's strides must be written out. */

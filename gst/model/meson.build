@@ -1,6 +1,7 @@
 support_sources += files(
   'blendcheck.c',
   'classes.c',
+  'convex.c',
   'datasets.c',
   'fit.c',
   'labelmap.c',

@@ -5,14 +5,20 @@
 
 #include "core/parallel.h"
 #include "core/status.h"
-#include "labels/rows.h"
+#include "labels/argmax.h"
 
 static const double NANOS_PER_LOGIT = 0.2;
+
+/* Output i has its centre at origin + (i + 0.5) * step in the logits. */
+typedef struct Axis {
+    double origin, step;
+} Axis;
 
 struct VopsArgmax {
     VopsContext *context;
     VopsShape src, dst;
     VopsArgmaxSpec spec;
+    Axis x, y;
     VopsStripTaps *strips; /* NULL if the size is kept */
     int pitch;             /* of an unpacked row's planes */
 };
@@ -24,15 +30,9 @@ typedef struct Run {
     VopsPlane dst;
 } Run;
 
-typedef struct Tap {
-    int first;
-    float weight; /* of the sample after the first */
-} Tap;
-
-static Tap tap_of(int output, int in, int out)
+static VopsLogitTap tap_of(Axis axis, int output, int in)
 {
-    const double place = fmax((output + 0.5) * in / out - 0.5, 0);
-    return (Tap){(int)place, (float)(place - floor(place))};
+    return vops_logit_tap(axis.origin + (output + 0.5) * axis.step, in);
 }
 
 static VopsStatus plan_strips(VopsArgmax *plan)
@@ -44,29 +44,48 @@ static VopsStatus plan_strips(VopsArgmax *plan)
     if (!plan->strips)
         return VOPS_ERROR_MEMORY;
     for (int x = 0; x < strips * VOPS_LABELS_STRIP; x++) {
-        const Tap tap = tap_of(vops_min(x, out - 1), in, out);
+        const VopsLogitTap tap = tap_of(plan->x, vops_min(x, out - 1), in);
         plan->strips[x / VOPS_LABELS_STRIP].left[x % VOPS_LABELS_STRIP] = tap.first;
         plan->strips[x / VOPS_LABELS_STRIP].weight[x % VOPS_LABELS_STRIP] = tap.weight;
     }
     return VOPS_OK;
 }
 
-static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params)
+VopsStatus vops_argmax_accept(const VopsArgmaxParams *params, VopsShape *src, VopsShape *dst,
+                              VopsArgmaxSpec *spec)
 {
-    VOPS_TRY(vops_shape_accept(&params->src, "the logits", &plan->src));
-    VOPS_TRY(vops_labels_accept_shape(&params->dst, "the output", &plan->dst));
-    const int channels = plan->src.channels;
-    if (plan->src.type == VOPS_U8 || plan->src.batch != 1)
+    VOPS_TRY(vops_shape_accept(&params->src, "the logits", src));
+    VOPS_TRY(vops_labels_accept_shape(&params->dst, "the output", dst));
+    if (src->type == VOPS_U8 || src->batch != 1)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "the logits must be one item of float32 or float16");
-    if (channels - 1 > vops_shape_top(&plan->dst))
-        return VOPS_FAIL(VOPS_ERROR_INVALID, "the output cannot hold %d classes", channels);
+    if (src->channels - 1 > vops_shape_top(dst))
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "the output cannot hold %d classes", src->channels);
     if (isnan(params->threshold))
         return VOPS_FAIL(VOPS_ERROR_INVALID, "the threshold is not a number");
-    plan->spec = channels == 1 ? (VopsArgmaxSpec){1, 1, params->threshold}
-                               : (VopsArgmaxSpec){channels, 0, -INFINITY};
-    const bool keeps_size =
-        plan->src.width == plan->dst.width && plan->src.height == plan->dst.height;
-    return keeps_size ? VOPS_OK : plan_strips(plan);
+    *spec = src->channels == 1 ? (VopsArgmaxSpec){1, 1, params->threshold}
+                               : (VopsArgmaxSpec){src->channels, 0, -INFINITY};
+    return VOPS_OK;
+}
+
+static bool keeps_axis(Axis axis, int in, int out)
+{
+    return in == out && axis.origin == 0 && axis.step == 1;
+}
+
+/* With no matrix, the logits are stretched over the output. */
+static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params,
+                            const VopsMatrix *to_logits)
+{
+    const VopsShape *src = &plan->src, *dst = &plan->dst;
+    VOPS_TRY(vops_argmax_accept(params, &plan->src, &plan->dst, &plan->spec));
+    const VopsMatrix stretch =
+        vops_matrix_scale((double)src->width / dst->width, (double)src->height / dst->height);
+    const double(*m)[3] = to_logits ? to_logits->m : stretch.m;
+    plan->x = (Axis){m[0][2] / m[2][2], m[0][0] / m[2][2]};
+    plan->y = (Axis){m[1][2] / m[2][2], m[1][1] / m[2][2]};
+    const bool keeps_grid = keeps_axis(plan->x, src->width, dst->width) &&
+                            keeps_axis(plan->y, src->height, dst->height);
+    return keeps_grid ? VOPS_OK : plan_strips(plan);
 }
 
 VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
@@ -76,7 +95,7 @@ VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
     if (!*plan)
         return VOPS_ERROR_MEMORY;
     (*plan)->context = context;
-    const VopsStatus status = make_plan(*plan, params);
+    const VopsStatus status = make_plan(*plan, params, NULL);
     if (status != VOPS_OK) {
         vops_argmax_destroy(*plan);
         *plan = NULL;
@@ -91,7 +110,7 @@ void vops_argmax_destroy(VopsArgmax *plan)
     free(plan);
 }
 
-static VopsLogitRow logit_row(const VopsImage *src, int y)
+VopsLogitRow vops_logit_row(const VopsImage *src, int y)
 {
     const ptrdiff_t size = (ptrdiff_t)vops_sample_size(src->shape.type);
     return (VopsLogitRow){
@@ -107,7 +126,7 @@ static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
 {
     const Run *run = arg;
     for (int y = begin; y < end; y++) {
-        const VopsLogitRow row = logit_row(&run->src, y);
+        const VopsLogitRow row = vops_logit_row(&run->src, y);
         run->engine->argmax(&run->plan->spec, &row, worker->scratch);
         vops_labels_store(worker->scratch, row.width, run->plan->dst.type,
                           vops_plane_row(&run->dst, y), 0);
@@ -125,7 +144,7 @@ static const float *unpacked_row(const Run *run, RowPair *pair, int y)
     const VopsArgmax *plan = run->plan;
     float *planes = pair->planes[y % 2];
     if (pair->held[y % 2] != y) {
-        const VopsLogitRow row = logit_row(&run->src, y);
+        const VopsLogitRow row = vops_logit_row(&run->src, y);
         run->engine->unpack(&row, plan->src.channels, planes, plan->pitch);
         /* The last column is its own right neighbour. */
         for (int c = 0; c < plan->src.channels; c++)
@@ -171,9 +190,9 @@ static void resized_rows(void *arg, int begin, int end, const VopsWorker *worker
     float *weights = planes + 2 * row_floats;
     RowPair pair = {{-1, -1}, {planes, planes + row_floats}, {strips, strips + strip_floats}};
     for (int top = begin, bottom; top < end; top = bottom) {
-        const int y = tap_of(top, plan->src.height, plan->dst.height).first;
+        const int y = tap_of(plan->y, top, plan->src.height).first;
         for (bottom = top; bottom < end; bottom++) {
-            const Tap tap = tap_of(bottom, plan->src.height, plan->dst.height);
+            const VopsLogitTap tap = tap_of(plan->y, bottom, plan->src.height);
             if (tap.first != y)
                 break;
             weights[bottom - top] = tap.weight;
@@ -199,4 +218,16 @@ VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsIma
         .arg = &run,
     };
     return vops_parallel_run(plan->context, &job);
+}
+
+VopsStatus vops_argmax_run_scaled(VopsContext *context, const VopsMatrix *to_logits,
+                                  float threshold, const VopsImage *src, const VopsImage *dst)
+{
+    VopsArgmax plan = {.context = context};
+    VopsStatus status =
+        make_plan(&plan, &(VopsArgmaxParams){src->shape, dst->shape, threshold}, to_logits);
+    if (status == VOPS_OK)
+        status = vops_argmax_run(&plan, src, dst);
+    free(plan.strips);
+    return status;
 }

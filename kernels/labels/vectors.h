@@ -163,8 +163,8 @@ static void stretch(const float *planes, int pitch, int channels, const VopsStri
         int32_t left[LANES]; /* a copy, which the stores cannot alias */
         memcpy(left, taps->left + i, sizeof left);
         const Lanes weight = load_logits(taps->weight + i, false);
-        /* When enlarging, the outputs take their sources from one vector. */
-        const bool are_near = left[LANES - 1] - left[0] < LANES;
+        /* When enlarging with no mirror, the outputs take their sources from one vector. */
+        const bool are_near = (unsigned)(left[LANES - 1] - left[0]) < LANES;
         const float *from = planes;
         for (int c = 0; c < channels; c++, from += pitch)
             lanes_store(strip + c * VOPS_LABELS_STRIP + i,

@@ -97,6 +97,47 @@ static void argmax_agrees_with_scalar(void)
     }
 }
 
+static VopsStatus warp(VopsContext *context, const void *params, const VopsImage *src,
+                       const VopsImage *dst)
+{
+    return vops_argmax_warp(context, params, src, dst);
+}
+
+static void logits_are_mirrored_turned_and_substituted(void)
+{
+    Picture src = picture_of((VopsShape){VOPS_F32, .width = 2, .height = 1, .channels = 3},
+                             (double[]){10, 7, 0, 0, 7, 10});
+    VopsArgmaxWarpParams params = {sizeof params, .matrix = {{{-4, 0, 8}, {0, 1, 0}, {0, 0, 1}}}};
+    compare_with_values(warp, &params, &src, ids(VOPS_U8, 9, 1),
+                        (double[]){2, 2, 2, 1, 1, 0, 0, 0, 0}, 0);
+    params.matrix = (VopsMatrix){{{0, 1, 0}, {4, 0, 0}, {0, 0, 1}}};
+    compare_with_values(warp, &params, &src, ids(VOPS_U8, 1, 8), (double[]){0, 0, 0, 1, 1, 2, 2, 2},
+                        0);
+    params.substitutes = (int32_t[]){1, 1};
+    compare_with_values(warp, &params, &src, ids(VOPS_U8, 1, 3), (double[]){2, 2, 2}, 0);
+
+    Picture dst = picture_new(ids(VOPS_U8, 1, 3));
+    params.substitutes = (int32_t[]){0, 2};
+    CHECK_FAILS(warp(runner_context(RUNNER_FAST), &params, &src.image, &dst.image),
+                VOPS_ERROR_INVALID, "cell 1");
+    picture_free(&dst);
+    picture_free(&src);
+}
+
+static void warped_argmax_agrees_with_scalar(void)
+{
+    for (int width = 1; width <= 42; width++) {
+        Picture src = picture_new((VopsShape){check_random_int(VOPS_U16, VOPS_F32),
+                                              check_random_int(0, 1), width, 4, .channels = 9});
+        picture_fill(&src, check_random_int(0, PATTERN_COUNT - 1));
+        const double scale = check_random_int(1, 12) / 3.0, shear = width % 3 ? 0 : 0.3;
+        const VopsArgmaxWarpParams params = {
+            sizeof params, .matrix = {{{-scale, shear, scale * width}, {0, -2, 9}, {0, 0, 1}}}};
+        compare_with_scalar(warp, &params, &src, ids(VOPS_U8, 70, 10), 0);
+        picture_free(&src);
+    }
+}
+
 /* Runs of any length, of the values 0 to 3 in each channel. */
 static Picture runs(VopsShape shape)
 {
@@ -172,6 +213,8 @@ int main(int argc, char **argv)
         CHECK_TEST(one_channel_meets_the_threshold),
         CHECK_TEST(logits_are_enlarged_before_the_argmax),
         CHECK_TEST(argmax_agrees_with_scalar),
+        CHECK_TEST(logits_are_mirrored_turned_and_substituted),
+        CHECK_TEST(warped_argmax_agrees_with_scalar),
         CHECK_TEST(ids_are_mapped),
         CHECK_TEST(colors_become_ids),
         CHECK_TEST(wrong_shapes_are_refused),

@@ -7,6 +7,7 @@
 #include "frame/cuda.h"
 #include "meta/labels.h"
 #include "meta/name.h"
+#include "meta/sourcetransform.h"
 #include "util/error.h"
 
 enum {
@@ -296,6 +297,11 @@ static gboolean carry_metas(GstVopsFilter *filter, GstBuffer *input, GstBuffer *
     filter->move.mask_fill = settings->mask_fill;
     if (!gst_vops_mover_carry(filter->mover, &filter->move, input, output, error))
         return FALSE;
+    /* A model's output may be smaller than its input, so even a tensor of the frame's own size
+     * needs the way back. */
+    if (filter->out.format.is_tensor && !filter->in.format.is_tensor &&
+        !gst_vops_meta_first(output, GST_VOPS_SOURCE_META))
+        gst_vops_source_carry(&filter->move, input, output);
     if (filter->move.one_region)
         gst_vops_name_crop(output, input, filter->frame, filter->move.region);
     return TRUE;

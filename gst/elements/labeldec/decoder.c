@@ -2,11 +2,11 @@
  * the output. Where their types agree, the canvas is the output. */
 #include "elements/labeldec/decoder.h"
 
-#include <math.h>
 #include <visionops/pack.h>
 
 #include "frame/pool.h"
 #include "meta/labels.h"
+#include "meta/movebox.h"
 #include "model/blendcheck.h"
 #include "util/error.h"
 #include "util/image/png.h"
@@ -19,7 +19,8 @@ typedef struct Room {
 
 struct GstVopsDecoder {
     VopsContext *context;
-    GstBufferPool *pool;
+    GstBufferPool *pool, *projected_pool;
+    GstVopsMaskMover mask_mover;
     Room colors, raw_ids;
     GByteArray *png_scratch;
     VopsArgmax *argmax;
@@ -39,6 +40,8 @@ GstVopsDecoder *gst_vops_decoder_new(VopsContext *context)
 void gst_vops_decoder_free(GstVopsDecoder *decoder)
 {
     gst_vops_frame_pool_clear(&decoder->pool);
+    gst_vops_frame_pool_clear(&decoder->projected_pool);
+    gst_vops_mask_mover_clear(&decoder->mask_mover);
     g_free(decoder->colors.data);
     g_free(decoder->raw_ids.data);
     g_byte_array_unref(decoder->png_scratch);
@@ -74,9 +77,19 @@ static VopsShape id_shape(int width, int height, int top)
     return (VopsShape){top > G_MAXUINT8 ? VOPS_U16 : VOPS_U8, .width = width, .height = height};
 }
 
+/* The rows lie as GStreamer's default has them for grey video. */
+static VopsImage label_image(void *data, VopsShape shape)
+{
+    const gsize stride = GST_ROUND_UP_4(shape.width * vops_sample_size(shape.type));
+    return vops_image_resolve(&(VopsImage){data, shape, .row_stride = (gssize)stride});
+}
+
 typedef struct Canvas {
     GstVopsDecoder *decoder;
     const GstVopsDecodeRules *rules;
+    const GstVopsProjection *projection; /* may be NULL; what it does not reach becomes void */
+    int top_class;
+    GstBufferPool **pool; /* NULL for the decoder's usual one */
     GstBuffer *buffer;
     GstMapInfo mapping;
     VopsImage raw, output;
@@ -92,18 +105,29 @@ static gboolean open_canvas(Canvas *canvas, VopsShape raw, GError **error)
     if (!gst_vops_check(vops_shape_check(&shape), error))
         return FALSE;
     const gsize row_bytes = shape.width * vops_sample_size(shape.type);
-    const gsize stride = GST_ROUND_UP_4(row_bytes);
-    canvas->buffer =
-        gst_vops_frame_pool_acquire(&canvas->decoder->pool, stride * shape.height, error);
+    const gsize stride = label_image(NULL, shape).row_stride;
+    canvas->buffer = gst_vops_frame_pool_acquire(
+        canvas->pool ? canvas->pool : &canvas->decoder->pool, stride * shape.height, error);
     if (!canvas->buffer)
         return FALSE;
     gst_buffer_map(canvas->buffer, &canvas->mapping, GST_MAP_WRITE);
-    canvas->output = canvas->raw = vops_image_resolve(
-        &(VopsImage){.data = canvas->mapping.data, .shape = shape, .row_stride = (gssize)stride});
+    canvas->output = canvas->raw = label_image(canvas->mapping.data, shape);
     for (int y = 0; y < shape.height && stride > row_bytes; y++)
         memset(row_of(&canvas->output, y) + row_bytes, 0, stride - row_bytes);
     return shape.type == raw.type ||
            place_image(&canvas->decoder->raw_ids, raw, &canvas->raw, error);
+}
+
+/* Gives the id that the labels' meta is to name as the ignore index. */
+static int fill_void(const Canvas *canvas)
+{
+    const GstVopsDecodeRules *rules = canvas->rules;
+    if (!canvas->projection || gst_vops_projection_reaches_all(canvas->projection))
+        return rules->ignore_index;
+    const int id = gst_vops_void_id(rules->ignore_index, canvas->output.shape.type,
+                                    rules->map ? rules->map->top : canvas->top_class);
+    vops_convex_fill_outside(&canvas->projection->reached, &canvas->output, id);
+    return id;
 }
 
 static GstBuffer *close_canvas(Canvas *canvas, gboolean is_drawn, GError **error)
@@ -115,14 +139,15 @@ static GstBuffer *close_canvas(Canvas *canvas, gboolean is_drawn, GError **error
         is_drawn && (!map || gst_vops_check(vops_labels_map(canvas->decoder->context, map->table,
                                                             &canvas->raw, &canvas->output),
                                             error));
+    const int ignore_index = fill_void(canvas);
     gst_buffer_unmap(canvas->buffer, &canvas->mapping);
     if (!is_drawn) {
         gst_buffer_unref(canvas->buffer);
         return NULL;
     }
     const VopsShape *shape = &canvas->output.shape;
-    gst_vops_labels_set(canvas->buffer, &(GstVopsLabels){shape->width, shape->height, shape->depth,
-                                                         canvas->rules->ignore_index});
+    gst_vops_labels_set(canvas->buffer,
+                        &(GstVopsLabels){shape->width, shape->height, shape->depth, ignore_index});
     gst_vops_labels_set_decoding(canvas->buffer, canvas->rules->map_text, canvas->rules->threshold);
     return canvas->buffer;
 }
@@ -279,26 +304,14 @@ static gboolean draw_wide_ids(Canvas *canvas, const GstVopsTensor *tensor, const
     return TRUE;
 }
 
-static int keep_shape(int side, int other, int new_other)
-{
-    return new_other ? (int)fmin(fmax(round((double)side * new_other / other), 1), G_MAXINT) : side;
-}
-
-static gboolean draw_logits(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
-                            GError **error)
+static gboolean draw_stretched_logits(Canvas *canvas, const VopsImage *logits, GError **error)
 {
     GstVopsDecoder *decoder = canvas->decoder;
     const GstVopsDecodeRules *rules = canvas->rules;
-    const int width = tensor->width, height = tensor->height;
+    int width = logits->shape.width, height = logits->shape.height;
+    gst_vops_label_size(&width, &height, rules->width, rules->height);
     const VopsArgmaxParams params = {
-        .src = {tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16 : VOPS_F32,
-                tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED, width,
-                height, .channels = tensor->channels},
-        .dst = id_shape(rules->width ? rules->width : keep_shape(width, height, rules->height),
-                        rules->height ? rules->height : keep_shape(height, width, rules->width),
-                        tensor->channels - 1),
-        .threshold = rules->threshold,
-    };
+        logits->shape, id_shape(width, height, logits->shape.channels - 1), rules->threshold};
     const VopsArgmaxParams *planned = &decoder->argmax_params;
     if (!decoder->argmax || params.threshold != planned->threshold ||
         memcmp(&params, planned, offsetof(VopsArgmaxParams, threshold)) != 0) {
@@ -307,9 +320,35 @@ static gboolean draw_logits(Canvas *canvas, const GstVopsTensor *tensor, const v
         if (!gst_vops_check(vops_argmax_create(&decoder->argmax, decoder->context, &params), error))
             return FALSE;
     }
-    const VopsImage logits = {.data = (void *)item, .shape = params.src};
     return open_canvas(canvas, params.dst, error) &&
-           gst_vops_check(vops_argmax_run(decoder->argmax, &logits, &canvas->raw), error);
+           gst_vops_check(vops_argmax_run(decoder->argmax, logits, &canvas->raw), error);
+}
+
+static gboolean draw_projected_logits(Canvas *canvas, const VopsImage *logits, GError **error)
+{
+    const GstVopsProjection *projection = canvas->projection;
+    const GstVopsMove *move = &projection->move;
+    /* One id beyond the classes is kept free for void. */
+    if (!open_canvas(canvas, id_shape(move->out_width, move->out_height, logits->shape.channels),
+                     error))
+        return FALSE;
+    canvas->top_class = logits->shape.channels - 1;
+    /* The map reads every pixel, also those that will be void. */
+    if (canvas->rules->map)
+        vops_convex_fill_outside(&projection->reached, &canvas->raw, 0);
+    return gst_vops_project_logits(projection, canvas->decoder->context, logits,
+                                   canvas->rules->threshold, &canvas->raw, error);
+}
+
+static gboolean draw_logits(Canvas *canvas, const GstVopsTensor *tensor, const void *item,
+                            GError **error)
+{
+    const VopsShape shape = {tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16 : VOPS_F32,
+                             tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
+                             tensor->width, tensor->height, .channels = tensor->channels};
+    const VopsImage logits = {.data = (void *)item, .shape = shape};
+    return canvas->projection ? draw_projected_logits(canvas, &logits, error)
+                              : draw_stretched_logits(canvas, &logits, error);
 }
 
 static gboolean has_logits(const GstVopsTensor *tensor)
@@ -368,8 +407,39 @@ GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRul
 }
 
 GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
-                                  const GstVopsTensor *tensor, const void *item, GError **error)
+                                  const GstVopsTensor *tensor, const void *item,
+                                  const GstVopsProjection *projection, GError **error)
 {
     Canvas canvas = {.decoder = decoder, .rules = rules};
-    return close_canvas(&canvas, draw_tensor(&canvas, tensor, item, error), error);
+    canvas.projection = has_logits(tensor) ? projection : NULL;
+    GstBuffer *labels = close_canvas(&canvas, draw_tensor(&canvas, tensor, item, error), error);
+    return labels && projection && !canvas.projection
+               ? gst_vops_decoder_project(decoder, rules, labels, projection, error)
+               : labels;
+}
+
+GstBuffer *gst_vops_decoder_project(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                    GstBuffer *labels, const GstVopsProjection *projection,
+                                    GError **error)
+{
+    if (gst_vops_move_is_idle(&projection->move) && gst_vops_projection_reaches_all(projection))
+        return labels;
+    GstVopsLabels made;
+    gst_vops_labels_get(labels, &made);
+    GstMapInfo map;
+    gst_buffer_map(labels, &map, GST_MAP_READ);
+    const int top = (1 << made.depth) - 1;
+    const VopsImage ids = label_image(map.data, id_shape(made.width, made.height, top));
+
+    GstVopsDecodeRules unmapped = *rules;
+    unmapped.map = NULL;
+    Canvas canvas = {decoder, &unmapped, projection, .top_class = rules->top_color_id,
+                     .pool = &decoder->projected_pool};
+    const GstVopsMove *move = &projection->move;
+    const gboolean is_drawn =
+        open_canvas(&canvas, id_shape(move->out_width, move->out_height, top), error) &&
+        gst_vops_project_ids(projection, &decoder->mask_mover, &ids, &canvas.raw, 0, error);
+    gst_buffer_unmap(labels, &map);
+    gst_buffer_unref(labels);
+    return close_canvas(&canvas, is_drawn, error);
 }

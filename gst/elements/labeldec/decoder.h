@@ -1,6 +1,7 @@
 /* One frame of anything to one frame of ids. */
 #pragma once
 
+#include "elements/labeldec/wayback.h"
 #include "frame/mapper.h"
 #include "model/classes.h"
 #include "model/labelmap.h"
@@ -43,6 +44,12 @@ GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsDecodeRules
 GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                  const GstVopsMapper *mapper, GError **error);
 
-/* item is one of the tensor's batch, aligned to its samples. */
+/* item is one of the tensor's batch, aligned to its samples. The projection may be NULL. */
 GstBuffer *gst_vops_decode_tensor(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
-                                  const GstVopsTensor *tensor, const void *item, GError **error);
+                                  const GstVopsTensor *tensor, const void *item,
+                                  const GstVopsProjection *projection, GError **error);
+
+/* Takes labels that were decoded by these rules, and gives them as the projection leaves them. */
+GstBuffer *gst_vops_decoder_project(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                    GstBuffer *labels, const GstVopsProjection *projection,
+                                    GError **error);

@@ -28,6 +28,7 @@ typedef struct Settings {
     GstVopsText map;
     int width, height;
     double threshold;
+    GstVopsCoordinates coordinates;
 } Settings;
 
 G_DECLARE_FINAL_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_VOPS, LABEL_DEC, GstElement)
@@ -51,6 +52,7 @@ struct _GstVopsLabelDec {
     GQueue held_events; /* that must not go ahead of the caps, which the first frame decides */
     guint64 frames;
     gboolean has_checked_colors, has_checked_threshold, has_warned_of_blending;
+    gboolean goes_to_source, has_warned_of_source;
 };
 
 G_DEFINE_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_TYPE_ELEMENT)
@@ -66,6 +68,8 @@ static const GstVopsProperty properties[] = {
      FIELD(height), .high = VOPS_MAX_SIDE},
     {"threshold", "Logits of one channel give 1 above this, else 0", GST_VOPS_DOUBLE,
      FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
+    {"coordinates", "Whose coordinates the labels have", GST_VOPS_ENUM, FIELD(coordinates),
+     .values = gst_vops_coordinates},
     {"n-threads", "The most threads to use; 0 = one for each core. Never changes a result",
      GST_VOPS_INT, FIELD(backend.threads), .high = G_MAXINT},
     {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
@@ -120,11 +124,10 @@ static void stamp(GstBuffer *labels, GstBuffer *input, int item, int items)
     gst_buffer_copy_into(labels, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     const char *name = gst_vops_name_get(input);
     g_autofree char *numbered = name && items > 1 ? g_strdup_printf("%s_%d", name, item) : NULL;
-    if (name)
-        gst_vops_name_set(labels, numbered ? numbered : name);
-    const GstVopsIdentity identity = gst_vops_identity_of(input, G_MAXUINT64);
-    if (name && items == 1 && identity.number != G_MAXUINT64)
-        gst_vops_name_set_number(labels, identity.number, identity.is_guessed);
+    if (numbered)
+        gst_vops_name_set(labels, numbered);
+    else
+        gst_vops_name_copy(labels, input);
     GST_BUFFER_DTS(labels) = GST_CLOCK_TIME_NONE;
     if (GST_BUFFER_PTS_IS_VALID(input) && GST_BUFFER_DURATION_IS_VALID(input)) {
         GST_BUFFER_PTS(labels) +=
@@ -143,6 +146,48 @@ static GstFlowReturn send(GstVopsLabelDec *self, GstBuffer *labels, GstBuffer *i
     stamp(labels, input, item, MAX(self->tensor.batch, 1));
     self->frames++;
     return gst_pad_push(self->src, labels);
+}
+
+static gboolean plan_way_back(GstVopsLabelDec *self, GstVopsWayBack *way, GstBuffer *input,
+                              int item, int width, int height, GError **error)
+{
+    if (!gst_vops_way_back_plan(way, input, item, width, height, self->rules.width,
+                                self->rules.height, error))
+        return FALSE;
+    GST_VOPS_LOG(self, "bringing %dx%d back to %dx%d", width, height,
+                 way->projection.move.out_width, way->projection.move.out_height);
+    /* A named picture has kept its metas, so it is its own source. A model's output is not. */
+    if (!way->source.is_recorded && !self->has_warned_of_source &&
+        (self->tensor.batch || !gst_vops_name_get(input))) {
+        self->has_warned_of_source = TRUE;
+        gst_vops_warn(self,
+                      "coordinates=source: the input has no meta " GST_VOPS_SOURCE_META ", so it "
+                      "is taken for its own source. That is wrong if it was made from a resized "
+                      "picture; the model's runner must copy its input's metas to its output");
+    }
+    return TRUE;
+}
+
+/* Takes the labels, which were decoded at the picture's own size. */
+static GstFlowReturn send_picture(GstVopsLabelDec *self, GstBuffer *labels, GstBuffer *input)
+{
+    GstVopsLabels made;
+    gst_vops_labels_get(labels, &made);
+    if (!self->goes_to_source) {
+        gst_vops_way_back_keep(labels, input, 0, made.width, made.height);
+        return send(self, labels, input, 0);
+    }
+    GError *error = NULL;
+    GstVopsWayBack way;
+    if (!plan_way_back(self, &way, input, 0, made.width, made.height, &error)) {
+        gst_buffer_unref(labels);
+        return fail(self, input, error);
+    }
+    labels = gst_vops_decoder_project(self->decoder, &self->rules, labels, &way.projection, &error);
+    if (!labels)
+        return fail(self, input, error);
+    gst_vops_source_write(&way.source, labels);
+    return send(self, labels, input, 0);
 }
 
 static void check_colors(GstVopsLabelDec *self)
@@ -178,7 +223,8 @@ static GstFlowReturn send_pngs(GstVopsLabelDec *self, gboolean all)
     while (flow == GST_FLOW_OK && self->pngs && (all || gst_vops_png_queue_is_full(self->pngs)) &&
            gst_vops_png_queue_pop(self->pngs, &png)) {
         warn_of(self, png.file, png.findings);
-        flow = png.labels ? send(self, png.labels, png.file, 0) : fail(self, png.file, png.error);
+        flow =
+            png.labels ? send_picture(self, png.labels, png.file) : fail(self, png.file, png.error);
         gst_buffer_unref(png.file);
     }
     if (flow != GST_FLOW_OK) {
@@ -216,6 +262,24 @@ static void check_threshold(GstVopsLabelDec *self, const float *values)
                         "probabilities set threshold=0.5, and store ids as integers");
 }
 
+static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item, const void *data,
+                              GError **error)
+{
+    const GstVopsTensor *tensor = &self->tensor;
+    GstVopsWayBack way;
+    if (self->goes_to_source &&
+        !plan_way_back(self, &way, input, item, tensor->width, tensor->height, error))
+        return NULL;
+    GstBuffer *labels =
+        gst_vops_decode_tensor(self->decoder, &self->rules, tensor, data,
+                               self->goes_to_source ? &way.projection : NULL, error);
+    if (labels && self->goes_to_source)
+        gst_vops_source_write(&way.source, labels);
+    else if (labels)
+        gst_vops_way_back_keep(labels, input, item, tensor->width, tensor->height);
+    return labels;
+}
+
 static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
 {
     GError *error = NULL;
@@ -234,8 +298,8 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     check_threshold(self, (const void *)data);
     GstFlowReturn flow = GST_FLOW_OK;
     for (int item = 0; item < tensor->batch && flow == GST_FLOW_OK; item++) {
-        GstBuffer *labels = gst_vops_decode_tensor(self->decoder, &self->rules, tensor,
-                                                   data + item * (size / tensor->batch), &error);
+        GstBuffer *labels =
+            decode_item(self, input, item, data + item * (size / tensor->batch), &error);
         flow = labels ? send(self, labels, input, item) : fail(self, input, error);
     }
     gst_buffer_unmap(input, &map);
@@ -250,7 +314,7 @@ static GstFlowReturn send_video(GstVopsLabelDec *self, GstBuffer *input)
         labels = gst_vops_decode_video(self->decoder, &self->rules, &self->video, &error);
     gst_vops_mapper_unmap(&self->video);
     warn_of(self, input, gst_vops_decoder_findings(self->decoder));
-    return labels ? send(self, labels, input, 0) : fail(self, input, error);
+    return labels ? send_picture(self, labels, input) : fail(self, input, error);
 }
 
 /* Streaming. */
@@ -269,6 +333,7 @@ static void update_rules(GstVopsLabelDec *self, const Settings *settings)
     rules->width = settings->width;
     rules->height = settings->height;
     rules->threshold = (float)settings->threshold;
+    self->goes_to_source = settings->coordinates == GST_VOPS_COORDINATES_SOURCE;
 }
 
 static gboolean configure(GstVopsLabelDec *self, GError **error)
@@ -433,6 +498,7 @@ static gboolean start(GstVopsLabelDec *self)
     self->classes = gst_vops_classes_resolve(&settings->classes);
     self->decoder = gst_vops_decoder_new(self->backend.context);
     self->frames = 0;
+    self->has_warned_of_source = FALSE;
     self->has_checked_colors = self->has_checked_threshold = self->has_warned_of_blending = FALSE;
     GError *error = NULL;
     if (make_palette(self, &error))

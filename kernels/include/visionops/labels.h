@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <visionops/context.h>
+#include <visionops/matrix.h>
 
 typedef struct VopsArgmax VopsArgmax;
 
@@ -22,6 +23,21 @@ VOPS_API VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
                                        const VopsArgmaxParams *params);
 VOPS_API void vops_argmax_destroy(VopsArgmax *plan);
 VOPS_API VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsImage *dst);
+
+typedef struct VopsArgmaxWarpParams {
+    size_t size;       /* sizeof(VopsArgmaxWarpParams) */
+    VopsMatrix matrix; /* from the logits' cells to the output's pixels */
+    /* NULL, or for each cell, row by row, the index of the cell whose logits are used in its place.
+     * This keeps cells such as padding out of the result. */
+    const int32_t *substitutes;
+    float threshold; /* for one channel: the id is 1 above it, else 0 */
+} VopsArgmaxWarpParams;
+
+/* The argmax of logits that are sampled bilinearly at the centre of each output pixel. Past the
+ * logits' edges, the edge is repeated. The sampled logits are never stored. A matrix that only
+ * scales, mirrors and shifts is the fastest. The images are those of VopsArgmaxParams. */
+VOPS_API VopsStatus vops_argmax_warp(VopsContext *context, const VopsArgmaxWarpParams *params,
+                                     const VopsImage *src, const VopsImage *dst);
 
 /* dst = table[src]. The table has an entry for every value of src's type, and the entries fit dst's
  * type. The two may be the same image. */

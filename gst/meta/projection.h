@@ -1,0 +1,32 @@
+/* Taking ids or logits from one frame to another that was made from the same source.
+ *
+ * Padding is never sampled: a cell that is not wholly inside the picture counts as the nearest cell
+ * that is. Pixels of the target that the picture does not reach get a void id. */
+#pragma once
+
+#include "meta/movemask.h"
+#include "meta/sourcetransform.h"
+
+typedef struct GstVopsProjection {
+    GstVopsMove move;   /* from the frame to the target */
+    VopsConvex picture; /* the part of the frame that is not padding */
+    VopsConvex reached; /* the part of the target that shows it */
+} GstVopsProjection;
+
+/* Goes back to the frame's source, and from there to the target. If the two sources differ in size,
+ * they are taken to be one picture at two resolutions. */
+gboolean gst_vops_projection_init(GstVopsProjection *projection, const GstVopsSource *frame,
+                                  const GstVopsSource *target, GError **error);
+
+gboolean gst_vops_projection_reaches_all(const GstVopsProjection *projection);
+
+/* Each pixel takes the id at its centre. The images are resolved and have one sample type. */
+gboolean gst_vops_project_ids(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,
+                              const VopsImage *ids, const VopsImage *target, guint void_id,
+                              GError **error);
+
+/* Each pixel takes the argmax of the logits, interpolated bilinearly at its centre. The pixels that
+ * are not reached get some valid class, and the caller makes them void after any mapping of ids. */
+gboolean gst_vops_project_logits(const GstVopsProjection *projection, VopsContext *context,
+                                 const VopsImage *logits, float threshold, const VopsImage *target,
+                                 GError **error);

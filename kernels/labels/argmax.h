@@ -1,0 +1,30 @@
+/* What the two ways from logits to ids share. */
+#pragma once
+
+#include "labels/rows.h"
+
+/* A point between two neighbouring logits of one axis. */
+typedef struct VopsLogitTap {
+    int first;
+    float weight; /* of the logit after the first */
+} VopsLogitTap;
+
+/* The position is in cells, so logit i lies at i + 0.5. Past the ends, the end holds. */
+static inline VopsLogitTap vops_logit_tap(double position, int count)
+{
+    const double place = position > 0.5 ? (position < count - 0.5 ? position - 0.5 : count - 1) : 0;
+    /* A matrix's round-off must not take a point off the centre of a cell. */
+    const int first = (int)(place + 1e-9);
+    return (VopsLogitTap){first, place - first > 1e-9 ? (float)(place - first) : 0};
+}
+
+/* Checks and resolves the shapes, and gives the channels to search. */
+VopsStatus vops_argmax_accept(const VopsArgmaxParams *params, VopsShape *src, VopsShape *dst,
+                              VopsArgmaxSpec *spec);
+
+/* The image must be resolved. */
+VopsLogitRow vops_logit_row(const VopsImage *src, int y);
+
+/* For a matrix that only scales, mirrors and shifts. It maps the output to the logits. */
+VopsStatus vops_argmax_run_scaled(VopsContext *context, const VopsMatrix *to_logits,
+                                  float threshold, const VopsImage *src, const VopsImage *dst);
