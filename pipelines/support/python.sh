@@ -81,3 +81,14 @@ need_python() {
     "$VENV/bin/python" -m pip install --quiet --no-compile "${options[@]}" >&2 ||
         die "pip could not install: $unmet"
 }
+
+# Everything that the Python tests need beside the build.
+need_conformance_tools() {
+    local packages=(locales)
+    # Ubuntu has Chromium only as a snap. The test of the web page is skipped without it.
+    if grep -qx ID=debian /etc/os-release; then
+        packages+=(chromium)
+    fi
+    need_packages "${packages[@]}"
+    need_python test
+}
