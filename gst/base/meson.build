@@ -7,6 +7,7 @@ support_sources += files(
   'filter/pools.c',
   'filter/rollback.c',
   'filter/tensoroutput.c',
+  'pairing/labelinput.c',
   'pairing/latency.c',
   'pairing/matching.c',
   'pairing/padqueue.c',

@@ -4,29 +4,27 @@
  *         foldersrc location=images ! decodebin ! m.video \
  *         foldersrc location=labels ! labeldec ! m.mask */
 #include "base/metafilter.h"
+#include "base/pairing/labelinput.h"
 #include "base/pairing/pairing.h"
 #include "elements/elements.h"
-#include "frame/mapper.h"
+#include "meta/aligner.h"
 #include "meta/labels.h"
 #include "meta/mask.h"
 #include "util/error.h"
-
-#define MASK_CAPS                                                                                  \
-    GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, GRAY16_BE }")                                         \
-    "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16 }")
 
 typedef struct Settings {
     GstVopsBackendSettings backend;
     GstVopsPairingSettings pairing;
     GstVopsMaskKind kind;
     int ignore_index;
+    GstVopsGeometry geometry;
 } Settings;
 
 typedef struct GstVopsMaskAttach {
     GstVopsPairing pairing;
     GstVopsBackend backend;
-    GstVopsMapper mapper;
-    GstCaps *mapper_caps;
+    GstVopsLabelInput input;
+    GstVopsAligner aligner;
     gboolean warned_of_labels;
 } GstVopsMaskAttach;
 
@@ -44,6 +42,8 @@ static const GstVopsProperty properties[] = {
     {"kind", "What the ids stand for", GST_VOPS_ENUM, offsetof(Settings, kind), .values = kinds},
     {"ignore-index", "The class that means void; -1 = as the label stream says, else 255",
      GST_VOPS_INT, offsetof(Settings, ignore_index), .initial = -1, .low = -1, .high = G_MAXUINT16},
+    {"geometry", "How a mask is placed on a frame that was cropped, padded or warped differently",
+     GST_VOPS_ENUM, offsetof(Settings, geometry), .values = gst_vops_geometries},
     {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
      offsetof(Settings, backend.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
     {0},
@@ -53,42 +53,44 @@ static gboolean start(GstVopsPairing *pairing)
 {
     GstVopsMaskAttach *self = (GstVopsMaskAttach *)pairing;
     self->warned_of_labels = FALSE;
+    gst_vops_aligner_init(&self->aligner, self, "mask", "video");
     return gst_vops_backend_start(&self->backend);
 }
 
 static void stop(GstVopsPairing *pairing)
 {
     GstVopsMaskAttach *self = (GstVopsMaskAttach *)pairing;
-    gst_vops_mapper_close(&self->mapper);
-    gst_clear_caps(&self->mapper_caps);
+    gst_vops_label_input_close(&self->input);
+    gst_vops_aligner_clear(&self->aligner);
     gst_vops_backend_stop(&self->backend);
 }
 
-static gboolean read_mask(GstVopsMaskAttach *self, const GstVopsFrame *labels, GstVopsMask *mask,
-                          GError **error)
+/* Gives the mask the ids of the mapped labels, placed on a frame of the size of the mask's area. */
+static gboolean place_mask(GstVopsMaskAttach *self, GstBuffer *labels, GstBuffer *video,
+                           GstVopsMask *mask, GError **error)
 {
-    if (labels->caps != self->mapper_caps &&
-        !gst_vops_mapper_open(&self->mapper, &self->backend, labels->caps, error))
-        return FALSE;
-    gst_caps_replace(&self->mapper_caps, labels->caps);
-    const GstVopsFormat *format = &self->mapper.format;
-    if (format->channels != 1 || format->batch != 1)
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (self->input.mapper.format.batch != 1)
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "a mask has one channel, not %d in a batch of %d; put labeldec first",
-                             format->channels, format->batch);
-    const gboolean is_mapped =
-        gst_vops_mapper_map(&self->mapper, labels->buffer, GST_MAP_READ, error);
-    if (is_mapped) {
-        const VopsImage image = vops_image_resolve(&self->mapper.planes[0]);
-        gst_vops_mask_copy_image(mask, &image);
-    }
-    gst_vops_mapper_unmap(&self->mapper);
-
+                             "the mask is a batch of %d; put labeldec first, which splits batches",
+                             self->input.mapper.format.batch);
+    const VopsImage ids = gst_vops_label_input_item(&self->input, 0);
     GError *spoiled = NULL;
-    gst_vops_labels_check(labels->buffer, format->width, format->height,
-                          format->planes[0].shape.depth, &spoiled);
+    gst_vops_labels_check(labels, ids.shape.width, ids.shape.height, ids.shape.depth, &spoiled);
     gst_vops_warn_once(self, &self->warned_of_labels, spoiled);
-    return is_mapped;
+
+    GstVopsAlignment alignment;
+    if (!gst_vops_aligner_align(
+            &self->aligner, settings->geometry,
+            (GstVopsAlignedFrame){labels, 0, ids.shape.width, ids.shape.height},
+            (GstVopsAlignedFrame){video, 0, mask->area.width, mask->area.height}, &alignment,
+            error))
+        return FALSE;
+    if (!alignment.is_stretch)
+        return gst_vops_project_mask(&alignment.projection, &self->aligner.mask_mover, &ids,
+                                     gst_vops_mask_blank(mask), mask, error);
+    gst_vops_mask_copy_image(mask, &ids);
+    return TRUE;
 }
 
 static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVopsFrame *labels,
@@ -100,9 +102,13 @@ static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVops
     GstVopsLabels made;
     if (mask.ignore_index < 0 && gst_vops_labels_get(labels->buffer, &made))
         mask.ignore_index = made.ignore_index;
-    if (!gst_vops_caps_size(video->caps, settings->backend.tensor_layout, &mask.area.width,
-                            &mask.area.height, error) ||
-        !read_mask(self, labels, &mask, error))
+    const gboolean is_placed =
+        gst_vops_caps_size(video->caps, settings->backend.tensor_layout, &mask.area.width,
+                           &mask.area.height, error) &&
+        gst_vops_label_input_map(&self->input, &self->backend, labels, "mask", error) &&
+        place_mask(self, labels->buffer, video->buffer, &mask, error);
+    gst_vops_mapper_unmap(&self->input.mapper);
+    if (!is_placed)
         return FALSE;
     video->buffer = gst_buffer_make_writable(video->buffer);
     gst_vops_mask_remove_kind(video->buffer, mask.kind);
@@ -116,7 +122,7 @@ static void gst_vops_mask_attach_class_init(GstVopsMaskAttachClass *klass)
                                           "Puts a label stream on a video's frames as their masks",
                                           GST_VOPS_AUTHOR);
     gst_vops_pairing_install(klass, offsetof(Settings, pairing), "video", GST_VOPS_ANY_FRAME_CAPS,
-                             "mask", MASK_CAPS, GST_VOPS_ANY_FRAME_CAPS);
+                             "mask", GST_VOPS_LABEL_CAPS, GST_VOPS_ANY_FRAME_CAPS);
     gst_vops_settings_install(klass, properties, 0);
     klass->proxies_caps = TRUE;
     klass->start = start;

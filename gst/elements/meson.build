@@ -18,6 +18,9 @@ element_sources += files(
   'regionresize/tensor.c',
   'roisum/planes.c',
   'roisum/roisum.c',
+  'segconfmat/counting.c',
+  'segconfmat/properties.c',
+  'segconfmat/results.c',
   'segconfmat/segconfmat.c',
   'segconfmat/view.c',
 )

@@ -1,4 +1,5 @@
 support_sources += files(
+  'aligner.c',
   'boxes.c',
   'boxes_meta.c',
   'common.c',

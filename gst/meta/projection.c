@@ -83,15 +83,19 @@ static gboolean find_parts(const GstVopsProjection *projection, const VopsImage 
     return TRUE;
 }
 
-static void copy_with_substitutes(const Parts *parts, GstVopsMask *copy)
+/* The copy has the target's sample type. */
+static void copy_usable_ids(const Parts *parts, GstVopsMask *copy)
 {
-    const int width = parts->from.shape.width;
-    gst_vops_mask_copy_image(copy, &parts->from);
+    const VopsImage *from = &parts->from, *to = &copy->image;
+    const int width = from->shape.width, height = from->shape.height;
+    gst_vops_mask_alloc(copy, parts->to.shape.type, width, height);
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x++)
+            vops_id_set(to, vops_id_row(to, y), x, vops_id_at(from, x, y));
     /* The copy has no gaps, so it can be indexed as one long row. */
-    const VopsImage *ids = &copy->image;
-    for (int cell = 0; cell < width * ids->shape.height; cell++)
-        vops_id_set(ids, ids->data, cell,
-                    vops_id_in_row(ids, ids->data, parts->cells.substitutes[cell]));
+    for (int cell = 0; parts->cells.substitutes && cell < width * height; cell++)
+        vops_id_set(to, to->data, cell,
+                    vops_id_in_row(to, to->data, parts->cells.substitutes[cell]));
 }
 
 gboolean gst_vops_project_ids(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,
@@ -101,14 +105,28 @@ gboolean gst_vops_project_ids(const GstVopsProjection *projection, GstVopsMaskMo
     g_auto(Parts) parts = {0};
     g_auto(GstVopsMask) copy = {0};
     if (find_parts(projection, ids, target, &parts)) {
-        if (parts.cells.substitutes)
-            copy_with_substitutes(&parts, &copy);
+        if (parts.cells.substitutes || ids->shape.type != target->shape.type)
+            copy_usable_ids(&parts, &copy);
         if (!gst_vops_mask_mover_sample(mask_mover, &parts.matrix,
                                         copy.data ? &copy.image : &parts.from, &parts.to, error))
             return FALSE;
     }
     vops_convex_fill_outside(&projection->reached, target, void_id);
     return TRUE;
+}
+
+gboolean gst_vops_project_mask(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,
+                               const VopsImage *ids, guint void_id, GstVopsMask *mask,
+                               GError **error)
+{
+    const VopsShape shape = {void_id > G_MAXUINT8 ? VOPS_U16 : ids->shape.type,
+                             .width = projection->move.out_width,
+                             .height = projection->move.out_height};
+    if (!gst_vops_check(vops_shape_check(&shape), error))
+        return FALSE;
+    gst_vops_mask_clear(mask);
+    gst_vops_mask_alloc(mask, shape.type, shape.width, shape.height);
+    return gst_vops_project_ids(projection, mask_mover, ids, &mask->image, void_id, error);
 }
 
 gboolean gst_vops_project_logits(const GstVopsProjection *projection, VopsContext *context,

@@ -20,10 +20,17 @@ gboolean gst_vops_projection_init(GstVopsProjection *projection, const GstVopsSo
 
 gboolean gst_vops_projection_reaches_all(const GstVopsProjection *projection);
 
-/* Each pixel takes the id at its centre. The images are resolved and have one sample type. */
+/* Each pixel takes the id at its centre. The images are resolved, and the target's sample type is
+ * at least as wide as that of the ids. */
 gboolean gst_vops_project_ids(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,
                               const VopsImage *ids, const VopsImage *target, guint void_id,
                               GError **error);
+
+/* The same into new samples of the target's size, which the mask then owns. They have 16 bits if
+ * the ids or the void id need them. */
+gboolean gst_vops_project_mask(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,
+                               const VopsImage *ids, guint void_id, GstVopsMask *mask,
+                               GError **error);
 
 /* Each pixel takes the argmax of the logits, interpolated bilinearly at its centre. The pixels that
  * are not reached get some valid class, and the caller makes them void after any mapping of ids. */

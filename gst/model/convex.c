@@ -113,9 +113,15 @@ VopsConvex vops_convex_move(const VopsConvex *outline, const VopsMatrix *matrix,
     return vops_convex_area(&near) >= vops_convex_area(&far) ? near : far;
 }
 
+gboolean vops_convex_covers(const VopsConvex *outline, const VopsConvex *whole)
+{
+    return vops_convex_area(outline) > vops_convex_area(whole) - 1e-3;
+}
+
 gboolean vops_convex_fills(const VopsConvex *outline, VopsRect rect)
 {
-    return vops_convex_area(outline) > (double)rect.width * rect.height - 1e-3;
+    const VopsConvex whole = vops_convex_of_rect(rect);
+    return vops_convex_covers(outline, &whole);
 }
 
 /* Where a horizontal line crosses the outline. If it does not, left is greater than right. */

@@ -26,7 +26,8 @@ VopsConvex vops_convex_move(const VopsConvex *outline, const VopsMatrix *matrix,
 
 double vops_convex_area(const VopsConvex *outline);
 
-/* Whether the outline is all of the rectangle, inside which it must lie. */
+/* Each says whether the outline is all of a shape inside which it lies. */
+gboolean vops_convex_covers(const VopsConvex *outline, const VopsConvex *whole);
 gboolean vops_convex_fills(const VopsConvex *outline, VopsRect rect);
 
 /* The pixels of a row whose centres are inside the outline, as a rectangle of one row. */

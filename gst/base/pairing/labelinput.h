@@ -1,0 +1,25 @@
+/* The frames of a label stream, as they come to one pad of a pairing element. */
+#pragma once
+
+#include "base/pairing/matching.h"
+#include "frame/mapper.h"
+
+#define GST_VOPS_LABEL_CAPS                                                                        \
+    GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, GRAY16_BE }")                                         \
+    "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16 }")
+
+/* Zero is a closed one. */
+typedef struct GstVopsLabelInput {
+    GstVopsMapper mapper;
+    GstCaps *caps; /* that the mapper is open for */
+} GstVopsLabelInput;
+
+/* Maps the frame in host memory, and fails unless it has one channel. role names the stream in
+ * errors. Whatever comes of it, end with gst_vops_mapper_unmap. */
+gboolean gst_vops_label_input_map(GstVopsLabelInput *input, GstVopsBackend *backend,
+                                  const GstVopsFrame *frame, const char *role, GError **error);
+
+/* One item of the mapped frame, resolved. */
+VopsImage gst_vops_label_input_item(const GstVopsLabelInput *input, int item);
+
+void gst_vops_label_input_close(GstVopsLabelInput *input);

@@ -1,0 +1,206 @@
+/* Counting one pair of frames. */
+#include "draw/thumbnails.h"
+#include "elements/segconfmat/element.h"
+#include "meta/labels.h"
+#include "meta/name.h"
+#include "model/blendcheck.h"
+#include "scores/advice.h"
+#include "util/error.h"
+
+enum {
+    /* A live stream may never end, so its totals are also judged after so many pairs. */
+    EARLY_ADVICE_PAIRS = 30,
+};
+
+/* Spoiled ids raise no error as long as they fall within the classes. */
+static void warn_of_spoiled_ids(GstVopsSegConfmat *self, int side, const GstVopsFrame *frame)
+{
+    GstVopsLabelInput *input = &self->inputs[side];
+    const VopsImage ids = gst_vops_label_input_item(input, 0);
+    g_autoptr(GError) mismatch = NULL;
+    if (self->has_warned_of_ids[side])
+        return;
+    gst_vops_labels_check(frame->buffer, ids.shape.width, ids.shape.height, ids.shape.depth,
+                          &mismatch);
+    g_autofree char *advice = NULL;
+    if (mismatch)
+        advice = g_strdup_printf("%s: %s", vops_side_name(side), mismatch->message);
+    else if (vops_blend_check_is_due(self->pairs))
+        advice = vops_advice_for_spoiled((VopsSide)side, &ids, self->classes_grow && !self->pairs);
+    if (!advice)
+        return;
+    self->has_warned_of_ids[side] = TRUE;
+    g_autofree char *title = gst_vops_frame_title(frame);
+    gst_vops_warn(self, "%s: %s", title, advice);
+}
+
+/* One item of a pair, with the prediction in the truth's coordinates. */
+typedef struct Item {
+    char *name; /* may be NULL */
+    VopsImage truth, pred;
+    GstVopsMask moved; /* owns the prediction if it had to be moved */
+} Item;
+
+static void clear_item(Item *item)
+{
+    g_free(item->name);
+    gst_vops_mask_clear(&item->moved);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Item, clear_item)
+
+/* Of two sizes that no record explains, the evaluator resizes or refuses the prediction. */
+static gboolean needs_moving(const GstVopsAlignment *alignment, gboolean may_resize)
+{
+    const GstVopsMove *pred = &alignment->moved.back, *truth = &alignment->target.back;
+    const gboolean is_same_size =
+        pred->in_width == truth->in_width && pred->in_height == truth->in_height;
+    const gboolean is_same_source =
+        pred->out_width == truth->out_width && pred->out_height == truth->out_height;
+    return alignment->is_stretch ? !is_same_size && is_same_source && !may_resize
+                                 : is_same_size || is_same_source || may_resize;
+}
+
+static gboolean move_pred(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2], int index,
+                          Item *item, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const VopsShape *pred = &item->pred.shape, *truth = &item->truth.shape;
+    GstVopsAlignment alignment;
+    if (!gst_vops_aligner_align(
+            &self->aligner, settings->geometry,
+            (GstVopsAlignedFrame){frames[PRED]->buffer, index, pred->width, pred->height},
+            (GstVopsAlignedFrame){frames[TRUTH]->buffer, index, truth->width, truth->height},
+            &alignment, error))
+        return FALSE;
+    if (!needs_moving(&alignment, settings->resize_pred))
+        return TRUE;
+    if (self->ignore_index < 0 && !gst_vops_projection_reaches_all(&alignment.projection))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "the pred covers only a part of the truth. The rest is void, which "
+                             "cannot be counted with ignore-index=-1; set it to an unused id");
+    if (!self->has_warned_of_unseen && !gst_vops_alignment_reaches_picture(&alignment)) {
+        self->has_warned_of_unseen = TRUE;
+        gst_vops_warn(self, "the pred covers only a part of the truth, as after crop or fit=cover. "
+                            "The rest counts as missed; crop the truth alike to leave it out");
+    }
+    if (!gst_vops_project_mask(&alignment.projection, &self->aligner.mask_mover, &item->pred,
+                               MAX(self->ignore_index, 0), &item->moved, error))
+        return FALSE;
+    item->pred = item->moved.image;
+    return TRUE;
+}
+
+static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2], int index,
+                          Item *item, GError **error)
+{
+    const char *name = gst_vops_name_get(frames[TRUTH]->buffer);
+    if (!name)
+        name = gst_vops_name_get(frames[PRED]->buffer);
+    const gboolean is_numbered = name && self->inputs[PRED].mapper.format.batch > 1;
+    item->name = is_numbered ? g_strdup_printf("%s_%d", name, index) : g_strdup(name);
+    item->truth = gst_vops_label_input_item(&self->inputs[TRUTH], index);
+    item->pred = gst_vops_label_input_item(&self->inputs[PRED], index);
+    return move_pred(self, frames, index, item, error);
+}
+
+static void note_decodings(VopsTotals *totals, const GstVopsFrame *const frames[2])
+{
+    for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH; side++) {
+        double threshold;
+        const char *map = gst_vops_labels_get_decoding(frames[side]->buffer, &threshold);
+        vops_totals_set_decoding(totals, side, map, threshold);
+    }
+}
+
+/* Adds the item's line for frames-location to the lines. */
+static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+                           const Item *item, gboolean is_last, GString *lines, GError **error)
+{
+    HOLD_LOCK(self);
+    VopsEvaluator *evaluator = self->evaluator;
+    if (evaluator->totals->frames == 0)
+        note_decodings(evaluator->totals, frames);
+    if (!vops_evaluator_add(evaluator, item->name, &item->truth, &item->pred, error))
+        return FALSE;
+    if (self->draws_thumbnails && evaluator->last_worst)
+        vops_thumbnails_draw(evaluator->last_worst, self->view.inks, &item->truth,
+                             &evaluator->last_pred);
+    if (is_last)
+        gst_vops_view_note_pair(&self->view, evaluator, &item->truth);
+    if (self->frames_log)
+        vops_evaluator_print_frame(evaluator, item->name,
+                                   (gint64)GST_BUFFER_PTS(frames[PRED]->buffer), lines);
+    return TRUE;
+}
+
+static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+                            GError **error)
+{
+    const int items = self->inputs[PRED].mapper.format.batch;
+    if (items != self->inputs[TRUTH].mapper.format.batch)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "the pred is a batch of %d and the truth of %d; labeldec splits "
+                             "batches into frames",
+                             items, self->inputs[TRUTH].mapper.format.batch);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (int index = 0; index < items; index++) {
+        g_auto(Item) item = {0};
+        if (!read_item(self, frames, index, &item, error) ||
+            !count_item(self, frames, &item, index == items - 1, lines, error))
+            return FALSE;
+    }
+    return !self->frames_log || vops_log_write(self->frames_log, lines, error);
+}
+
+/* Sets message if one is due. */
+static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+                           GstStructure **message, GError **error)
+{
+    gst_vops_backend_begin(&self->backend);
+    const gboolean is_counted = count_items(self, frames, error);
+    gst_vops_backend_end(&self->backend);
+    const Settings *settings = gst_vops_settings_peek(self);
+    HOLD_LOCK(self);
+    if (is_counted && gst_vops_message_is_due(&settings->messages, &self->timer,
+                                              frames[PRED]->buffer, &frames[PRED]->segment))
+        *message = gst_vops_seg_confmat_describe(self, frames[PRED], TRUE);
+    return is_counted;
+}
+
+static char *title_of_pair(const GstVopsFrame *pred, const GstVopsFrame *truth)
+{
+    const char *pred_name = gst_vops_name_get(pred->buffer);
+    const char *truth_name = gst_vops_name_get(truth->buffer);
+    if (pred_name && truth_name && !g_str_equal(pred_name, truth_name))
+        return g_strdup_printf("frame %s of pred and %s of truth", pred_name, truth_name);
+    return gst_vops_frame_title(truth_name ? truth : pred);
+}
+
+gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
+                                   const GstVopsFrame *truth, GError **error)
+{
+    GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
+    const GstVopsFrame *const frames[2] = {pred, truth};
+    GstStructure *message = NULL;
+    self->has_reported = FALSE;
+    const gboolean is_counted =
+        gst_vops_label_input_map(&self->inputs[PRED], &self->backend, pred, "pred", error) &&
+        gst_vops_label_input_map(&self->inputs[TRUTH], &self->backend, truth, "truth", error) &&
+        count_pair(self, frames, &message, error);
+    for (int side = PRED; side <= TRUTH; side++) {
+        if (is_counted)
+            warn_of_spoiled_ids(self, side, frames[side]);
+        gst_vops_mapper_unmap(&self->inputs[side].mapper);
+    }
+    if (!is_counted) {
+        g_autofree char *title = title_of_pair(pred, truth);
+        g_prefix_error(error, "%s: ", title);
+        return FALSE;
+    }
+    if (++self->pairs == EARLY_ADVICE_PAIRS)
+        gst_vops_seg_confmat_warn_of_numbering(self);
+    if (message)
+        gst_vops_message_post(self, message, TRUE);
+    return TRUE;
+}

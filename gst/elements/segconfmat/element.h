@@ -1,0 +1,83 @@
+/* What the files of segconfmat share. */
+#pragma once
+
+#include "base/pairing/labelinput.h"
+#include "base/pairing/pairing.h"
+#include "elements/segconfmat/view.h"
+#include "meta/aligner.h"
+#include "props/classes.h"
+#include "props/messages.h"
+#include "util/writefile.h"
+
+enum {
+    PRED = GST_VOPS_LEAD,
+    TRUTH = GST_VOPS_OTHER,
+};
+
+typedef struct Settings {
+    GstVopsBackendSettings backend;
+    GstVopsPairingSettings pairing;
+    GstVopsClassSettings classes;
+    GstVopsMessageSettings messages;
+    VopsRules rules;
+    gboolean resize_pred, append;
+    int window;
+    GstVopsGeometry geometry;
+    GstVopsViewKind view;
+    GstVopsText location, html_location, frames_location;
+    double min_miou;
+} Settings;
+
+G_DECLARE_FINAL_TYPE(GstVopsSegConfmat, gst_vops_seg_confmat, GST_VOPS, SEG_CONFMAT, GstVopsPairing)
+
+struct _GstVopsSegConfmat {
+    GstVopsPairing parent;
+    GstVopsBackend backend;
+    GstVopsLabelInput inputs[2];
+    GstVopsAligner aligner;
+    GstVopsView view;
+    VopsLog *frames_log;
+    GstVopsMessageTimer timer;
+    guint64 pairs;
+    int ignore_index; /* the evaluator's, for use without the lock */
+    gboolean draws_thumbnails, classes_grow, has_reported, has_warned_of_numbering;
+    gboolean has_warned_of_ids[2], has_warned_of_unseen;
+
+    /* Never held while a message is posted, whose handler may read the totals. */
+    GMutex lock;
+    VopsEvaluator *evaluator; /* between start and stop */
+    GstStructure *last_stats; /* after that */
+};
+
+#define HOLD_LOCK(self)                                                                            \
+    g_autoptr(GMutexLocker) G_GNUC_UNUSED held = g_mutex_locker_new(&(self)->lock)
+
+/* properties.c */
+
+/* Installs the properties, the pads and the signal. */
+void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass);
+
+/* counting.c */
+
+/* The pairing class's method. */
+gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
+                                   const GstVopsFrame *truth, GError **error);
+
+/* results.c. The first three need the lock, and the others take it. */
+
+VopsTotals *gst_vops_seg_confmat_totals(GstVopsSegConfmat *self);
+
+/* The scores so far. frame may be NULL. is_counted says that it was the last one to be counted. */
+GstStructure *gst_vops_seg_confmat_describe(GstVopsSegConfmat *self, const GstVopsFrame *frame,
+                                            gboolean is_counted);
+
+/* The scores with the matrix. */
+GstStructure *gst_vops_seg_confmat_describe_totals(GstVopsSegConfmat *self);
+
+/* Warns once if the two streams seem to number their classes differently. */
+void gst_vops_seg_confmat_warn_of_numbering(GstVopsSegConfmat *self);
+
+/* Writes the reports and posts the last message. The first is the pairing class's method for the
+ * end of the streams, and the second is for an element that is stopped before that. */
+gboolean gst_vops_seg_confmat_finish(GstVopsPairing *base, gboolean is_complete, GError **error);
+gboolean gst_vops_seg_confmat_break_off(GstVopsSegConfmat *self, GError **error);

@@ -1,0 +1,97 @@
+/* What an application sees of segconfmat: its properties, pads and signal. */
+#include "elements/segconfmat/element.h"
+#include "report/write.h"
+
+#define SRC_CAPS GST_VOPS_LABEL_CAPS "; " GST_VIDEO_CAPS_MAKE("{ BGRx, xRGB }")
+
+static void get_stats(GstElement *element, GValue *value)
+{
+    GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(element);
+    HOLD_LOCK(self);
+    if (self->evaluator)
+        g_value_take_boxed(value, gst_vops_seg_confmat_describe_totals(self));
+    else
+        g_value_set_boxed(value, self->last_stats);
+}
+
+static void get_report(GstElement *element, GValue *value)
+{
+    GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(element);
+    HOLD_LOCK(self);
+    if (!self->evaluator)
+        return;
+    GString *text = g_string_new(NULL);
+    vops_report_print_json(text, gst_vops_seg_confmat_totals(self));
+    g_value_take_string(value, g_string_free(text, FALSE));
+}
+
+static void reset(GstVopsSegConfmat *self)
+{
+    HOLD_LOCK(self);
+    if (self->evaluator)
+        vops_evaluator_reset(self->evaluator);
+    gst_vops_pairing_reset_unpaired(&self->parent);
+}
+
+static const GEnumValue views[] = {
+    {GST_VOPS_VIEW_PRED, "The prediction, as it came", "pred"},
+    {GST_VOPS_VIEW_ERRORS, "The wrong pixels, in red", "errors"},
+    {GST_VOPS_VIEW_MATRIX, "The confusion matrix", "matrix"},
+    {GST_VOPS_VIEW_DASHBOARD, "Prediction, errors, matrix, classes and the score over time",
+     "dashboard"},
+    {0},
+};
+
+#define FIELD(name) offsetof(Settings, name)
+
+static const GstVopsProperty properties[] = {
+    {"num-classes", "0 = from dataset or classes-location, else as many as occur", GST_VOPS_INT,
+     FIELD(rules.classes), GST_VOPS_FIXED, .high = VOPS_MAX_CLASSES},
+    {"ignore-index", "Truth with this id is not counted; -1 = none", GST_VOPS_INT,
+     FIELD(rules.ignore_index), GST_VOPS_FIXED, VOPS_USUAL_IGNORE_INDEX, -1, G_MAXUINT16},
+    {"resize-pred", "Bring a prediction of another size to the truth's, by nearest-exact",
+     GST_VOPS_BOOLEAN, FIELD(resize_pred)},
+    {"geometry",
+     "How a prediction is placed on a truth that was cropped, padded or warped differently",
+     GST_VOPS_ENUM, FIELD(geometry), .values = gst_vops_geometries},
+    {"window", "The frames in the sliding score", GST_VOPS_INT, FIELD(window),
+     GST_VOPS_CONTROLLABLE, 30, 1, 1000000},
+    {"view", "What goes to the source pad", GST_VOPS_ENUM, FIELD(view), .values = views},
+    {"location", "The report: .csv, .html, else JSON; - is standard output", GST_VOPS_TEXT,
+     FIELD(location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"html-location", "A second copy of the report, as a web page", GST_VOPS_TEXT,
+     FIELD(html_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"frames-location", "A file that gets a line of JSON for each pair", GST_VOPS_TEXT,
+     FIELD(frames_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"append", "Add to an earlier file at frames-location, instead of replacing it",
+     GST_VOPS_BOOLEAN, FIELD(append), GST_VOPS_FIXED},
+    /* Not bounded: GLib would pass over a percentage with a mere warning, and open the gate. */
+    {"min-miou", "A lower final mIoU is an error; from 0 to 1", GST_VOPS_DOUBLE, FIELD(min_miou),
+     GST_VOPS_CONTROLLABLE, .high = G_MAXDOUBLE},
+    {"boundary-ratio", "Boundary IoU, in a band of this share of the diagonal (0.02); 0 = off",
+     GST_VOPS_DOUBLE, FIELD(rules.boundary_ratio), GST_VOPS_FIXED, .high = 1},
+    {"consistency-frames", "Video consistency (mVC) over so many frames (8 or 16); 0 = off",
+     GST_VOPS_INT, FIELD(rules.consistency_frames), GST_VOPS_FIXED,
+     .high = VOPS_MOST_CONSISTENCY_FRAMES},
+    {"bootstrap", "The resamples behind the report's interval for mIoU; 0 = none", GST_VOPS_INT,
+     FIELD(rules.resamples), GST_VOPS_FIXED, 1000, .high = VOPS_MOST_RESAMPLES},
+    {"seed", "Of the bootstrap", GST_VOPS_INT, FIELD(rules.seed), GST_VOPS_FIXED, .high = G_MAXINT},
+    {"stats", "The running totals, with the matrix", GST_VOPS_REPORT,
+     .type = gst_structure_get_type, .get = get_stats},
+    {"report", "The JSON report as it stands now, until the element stops", GST_VOPS_REPORT,
+     .get = get_report},
+    {0},
+};
+
+void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass)
+{
+    gst_vops_backend_install(klass);
+    gst_vops_settings_install(klass, properties, 0);
+    gst_vops_classes_install(klass, FIELD(classes));
+    gst_vops_messages_install(klass, FIELD(messages), 100 * GST_MSECOND);
+    gst_vops_pairing_install(klass, FIELD(pairing), "pred", GST_VOPS_LABEL_CAPS, "truth",
+                             GST_VOPS_LABEL_CAPS, SRC_CAPS);
+    g_signal_new_class_handler("reset", G_TYPE_FROM_CLASS(klass),
+                               G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(reset), NULL, NULL,
+                               NULL, G_TYPE_NONE, 0);
+}
