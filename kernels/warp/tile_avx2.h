@@ -135,14 +135,14 @@ void vops_warp_blend_floats_avx2(const VopsWarpPlane *plane, Tile tile);
 bool vops_warp_is_in_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect);
 void vops_warp_sample_blocks_avx2(const VopsWarpPlane *plane, Tile tile);
 
-/* Its like for bilinear pixels of 2 to 4 bytes. It reads lanes too, and QUAD rows more. */
+/* Its like for bilinear grey floats. It reads lanes too, and QUAD rows more. */
 enum {
     QUAD = 2,
     QUAD_STRIP = 2 * GROUP,
 };
 
 bool vops_warp_is_in_quads_avx2(const VopsWarpPlane *plane, VopsRect rect);
-void vops_warp_sample_quads_avx2(const VopsWarpPlane *plane, Tile tile);
+void vops_warp_sample_quads_avx2(Tile tile);
 
 /* Their like in AVX-512, for pixels of up to 4 bytes. A table is rows of so many bytes. */
 enum {

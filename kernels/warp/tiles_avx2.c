@@ -127,7 +127,7 @@ static void sample_tile(const Band *band, VopsRect rect, const VopsWarpFootprint
     else if (vops_warp_is_in_blocks_avx2(band->plane, rect))
         vops_warp_sample_blocks_avx2(band->plane, make_tile(band, rect, src, stride));
     else if (vops_warp_is_in_quads_avx2(band->plane, rect))
-        vops_warp_sample_quads_avx2(band->plane, make_tile(band, rect, src, stride));
+        vops_warp_sample_quads_avx2(make_tile(band, rect, src, stride));
     else
         run_sampler(band, rect, src, stride);
 }
