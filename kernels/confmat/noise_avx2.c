@@ -185,7 +185,7 @@ VOPS_INLINE int count_fitting(VopsTally *tally, VopsLabelSpan span, Adding addin
         if (i < batches &&
             !find_cells(&finder, span, (ptrdiff_t)i * BATCH, adding, &cells[i % (LAG + 1)]))
             batches = i;
-        if (i >= LAG && i < batches + LAG)
+        if (i >= LAG)
             bump_cells(tally, grid, &cells[(i - LAG) % (LAG + 1)], adding);
     }
     return (int)batches * BATCH;

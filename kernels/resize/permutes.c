@@ -61,7 +61,7 @@ static int cost_of(const VopsResizePermutes *permutes)
 
 static uint32_t float_weight(const VopsResizeAxis *axis, int output, int tap)
 {
-    if (tap < 0 || tap >= axis->windows[output].count)
+    if (tap >= axis->windows[output].count)
         return VOPS_PERMUTE_UNUSED;
     /* Adding zero turns -0 into 0. */
     const float weight = (float)vops_resize_axis_weights(axis, output)[tap] + 0.0F;

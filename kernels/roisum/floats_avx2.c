@@ -39,9 +39,8 @@ VOPS_INLINE void add_strip(const VopsTable *table, size_t column, Strip strip, b
     __m256d sums[2], centres[2];
     for (int half = 0; half < 2; half++) {
         sums[half] = _mm256_load_pd(columns + 4 * half);
-        centres[half] = squares && table->centres
-                            ? _mm256_load_pd(table->centres + column + 4 * half)
-                            : _mm256_setzero_pd();
+        centres[half] =
+            squares ? _mm256_load_pd(table->centres + column + 4 * half) : _mm256_setzero_pd();
     }
     const bool measures = !squares && table->magnitudes;
     __m256 magnitudes = measures ? _mm256_load_ps(table->magnitudes + column) : _mm256_setzero_ps();
@@ -141,7 +140,7 @@ VOPS_INLINE void scan_some_rows(const VopsTable *table, int y, int rows, bool sq
     const int bytes = 4 * table->width * table->channels;
     const uint8_t *from = table->origin + y * table->row_stride;
     Scan scan = {table->columns};
-    if (squares && table->centres)
+    if (squares)
         repeat_channels(table->centres, table->channels, scan.centres);
     int at = 0;
     for (; at + 4 * SCANNED <= bytes; at += 4 * SCANNED) {
@@ -151,7 +150,8 @@ VOPS_INLINE void scan_some_rows(const VopsTable *table, int y, int rows, bool sq
     }
     if (at < bytes)
         scan_last_strip(&scan, (Strip){from + at, table->row_stride, rows}, bytes - at, squares);
-    for (int k = 0; k < rows && !squares && table->magnitudes; k++) {
+    /* Only a sweep has such a table, and a sweep always measures the magnitudes. */
+    for (int k = 0; k < rows && !squares; k++) {
         for (int i = 0; i < 3; i++)
             ((__m256 *)table->magnitudes)[i] += scan.magnitudes[k][i];
     }

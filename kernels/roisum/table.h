@@ -47,7 +47,7 @@ typedef struct VopsTable {
     const uint8_t *origin;
     ptrdiff_t row_stride, plane_stride;
     void *columns;         /* [x][channel] */
-    const double *centres; /* likewise: taken from floats before they are squared; or NULL */
+    const double *centres; /* likewise: taken from floats; set only with their squares */
     float *magnitudes;     /* likewise, but with any x: sums of the floats' magnitudes; or NULL */
     void *prefix;          /* laid out as the scan likes */
 } VopsTable;

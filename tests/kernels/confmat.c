@@ -301,6 +301,28 @@ static void byte_noise_with_a_frequent_pair(void)
     }
 }
 
+/* The span is counted by its runs, though nearly every sample of one block ends a run. */
+static void a_patch_of_noise_amid_long_runs(void)
+{
+    const VopsConfmatParams params = ignoring(19, VOID);
+    const Frame frame =
+        random_frame((VopsShape){.width = 4096, .height = 1}, VOPS_U8, params, 19, 500);
+    for (int at = 1000; at < 1200; at++)
+        picture_set(&frame.truth, at, at % 19);
+    check_frame(params, frame);
+}
+
+static void noise_whose_labels_rise_on_one_side(void)
+{
+    for (int in_pred = 0; in_pred < 2; in_pred++) {
+        const VopsConfmatParams params = ignoring(19, VOID);
+        const Frame frame =
+            random_frame((VopsShape){.width = 4096, .height = 4}, VOPS_U8, params, 4, 1);
+        picture_set(in_pred ? &frame.pred : &frame.truth, 3 * 4096 + 77, 18);
+        check_frame(params, frame);
+    }
+}
+
 /* Wide labels are counted as bytes until one of them is none. */
 static void one_label_past_a_byte(void)
 {
@@ -459,6 +481,8 @@ int main(int argc, char **argv)
         CHECK_TEST(random_frames),
         CHECK_TEST(noise_with_a_frequent_pair),
         CHECK_TEST(byte_noise_with_a_frequent_pair),
+        CHECK_TEST(a_patch_of_noise_amid_long_runs),
+        CHECK_TEST(noise_whose_labels_rise_on_one_side),
         CHECK_TEST(one_label_past_a_byte),
         CHECK_TEST(frames_add_up_and_classes_grow),
         CHECK_TEST(a_bad_label_is_named_and_leaves_the_totals),

@@ -389,6 +389,16 @@ static void every_radix(void)
     }
 }
 
+/* A kernel of over 1,024 weights is summed in parts, which only whole blocks can add up. */
+static void long_kernels_on_rows_of_the_widest_blocks(void)
+{
+    for (int width = 48; width <= 96; width += 24) {
+        const VopsConvKernel kernel = random_kernel(35, 31, false, 0);
+        if (!runner_skips(3))
+            check_pattern(plain_params(VOPS_F32, width, 3, 1, kernel), false, PATTERN_NOISE);
+    }
+}
+
 static void kernel_larger_than_the_image(void)
 {
     for (VopsBorder border = VOPS_BORDER_CONSTANT; border <= VOPS_BORDER_WRAP; border++) {
@@ -638,6 +648,7 @@ int main(int argc, char **argv)
         CHECK_TEST(sources_give_unclipped_planes),
         CHECK_TEST(several_tiles_each_way),
         CHECK_TEST(every_radix),
+        CHECK_TEST(long_kernels_on_rows_of_the_widest_blocks),
         CHECK_TEST(kernel_larger_than_the_image),
         CHECK_TEST(largest_kernel_keeps_sixteen_bits),
         CHECK_TEST(whole_number_kernels_are_exact),

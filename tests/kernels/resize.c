@@ -394,6 +394,31 @@ static void huge_ratios_stay_within_tolerance(void)
         }
 }
 
+/* Such a source is prefetched in other ways. */
+static void a_source_too_large_for_the_cache(void)
+{
+    if (runner_is_slow())
+        check_skip("only the x86 engines prefetch");
+    VopsResizeParams params =
+        params_for(shape_of(VOPS_U8, 4096, 644, 4), 1024, 161, VOPS_RESIZE_BILINEAR);
+    params.no_antialias = true;
+    compare_on(&params, PATTERN_NOISE);
+}
+
+static void rows_of_a_few_samples(void)
+{
+    for (int width = 1; width <= 9; width++) {
+        for (VopsSampleType type = VOPS_U8; type <= VOPS_F32; type++) {
+            const VopsResizeParams wider =
+                params_for(shape_of(type, width, 9, 1), 40, 30, VOPS_RESIZE_BILINEAR);
+            const VopsResizeParams flatter =
+                params_for(shape_of(type, width + 7, 300, 2), 5, 2, VOPS_RESIZE_BILINEAR);
+            compare_some(&wider);
+            compare_some(&flatter);
+        }
+    }
+}
+
 static void the_most_channels(void)
 {
     for (int kind = 0; kind < 4; kind++) {
@@ -557,6 +582,17 @@ static void alpha_is_premultiplied(void)
     }
 }
 
+/* An output that falls on a source row has one tap, so the next window starts above its own. */
+static void alpha_where_a_window_starts_above_the_last(void)
+{
+    for (int round = 0; round < 4; round++) {
+        VopsResizeParams params =
+            params_for(shape_of(VOPS_U8, 40, 12, 4), 30, 36, VOPS_RESIZE_BICUBIC);
+        params.alpha = VOPS_ALPHA_LAST;
+        compare_premultiplied(&params, true);
+    }
+}
+
 static void bytes_with_alpha_at_every_spread_and_tail(void)
 {
     for (int round = 0; round < COUNT_OF(RATIOS) * 16; round++) {
@@ -612,6 +648,19 @@ static void random_outputs(void)
                                             check_random_real(-1, 1), check_random_real(-9, 9)};
         convert_to(&params, outputs, check_random_int(1, MOST_OUTPUTS), check_random_int(0, 1));
         compare_some(&params);
+    }
+}
+
+static void more_outputs_than_a_vector_holds(void)
+{
+    VopsResizeOutput outputs[17];
+    for (int c = 0; c < COUNT_OF(outputs); c++)
+        outputs[c] = (VopsResizeOutput){c % 3, 1.0 / (1 + c), c};
+    for (int count = COUNT_OF(outputs) - 1; count <= COUNT_OF(outputs); count++) {
+        VopsResizeParams params =
+            params_for(shape_of(VOPS_U8, 50, 12, 3), 21, 5, VOPS_RESIZE_BILINEAR);
+        convert_to(&params, outputs, count, VOPS_INTERLEAVED);
+        compare(&params);
     }
 }
 
@@ -715,6 +764,8 @@ int main(int argc, char **argv)
         CHECK_TEST(nearest_with_pixels_of_every_size),
         CHECK_TEST(pillow_exact_has_the_same_bytes_everywhere),
         CHECK_TEST(huge_ratios_stay_within_tolerance),
+        CHECK_TEST(a_source_too_large_for_the_cache),
+        CHECK_TEST(rows_of_a_few_samples),
         CHECK_TEST(the_most_channels),
         CHECK_TEST(a_batch_of_very_many_planes),
         CHECK_TEST(a_flat_picture_keeps_its_level),
@@ -722,9 +773,11 @@ int main(int argc, char **argv)
         CHECK_TEST(wild_floats_beside_a_window_stay_out),
         CHECK_TEST(clear_pixels_lend_no_colour),
         CHECK_TEST(alpha_is_premultiplied),
+        CHECK_TEST(alpha_where_a_window_starts_above_the_last),
         CHECK_TEST(bytes_with_alpha_at_every_spread_and_tail),
         CHECK_TEST(outputs_are_picked_scaled_and_clipped),
         CHECK_TEST(random_outputs),
+        CHECK_TEST(more_outputs_than_a_vector_holds),
         CHECK_TEST(model_inputs_at_every_spread_and_tail),
         CHECK_TEST(three_channels_shrunk_far),
         CHECK_TEST(bad_parameters_are_refused),

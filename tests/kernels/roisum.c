@@ -110,8 +110,10 @@ static void expect_results(const Results *got, const Results *want, bool floats,
     for (size_t i = 0; i < want->count; i++) {
         CHECK_THAT(is_close(got->sums[i], want->sums[i], floats ? 1e-6 * want->magnitudes[i] : 0),
                    "sum %zu is %.17g, not %.17g", i, got->sums[i], want->sums[i]);
+        if (!variances)
+            continue;
         const double tolerance = (floats ? 1e-6 : 1e-12) * want->variances[i];
-        CHECK_THAT(!variances || is_close(got->variances[i], want->variances[i], tolerance),
+        CHECK_THAT(is_close(got->variances[i], want->variances[i], tolerance),
                    "variance %zu is %.17g, not %.17g", i, got->variances[i], want->variances[i]);
     }
 }
@@ -412,6 +414,23 @@ static void bright_words_along_long_sides(void)
     }
 }
 
+static void sums_of_bytes_pass_32_bits(void)
+{
+    if (runner_is_slow())
+        check_skip("too slow to emulate");
+    const VopsShape shape = {.width = 4200, .height = 4020};
+    Picture picture = picture_new(shape);
+    for (int y = 0; y < shape.height; y++)
+        memset((uint8_t *)picture.image.data + y * picture.image.row_stride, UINT8_MAX,
+               shape.width);
+    picture_set(&picture, 1000, 0);
+    const VopsRect boxes[] = {{0, 0, shape.width, shape.height}, {999, 0, 3, 2}};
+    const Results want = {2, (double[]){255.0 * (shape.width * shape.height - 1), 255 * 5}};
+    for (VopsRoiSumMethod method = VOPS_ROISUM_DIRECT; method < METHODS; method++)
+        check_method(&picture, boxes, COUNT_OF(boxes), &want, method, false);
+    picture_free(&picture);
+}
+
 /* Large enough for bands even where their number must not follow the threads. */
 static void large_frames(void)
 {
@@ -505,6 +524,7 @@ int main(int argc, char **argv)
         CHECK_TEST(channels_that_are_flat_or_far_from_zero),
         CHECK_TEST(sums_pass_32_bits),
         CHECK_TEST(bright_words_along_long_sides),
+        CHECK_TEST(sums_of_bytes_pass_32_bits),
         CHECK_TEST(large_frames),
         CHECK_TEST(many_boxes),
         CHECK_TEST(one_plan_takes_changing_frames_and_boxes),

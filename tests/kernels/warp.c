@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/image.h"
 #include "support/compare.h"
@@ -238,6 +239,7 @@ static void grey_frames_in_whole_blocks(void)
     }
 }
 
+/* Grey floats have a sampler of their own for these sizes, and the other types must not get it. */
 static void deep_pixels_in_whole_quads(void)
 {
     for (int round = 0; round < 120; round++) {
@@ -291,6 +293,37 @@ static void the_most_channels(void)
         warp.method = i / 2;
         compare(warp, src, dst);
     }
+}
+
+static void tiles_that_read_too_much_to_prefetch(void)
+{
+    if (runner_is_slow())
+        check_skip("only the x86 engines prefetch");
+    const VopsShape src = {VOPS_F32, .width = 800, .height = 200, .channels = 4};
+    const VopsMatrix shrink = vops_matrix_scale(0.25, 0.25);
+    for (int width = 120; width <= 128; width += 8) {
+        const VopsShape dst = resized(src, width, 32);
+        compare((Warp){centred(shrink, src, dst)}, src, dst);
+    }
+}
+
+/* Offsets within a tile have 32 bits, so such rows cannot be sampled in place. */
+static void rows_gigabytes_apart(void)
+{
+    if (runner_is_cuda())
+        check_skip("needs memory that is mapped only where it is used");
+    const VopsShape shape = grey(VOPS_U8, 64, 24), dst = grey(VOPS_U8, 16, 8);
+    const ptrdiff_t stride = (ptrdiff_t)3 << 28;
+    uint8_t *memory = mmap(NULL, shape.height * stride, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        check_skip("too little address space");
+    const Picture src = {
+        .image = {.data = memory, .shape = vops_shape_resolve(&shape), .row_stride = stride}};
+    picture_fill(&src, PATTERN_NOISE);
+    const Warp warp = {vops_matrix_translate(-1.5, -1.5)};
+    compare_with_scalar(apply_warp, &warp, &src, dst, tolerance(&warp, dst.type));
+    munmap(memory, shape.height * stride);
 }
 
 static void huge_coordinates_are_defined(void)
@@ -357,6 +390,15 @@ static double *rearrange(const Picture *src, const Warp *warp, VopsShape dst)
     return want;
 }
 
+static void expect_rearranged(const Picture *src, VopsMatrix matrix, VopsShape dst)
+{
+    const Warp warp = random_warp(matrix);
+    name_case(&warp, src->image.shape, dst);
+    double *want = rearrange(src, &warp, dst);
+    compare_with_values(apply_warp, &warp, src, dst, want, 0);
+    free(want);
+}
+
 static void flips_shifts_and_quarter_turns_are_lossless(void)
 {
     for (int round = 0; round < 200; round++) {
@@ -371,12 +413,38 @@ static void flips_shifts_and_quarter_turns_are_lossless(void)
         matrix = centred(matrix, shape, dst);
         for (int axis = 0; axis < 2; axis++)
             matrix.m[axis][2] = floor(matrix.m[axis][2]) + check_random_int(-30, 30);
-        const Warp warp = random_warp(matrix);
-        name_case(&warp, shape, dst);
-        double *want = rearrange(&src, &warp, dst);
-        compare_with_values(apply_warp, &warp, &src, dst, want, 0);
-        free(want);
+        expect_rearranged(&src, matrix, dst);
         picture_free(&src);
+    }
+}
+
+static void quarter_turns_of_every_small_pixel_in_whole_blocks(void)
+{
+    for (int round = 0; round < 4 * 4; round++) {
+        const VopsShape shape = {.width = 72, .height = 144, .channels = 1 + round / 4};
+        const VopsShape dst = resized(shape, shape.height, shape.width);
+        const VopsMatrix turn = vops_matrix_then(vops_matrix_scale(round & 1 ? -1 : 1, 1),
+                                                 vops_matrix_rotate(round & 2 ? 90 : 270));
+        Picture src = picture_new(shape);
+        picture_fill(&src, PATTERN_NOISE);
+        if (!runner_skips(4))
+            expect_rearranged(&src, centred(turn, shape, dst), dst);
+        picture_free(&src);
+    }
+}
+
+/* Each differs from a flip or a quarter turn in one term, and must not be taken for one. */
+static void whole_steps_that_are_no_flip_or_quarter_turn(void)
+{
+    static const double steps[][4] = {{1, 1, 0, 1}, {1, 0, 1, 1}, {2, 0, 0, 1}, {1, 0, 0, 2},
+                                      {1, 1, 1, 0}, {0, 1, 1, 1}, {0, 2, 1, 0}, {0, 1, 2, 0}};
+    for (int i = 0; i < COUNT_OF(steps); i++) {
+        const double *step = steps[i];
+        const VopsMatrix backwards = {
+            {{step[0], step[1], 0.25}, {step[2], step[3], 0.25}, {0, 0, 1}}};
+        Warp warp = {.method = VOPS_WARP_NEAREST};
+        CHECK_OK(vops_matrix_invert(&backwards, &warp.matrix));
+        compare(warp, grey(VOPS_U8, 90, 90), grey(VOPS_U8, 32, 32));
     }
 }
 
@@ -473,9 +541,13 @@ int main(int argc, char **argv)
         CHECK_TEST(small_pixels_in_whole_strips),
         CHECK_TEST(tall_frames_in_many_bands),
         CHECK_TEST(the_most_channels),
+        CHECK_TEST(tiles_that_read_too_much_to_prefetch),
+        CHECK_TEST(rows_gigabytes_apart),
         CHECK_TEST(huge_coordinates_are_defined),
         CHECK_TEST(multiples_of_a_matrix_mean_the_same),
         CHECK_TEST(flips_shifts_and_quarter_turns_are_lossless),
+        CHECK_TEST(quarter_turns_of_every_small_pixel_in_whole_blocks),
+        CHECK_TEST(whole_steps_that_are_no_flip_or_quarter_turn),
         CHECK_TEST(a_flat_picture_stays_flat),
         CHECK_TEST(nearest_gives_every_tie_to_the_later_pixel),
         CHECK_TEST(sixteen_bits_hold_at_the_far_end_of_the_widest_row),
