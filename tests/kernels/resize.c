@@ -399,9 +399,8 @@ static void a_source_too_large_for_the_cache(void)
 {
     if (runner_is_slow())
         check_skip("only the x86 engines prefetch");
-    VopsResizeParams params =
+    const VopsResizeParams params =
         params_for(shape_of(VOPS_U8, 4096, 644, 4), 1024, 161, VOPS_RESIZE_BILINEAR);
-    params.no_antialias = true;
     compare_on(&params, PATTERN_NOISE);
 }
 

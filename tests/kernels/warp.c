@@ -252,6 +252,9 @@ static void deep_pixels_in_whole_quads(void)
         Warp warp = random_warp(centred(random_affine(1.3), src, dst));
         warp.method = VOPS_WARP_BILINEAR;
         compare(warp, src, dst);
+        /* Nor must a perspective. */
+        if (round % 30 == 0)
+            compare((Warp){centred(random_perspective(400), src, dst)}, src, dst);
     }
 }
 
@@ -448,6 +451,19 @@ static void whole_steps_that_are_no_flip_or_quarter_turn(void)
     }
 }
 
+/* A tile that lies across a mirror is no plain transposition of the source. */
+static void quarter_turns_across_every_border(void)
+{
+    Picture src = picture_new(grey(VOPS_U8, 20, 20));
+    picture_fill(&src, PATTERN_NOISE);
+    for (VopsBorder border = 0; border < BORDER_COUNT; border++) {
+        const VopsShape dst = grey(VOPS_U8, 64, 64);
+        const VopsMatrix turn = centred(vops_matrix_rotate(90), src.image.shape, dst);
+        compare_with_scalar(apply_warp, &(Warp){turn, .border = border}, &src, dst, 0);
+    }
+    picture_free(&src);
+}
+
 static void a_flat_picture_stays_flat(void)
 {
     for (int round = 0; round < 24; round++) {
@@ -548,6 +564,7 @@ int main(int argc, char **argv)
         CHECK_TEST(flips_shifts_and_quarter_turns_are_lossless),
         CHECK_TEST(quarter_turns_of_every_small_pixel_in_whole_blocks),
         CHECK_TEST(whole_steps_that_are_no_flip_or_quarter_turn),
+        CHECK_TEST(quarter_turns_across_every_border),
         CHECK_TEST(a_flat_picture_stays_flat),
         CHECK_TEST(nearest_gives_every_tie_to_the_later_pixel),
         CHECK_TEST(sixteen_bits_hold_at_the_far_end_of_the_widest_row),
