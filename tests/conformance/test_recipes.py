@@ -160,6 +160,35 @@ def test_blur(pictures, tmp_path):
     assert np.abs(frame[..., 1] - ndimage.gaussian_filter(source, 9, mode="mirror")).mean() < 3
 
 
+ODD_NAMES = ["a\\b", "a\tname=b\n! c\\\" 'd' %d & (e)", '"a"', "NULL"]
+
+
+@pytest.mark.parametrize("name", ODD_NAMES)
+def test_paths_are_not_pipeline_text(pictures, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(pictures)
+    (pictures / "a.png").rename(name)
+    recipe("blur", name, f"{name}.png", "disk:1")
+    assert {path.name for path in pictures.iterdir()} == {name, f"{name}.png", "b.jpg"}
+    assert bright_box(pictures / f"{name}.png") == BOX
+
+
+def test_odd_paths_in_the_other_recipes(pictures, tmp_path):
+    odd = tmp_path / "".join(ODD_NAMES)
+    odd.mkdir()
+    pictures = pictures.rename(odd / "pictures")
+    (odd / "gt.txt").write_text("1,7,60,40,80,50,1,1,1\n")
+    (odd / "labels").mkdir()
+    (odd / "labels/a.txt").write_text("0 0.5 0.5 0.4 0.4\n")
+    (odd / "zones.csv").write_text("x,y,w,h\n0,0,10,20\n")
+    recipe("crop-people", pictures, odd / "gt.txt", odd / "crops")
+    recipe("augment", pictures, odd / "labels", odd / "more")
+    recipe("letterbox", pictures, 100, odd / "boxes.csv", "regionattach rois=40,40,9,9")
+    recipe("zone-stats", odd / "zones.csv", odd / "sums.csv", "videotestsrc num-buffers=1")
+    assert (odd / "crops/000000.jpg").exists() and (odd / "more/images").is_dir()
+    assert len(rows(odd / "boxes.csv")) == 2 and len(rows(odd / "sums.csv")) == 3
+    assert "ends in a backslash" in recipe("blur", pictures, odd / "out\\", status=1)
+
+
 @pytest.mark.parametrize("name", ["zone-stats", "letterbox", "augment", "crop-people", "blur"])
 def test_help(name):
     assert f"pipelines/{name} " in recipe(name, "--help") == recipe(name, status=2)
