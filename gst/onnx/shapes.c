@@ -51,16 +51,18 @@ static void append_input_caps(GstCaps *caps, const GstVopsOnnxShape *input,
     const GstVopsTensor tensor = tensor_of(input, layout);
     GstStructure *fields = gst_structure_from_string(GST_VOPS_TENSOR_CAPS("float32"), NULL);
     gst_vops_tensor_write(&tensor, fields);
-    /* The field "dimensions" cannot leave a side free, so the fixed sides are named one by one. */
-    if (!tensor.width || !tensor.height || !tensor.channels || !tensor.batch) {
-        gst_structure_remove_field(fields, "dimensions");
-        if (tensor.width)
-            gst_structure_set(fields, "width", G_TYPE_INT, tensor.width, NULL);
-        if (tensor.height)
-            gst_structure_set(fields, "height", G_TYPE_INT, tensor.height, NULL);
-        if (tensor.channels)
-            gst_structure_set(fields, "channels", G_TYPE_INT, tensor.channels, NULL);
-    }
+    if (tensor.width && tensor.height && tensor.channels && tensor.batch)
+        gst_caps_append_structure(caps, gst_structure_copy(fields));
+    /* The field "dimensions" cannot leave a side free, so the fixed sides are also named one by
+     * one. That lets a tensor of the wrong size in too, for an error that shows the model's shape.
+     */
+    gst_structure_remove_field(fields, "dimensions");
+    if (tensor.width)
+        gst_structure_set(fields, "width", G_TYPE_INT, tensor.width, NULL);
+    if (tensor.height)
+        gst_structure_set(fields, "height", G_TYPE_INT, tensor.height, NULL);
+    if (tensor.channels)
+        gst_structure_set(fields, "channels", G_TYPE_INT, tensor.channels, NULL);
     gst_caps_append_structure(caps, fields);
 }
 

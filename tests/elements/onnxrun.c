@@ -43,10 +43,14 @@ static const struct {
 } negotiations[] = {
     {RUN("fixed"), "GRAY8", "float32", "4:2:1:1", "chw"},
     {RUN("any-batch"), "RGB", "float32", "6:4:3:1", "chw"},
-    {"queue ! " RUN("any-batch"), "RGB", "float32", "6:4:3:1", "chw"},
-    {RUN("fixed-height"), "BGR", "float32", "12:6:3:1", "chw"},
+    {"queue ! " RUN("any-batch"), "NV12", "float32", "6:4:3:1", "chw"},
+    {RUN("fixed-height"), "I420", "float32", "12:6:3:1", "chw"},
+    {RUN("halves"), "I420", "float32", "6:4:3:1", "chw"},
     {RUN("dynamic"), "BGRx", "float32", "20:10:3:1", "chw"},
-    {RUN("dynamic") "input-layout=hwc output=is_nan", "BGR", "uint8", "3:40:20:1", "hwc"},
+    {RUN("dynamic") "input-layout=hwc output=is_nan", "I420", "uint8", "3:40:20:1", "hwc"},
+    {RUN("bytes"), "I420", "uint8", "3:8:6:1", "hwc"},
+    {RUN("bytes") "output=planes", "RGB", "uint8", "8:6:3:1", "chw"},
+    {RUN("bytes") "output=planes output-layout=hwc", "RGB", "uint8", "8:6:3:1", "hwc"},
 };
 
 GST_START_TEST(regionresize_learns_the_size_layout_and_type_from_the_model)
@@ -171,6 +175,7 @@ GST_START_TEST(a_model_that_cannot_be_used_is_an_error_that_names_the_cause)
     filter_expect_error("no output called \"logits\". Its outputs are: same, planes",
                         "regionresize ! " RUN("bytes") "output=logits");
     filter_expect_error("The sizes differ", "regionresize width=5 ! " RUN("any-batch"));
+    filter_expect_error("The sizes differ", "regionresize width=5 ! " RUN("fixed"));
 
     g_autofree char *whole = read_text(MODELS "/dynamic.onnx");
     whole[100] = '\0';
