@@ -57,6 +57,21 @@ static void put_bar_cell(GString *out, double score, guint32 rgb)
         vops_percent(isnan(score) ? 0 : score, 1).text, rgb, vops_percent(score, 2).text);
 }
 
+static void put_inputs(GString *out, const VopsInputs *inputs)
+{
+    const char *const titles[VOPS_INPUTS] = {inputs->texts[VOPS_INPUT_MODEL] ? "Photos"
+                                                                             : "Predictions",
+                                             "Truth", "Model", "Its SHA-256", "Its settings"};
+    gboolean is_first = TRUE;
+    for (VopsInput input = 0; input < VOPS_INPUTS; input++) {
+        if (!inputs->texts[input])
+            continue;
+        put(out, "%s%s: ", is_first ? "<p class=name>" : "<br>", titles[input]);
+        put_text(out, inputs->texts[input]);
+        is_first = FALSE;
+    }
+}
+
 static void put_summary(GString *out, const VopsTotals *totals)
 {
     put(out,
@@ -67,6 +82,7 @@ static void put_summary(GString *out, const VopsTotals *totals)
     if (vops_totals_interval(totals, &low, &high))
         put(out, " The 95%% interval of mIoU over the frames is %s to %s.",
             vops_percent(low, 2).text, vops_percent(high, 2).text);
+    put_inputs(out, &totals->inputs);
     if (!totals->is_complete)
         put(out, "<p class=alert>This report is incomplete: not every frame was scored.");
     if (totals->unpaired_pred || totals->unpaired_truth)

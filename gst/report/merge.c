@@ -26,6 +26,28 @@ static char *find_class_difference(const VopsClasses *a, const VopsClasses *b, i
     return what ? g_strdup_printf("the %s of class %d", what, id) : NULL;
 }
 
+static const char *or_none(const char *text)
+{
+    return text ? text : "none";
+}
+
+/* The checksum decides if there is one, because machines may keep one model at different paths. */
+static char *find_model_difference(char *const a[VOPS_INPUTS], char *const b[VOPS_INPUTS])
+{
+    const char *a_sum = a[VOPS_INPUT_MODEL_SHA256], *b_sum = b[VOPS_INPUT_MODEL_SHA256];
+    const char *a_name = or_none(a[VOPS_INPUT_MODEL]), *b_name = or_none(b[VOPS_INPUT_MODEL]);
+    if (g_strcmp0(a_sum, b_sum) != 0)
+        return g_strdup_printf("the model: %s (SHA-256 %.12s) and %s (SHA-256 %.12s)", a_name,
+                               or_none(a_sum), b_name, or_none(b_sum));
+    if (!a_sum && !g_str_equal(a_name, b_name))
+        return g_strdup_printf("the model: %s and %s", a_name, b_name);
+    if (g_strcmp0(a[VOPS_INPUT_MODEL_SETTINGS], b[VOPS_INPUT_MODEL_SETTINGS]) != 0)
+        return g_strdup_printf("the model's settings: \"%s\" and \"%s\"",
+                               or_none(a[VOPS_INPUT_MODEL_SETTINGS]),
+                               or_none(b[VOPS_INPUT_MODEL_SETTINGS]));
+    return NULL;
+}
+
 static char *find_difference(const VopsTotals *sum, const VopsTotals *part)
 {
     const VopsRules *a = &sum->rules, *b = &part->rules;
@@ -35,7 +57,7 @@ static char *find_difference(const VopsTotals *sum, const VopsTotals *part)
         return g_strdup("the ignore index");
     if (a->boundary_ratio != b->boundary_ratio || a->consistency_frames != b->consistency_frames)
         return g_strdup("boundary IoU or video consistency");
-    char *found = NULL;
+    char *found = find_model_difference(sum->inputs.texts, part->inputs.texts);
     for (int id = 0; id < MAX(sum->counts.classes, part->counts.classes) && !found; id++)
         found = find_class_difference(sum->classes, part->classes, id);
     for (VopsSide side = VOPS_PRED; side <= VOPS_TRUTH && !found; side++)
@@ -99,6 +121,7 @@ static void add_totals(VopsTotals *sum, const VopsTotals *part)
         vops_totals_rank_frame(sum, &frame);
     }
     vops_counts_add(sum->boundary, part->boundary, 1);
+    vops_inputs_add_all(&sum->inputs, &part->inputs);
     sum->frames += part->frames;
     sum->unpaired_pred += part->unpaired_pred;
     sum->unpaired_truth += part->unpaired_truth;

@@ -1,4 +1,4 @@
-/* A JSON report back into totals. Only counts are read: the scores follow from them. */
+/* A JSON report back into totals. The scores are not read, because they follow from the counts. */
 #include "report/read.h"
 #include "util/json.h"
 #include "util/text.h"
@@ -90,6 +90,21 @@ static void read_decodings(VopsJson *settings, VopsTotals *totals)
         vops_json_number(vops_json_member(decoding, "threshold"), &threshold);
         vops_totals_set_decoding(totals, side, get_text(decoding, "map"), threshold);
     }
+}
+
+static void read_inputs(VopsJson *inputs, VopsTotals *totals)
+{
+    for (VopsInput input = 0; input < VOPS_INPUTS; input++)
+        vops_inputs_add(&totals->inputs, input, get_text(inputs, vops_input_key(input)));
+}
+
+/* This spares a second bootstrap of the same frames. A merge computes its own. */
+static void read_interval(VopsJson *ends, VopsTotals *totals)
+{
+    VopsInterval interval = {totals->frames};
+    if (vops_json_number(vops_json_item(ends, 0), &interval.low) &&
+        vops_json_number(vops_json_item(ends, 1), &interval.high))
+        *totals->interval = interval;
 }
 
 static void read_classes(Reader *reader, VopsJson *list, VopsTotals *totals)
@@ -194,6 +209,8 @@ VopsTotals *vops_report_parse(const char *path, const char *text, GError **error
     g_autoptr(VopsTotals) totals = vops_totals_new(&rules, classes);
     read_decodings(vops_json_member(root, "settings"), totals);
     read_totals(&reader, root, totals);
+    read_inputs(vops_json_member(root, "inputs"), totals);
+    read_interval(vops_json_member(root, "miou_interval"), totals);
     read_classes(&reader, vops_json_member(root, "classes"), totals);
     read_matrix(&reader, root, totals);
     read_samples(&reader, vops_json_member(root, "samples"), totals);

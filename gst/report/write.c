@@ -100,6 +100,23 @@ static void put_totals(GString *out, const VopsTotals *totals)
     }
 }
 
+static void put_inputs(GString *out, const VopsInputs *inputs)
+{
+    gboolean is_open = FALSE;
+    for (VopsInput input = 0; input < VOPS_INPUTS; input++) {
+        if (!inputs->texts[input])
+            continue;
+        if (!is_open) {
+            new_line(out);
+            g_string_append_c(put_key(out, "inputs"), '{');
+        }
+        is_open = TRUE;
+        put_text(out, vops_input_key(input), inputs->texts[input]);
+    }
+    if (is_open)
+        g_string_append_c(out, '}');
+}
+
 static void put_rules(GString *out, const VopsTotals *totals)
 {
     const VopsRules *rules = &totals->rules;
@@ -217,6 +234,7 @@ static void put_frames(GString *out, const VopsTotals *totals)
 void vops_report_print_json(GString *out, const VopsTotals *totals)
 {
     put_totals(out, totals);
+    put_inputs(out, &totals->inputs);
     put_rules(out, totals);
     put_classes(out, totals);
     put_categories(out, totals);

@@ -35,6 +35,7 @@ void vops_evaluator_reset(VopsEvaluator *evaluator)
 {
     g_autoptr(VopsTotals) old = evaluator->totals;
     evaluator->totals = vops_totals_new(&old->rules, old->classes);
+    vops_inputs_add_all(&evaluator->totals->inputs, &old->inputs);
     vops_confmat_reset(evaluator->plan);
     evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
     g_clear_pointer(&evaluator->frame_counts, g_array_unref);

@@ -4,6 +4,7 @@ support_sources += files(
   'boundary.c',
   'consistency.c',
   'evaluator.c',
+  'inputs.c',
   'scores.c',
   'totals.c',
 )

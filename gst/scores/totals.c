@@ -45,6 +45,7 @@ VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes)
         .block = 1,
         .worst = g_array_new(FALSE, TRUE, sizeof(VopsWorstFrame)),
         .boundary = vops_counts_new(),
+        .interval = g_memdup2(&(VopsInterval){0, NAN, NAN}, sizeof(VopsInterval)),
     };
     g_array_set_clear_func(totals->samples, clear_sample);
     g_array_set_clear_func(totals->worst, clear_worst);
@@ -56,6 +57,8 @@ void vops_totals_free(VopsTotals *totals)
     vops_classes_unref(totals->classes);
     g_free(totals->decodings[VOPS_PRED].map);
     g_free(totals->decodings[VOPS_TRUTH].map);
+    vops_inputs_clear(&totals->inputs);
+    g_free(totals->interval);
     g_free(totals->storage);
     g_array_unref(totals->samples);
     g_array_unref(totals->worst);
@@ -226,7 +229,7 @@ static double quantile(const GArray *sorted, double share)
     return values[below] + (place - below) * (values[above] - values[below]);
 }
 
-gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *high)
+static VopsInterval bootstrap(const VopsTotals *totals)
 {
     const GArray *samples = totals->samples;
     g_autoptr(GRand) random = g_rand_new_with_seed(totals->rules.seed);
@@ -243,11 +246,18 @@ gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *hig
             g_array_append_val(scores, miou);
     }
     if (scores->len == 0)
-        return FALSE;
+        return (VopsInterval){totals->frames, NAN, NAN};
     g_array_sort(scores, by_value);
-    *low = quantile(scores, 0.025);
-    *high = quantile(scores, 0.975);
-    return TRUE;
+    return (VopsInterval){totals->frames, quantile(scores, 0.025), quantile(scores, 0.975)};
+}
+
+gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *high)
+{
+    if (totals->interval->frames != totals->frames)
+        *totals->interval = bootstrap(totals);
+    *low = totals->interval->low;
+    *high = totals->interval->high;
+    return !isnan(*low);
 }
 
 GPtrArray *vops_totals_categories(const VopsTotals *totals, GArray **counts)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/classes.h"
+#include "scores/inputs.h"
 #include "scores/scores.h"
 #include "util/filelist.h"
 
@@ -49,7 +50,14 @@ typedef struct VopsDecoding {
     double threshold;
 } VopsDecoding;
 
+/* The bootstrap takes long, so its result is kept until another frame is counted. */
+typedef struct VopsInterval {
+    guint64 frames;   /* that it was computed for */
+    double low, high; /* NaN if there is none */
+} VopsInterval;
+
 typedef struct VopsTotals {
+    VopsInputs inputs;
     VopsRules rules;
     VopsDecoding decodings[2]; /* of the first frame */
     VopsClasses *classes;
@@ -64,6 +72,7 @@ typedef struct VopsTotals {
     GArray *boundary; /* VopsClassCount by id, of the bands */
     double consistency_sum;
     guint64 consistency_windows;
+    VopsInterval *interval; /* apart, because it changes even when the totals are const */
 } VopsTotals;
 
 VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes);

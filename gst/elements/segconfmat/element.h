@@ -24,7 +24,7 @@ typedef struct Settings {
     int window;
     GstVopsGeometry geometry;
     GstVopsViewKind view;
-    GstVopsText location, html_location, frames_location;
+    GstVopsText location, html_location, frames_location, inputs;
     double min_miou;
 } Settings;
 

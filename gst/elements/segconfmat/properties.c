@@ -33,6 +33,12 @@ static void reset(GstVopsSegConfmat *self)
     gst_vops_pairing_reset_unpaired(&self->parent);
 }
 
+static GBytes *check_inputs(const char *text, GError **error)
+{
+    g_auto(VopsInputs) inputs = {0};
+    return vops_inputs_parse(&inputs, text, error) ? g_bytes_new(NULL, 0) : NULL;
+}
+
 static const GEnumValue views[] = {
     {GST_VOPS_VIEW_PRED, "The prediction, as it came", "pred"},
     {GST_VOPS_VIEW_ERRORS, "The wrong pixels, in red", "errors"},
@@ -61,6 +67,9 @@ static const GstVopsProperty properties[] = {
      FIELD(location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
     {"html-location", "A second copy of the report, as a web page", GST_VOPS_TEXT,
      FIELD(html_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"inputs",
+     "What the report names as its inputs, such as pred=drive.mp4,truth=gt,model=seg.onnx",
+     GST_VOPS_TEXT, FIELD(inputs), GST_VOPS_FIXED, .parse = check_inputs},
     {"frames-location", "A file that gets a line of JSON for each pair", GST_VOPS_TEXT,
      FIELD(frames_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
     {"append", "Add to an earlier file at frames-location, instead of replacing it",

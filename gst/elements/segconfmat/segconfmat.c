@@ -119,6 +119,8 @@ static gboolean start(GstVopsPairing *base)
         release(self);
         return FALSE;
     }
+    if (settings->inputs.text)
+        vops_inputs_parse(&evaluator->totals->inputs, settings->inputs.text, NULL);
     self->draws_thumbnails = writes_web_page(settings);
     self->ignore_index = evaluator->totals->rules.ignore_index;
     self->classes_grow = evaluator->totals->rules.classes == 0;
