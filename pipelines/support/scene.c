@@ -2,8 +2,9 @@
  *
  *     scene FOLDER
  *
- * makes images/, truth/ and pred/ (a PNG for each frame), boxes.csv and classes.txt. No model is
- * involved: the "prediction" is the same scene drawn with the kinds of mistakes that models make.
+ * makes images/, truth/ and pred/ (a PNG for each frame), boxes.csv and classes.txt. pred/ stands
+ * in for a model where there is no ONNX Runtime. It is the scene drawn with mistakes that models
+ * make.
  */
 #include <cairo.h>
 #include <glib.h>

@@ -3,18 +3,25 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 
+import models
 import numpy as np
 import pytest
+from conftest import BUILD
 from PIL import Image
-from pipeline import ROOT, launch
+from pipeline import ROOT, launch, need_onnxrun
 from sklearn.metrics import jaccard_score
 
 
-def demo(output, *arguments):
-    environment = {**os.environ, "VISIONOPS_DEMO_OUTPUT": str(output)}
-    command = [ROOT / "pipelines/demo", *arguments]
+def demo(output, *arguments, program=ROOT / "pipelines/demo"):
+    environment = {
+        **os.environ,
+        "VISIONOPS_DEMO_OUTPUT": str(output),
+        "VISIONOPS_BUILD": str(BUILD),
+    }
+    command = [program, *arguments]
     return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=900)
 
 
@@ -26,9 +33,26 @@ def labels_in(folder):
     return np.array([Image.open(path).getchannel("R") for path in sorted(folder.iterdir())]).ravel()
 
 
-def test_the_built_in_scene(tmp_path):
+def test_the_demo_scores_its_model(tmp_path):
+    need_onnxrun()
     result = demo(tmp_path)
+    assert result.returncode == 0 and "WARNING" not in result.stdout + result.stderr, result.stderr
+    network, photos = models.scene_network(), sorted((tmp_path / "scene/images").iterdir())
+    pred = np.ravel([models.predict_photo(network, path, "letterbox") for path in photos])
+    matrix = np.bincount(labels_in(tmp_path / "scene/truth") * 7 + pred).reshape(7, 7)
+    want = (matrix.diagonal() / (matrix.sum(0) + matrix.sum(1) - matrix.diagonal())).mean()
+    miou = json.loads((tmp_path / "scores.json").read_text())["miou"]
+    assert miou == pytest.approx(want, abs=1e-5) and miou > 0.9
+    assert "neural network" in result.stdout and f"mIoU      {miou:.4f}" in result.stdout
+
+
+def test_the_built_in_scene_without_onnx_runtime(tmp_path):
+    # A copy of the scripts, whose search for the runtime fails.
+    scripts = shutil.copytree(ROOT / "pipelines", tmp_path / "checkout/pipelines")
+    (scripts / "support/onnxruntime.sh").write_text("need_onnxruntime() { false; }")
+    result = demo(tmp_path, program=scripts / "demo")
     assert result.returncode == 0, result.stderr
+    assert "without ONNX Runtime" in result.stderr and "simulated" in result.stdout
     assert "WARNING" not in result.stdout + result.stderr
     truth, pred = (labels_in(tmp_path / "scene" / name) for name in ("truth", "pred"))
     want = jaccard_score(truth, pred, average="macro")
