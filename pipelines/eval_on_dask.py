@@ -2,9 +2,11 @@
 """Spreads visionops-eval over a Dask cluster, and merges the shards' reports.
 
     eval_on_dask.py --scheduler tcp://HOST:8786 --json all.json PRED TRUTH --dataset cityscapes
+    eval_on_dask.py --scheduler tcp://HOST:8786 --json all.json --model seg.onnx IMAGES TRUTH
 
-Every worker needs visionops-eval, and must see the data at the same paths. Options that this
-program does not know go to each shard. Dask runs a shard again if its worker dies.
+Every worker needs visionops-eval, and must see the data and any model at the same paths. Options
+that this program does not know go to each shard. Dask runs a shard again if its worker dies.
+A shard uses all its machine's cores, so give --jobs where a machine runs several at once.
 """
 
 import argparse

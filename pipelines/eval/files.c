@@ -69,6 +69,28 @@ static GArray *find_masks(const char *location, const VopsTextOptions *options,
     return listing;
 }
 
+static gboolean is_picture(const VopsListedFile *listed, G_GNUC_UNUSED const char *unused)
+{
+    return vops_file_kind_by_name(listed->path) != VOPS_FILE_NPY;
+}
+
+static gboolean is_lossy(const VopsListedFile *listed, const char *unused)
+{
+    return !is_lossless(listed, unused);
+}
+
+/* In a folder that also holds the masks, the photos are the JPEG files. */
+static GArray *find_photos(const char *location, const char *truth, const VopsTextOptions *options,
+                           GError **error)
+{
+    GArray *listing = vops_file_list_find(location, options, error);
+    if (listing)
+        prefer(&listing, is_picture, NULL);
+    if (listing && g_str_equal(location, truth))
+        prefer(&listing, is_lossy, NULL);
+    return listing;
+}
+
 /* Trimming names, a word at a time. A number is never left out: it tells frames apart. */
 
 static gsize last_word(const char *name)
@@ -230,11 +252,12 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth)
     }
 }
 
-gboolean files_pair(Files *files, const char *pred, const char *truth,
+gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
                     const VopsTextOptions *options, GError **error)
 {
     gboolean has_label_ids;
-    g_autoptr(GArray) preds = find_masks(pred, options, &has_label_ids, error);
+    g_autoptr(GArray) preds = are_photos ? find_photos(pred, truth, options, error)
+                                         : find_masks(pred, options, &has_label_ids, error);
     if (!preds || !pair_with(files, preds, truth, options, error))
         return FALSE;
     if (!is_whole(files) && g_file_test(truth, G_FILE_TEST_IS_DIR))
@@ -242,9 +265,9 @@ gboolean files_pair(Files *files, const char *pred, const char *truth,
     return TRUE;
 }
 
-char *files_describe_missing(const Files *files)
+char *files_describe_missing(const Files *files, gboolean are_photos)
 {
-    static const char *const lacks[] = {"no truth", "no prediction"};
+    const char *const lacks[] = {"no truth", are_photos ? "no photo" : "no prediction"};
     if (is_whole(files))
         return NULL;
     GString *text = g_string_new(NULL);

@@ -15,11 +15,12 @@ typedef struct Files {
     gboolean has_label_ids; /* the truth is Cityscapes' _labelIds files */
 } Files;
 
-/* Works out the folders and the affixes that make the most pairs. */
-gboolean files_pair(Files *files, const char *pred, const char *truth,
+/* Works out the folders and the affixes that make the most pairs. With are_photos, pred holds a
+ * model's inputs instead of masks. */
+gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
                     const VopsTextOptions *options, GError **error);
 void files_clear(Files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 
 /* The lone files in words, or NULL if there are none. */
-char *files_describe_missing(const Files *files);
+char *files_describe_missing(const Files *files, gboolean are_photos);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "files.h"
+#include "model.h"
 #include "report/merge.h"
 #include "report/read.h"
 #include "report/write.h"
@@ -89,13 +90,14 @@ static gboolean choose_files(Files *files, const Options *options, GError **erro
 {
     g_autoptr(GError) warning = NULL;
     const VopsTextOptions text = options_for_text(options, &warning);
-    const gboolean is_paired =
-        files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &text, error);
+    const gboolean are_photos = options_get(options, "model") != NULL;
+    const gboolean is_paired = files_pair(files, options->arguments[PRED], are_photos,
+                                          options->arguments[TRUTH], &text, error);
     if (warning)
         say("warning: %s", warning->message);
     if (!is_paired)
         return FALSE;
-    g_autofree char *missing = files_describe_missing(files);
+    g_autofree char *missing = files_describe_missing(files, are_photos);
     const guint pairs = files->paired[PRED]->len;
     if (missing && (!options->allow_missing || pairs == 0))
         return VOPS_FILE_FAIL(
@@ -181,7 +183,8 @@ static VopsTotals *merge(const Options *options, GError **error)
 static VopsTotals *obey(Options *options, char **argv, GError **error)
 {
     if (!options_parse(options, argv, error) ||
-        (options->json && !vops_file_check_writable(options->json, error)))
+        (options->json && !vops_file_check_writable(options->json, error)) ||
+        (options_get(options, "model") && !model_read_preprocessing(options, error)))
         return NULL;
     g_autoptr(VopsTotals) totals =
         options->merges ? merge(options, error) : evaluate(options, error);

@@ -16,6 +16,10 @@ static char *reword(const char *message)
         {", with labeldec$", ""},
         {"resize with regionresize", "resize only by nearest neighbour or --resize-pred"},
         {"^(frame .* in that place)$", "\\1; to score the rest, add --allow-missing"},
+        {"regionresize takes the model's size unless it is given another",
+         "--size and preprocessor_config.json must agree with the model"},
+        {"provider=cuda", "--provider cuda"},
+        {"^(mean|std|fill): ", "--\\1: "},
         {"inputs and pairing", "inputs"},
         {"resize-pred=true", "--resize-pred"},
         {"classes-location", "--classes"},
@@ -74,7 +78,8 @@ char *notice_text(GstMessage *message, const Source sources[2])
         return NULL;
     g_autofree char *text = reword(error->message);
     char *named = name_files(element, text, sources);
-    const int side = side_of(element, "");
+    const gboolean is_of_model = !strcmp(element, "pred_model") || !strcmp(element, "pred_resize");
+    const int side = is_of_model ? BOTH : side_of(element, "");
     return named ? named
                  : g_strconcat(side == PRED    ? "pred: "
                                : side == TRUTH ? "truth: "

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <stdio.h>
+#include <visionops/image.h>
 
 #include "model/labelmap.h"
 #include "util/writefile.h"
@@ -9,20 +10,24 @@
     (g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, __VA_ARGS__), FALSE)
 
 static const char summary[] =
+    "  visionops-eval --model MODEL.onnx [OPTION...] IMAGES TRUTH\n"
     "  visionops-eval merge REPORT... [--json FILE] [--html FILE] [--min-miou X]\n\n"
     "Scores predicted masks against true ones. PRED and TRUTH are each a folder, a pattern, a "
     "text\n"
-    "file of paths, one PNG or .npy file, or a lossless video. Files are paired by name.";
+    "file of paths, one PNG or .npy file, or a lossless video. Files are paired by name.\n"
+    "With --model, the model makes the predictions from IMAGES, which are photos or a video.";
 
 static const char examples[] =
     "Examples:\n"
     "  visionops-eval results gtFine/val --dataset cityscapes --html report.html\n"
     "  visionops-eval pred annotations --dataset ade20k --truth-map reduce-zero\n"
     "  visionops-eval pred gt --truth-map binary --min-miou 0.9\n"
+    "  visionops-eval --model seg.onnx --fit letterbox --mean 0.5 --std 0.5 photos gt\n"
     "  visionops-eval pred gt --dataset voc --shard 0/2 --json 0.json\n"
     "  visionops-eval merge 0.json 1.json --json all.json\n\n"
     "Exit status: 0, 1 for an error, 2 for a wrong call, 3 for a score under --min-miou.\n";
 
+/* The last entries have no help, and are not on the command line. Other options imply them. */
 static const struct Forwarded {
     const char *option, *value, *help;
     const char *property, *elements;
@@ -46,8 +51,23 @@ static const struct Forwarded {
      "scorer"},
     {"bootstrap", "N", "Resamples for the interval of mIoU (1000)", "bootstrap", "scorer"},
     {"seed", "N", "Of those resamples", "seed", "scorer"},
-    {"jobs", "N", "Threads that decode each side; default: all cores", "n-threads",
-     "pred truth scorer"},
+    {"jobs", "N", "Threads for each side and the model; default: all cores", "n-threads",
+     "pred truth scorer pred_resize pred_model"},
+    {"model", "FILE", "An ONNX model that makes the predictions", "model", "pred_model"},
+    {"model-output", "NAME", "The model's output with the logits (its first)", "output",
+     "pred_model"},
+    {"provider", "NAME", "Where the model runs: cpu or cuda", "provider", "pred_model"},
+    {"fit", "F", "How a photo meets the model's size: stretch, letterbox or cover", "fit",
+     "pred_resize"},
+    {"align", "A", "Where a letterboxed photo lies: center or top-left", "align", "pred_resize"},
+    {"fill", "R,G,B", "The colour of the letterbox's padding (0)", "fill", "pred_resize"},
+    {"method", "M", "The resize filter, such as bilinear or bicubic", "method", "pred_resize"},
+    {"channel-order", "O", "The model's colours: rgb or bgr", "channel-order", "pred_resize"},
+    {"mean", "R,G,B", "The model gets (value / 255 - mean) / std", "mean", "pred_resize"},
+    {"std", "R,G,B", "See --mean", "std", "pred_resize"},
+    {"width", .property = "width", "pred_resize"},
+    {"height", .property = "height", "pred_resize"},
+    {"pillow-exact", .property = "pillow-exact", "pred_resize"},
 };
 
 enum {
@@ -60,13 +80,40 @@ static gboolean check_outputs(const Options *options, GError **error)
     const char *json = options->json, *html = options->html;
     if (json && html && (g_str_equal(json, html) || vops_paths_are_one_file(json, html)))
         return WRONG_CALL(error, "--json and --html cannot both be written to %s", json);
-    const char *table = g_hash_table_lookup(options->forwarded, "classes");
-    if (vops_paths_are_one_file(json, table) || vops_paths_are_one_file(html, table))
-        return WRONG_CALL(error, "the report would overwrite %s", table);
+    const char *files[] = {options_get(options, "classes"), options_get(options, "model")};
+    for (gsize i = 0; i < G_N_ELEMENTS(files); i++)
+        if (vops_paths_are_one_file(json, files[i]) || vops_paths_are_one_file(html, files[i]))
+            return WRONG_CALL(error, "the report would overwrite %s", files[i]);
     for (char **input = options->arguments + options->merges; *input; input++)
         if (vops_paths_are_one_file(html, *input) ||
             (!options->merges && vops_paths_are_one_file(json, *input)))
             return WRONG_CALL(error, "the report would overwrite %s", *input);
+    return TRUE;
+}
+
+static gboolean parse_size(Options *options, const char *size, GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(size, "x", 2);
+    const char *width = sides[0], *height = width && sides[1] ? sides[1] : width;
+    if (!width || !g_ascii_string_to_unsigned(width, 10, 1, VOPS_MAX_SIDE, NULL, NULL) ||
+        !g_ascii_string_to_unsigned(height, 10, 1, VOPS_MAX_SIDE, NULL, NULL))
+        return WRONG_CALL(error, "--size is WIDTHxHEIGHT, or one number for a square, not \"%s\"",
+                          size);
+    g_hash_table_insert(options->forwarded, "width", g_strdup(width));
+    g_hash_table_insert(options->forwarded, "height", g_strdup(height));
+    return TRUE;
+}
+
+static gboolean check_model_options(const Options *options, GError **error)
+{
+    if (options_get(options, "model"))
+        return !options_get(options, "tensor-layout") ||
+               WRONG_CALL(error, "--tensor-layout is for .npy files, not for --model");
+    for (int i = 0; i < FORWARDED; i++)
+        if (g_str_has_prefix(forwarded[i].elements, "pred_") &&
+            options_get(options, forwarded[i].option))
+            return WRONG_CALL(error, "--%s needs --model",
+                              forwarded[i].help ? forwarded[i].option : "size");
     return TRUE;
 }
 
@@ -95,13 +142,15 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
 
 gboolean options_parse(Options *options, char **argv, GError **error)
 {
-    g_autofree char *shard = NULL;
+    g_autofree char *shard = NULL, *size = NULL;
     char *values[FORWARDED] = {0};
     GOptionEntry entries[FORWARDED + 1] = {0};
-    for (int i = 0; i < FORWARDED; i++)
+    for (int i = 0; i < FORWARDED && forwarded[i].help; i++)
         entries[i] = (GOptionEntry){forwarded[i].option, .arg = G_OPTION_ARG_FILENAME, &values[i],
                                     forwarded[i].help, forwarded[i].value};
     const GOptionEntry own[] = {
+        {"size", 0, 0, G_OPTION_ARG_STRING, &size, "The input size of a model that takes any",
+         "WxH"},
         {"resize-pred", 0, 0, G_OPTION_ARG_NONE, &options->resize_pred,
          "Bring predictions to the truth's size"},
         {"allow-missing", 0, 0, G_OPTION_ARG_NONE, &options->allow_missing,
@@ -127,7 +176,14 @@ gboolean options_parse(Options *options, char **argv, GError **error)
     for (int i = 0; i < FORWARDED; i++)
         if (values[i])
             g_hash_table_insert(options->forwarded, (char *)forwarded[i].option, values[i]);
-    return is_parsed && check_call(options, shard, error) && check_outputs(options, error);
+    return is_parsed && (!size || parse_size(options, size, error)) &&
+           check_call(options, shard, error) && check_model_options(options, error) &&
+           check_outputs(options, error);
+}
+
+const char *options_get(const Options *options, const char *option)
+{
+    return g_hash_table_lookup(options->forwarded, option);
 }
 
 void options_clear(Options *options)
@@ -164,7 +220,7 @@ gboolean options_apply(const Options *options, GstBin *pipeline, GError **error)
         g_auto(GStrv) names = g_strsplit(forwarded[i].elements, " ", -1);
         for (char **name = names; text && *name; name++) {
             g_autoptr(GstElement) element = gst_bin_get_by_name(pipeline, *name);
-            if (!set_property(element, &forwarded[i], text, error))
+            if (element && !set_property(element, &forwarded[i], text, error))
                 return FALSE;
         }
     }

@@ -26,7 +26,11 @@ gboolean options_parse(Options *options, char **argv, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
-/* Sets the properties that options stand for, on the elements named pred, truth and scorer. */
+/* The text of an option that sets a property, or NULL. */
+const char *options_get(const Options *options, const char *option);
+
+/* Sets the properties that options stand for, on the elements named pred, truth and scorer. With a
+ * model there are also pred_resize and pred_model. */
 gboolean options_apply(const Options *options, GstBin *pipeline, GError **error);
 
 /* For the text files that the program reads itself. */

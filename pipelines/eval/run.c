@@ -6,7 +6,18 @@
 #include <stdio.h>
 
 #include "files.h"
+#include "frame/format.h"
+#include "model.h"
 #include "notice.h"
+#include "truthsize.h"
+
+#define INSTALLED_PLUGINS "../" LIBDIR "/gstreamer-1.0/"
+#define SHORT_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
+/* A folder may mix PNG and JPEG, at which decodebin stalls. Pillow uses the exact inverse DCT too.
+ */
+#define PHOTO_DECODER                                                                              \
+    "switchbin num-paths=2 path0::caps=image/png path0::element=pngdec "                           \
+    "path1::caps=image/jpeg path1::element=\"jpegdec idct-method=islow\""
 
 enum {
     BAR_WIDTH = 30,
@@ -22,46 +33,95 @@ typedef struct Run {
     gboolean shows_bar;
 } Run;
 
-static void load_plugin_beside_program(const char *relative_folder)
+static void load_plugin_beside_program(const char *relative_path)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *here = g_path_get_dirname(program ? program : "/");
-    g_autofree char *folder = g_canonicalize_filename(relative_folder, here);
-    g_autofree char *path = g_build_filename(folder, "libgstvisionops.so", NULL);
+    g_autofree char *path = g_canonicalize_filename(relative_path, here);
     if (program && g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         GstPlugin *plugin = gst_plugin_load_file(path, NULL);
         gst_clear_object(&plugin);
     }
 }
 
-/* In a build folder, or in a prefix that GStreamer does not search, the program uses the plugin
- * that was built with it. */
-static void load_neighbouring_plugin(void)
+static gboolean has_element(const char *name)
 {
-    load_plugin_beside_program("../gst");
-    g_autoptr(GstElementFactory) found = gst_element_factory_find("segconfmat");
-    if (!found)
-        load_plugin_beside_program("../" LIBDIR "/gstreamer-1.0");
+    g_autoptr(GstElementFactory) found = gst_element_factory_find(name);
+    return found != NULL;
+}
+
+/* In a build folder, or in a prefix that GStreamer does not search, the program uses the plugins
+ * that were built with it. */
+static gboolean load_plugins(const Options *options, GError **error)
+{
+    load_plugin_beside_program("../gst/libgstvisionops.so");
+    if (!has_element("segconfmat"))
+        load_plugin_beside_program(INSTALLED_PLUGINS "libgstvisionops.so");
+    if (!options_get(options, "model"))
+        return TRUE;
+    load_plugin_beside_program("../gst/onnx/libgstvisionopsonnx.so");
+    if (!has_element("onnxrun"))
+        load_plugin_beside_program(INSTALLED_PLUGINS "libgstvisionopsonnx.so");
+    return has_element("onnxrun") ||
+           GST_VOPS_FAIL(
+               error, CORE, MISSING_PLUGIN,
+               "--model needs the element onnxrun, which is built only where ONNX Runtime "
+               "is installed; docs/elements/onnxrun.md says how to get it");
+}
+
+static void describe_masks(GString *line, const char *side, const Source *source)
+{
+    g_string_append_printf(line, " %s name=%s_source %s ! labeldec name=%s ! scorer.%s",
+                           source->is_video ? "filesrc" : "foldersrc", side,
+                           source->is_video ? "! decodebin caps=\"image/png;video/x-raw\"" : "",
+                           side, side);
+}
+
+/* The queues let the next photo be decoded, and the last one be scored, while the model runs. */
+static void describe_model(GString *line, const Options *options, const Source *source)
+{
+    g_string_append(line, source->is_video ? " filesrc name=pred_source ! decodebin"
+                                           : " foldersrc name=pred_source ! " PHOTO_DECODER);
+    /* Grey photos get three channels, as they do in a model's own loader. */
+    g_string_append_printf(line, " ! videoconvert ! capsfilter caps=\"video/x-raw,format={RGB%s}\"",
+                           options_get(options, "pillow-exact") ? "" : "," GST_VOPS_YUV_FORMATS);
+    g_string_append(line, " ! regionresize name=pred_resize ! " SHORT_QUEUE
+                          " ! onnxrun name=pred_model ! " SHORT_QUEUE
+                          " ! labeldec name=pred coordinates=source ! scorer.pred");
+}
+
+static gboolean name_inputs(const Options *options, GstElement *pipeline, GError **error)
+{
+    g_auto(VopsInputs) inputs = {0};
+    vops_inputs_add(&inputs, VOPS_INPUT_PRED, options->arguments[PRED]);
+    vops_inputs_add(&inputs, VOPS_INPUT_TRUTH, options->arguments[TRUTH]);
+    const char *model = options_get(options, "model");
+    if (model && !model_describe(model, GST_BIN(pipeline), &inputs, error))
+        return FALSE;
+    g_autofree char *text = vops_inputs_print(&inputs);
+    gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "scorer::inputs", text, NULL);
+    return TRUE;
 }
 
 static GstElement *build(const Options *options, const Source sources[2], GError **error)
 {
-    static const char *const sides[] = {"pred", "truth"};
     g_autoptr(GString) line = g_string_new("segconfmat name=scorer post-messages=false ! fakesink");
-    for (int side = PRED; side <= TRUTH; side++)
-        g_string_append_printf(line, " %s name=%s_source %s ! labeldec name=%s ! scorer.%s",
-                               sources[side].is_video ? "filesrc" : "foldersrc", sides[side],
-                               sources[side].is_video ? "! decodebin caps=\"image/png;video/x-raw\""
-                                                      : "",
-                               sides[side], sides[side]);
+    if (options_get(options, "model"))
+        describe_model(line, options, &sources[PRED]);
+    else
+        describe_masks(line, "pred", &sources[PRED]);
+    describe_masks(line, "truth", &sources[TRUTH]);
     g_autoptr(GstElement) pipeline =
         gst_parse_launch_full(line->str, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
-    if (!pipeline || !options_apply(options, GST_BIN(gst_object_ref_sink(pipeline)), error))
+    if (!pipeline || !options_apply(options, GST_BIN(gst_object_ref_sink(pipeline)), error) ||
+        !name_inputs(options, pipeline, error))
         return NULL;
     /* Paths are set as properties, and so need no quoting. */
     gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "pred_source::location", sources[PRED].location,
                         "truth_source::location", sources[TRUTH].location, "scorer::html-location",
                         options->html, "scorer::resize-pred", options->resize_pred, NULL);
+    if (options->resize_pred)
+        resize_logits_to_truth(GST_BIN(pipeline), sources);
     return g_steal_pointer(&pipeline);
 }
 
@@ -118,19 +178,34 @@ static gboolean on_signal(gpointer data)
     return G_SOURCE_CONTINUE;
 }
 
+static void do_nothing(G_GNUC_UNUSED int signal_number)
+{
+}
+
+/* Only the report is left to do, so the program finishes that. A second signal ends it at once. */
+static void outlast_one_signal(int signal_number)
+{
+    sigaction(signal_number,
+              &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_RESETHAND | SA_RESTART},
+              NULL);
+}
+
 /* A failed start posts an error too, so the bus alone tells how the run ends. */
 static void play(GstElement *pipeline, Run *run)
 {
+    /* These two are never removed, which would leave a moment in which a signal is fatal. */
+    g_unix_signal_add(SIGINT, on_signal, run);
+    g_unix_signal_add(SIGTERM, on_signal, run);
     const guint watches[] = {
         gst_bus_add_watch(GST_ELEMENT_BUS(pipeline), on_message, run),
-        g_unix_signal_add(SIGINT, on_signal, run),
-        g_unix_signal_add(SIGTERM, on_signal, run),
         run->shows_bar ? g_timeout_add(BAR_PERIOD_MS, draw_bar, run) : 0,
     };
     if (run->shows_bar)
         draw_bar(run);
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
     g_main_loop_run(run->loop);
+    outlast_one_signal(SIGINT);
+    outlast_one_signal(SIGTERM);
     for (gsize i = 0; i < G_N_ELEMENTS(watches) && watches[i]; i++)
         g_source_remove(watches[i]);
     erase_bar(run);
@@ -139,8 +214,8 @@ static void play(GstElement *pipeline, Run *run)
 char *run_pipeline(const Options *options, const Source sources[2], GError **error)
 {
     gst_init(NULL, NULL);
-    load_neighbouring_plugin();
-    g_autoptr(GstElement) pipeline = build(options, sources, error);
+    g_autoptr(GstElement) pipeline =
+        load_plugins(options, error) ? build(options, sources, error) : NULL;
     if (!pipeline)
         return NULL;
     g_autoptr(GstElement) scorer = gst_bin_get_by_name(GST_BIN(pipeline), "scorer");

@@ -31,6 +31,12 @@ def folder(tmp_path_factory):
     source = "videotestsrc num-buffers=2 ! video/x-raw,format=I420,width=640,height=360"
     made = launch(f"{source} ! avenc_mpeg4 ! mp4mux ! filesink location=in.mp4", cwd=folder)
     assert made.returncode == 0, made.stderr
+    (folder / "photos").mkdir()
+    Image.open(folder / "gt/a.png").convert("RGB").save(folder / "photos/a.png")
+    # MP4 holds nothing as small as the masks, and decodebin goes by the content.
+    source = "foldersrc location=photos framerate=15/1 ! pngdec ! videoconvert"
+    made = launch(f"{source} ! avenc_ffv1 ! matroskamux ! filesink location=drive.mp4", cwd=folder)
+    assert made.returncode == 0, made.stderr
     (folder / "pipelines").symlink_to(ROOT / "pipelines")
     (folder / "seg.onnx").symlink_to(ROOT / "tests/elements/models/dynamic.onnx")
     return folder
