@@ -220,7 +220,7 @@ static VopsPoint scale_of(const GstVopsMetaFilter *filter, const VopsAnnotated *
 /* Appends the frame's boxes that are confident enough, and to outlines those of theirs that are
  * wanted. Such a box's instance is its outline's place, from 1. */
 static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *frame, GArray *boxes,
-                         GPtrArray *outlines)
+                         GArray *outlines)
 {
     const Settings *settings = gst_vops_settings_peek((gpointer)filter);
     const VopsPoint scale = scale_of(filter, frame);
@@ -237,8 +237,10 @@ static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *f
         box.y *= scale.y;
         box.width *= scale.x;
         box.height *= scale.y;
-        if (settings->masks && frame->outlines->pdata[i]) {
-            g_ptr_array_add(outlines, frame->outlines->pdata[i]);
+        g_auto(VopsDetails) details = vops_annotated_details(frame, i);
+        if (settings->masks && vops_outline_exists(&details.outline)) {
+            g_array_append_val(outlines, details);
+            details = (VopsDetails){0};
             box.instance = outlines->len;
         }
         g_array_append_val(boxes, box);
@@ -246,7 +248,7 @@ static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *f
 }
 
 static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
-                             const VopsAnnotated *frame, const GPtrArray *outlines, GError **error)
+                             const VopsAnnotated *frame, const GArray *outlines, GError **error)
 {
     if (outlines->len > G_MAXUINT16)
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "a frame has %u masks, past the limit of %d",
@@ -260,7 +262,8 @@ static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
     vops_layers_init(&layers, shape.width, shape.height, shape.type);
     vops_layers_add(&layers);
     for (guint i = 0; i < outlines->len; i++)
-        vops_layers_paint(&layers, outlines->pdata[i], frame->is_normalised ? shape.width : 1,
+        vops_layers_paint(&layers, &g_array_index(outlines, VopsDetails, i).outline,
+                          frame->is_normalised ? shape.width : 1,
                           frame->is_normalised ? shape.height : 1, i + 1);
     gst_vops_mask_remove_kind(buffer, GST_VOPS_MASK_INSTANCE);
     gst_vops_mask_attach_layers(&layers, buffer, filter->width, filter->height);
@@ -309,12 +312,13 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
     g_autoptr(GArray) boxes = frame ? g_array_copy(self->listed) : g_array_ref(self->listed);
     if (frame) {
         self->has_matched = TRUE;
-        g_autoptr(GPtrArray) outlines = g_ptr_array_new();
+        g_autoptr(GArray) outlines = g_array_new(FALSE, FALSE, sizeof(VopsDetails));
+        g_array_set_clear_func(outlines, (GDestroyNotify)vops_details_clear);
         select_boxes(filter, frame, boxes, outlines);
         if ((frame->is_normalised || outlines->len > 0) &&
             !gst_vops_meta_filter_check_size(filter, error))
             return FALSE;
-        if (self->annotations->has_outlines &&
+        if (self->annotations->has_outlines && self->annotations->params.wants_outlines &&
             !attach_masks(filter, buffer, frame, outlines, error))
             return FALSE;
         if (!check_size(self, frame, outlines->len > 0, error))

@@ -4,6 +4,7 @@ support_sources += files(
   'boxes/coco_read.c',
   'boxes/columns.c',
   'boxes/csv_read.c',
+  'boxes/details_json.c',
   'boxes/fields.c',
   'boxes/fixedboxes.c',
   'boxes/folder_read.c',

@@ -17,3 +17,27 @@ typedef struct VopsBox {
     guint16 instance;           /* its value in the frame's instance mask; 0 = none */
     guint16 is_crowd;           /* it holds many objects, as COCO marks it */
 } VopsBox;
+
+/* The sides that just hold some points. */
+typedef struct VopsExtent {
+    double left, top, right, bottom;
+} VopsExtent;
+
+#define VOPS_NO_EXTENT ((VopsExtent){INFINITY, INFINITY, -INFINITY, -INFINITY})
+
+static inline void vops_extent_include(VopsExtent *extent, double x, double y)
+{
+    *extent = (VopsExtent){MIN(extent->left, x), MIN(extent->top, y), MAX(extent->right, x),
+                           MAX(extent->bottom, y)};
+}
+
+/* An extent that holds no point leaves the box as it is. */
+static inline void vops_box_set_extent(VopsBox *box, VopsExtent extent)
+{
+    if (extent.left > extent.right)
+        return;
+    box->x = extent.left;
+    box->y = extent.top;
+    box->width = extent.right - extent.left;
+    box->height = extent.bottom - extent.top;
+}

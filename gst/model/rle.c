@@ -15,31 +15,14 @@ enum {
     FINENESS = 5,
 };
 
-void vops_outline_free(VopsOutline *outline)
+VopsExtent vops_outline_extent(const VopsOutline *outline)
 {
-    if (!outline)
-        return;
-    g_clear_pointer(&outline->polygons, g_ptr_array_unref);
-    g_clear_pointer(&outline->runs, g_array_unref);
-    g_free(outline);
-}
-
-static void include(double extent[4], double x, double y)
-{
-    extent[0] = MIN(extent[0], x);
-    extent[1] = MIN(extent[1], y);
-    extent[2] = MAX(extent[2], x);
-    extent[3] = MAX(extent[3], y);
-}
-
-void vops_outline_enclose(const VopsOutline *outline, VopsBox *box)
-{
-    double extent[4] = {INFINITY, INFINITY, -INFINITY, -INFINITY};
+    VopsExtent extent = VOPS_NO_EXTENT;
     for (guint i = 0; outline->polygons && i < outline->polygons->len; i++) {
         const GArray *polygon = outline->polygons->pdata[i];
-        for (guint j = 0; j + 1 < polygon->len; j += 2)
-            include(extent, g_array_index(polygon, double, j),
-                    g_array_index(polygon, double, j + 1));
+        const VopsPoint *points = (const VopsPoint *)polygon->data;
+        for (guint j = 0; j < polygon->len; j++)
+            vops_extent_include(&extent, points[j].x, points[j].y);
     }
     const guint32 height = outline->height;
     for (guint32 i = 0, start = 0, end; outline->runs && i < outline->runs->len; i++, start = end) {
@@ -48,15 +31,10 @@ void vops_outline_enclose(const VopsOutline *outline, VopsBox *box)
             continue;
         /* A run that goes on in the next column touches both the bottom and the top. */
         const guint32 left = start / height, right = (end - 1) / height;
-        include(extent, left, left < right ? 0 : start % height);
-        include(extent, right + 1, left < right ? height : (end - 1) % height + 1);
+        vops_extent_include(&extent, left, left < right ? 0 : start % height);
+        vops_extent_include(&extent, right + 1, left < right ? height : (end - 1) % height + 1);
     }
-    if (extent[0] > extent[2])
-        return;
-    box->x = extent[0];
-    box->y = extent[1];
-    box->width = extent[2] - extent[0];
-    box->height = extent[3] - extent[1];
+    return extent;
 }
 
 /* From the fourth on, a run is stored as its difference from the last one of its kind. */
@@ -165,11 +143,11 @@ static int to_grid(double value)
 
 static FinePoint fine_corner(const GArray *polygon, guint index, double scale_x, double scale_y)
 {
-    const double *corner = &g_array_index(polygon, double, 2 * (index % (polygon->len / 2)));
+    const VopsPoint corner = g_array_index(polygon, VopsPoint, index % polygon->len);
     /* The bound keeps the walk along an edge short. */
     const double far = 2.0 * VOPS_MAX_SIDE;
-    return (FinePoint){to_grid(FINENESS * CLAMP(corner[0] * scale_x, -far, far)),
-                       to_grid(FINENESS * CLAMP(corner[1] * scale_y, -far, far))};
+    return (FinePoint){to_grid(FINENESS * CLAMP(corner.x * scale_x, -far, far)),
+                       to_grid(FINENESS * CLAMP(corner.y * scale_y, -far, far))};
 }
 
 /* Where a step of the outline passes the middle of a column, the inside begins or ends. */
@@ -208,7 +186,7 @@ static void paint_polygon(VopsLayers *layers, const GArray *polygon, double scal
 {
     g_autoptr(GArray) crossings = g_array_new(FALSE, FALSE, sizeof(guint32));
     FinePoint last = {0};
-    for (guint i = 0; i < polygon->len / 2; i++) {
+    for (guint i = 0; i < polygon->len; i++) {
         const FinePoint a = fine_corner(polygon, i, scale_x, scale_y);
         const FinePoint b = fine_corner(polygon, i + 1, scale_x, scale_y);
         for (int step = 0; step <= MAX(abs(b.x - a.x), abs(b.y - a.y)); step++) {

@@ -2,21 +2,23 @@
 #pragma once
 
 #include <visionops/image.h>
+#include <visionops/matrix.h>
 
 #include "model/box.h"
 
-/* Polygons, or else runs. */
+/* Polygons, or else runs, or else neither. */
 typedef struct VopsOutline {
-    GPtrArray *polygons; /* each an array of double: x, y, x, y, ... */
+    GPtrArray *polygons; /* each an array of VopsPoint */
     GArray *runs;        /* of guint32: out, in, out, ... down one column after another */
     int height;          /* of the columns */
 } VopsOutline;
 
-void vops_outline_free(VopsOutline *outline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsOutline, vops_outline_free)
+static inline gboolean vops_outline_exists(const VopsOutline *outline)
+{
+    return outline->polygons || outline->runs;
+}
 
-/* Gives the box the sides that just hold the outline. */
-void vops_outline_enclose(const VopsOutline *outline, VopsBox *box);
+VopsExtent vops_outline_extent(const VopsOutline *outline);
 
 /* The runs in COCO's compressed text; NULL if it is damaged. */
 GArray *vops_runs_decode(const char *text);

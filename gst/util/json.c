@@ -4,6 +4,7 @@
 
 #include "util/jsonloose.h"
 #include "util/jsontree.h"
+#include "util/printnumber.h"
 #include "util/text.h"
 
 typedef struct Root {
@@ -184,4 +185,59 @@ char *vops_json_to_text(const VopsJson *node)
     if (holds(node, VOPS_JSON_STRING))
         return g_strdup(node->string);
     return vops_json_integer(node, &number) ? g_strdup_printf("%" G_GINT64_FORMAT, number) : NULL;
+}
+
+/* With the fewest digits that give the same number again, and never as a whole number. */
+static void print_real(GString *out, double value)
+{
+    if (isinf(value)) {
+        g_string_append(out, value < 0 ? "-1e999" : "1e999");
+        return;
+    }
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, formats[i], value), NULL) ==
+            value)
+            break;
+    g_string_append(out, digits);
+    if (!strpbrk(digits, ".e"))
+        g_string_append(out, ".0");
+}
+
+static void print_container(GString *out, VopsJson *node)
+{
+    g_string_append_c(out, node->keys ? '{' : '[');
+    for (guint i = 0; i < node->items->len; i++) {
+        if (i > 0)
+            g_string_append_c(out, ',');
+        if (node->keys) {
+            vops_print_json_string(out, node->keys->pdata[i]);
+            g_string_append_c(out, ':');
+        }
+        VopsJson *item = &g_array_index(node->items, VopsJson, i);
+        const gboolean is_unloaded = is_record(item) && !item->items;
+        if (is_unloaded)
+            load_record(item);
+        vops_json_print(out, item);
+        if (is_unloaded)
+            vops_json_tree_clear(item);
+    }
+    g_string_append_c(out, node->keys ? '}' : ']');
+}
+
+void vops_json_print(GString *out, VopsJson *node)
+{
+    if (!node || holds(node, VOPS_JSON_NULL))
+        g_string_append(out, "null");
+    else if (holds(node, VOPS_JSON_BOOLEAN))
+        g_string_append(out, node->integer ? "true" : "false");
+    else if (holds(node, VOPS_JSON_INTEGER))
+        vops_print_int(out, node->integer);
+    else if (holds(node, VOPS_JSON_REAL))
+        print_real(out, node->real);
+    else if (holds(node, VOPS_JSON_STRING))
+        vops_print_json_string(out, node->string);
+    else
+        print_container(out, node);
 }

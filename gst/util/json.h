@@ -50,3 +50,6 @@ gboolean vops_json_integer(const VopsJson *node, gint64 *value);
 
 /* A string or a whole number as text, for ids and labels, which come as either. */
 char *vops_json_to_text(const VopsJson *node);
+
+/* Appends the value as strict JSON on one line. A NULL node is null. */
+void vops_json_print(GString *out, VopsJson *node);

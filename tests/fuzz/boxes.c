@@ -45,10 +45,11 @@ static void paint_outlines(const VopsAnnotated *frame)
         return;
     g_auto(VopsLayers) layers;
     vops_layers_init(&layers, width, height, VOPS_U16);
-    for (guint i = 0; i < frame->outlines->len; i++)
-        if (frame->outlines->pdata[i])
-            vops_layers_paint(&layers, frame->outlines->pdata[i], frame->is_normalised ? width : 1,
-                              frame->is_normalised ? height : 1, i + 1);
+    for (guint i = 0; i < frame->boxes->len; i++) {
+        g_auto(VopsDetails) details = vops_annotated_details(frame, i);
+        vops_layers_paint(&layers, &details.outline, frame->is_normalised ? width : 1,
+                          frame->is_normalised ? height : 1, i + 1);
+    }
     g_autoptr(GArray) bounds = vops_layers_bounds(&layers);
     for (guint instance = 1; instance < bounds->len; instance++)
         g_array_unref(
@@ -65,7 +66,6 @@ static void read_annotations(const char *path, VopsAnnotationFormat format)
         return;
     for (guint i = 0; i < annotations->frames->len; i++) {
         const VopsAnnotated *frame = annotations->frames->pdata[i], *found;
-        g_assert_cmpuint(frame->boxes->len, ==, frame->outlines->len);
         check_boxes(frame->boxes);
         paint_outlines(frame);
         if (accepted(vops_annotations_find(annotations, frame->name, frame->number, &found, &error),

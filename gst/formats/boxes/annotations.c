@@ -14,7 +14,6 @@ static VopsAnnotated *new_frame(char *name, gint64 number)
         .name = name,
         .number = number,
         .boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox)),
-        .outlines = g_ptr_array_new_with_free_func((GDestroyNotify)vops_outline_free),
     };
     return frame;
 }
@@ -24,8 +23,16 @@ static void free_frame(gpointer data)
     VopsAnnotated *frame = data;
     g_free(frame->name);
     g_array_unref(frame->boxes);
-    g_ptr_array_unref(frame->outlines);
+    g_clear_pointer(&frame->details, g_ptr_array_unref);
+    vops_fields_clear(&frame->fields);
     g_free(frame);
+}
+
+VopsDetails vops_annotated_details(const VopsAnnotated *frame, guint index)
+{
+    return frame->details && index < frame->details->len && frame->details->pdata[index]
+               ? vops_details_unpack(frame->details->pdata[index])
+               : (VopsDetails){0};
 }
 
 /* Names from different systems compare alike: accents are composed, and \ is /. */
@@ -114,14 +121,23 @@ GQuark vops_annotations_label(const VopsAnnotations *annotations, gint64 class_n
     return g_quark_from_string(name ? name : digits);
 }
 
-gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,
-                              VopsBoxFormat format, VopsOutline *outline, GError **error)
+/* They belong to the box that is added next. */
+static void add_details(VopsAnnotations *annotations, VopsAnnotated *frame,
+                        const VopsDetails *details)
 {
-    g_ptr_array_add(frame->outlines, outline);
+    if (!frame->details)
+        frame->details = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(frame->details, (int)frame->boxes->len);
+    g_ptr_array_add(frame->details, vops_details_pack(details));
+    annotations->has_outlines |= vops_outline_exists(&details->outline);
+}
+
+gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,
+                              VopsBoxFormat format, const VopsDetails *details, GError **error)
+{
     if (frame->boxes->len == VOPS_MAX_BOXES)
         return VOPS_FILE_FAIL(error, "its frame has more boxes than the limit of %d",
                               VOPS_MAX_BOXES);
-    annotations->has_outlines |= outline && annotations->params.wants_outlines;
     if (!vops_box_resolve(&box, format == VOPS_BOX_UNSAID ? annotations->params.box_format : format,
                           error))
         return FALSE;
@@ -130,6 +146,8 @@ gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame
         g_ascii_string_to_signed(g_quark_to_string(box.label), 10, 0, G_MAXINT, &class_number,
                                  NULL))
         box.label = vops_annotations_label(annotations, class_number);
+    if (details && !vops_details_are_empty(details))
+        add_details(annotations, frame, details);
     g_array_append_val(frame->boxes, box);
     return TRUE;
 }
@@ -160,7 +178,7 @@ static void detect_shares(VopsAnnotations *annotations)
     for (guint i = 0; i < annotations->frames->len; i++) {
         const VopsAnnotated *frame = annotations->frames->pdata[i];
         for (guint j = 0; j < frame->boxes->len; j++) {
-            if (frame->is_normalised || frame->width > 0 || frame->outlines->pdata[j])
+            if (frame->is_normalised || frame->width > 0 || annotations->has_outlines)
                 return;
             vops_share_count_add(&count, &g_array_index(frame->boxes, VopsBox, j));
         }
@@ -207,6 +225,7 @@ VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationPar
         .path = g_strdup(path),
         .params = *params,
         .frames = g_ptr_array_new_with_free_func(free_frame),
+        .info = vops_data_set_info_new(),
         .by_number = g_hash_table_new(g_int64_hash, g_int64_equal),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
         .by_last_part =
@@ -236,6 +255,7 @@ void vops_annotations_free(VopsAnnotations *annotations)
     g_hash_table_unref(annotations->by_last_part);
     g_hash_table_unref(annotations->by_alias);
     g_ptr_array_unref(annotations->frames);
+    vops_data_set_info_unref(annotations->info);
     g_clear_pointer(&annotations->zones, free_frame);
     g_clear_error(&annotations->warning);
     g_clear_pointer(&annotations->params.classes, vops_classes_unref);

@@ -3,7 +3,8 @@
 
 #include "formats/boxes/fixedboxes.h"
 #include "model/classes.h"
-#include "model/rle.h"
+#include "model/datasetinfo.h"
+#include "model/details.h"
 #include "util/text.h"
 
 typedef enum VopsAnnotationFormat {
@@ -23,8 +24,12 @@ typedef struct VopsAnnotated {
     int width, height;      /* of the picture that was annotated; 0 = not said */
     gboolean is_normalised; /* coordinates are shares of the picture's sides */
     GArray *boxes;          /* of VopsBox */
-    GPtrArray *outlines;    /* for each box a VopsOutline or NULL */
+    GPtrArray *details;     /* packed, by box; see vops_annotated_details */
+    VopsFields fields;      /* of the picture */
 } VopsAnnotated;
+
+/* The details of one of the frame's boxes, which the caller clears. They may be empty. */
+VopsDetails vops_annotated_details(const VopsAnnotated *frame, guint index);
 
 typedef struct VopsAnnotationParams {
     VopsAnnotationFormat format;
@@ -37,12 +42,13 @@ typedef struct VopsAnnotations {
     char *path;
     VopsAnnotationParams params; /* classes is referenced */
     GPtrArray *frames;           /* of VopsAnnotated, as they first appear */
+    VopsDataSetInfo *info;       /* readers add categories, skeletons and fields to it */
     gboolean is_for_every_frame; /* there is one, and the file names or numbers none */
     /* Where a word before each box may be a picture's name or a label: all boxes, with it as their
      * label. Else NULL. */
     VopsAnnotated *zones;
     gboolean has_names;
-    gboolean has_outlines;      /* and the params want them */
+    gboolean has_outlines;
     gboolean numbers_are_names; /* 139 also stands for the picture 000000000139.jpg */
     GError *warning;            /* of what was guessed or passed over; may be NULL */
     GHashTable *by_number, *by_name, *by_last_part, *by_alias;

@@ -1,4 +1,5 @@
 /* COCO's JSON: a data set with its pictures and categories, or a bare list of results. */
+#include "formats/boxes/details_json.h"
 #include "formats/boxes/fields.h"
 #include "formats/boxes/readers.h"
 #include "util/error.h"
@@ -16,80 +17,6 @@ gboolean vops_is_coco(VopsJson *root)
     return vops_json_length(results) > 0
                ? vops_json_member(vops_json_item(results, 0), "image_id") != NULL
                : vops_json_array(vops_json_member(root, "images")) != NULL;
-}
-
-static GArray *read_counts(VopsJson *counts)
-{
-    if (vops_json_string(counts))
-        return vops_runs_decode(vops_json_string(counts));
-    g_autoptr(GArray) runs = g_array_new(FALSE, FALSE, sizeof(guint32));
-    VopsJson *list = vops_json_array(counts);
-    for (guint i = 0; i < vops_json_length(list); i++) {
-        gint64 run;
-        if (!vops_json_integer(vops_json_item(list, i), &run) || run < 0 || run > VOPS_MAX_PIXELS)
-            return NULL;
-        g_array_append_vals(runs, &(guint32){run}, 1);
-    }
-    return g_steal_pointer(&runs);
-}
-
-static gboolean read_runs(VopsJson *node, VopsOutline *outline, VopsAnnotated *frame,
-                          GError **error)
-{
-    VopsJson *size = vops_json_array(vops_json_member(node, "size"));
-    gint64 height, width;
-    if (vops_json_length(size) != 2 || !vops_json_integer(vops_json_item(size, 0), &height) ||
-        !vops_json_integer(vops_json_item(size, 1), &width) || MIN(width, height) < 1 ||
-        MAX(width, height) > VOPS_MAX_SIDE || width * height > VOPS_MAX_PIXELS)
-        return VOPS_FILE_FAIL(error,
-                              "the mask's \"size\" is not a height and a width within the limits "
-                              "of %d a side and %d pixels",
-                              VOPS_MAX_SIDE, VOPS_MAX_PIXELS);
-    outline->height = (int)height;
-    if (frame->width == 0) {
-        frame->width = (int)width;
-        frame->height = (int)height;
-    }
-    if (frame->width != width || frame->height != height)
-        return VOPS_FILE_FAIL(error, "the mask is %dx%d, but its picture is %dx%d", (int)width,
-                              (int)height, frame->width, frame->height);
-    outline->runs = read_counts(vops_json_member(node, "counts"));
-    gint64 covered = 0;
-    for (guint i = 0; outline->runs && i < outline->runs->len; i++)
-        covered += g_array_index(outline->runs, guint32, i);
-    return covered == width * height ||
-           VOPS_FILE_FAIL(error, "the mask's \"counts\" are damaged: they do not cover its size");
-}
-
-static gboolean read_polygon(VopsJson *list, VopsOutline *outline, GError **error)
-{
-    GArray *polygon = g_array_sized_new(FALSE, FALSE, sizeof(double), vops_json_length(list));
-    g_ptr_array_add(outline->polygons, polygon);
-    double value;
-    while (polygon->len < vops_json_length(list) &&
-           vops_json_number(vops_json_item(list, polygon->len), &value))
-        g_array_append_val(polygon, value);
-    return (list && polygon->len == vops_json_length(list) && polygon->len % 2 == 0) ||
-           VOPS_FILE_FAIL(error, "a polygon is not a list of pairs of numbers");
-}
-
-/* *outline stays NULL if there is none. */
-static gboolean read_outline(VopsJson *node, VopsAnnotated *frame, VopsOutline **outline,
-                             GError **error)
-{
-    VopsJson *polygons = vops_json_array(node);
-    if (!node || (polygons && vops_json_length(polygons) == 0))
-        return TRUE;
-    *outline = g_new0(VopsOutline, 1);
-    if (!polygons)
-        return read_runs(node, *outline, frame, error);
-    (*outline)->polygons = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    if (!vops_json_array(vops_json_item(polygons, 0)))
-        return read_polygon(polygons, *outline, error);
-    for (guint i = 0; i < vops_json_length(polygons); i++)
-        if (!read_polygon(vops_json_array(vops_json_item(polygons, i)), *outline, error))
-            return FALSE;
-    return TRUE;
 }
 
 static VopsAnnotated *frame_of(const Reader *reader, VopsJson *annotation, GError **error)
@@ -131,21 +58,20 @@ static gboolean read_object(const Reader *reader, VopsAnnotated *frame, VopsJson
 {
     VopsJson *sides = vops_json_member(node, "bbox");
     const gboolean has_box = vops_json_length(sides) > 0;
-    g_autoptr(VopsOutline) outline = NULL;
+    g_auto(VopsDetails) details = {0};
     if ((reader->annotations->params.wants_outlines || !has_box) &&
-        !read_outline(vops_json_member(node, "segmentation"), frame, &outline, error))
+        !vops_read_json_outline(vops_json_member(node, "segmentation"), frame, &details, error))
         return FALSE;
     VopsBox box = VOPS_BARE_BOX;
     VopsBoxFormat unsaid;
-    if (!has_box && outline)
-        vops_outline_enclose(outline, &box);
+    if (!has_box && vops_outline_exists(&details.outline))
+        vops_details_enclose(&details, &box);
     else if (!has_box)
         return VOPS_FILE_FAIL(error, "it has neither \"bbox\" nor \"segmentation\"");
     else if (!vops_box_read_json(sides, &box, &unsaid, NULL))
         return VOPS_FILE_FAIL(error, "its \"bbox\" is not four numbers");
     read_marks(reader, node, &box);
-    return vops_annotations_add(reader->annotations, frame, box, VOPS_BOX_XYWH,
-                                g_steal_pointer(&outline), error);
+    return vops_annotations_add(reader->annotations, frame, box, VOPS_BOX_XYWH, &details, error);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
 

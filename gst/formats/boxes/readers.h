@@ -22,9 +22,9 @@ void vops_annotations_alias(VopsAnnotations *annotations, VopsAnnotated *frame, 
 /* The class's name, else its number. */
 GQuark vops_annotations_label(const VopsAnnotations *annotations, gint64 class_number);
 
-/* Takes the outline, which may be NULL. The error does not say where the box stands. */
+/* Copies the details, which may be NULL. The error does not say where the box stands. */
 gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,
-                              VopsBoxFormat format, VopsOutline *outline, GError **error);
+                              VopsBoxFormat format, const VopsDetails *details, GError **error);
 
 /* Likewise for a table's present row, which the error names. */
 gboolean vops_annotations_add_row(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,

@@ -58,11 +58,10 @@ static gboolean read_row(VopsAnnotations *annotations, VopsAnnotated *frame, con
         vops_box_set_sides(&box, (const double *)shares->data);
         return vops_annotations_add_row(annotations, frame, box, VOPS_BOX_CENTRED, table, error);
     }
-    VopsOutline *outline = g_new0(VopsOutline, 1);
-    outline->polygons = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_ptr_array_add(outline->polygons, g_steal_pointer(&shares));
-    vops_outline_enclose(outline, &box);
-    return vops_annotations_add(annotations, frame, box, VOPS_BOX_XYWH, outline, error);
+    g_auto(VopsDetails) details = {0};
+    vops_details_add_polygon(&details, (const VopsPoint *)shares->data, shares->len / 2);
+    vops_details_enclose(&details, &box);
+    return vops_annotations_add(annotations, frame, box, VOPS_BOX_XYWH, &details, error);
 }
 
 gboolean vops_read_yolo(VopsAnnotations *annotations, VopsAnnotated *frame, VopsTable *table,
