@@ -48,6 +48,12 @@ const Subject subjects[] = {
                  "text-size=0"}},
     {MASKS "regionoverlay name=it", .takes_labels = TRUE,
      .changes = {"mask-opacity=0", "mask-opacity=0.8", "background=-1"}},
+#ifdef MODELS
+    {BOXES
+     "regionresize width=16 height=16 fit=letterbox ! onnxrun name=it n-threads=2 model=\"" MODELS
+     "/dynamic.onnx\" ! labeldec coordinates=source",
+     .changes = {"output=ids", "output=half", "n-threads=1"}},
+#endif
 };
 
 const int n_subjects = G_N_ELEMENTS(subjects);
