@@ -24,3 +24,6 @@ element_sources += files(
   'segconfmat/segconfmat.c',
   'segconfmat/view.c',
 )
+
+have_tensor_meta = analytics_dep.found() and analytics_dep.version().version_compare('>= 1.26')
+element_sources += files(have_tensor_meta ? 'labeldec/tensormeta.c' : 'labeldec/tensormeta_stub.c')

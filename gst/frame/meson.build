@@ -3,6 +3,7 @@ support_sources += files(
   'colour.c',
   'format.c',
   'mapper.c',
+  'modelshape.c',
   'pool.c',
   'tensorcaps.c',
 )

@@ -16,7 +16,7 @@ GST_DEBUG_CATEGORY_STATIC(runtime_log);
 struct GstVopsOnnxModel {
     OrtSession *session;
     char *input_name, *output_name;
-    GstVopsOnnxShape input;
+    GstVopsModelShape input;
 };
 
 /* Takes the status, and turns a failure into an error. */
@@ -183,7 +183,7 @@ static gboolean read_type(const OrtTensorTypeAndShapeInfo *info, gboolean is_inp
 
 /* info is NULL for a sequence or a map. The message of an error lacks its subject. */
 static gboolean read_shape(const OrtTensorTypeAndShapeInfo *info, gboolean is_input,
-                           GstVopsOnnxShape *shape, GError **error)
+                           GstVopsModelShape *shape, GError **error)
 {
     if (!info)
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "is not a tensor, which onnxrun needs");
@@ -192,9 +192,9 @@ static gboolean read_shape(const OrtTensorTypeAndShapeInfo *info, gboolean is_in
         !CHECK(ort->GetDimensionsCount(info, &rank), error))
         return FALSE;
     const size_t least = is_input ? 3 : 1;
-    if (rank < least || rank > GST_VOPS_ONNX_MAX_RANK)
+    if (rank < least || rank > GST_VOPS_MODEL_MAX_RANK)
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "has %zu axes, but onnxrun needs %zu to %d",
-                             rank, least, GST_VOPS_ONNX_MAX_RANK);
+                             rank, least, GST_VOPS_MODEL_MAX_RANK);
     shape->rank = (int)rank;
     return CHECK(ort->GetDimensions(info, shape->sides, rank), error);
 }
@@ -247,7 +247,7 @@ GstVopsOnnxModel *gst_vops_onnx_model_open(gpointer element, const GstVopsOnnxPa
         gst_vops_onnx_model_free(model);
         return NULL;
     }
-    g_autofree char *input = gst_vops_onnx_shape_text(&model->input);
+    g_autofree char *input = gst_vops_model_shape_text(&model->input);
     GST_VOPS_INFO(element,
                   "model: %s, from \"%s\" (%s) to \"%s\", on the %s provider of ONNX Runtime %s",
                   params->path, model->input_name, input, model->output_name,
@@ -264,7 +264,7 @@ void gst_vops_onnx_model_free(GstVopsOnnxModel *model)
     g_free(model);
 }
 
-const GstVopsOnnxShape *gst_vops_onnx_model_input(const GstVopsOnnxModel *model)
+const GstVopsModelShape *gst_vops_onnx_model_input(const GstVopsOnnxModel *model)
 {
     return &model->input;
 }
@@ -278,7 +278,7 @@ static void release_value(gpointer value)
 
 /* On success the buffer owns the value. A value keeps its allocator alive, even past its session.
  */
-static GstBuffer *wrap(OrtValue *value, GstVopsOnnxShape *shape, GError **error)
+static GstBuffer *wrap(OrtValue *value, GstVopsModelShape *shape, GError **error)
 {
     OrtTypeInfo *type = NULL;
     const OrtTensorTypeAndShapeInfo *info = NULL;
@@ -297,8 +297,8 @@ static GstBuffer *wrap(OrtValue *value, GstVopsOnnxShape *shape, GError **error)
     return gst_buffer_new_wrapped_full(0, data, size, 0, size, value, release_value);
 }
 
-GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsOnnxShape *in, void *data,
-                                   gsize size, GstVopsOnnxShape *out, GError **error)
+GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsModelShape *in, void *data,
+                                   gsize size, GstVopsModelShape *out, GError **error)
 {
     const char *input_name = model->input_name, *output_name = model->output_name;
     OrtValue *input = NULL, *output = NULL;
@@ -311,7 +311,7 @@ GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsOnnxSha
               error);
     ort->ReleaseValue(input);
     if (!has_run) {
-        g_autofree char *text = gst_vops_onnx_shape_text(in);
+        g_autofree char *text = gst_vops_model_shape_text(in);
         g_prefix_error(error, "the model failed on an input of %s: ", text);
         return NULL;
     }

@@ -1,7 +1,7 @@
 /* A model in ONNX Runtime. No other file knows the runtime's API. */
 #pragma once
 
-#include "onnx/shapes.h"
+#include "onnx/input.h"
 
 typedef enum GstVopsOnnxProvider {
     GST_VOPS_ONNX_CPU,
@@ -25,9 +25,9 @@ GstVopsOnnxModel *gst_vops_onnx_model_open(gpointer element, const GstVopsOnnxPa
 void gst_vops_onnx_model_free(GstVopsOnnxModel *model);
 
 /* The shape that the model declares. Its rank is 3 or 4. */
-const GstVopsOnnxShape *gst_vops_onnx_model_input(const GstVopsOnnxModel *model);
+const GstVopsModelShape *gst_vops_onnx_model_input(const GstVopsOnnxModel *model);
 
 /* The runtime reads the data where it lies, and the result wraps the runtime's own memory. The
  * data must be aligned to its samples. Gives NULL on failure. */
-GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsOnnxShape *in, void *data,
-                                   gsize size, GstVopsOnnxShape *out, GError **error);
+GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsModelShape *in, void *data,
+                                   gsize size, GstVopsModelShape *out, GError **error);

@@ -34,8 +34,8 @@ typedef struct GstVopsOnnxRun {
 
     GstVopsOnnxModel *model;
     GstVopsMover *mover;
-    GstVopsTensor in;          /* its batch is 0 until there are caps that fit */
-    GstVopsOnnxShape in_shape; /* the same, as the model takes it */
+    GstVopsTensor in;           /* its batch is 0 until there are caps that fit */
+    GstVopsModelShape in_shape; /* the same, as the model takes it */
     GstVopsTensor announced;
     guint64 frames;
 } GstVopsOnnxRun;
@@ -156,7 +156,7 @@ static gboolean announce(GstVopsOnnxRun *self, const GstVopsTensor *out)
 
 /* Frames. */
 
-static GstBuffer *run_model(GstVopsOnnxRun *self, GstBuffer *input, GstVopsOnnxShape *shape,
+static GstBuffer *run_model(GstVopsOnnxRun *self, GstBuffer *input, GstVopsModelShape *shape,
                             GError **error)
 {
     const gsize size = gst_vops_tensor_bytes(&self->in);
@@ -181,10 +181,10 @@ static GstBuffer *process(GstVopsOnnxRun *self, GstBuffer *input, GstVopsTensor 
                           GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    GstVopsOnnxShape shape;
+    GstVopsModelShape shape;
     g_autoptr(GstBuffer) output = run_model(self, input, &shape, error);
     if (!output ||
-        !gst_vops_onnx_output_tensor(&shape, settings->output_layout, &self->in, out, error))
+        !gst_vops_model_output_tensor(&shape, settings->output_layout, &self->in, out, error))
         return NULL;
     gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     const GstVopsMove move =

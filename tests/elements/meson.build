@@ -52,6 +52,9 @@ element_tests = [
 if analytics_dep.found()
   element_tests += 'analytics'
 endif
+if have_tensor_meta
+  element_tests += 'tensormeta'
+endif
 foreach name : element_tests
   program = executable('test-' + name, name + '.c', dependencies: stream_dep,
     c_args: '-Wno-unused-parameter')

@@ -4,6 +4,7 @@
  */
 #include "elements/elements.h"
 #include "elements/labeldec/pngqueue.h"
+#include "elements/labeldec/tensormeta.h"
 #include "meta/labels.h"
 #include "meta/name.h"
 #include "model/blendcheck.h"
@@ -25,7 +26,7 @@ enum {
 typedef struct Settings {
     GstVopsBackendSettings backend;
     GstVopsClassSettings classes;
-    GstVopsText map;
+    GstVopsText map, tensor_id;
     int width, height;
     double threshold;
     GstVopsCoordinates coordinates;
@@ -47,7 +48,8 @@ struct _GstVopsLabelDec {
     GstCaps *input;
     gboolean is_configured;
     GstVopsMapper video;
-    GstVopsTensor tensor; /* batch is 0 for any other input */
+    GstVopsTensor tensor;   /* batch is 0 for any other input */
+    GstVopsTensor attached; /* the one that rides on the video, or likewise */
     GstVopsLabels announced;
     GQueue held_events; /* that must not go ahead of the caps, which the first frame decides */
     guint64 frames;
@@ -74,6 +76,8 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_INT, FIELD(backend.threads), .high = G_MAXINT},
     {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
      FIELD(backend.tensor_layout), .values = gst_vops_tensor_layouts},
+    {"tensor-id", "Which tensor of a frame's GstTensorMeta holds the logits, if there are several",
+     GST_VOPS_TEXT, FIELD(tensor_id), GST_VOPS_FIXED},
     {0},
 };
 
@@ -342,7 +346,9 @@ static gboolean configure(GstVopsLabelDec *self, GError **error)
     g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
     update_rules(self, settings);
     gst_vops_backend_begin(&self->backend);
-    self->tensor.batch = 0;
+    self->tensor = self->attached;
+    if (self->attached.batch)
+        return TRUE;
     if (!self->input)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
                              "the input has no caps; read files with foldersrc");
@@ -372,7 +378,8 @@ static gboolean try_settings(gpointer element, GError **error)
     const GstVopsDecodeRules rules = {.width = settings->width, .height = settings->height};
     const GstStructure *caps = self->input ? gst_caps_get_structure(self->input, 0) : NULL;
     if (!caps || !gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
-        return gst_vops_decode_rules_check(&rules, NULL, error);
+        return gst_vops_decode_rules_check(&rules, self->attached.batch ? &self->attached : NULL,
+                                           error);
     GstVopsTensor tensor;
     return gst_vops_tensor_parse(&tensor, caps, settings->backend.tensor_layout, error) &&
            gst_vops_decode_rules_check(&rules, &tensor, error);
@@ -397,6 +404,28 @@ static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
     return gst_pad_push_event(self->src, event);
 }
 
+/* Replaces a frame that carries a model's output with that output. Once one has come, a frame
+ * without it is an error, because its pixels are a photo's and not a mask's. */
+static gboolean take_attached_tensor(GstVopsLabelDec *self, GstBuffer **input, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstStructure *caps = self->input ? gst_caps_get_structure(self->input, 0) : NULL;
+    const gboolean is_photo = caps && gst_structure_has_name(caps, "video/x-raw") &&
+                              !gst_structure_has_field(caps, "labels");
+    if (!(caps && settings->tensor_id.text) && !self->attached.batch &&
+        !(is_photo && gst_vops_tensor_meta_is_on(*input)))
+        return TRUE;
+    GstVopsTensor tensor;
+    g_autoptr(GstBuffer) buffer = gst_vops_tensor_meta_extract(
+        *input, caps, settings->tensor_id.text, settings->backend.tensor_layout, &tensor, error);
+    if (!buffer)
+        return FALSE;
+    self->is_configured &= memcmp(&tensor, &self->attached, sizeof tensor) == 0;
+    self->attached = tensor;
+    gst_buffer_replace(input, buffer);
+    return TRUE;
+}
+
 static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuffer *buffer)
 {
     GstVopsLabelDec *self = GST_VOPS_LABEL_DEC(parent);
@@ -408,10 +437,13 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     }
     if (GST_BUFFER_PTS_IS_VALID(input))
         gst_object_sync_values(parent, GST_BUFFER_PTS(input));
-    if (gst_vops_settings_adopt(self) != GST_VOPS_ADOPTED_NOTHING || !self->is_configured) {
+    self->is_configured &= gst_vops_settings_adopt(self) == GST_VOPS_ADOPTED_NOTHING;
+    GError *error = NULL;
+    if (!take_attached_tensor(self, &input, &error))
+        return fail(self, input, error);
+    if (!self->is_configured) {
         gst_vops_settings_vet(self, try_settings, self);
         gst_vops_settings_confirm(self);
-        GError *error = NULL;
         const GstFlowReturn flow = send_pngs(self, TRUE);
         self->is_configured = flow == GST_FLOW_OK && configure(self, &error);
         if (!self->is_configured)
@@ -440,6 +472,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
         GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
         gst_caps_replace(&self->input, caps);
         self->announced = (GstVopsLabels){0};
+        self->attached = (GstVopsTensor){0};
         self->is_configured = FALSE;
         gst_event_unref(event);
         return TRUE;
@@ -487,6 +520,7 @@ static void stop(GstVopsLabelDec *self)
     g_clear_pointer(&self->map_text, g_free);
     g_clear_pointer(&self->classes, vops_classes_unref);
     gst_clear_caps(&self->input);
+    self->attached = (GstVopsTensor){0};
     gst_vops_backend_stop(&self->backend);
 }
 
