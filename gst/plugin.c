@@ -25,6 +25,7 @@ static const struct {
     {"maskextract", gst_vops_mask_extract_get_type},
     {"regionattach", gst_vops_region_attach_get_type},
     {"regionlog", gst_vops_region_log_get_type},
+    {"regionmerge", gst_vops_region_merge_get_type},
 
     {NULL, NULL},
 };

@@ -12,6 +12,8 @@ support_sources += files(
   'pairing/matching.c',
   'pairing/padqueue.c',
   'pairing/pairing.c',
+  'pairing/steps.c',
   'pairing/timeline.c',
   'pairing/unlinkedpads.c',
+  'pairing/unpaired.c',
 )

@@ -19,4 +19,5 @@ GType gst_vops_mask_attach_get_type(void);
 GType gst_vops_mask_extract_get_type(void);
 GType gst_vops_region_attach_get_type(void);
 GType gst_vops_region_log_get_type(void);
+GType gst_vops_region_merge_get_type(void);
 GType gst_vops_region_overlay_get_type(void);

@@ -364,6 +364,8 @@ static void name_next(GstVopsFolderSrc *self, GstBuffer *buffer, const char *nam
     /* A lone picture is no sequence: the frames that imagefreeze makes of it are counted. */
     if (self->listing->len > 1 || number > 0 || is_guessed)
         gst_vops_name_set_number(buffer, number, is_guessed);
+    if (self->listing->len > 1 && !gst_vops_settings_given(settings, "framerate"))
+        gst_vops_name_set_default_time(buffer);
 }
 
 static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)

@@ -7,6 +7,7 @@ element_sources += files(
   'maskextract.c',
   'regionattach.c',
   'regionlog.c',
+  'regionmerge.c',
   'labeldec/decoder.c',
   'labeldec/labeldec.c',
   'labeldec/pngqueue.c',

@@ -19,7 +19,8 @@ void gst_vops_analytics_read_masks(GArray *masks, GstBuffer *buffer, GError **wa
 /* FALSE unless the link is to a detection that is turned. */
 gboolean gst_vops_analytics_corners(const GstVopsLink *link, VopsPoint corners[4]);
 
-/* Writes in's relation metas anew on out, with the detections that the moved regions link to. */
+/* Writes in's relation metas anew on out, with the detections that the moved regions link to.
+ * If joins is set, their entries are added to the relation meta that out has, if any. */
 gboolean gst_vops_analytics_carry(GstVopsMaskMover *mask_mover, const GstVopsMove *move,
                                   const GstVopsRegions *moved, GstBuffer *in, GstBuffer *out,
-                                  GError **error);
+                                  gboolean joins, GError **error);

@@ -178,8 +178,8 @@ static void merge_rois(GstVopsRegions *regions, const GArray *mirrors, GstBuffer
         const GstVopsMirror *mirror = &matching.mirrors[i];
         if (mirror->box == GST_VOPS_NO_BOX)
             continue;
-        g_array_index(regions->links, GstVopsLink, mirror->box) =
-            (GstVopsLink){partners[i], .is_detection = mirror->is_detection};
+        g_array_index(regions->links, GstVopsLink, mirror->box) = (GstVopsLink){
+            partners[i], .is_detection = mirror->is_detection, .origin = mirror->origin};
         if (partners[i]) {
             apply_edits(&g_array_index(regions->boxes, VopsBox, mirror->box), partners[i], mirror);
         } else if (!mirror->may_be_lost) {
@@ -245,6 +245,22 @@ static gboolean remove_roi(G_GNUC_UNUSED GstBuffer *buffer, GstMeta **meta, gpoi
     return *(guint *)count > 0;
 }
 
+gboolean gst_vops_regions_replace(GstVopsRegions *regions, GstBuffer *buffer, int width, int height,
+                                  GError **error)
+{
+    if (!check_count(regions->boxes->len, error)) {
+        gst_vops_regions_free(regions);
+        return FALSE;
+    }
+    gst_vops_meta_remove_all(buffer, GST_VOPS_REGIONS_META);
+    /* The earlier ROI metas go only after their params have been copied. */
+    guint earlier = gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
+    gst_vops_boxes_meta_write(regions, buffer, width, height);
+    if (earlier > 0)
+        gst_buffer_foreach_meta(buffer, remove_roi, &earlier);
+    return TRUE;
+}
+
 gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const VopsBox *boxes,
                                  guint count, GError **error)
 {
@@ -254,16 +270,10 @@ gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const
     if (!gst_vops_meta_first(buffer, GST_VOPS_REGIONS_META))
         gst_vops_meta_remove_all(buffer, GST_VOPS_REGIONS_META);
     g_autoptr(GstVopsRegions) regions = gst_vops_regions_read(buffer, width, height, error);
-    if (!regions || !check_count((gsize)regions->boxes->len + count, error))
+    if (!regions)
         return FALSE;
     append_unlinked(regions, boxes, count);
-    gst_vops_meta_remove_all(buffer, GST_VOPS_REGIONS_META);
-    /* The earlier ROI metas go only after their params have been copied. */
-    guint earlier = gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
-    gst_vops_boxes_meta_write(g_steal_pointer(&regions), buffer, width, height);
-    if (earlier > 0)
-        gst_buffer_foreach_meta(buffer, remove_roi, &earlier);
-    return TRUE;
+    return gst_vops_regions_replace(g_steal_pointer(&regions), buffer, width, height, error);
 }
 
 static void replace_params(Roi *roi, GstStructure *params)

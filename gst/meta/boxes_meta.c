@@ -1,10 +1,30 @@
 #include "meta/boxes_meta.h"
 
+#include "meta/analytics.h"
 #include "meta/movebox.h"
 #include "meta/results.h"
 
 /* Other languages read the table by this layout. */
 G_STATIC_ASSERT(sizeof(VopsBox) == 56);
+
+guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_height, guint32 known)
+{
+    if (known)
+        return known;
+    /* FNV-1a, of the frame's size and of the record, which has no padding. */
+    guint32 hash = 2166136261U ^ ((guint32)frame_width << 16 | (guint32)frame_height);
+    for (gsize i = 0; i < sizeof *box; i++)
+        hash = (hash ^ ((const guint8 *)box)[i]) * 16777619U;
+    return MAX(hash, 1);
+}
+
+gboolean gst_vops_move_linked_box(const GstVopsMove *move, const GstVopsLink *link, VopsBox *box)
+{
+    VopsPoint corners[4];
+    return link->relations && gst_vops_analytics_corners(link, corners)
+               ? gst_vops_move_corners(move, corners, box)
+               : gst_vops_move_box(move, box);
+}
 
 static void take_array(GstStructure *fields, const char *field, GArray *array)
 {
@@ -51,7 +71,8 @@ static GstVopsMirror mirror_of(const VopsBox *box, guint index, const GstVopsLin
     const gint32 id = link->roi ? link->roi->id + link->id_shift
                       : id_fits ? (gint32)box->id
                                 : (gint32)index;
-    return (GstVopsMirror){index, id, box->label, rect, .is_detection = link->is_detection};
+    return (GstVopsMirror){
+        index, id, box->label, rect, .is_detection = link->is_detection, .origin = link->origin};
 }
 
 void gst_vops_boxes_meta_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height)
@@ -123,6 +144,9 @@ gboolean gst_vops_boxes_meta_follow(GstStructure *fields, const GstVopsStockMove
     g_autoptr(GstBuffer) after = gst_buffer_new();
     for (gsize i = 0; i < n_mirrors; i++) {
         GstVopsMirror mirror = mirrors[i];
+        if (mirror.box < n_boxes)
+            mirror.origin = gst_vops_box_origin(&boxes[mirror.box], stock->move.in_width,
+                                                stock->move.in_height, mirror.origin);
         mirror.box = mirror.box < n_boxes ? places[mirror.box] : GST_VOPS_NO_BOX;
         predict(&mirror, stock, before, after);
         g_array_append_val(predicted, mirror);

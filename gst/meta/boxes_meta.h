@@ -14,6 +14,7 @@ typedef struct GstVopsLink {
     gboolean is_detection; /* it is an analytics detection, or was when it was written */
     guint detection;       /* its id, */
     gpointer relations;    /* in this relation meta, if that is not NULL */
+    guint32 origin;        /* see gst_vops_box_origin; 0 if the box has not been moved */
 } GstVopsLink;
 
 struct GstVopsRegions {
@@ -31,7 +32,15 @@ typedef struct GstVopsMirror {
     VopsRect rect;
     guint16 is_detection;
     guint16 may_be_lost; /* by a stock element's fault, and not on purpose */
+    guint32 origin;
 } GstVopsMirror;
+
+/* A fingerprint of the box as it was before its first move, by which it is known when it comes back
+ * from a branch. known is the one that it has already, or 0. */
+guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_height, guint32 known);
+
+/* Moves the box, by its own corners if it is a turned detection. FALSE if it is dropped. */
+gboolean gst_vops_move_linked_box(const GstVopsMove *move, const GstVopsLink *link, VopsBox *box);
 
 GstVopsRegions *gst_vops_regions_new(guint room);
 void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVopsLink link);
@@ -39,6 +48,10 @@ void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVop
 /* Adds the meta and the ROI metas to a buffer that has neither, and frees the regions. A new ROI
  * meta takes its id, parent and params from the one in the box's link. */
 void gst_vops_boxes_meta_write(GstVopsRegions *regions, GstBuffer *buffer, int width, int height);
+
+/* The same in place of the boxes that a writable buffer has. The links may be to its ROI metas. */
+gboolean gst_vops_regions_replace(GstVopsRegions *regions, GstBuffer *buffer, int width, int height,
+                                  GError **error);
 
 gboolean gst_vops_boxes_meta_follow(GstStructure *fields, const GstVopsStockMove *stock);
 

@@ -50,6 +50,9 @@ static void write_fields(const GstVopsMask *mask, GstStructure *fields)
                       shape->width, "height", G_TYPE_INT, shape->height, "depth", G_TYPE_INT,
                       shape->type == VOPS_U8 ? 8 : 16, "ignore-index", G_TYPE_INT,
                       mask->ignore_index, NULL);
+    static int last_serial;
+    const guint serial = mask->serial ? mask->serial : (guint)g_atomic_int_add(&last_serial, 1) + 1;
+    gst_structure_set(fields, "serial", G_TYPE_UINT, serial, NULL);
     gst_vops_results_take_table(fields, "data", g_bytes_ref(mask->data));
     gst_vops_meta_set_frame(fields, mask->area.width, mask->area.height);
 }
@@ -74,6 +77,7 @@ static gboolean read_fields(GstVopsMask *mask, const GstStructure *fields, int w
     gst_structure_get_int(fields, "height", &shape.height);
     gst_structure_get_int(fields, "depth", &depth);
     gst_structure_get_int(fields, "ignore-index", &mask->ignore_index);
+    gst_structure_get_uint(fields, "serial", &mask->serial);
     shape.type = depth == 8 ? VOPS_U8 : VOPS_U16;
     GBytes *data = gst_vops_meta_bytes(fields, "data");
     if (!data || (depth != 8 && depth != 16) || vops_shape_check(&shape) != VOPS_OK ||

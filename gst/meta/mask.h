@@ -16,6 +16,7 @@ typedef struct GstVopsMask {
     VopsRect area;    /* the part of the frame that it is stretched over */
     VopsImage image;  /* one channel of 8 or 16 bits, with no gaps */
     GBytes *data;     /* owns the samples */
+    guint serial; /* given when it is first attached, and kept through every move; 0 = none yet */
 } GstVopsMask;
 
 /* Gives the mask samples of its own, which are not initialised. */

@@ -5,6 +5,8 @@ support_sources += files(
   'common.c',
   'labels.c',
   'mask.c',
+  'merge.c',
+  'mergemasks.c',
   'move.c',
   'movebox.c',
   'movemask.c',

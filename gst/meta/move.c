@@ -37,12 +37,11 @@ static GstVopsRegions *move_boxes(GstElement *element, const GstVopsMove *move,
     GstVopsRegions *moved = gst_vops_regions_new(end > first ? end - first : 0);
     for (guint i = first; i < end; i++) {
         VopsBox box = g_array_index(regions->boxes, VopsBox, i);
-        const GstVopsLink *link = &g_array_index(regions->links, GstVopsLink, i);
-        VopsPoint corners[4];
-        if (link->relations && gst_vops_analytics_corners(link, corners)
-                ? gst_vops_move_corners(move, corners, &box)
-                : gst_vops_move_box(move, &box))
-            gst_vops_regions_append(moved, &box, *link);
+        GstVopsLink link = g_array_index(regions->links, GstVopsLink, i);
+        if (i < GST_VOPS_MAX_MIRRORED || move->one_region)
+            link.origin = gst_vops_box_origin(&box, move->in_width, move->in_height, link.origin);
+        if (gst_vops_move_linked_box(move, &link, &box))
+            gst_vops_regions_append(moved, &box, link);
         else
             gst_vops_log_dropped_box(element, move, i, &box);
     }
@@ -154,7 +153,7 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     g_autoptr(GstVopsRegions) moved = move_boxes(mover->element, move, regions);
     g_autofree guint8 *dropped = dropped_instances(regions->boxes, moved->boxes);
     if (!carry_masks(mover, move, dropped, in, out, error) ||
-        !gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, error))
+        !gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, FALSE, error))
         return FALSE;
     if (regions->boxes->len > 0)
         gst_vops_boxes_meta_write(g_steal_pointer(&moved), out, move->out_width, move->out_height);

@@ -188,7 +188,7 @@ gboolean gst_vops_mask_mover_move(GstVopsMaskMover *mask_mover, const GstVopsMas
     const gboolean is_whole = memcmp(&mask->area, &frame, sizeof frame) == 0;
     const VopsRect area =
         is_whole ? (VopsRect){0, 0, move->out_width, move->out_height} : moved_area(mask, *move);
-    *moved = (GstVopsMask){mask->kind, mask->ignore_index, .area = area};
+    *moved = (GstVopsMask){mask->kind, mask->ignore_index, area, .serial = mask->serial};
     if (area.width == 0 || area.height == 0)
         return TRUE;
     VopsShape shape = mask->image.shape;

@@ -32,6 +32,18 @@ void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_gue
                       number, "guessed", G_TYPE_BOOLEAN, is_guessed, NULL);
 }
 
+void gst_vops_name_set_default_time(GstBuffer *buffer)
+{
+    gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "default-time",
+                      G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
+gboolean gst_vops_name_has_default_time(GstBuffer *buffer)
+{
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    return fields && gst_structure_has_field(fields, "default-time");
+}
+
 GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place)
 {
     GstVopsIdentity identity = {gst_vops_name_get(buffer), place, .number = place};

@@ -23,6 +23,10 @@ typedef struct GstVopsIdentity {
 /* For a frame that has a name. */
 void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_guessed);
 
+/* For a named frame whose time comes from a default frame rate, which nobody has said is right. */
+void gst_vops_name_set_default_time(GstBuffer *buffer);
+gboolean gst_vops_name_has_default_time(GstBuffer *buffer);
+
 /* A frame with no number of its own has its place for one. */
 GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place);
 

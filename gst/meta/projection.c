@@ -51,6 +51,23 @@ gboolean gst_vops_projection_reaches_all(const GstVopsProjection *projection)
     return vops_convex_fills(&projection->reached, projection->move.visible);
 }
 
+static VopsRect reached_pixels(const GstVopsProjection *projection)
+{
+    return vops_rect_intersect(vops_convex_bounds(&projection->reached), projection->move.visible);
+}
+
+VopsRect gst_vops_projection_trim(GstVopsProjection *projection)
+{
+    const VopsRect part = reached_pixels(projection);
+    const VopsMatrix shift = vops_matrix_translate(-part.x, -part.y);
+    const GstVopsMove *move = &projection->move;
+    projection->move = gst_vops_move_new(vops_matrix_then(move->matrix, shift), move->in_width,
+                                         move->in_height, part.width, part.height);
+    for (int i = 0; i < projection->reached.count; i++)
+        projection->reached.corners[i] = vops_matrix_apply(&shift, projection->reached.corners[i]);
+    return part;
+}
+
 /* The parts of the two images that matter, and the matrix between those parts. */
 typedef struct Parts {
     VopsUsableCells cells;
@@ -71,8 +88,7 @@ static gboolean find_parts(const GstVopsProjection *projection, const VopsImage 
 {
     parts->cells = vops_convex_usable_cells(&projection->picture);
     const VopsRect cells = parts->cells.rect;
-    const VopsRect pixels =
-        vops_rect_intersect(vops_convex_bounds(&projection->reached), projection->move.visible);
+    const VopsRect pixels = reached_pixels(projection);
     if (cells.width < 1 || cells.height < 1 || pixels.width < 1 || pixels.height < 1)
         return FALSE;
     parts->from = vops_image_crop(from, cells);

@@ -20,6 +20,10 @@ gboolean gst_vops_projection_init(GstVopsProjection *projection, const GstVopsSo
 
 gboolean gst_vops_projection_reaches_all(const GstVopsProjection *projection);
 
+/* Makes the target the smallest part of itself that holds all that is reached, and gives that part.
+ */
+VopsRect gst_vops_projection_trim(GstVopsProjection *projection);
+
 /* Each pixel takes the id at its centre. The images are resolved, and the target's sample type is
  * at least as wide as that of the ids. */
 gboolean gst_vops_project_ids(const GstVopsProjection *projection, GstVopsMaskMover *mask_mover,

@@ -103,8 +103,7 @@ static guint sample_at(const VopsLayers *layers, guint layer, gsize place)
                                    : ((const guint16 *)plane)[place];
 }
 
-/* Puts the instance on top, and moves what was there one layer down. */
-static void push_pixel(VopsLayers *layers, gsize place, guint instance)
+void vops_layers_push_pixel(VopsLayers *layers, gsize place, guint instance)
 {
     for (guint layer = 0; instance && layer < VOPS_MAX_LAYERS; layer++) {
         void *plane =
@@ -123,7 +122,7 @@ static void paint_span(VopsLayers *layers, guint32 start, guint32 end, guint ins
 {
     guint x = start / layers->height, y = start % layers->height;
     for (guint32 i = start; i < end; i++) {
-        push_pixel(layers, (gsize)y * layers->width + x, instance);
+        vops_layers_push_pixel(layers, (gsize)y * layers->width + x, instance);
         if (++y == (guint)layers->height) {
             y = 0;
             x++;

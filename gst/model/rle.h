@@ -42,6 +42,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VopsLayers, vops_layers_clear)
 /* Appends a plane of zeros, and gives it. */
 void *vops_layers_add(VopsLayers *layers);
 
+/* Puts the instance on top at one pixel, counted row by row, and moves what was there one layer
+ * down. */
+void vops_layers_push_pixel(VopsLayers *layers, gsize place, guint instance);
+
 /* Runs must cover the layers' size. A polygon's coordinates are multiplied by the scales. */
 void vops_layers_paint(VopsLayers *layers, const VopsOutline *outline, double scale_x,
                        double scale_y, guint instance);

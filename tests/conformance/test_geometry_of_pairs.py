@@ -91,7 +91,7 @@ def masks_after(root, element, pad, video, other):
     return np.array(done.frames)[:, 0]
 
 
-@pytest.mark.parametrize(("element", "pad"), [("maskattach", "mask")])
+@pytest.mark.parametrize(("element", "pad"), [("maskattach", "mask"), ("regionmerge", "regions")])
 def test_a_label_stream_lands_on_the_picture(folders, element, pad):
     np.testing.assert_array_equal(masks_after(folders, element, pad, "identity", LETTERBOX), PRED)
     want = np.full((2, 40, 40), 255)

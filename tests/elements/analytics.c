@@ -96,6 +96,32 @@ GST_START_TEST(detections_move_with_their_classes_and_tracks)
 }
 GST_END_TEST
 
+static void detect_a_plate(GstBuffer *crop)
+{
+    GstAnalyticsRelationMeta *meta = gst_buffer_get_analytics_relation_meta(crop);
+    GstAnalyticsMtd track;
+    const GstAnalyticsMtd plate = add_detection(meta, "plate", 2, 4, 4, 2);
+    gst_analytics_relation_meta_add_tracking_mtd(meta, 42, 1000, &track);
+    relate(plate, GST_ANALYTICS_REL_TYPE_RELATE_TO, track);
+}
+
+GST_START_TEST(detections_in_crops_join_the_frames_relation_meta)
+{
+    GstHarness *stream = stream_new(BRANCH("regionresize per-region=true width=10 height=10"),
+                                    VIDEO, "GRAY8", 100, 60);
+    GstBuffer *in = stream_frame(stream, NULL);
+    GstAnalyticsRelationMeta *meta = gst_buffer_add_analytics_relation_meta(in);
+    add_detection(meta, "car", 0, 0, 20, 20);
+    add_detection(meta, "car", 50, 10, 40, 40);
+    g_autoptr(GstBuffer) out = merge_branch(stream, in, detect_a_plate);
+    expect_packed(
+        out,
+        "0,0,20,20 car 0.5;50,10,40,40 car 0.5;4,8,8,4 plate #42 0.5;58,26,16,8 plate #42 0.5");
+    fail_unless_equals_int(count_entries(out), 6);
+    expect_detection(out, 4, "58,26,16,8 at 0");
+}
+GST_END_TEST
+
 GST_START_TEST(an_object_in_two_metas_counts_once)
 {
     GstHarness *stream = stream_new("affinewarp translate-x=-5 ! videoscale ! video/x-raw,width=80,"
@@ -265,6 +291,7 @@ GST_END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, detections_move_with_their_classes_and_tracks);
+    tcase_add_test(tests, detections_in_crops_join_the_frames_relation_meta);
     tcase_add_test(tests, an_object_in_two_metas_counts_once);
     tcase_add_test(tests, analytics_meta_is_written_only_where_it_arrived);
 #if HAS_SEGMENTATION

@@ -43,6 +43,7 @@ element_tests = [
   'segconfmat',
 
   # Boxes and masks
+  'regionmerge',
   'regionoverlay',
   'annotations',
   'masks',

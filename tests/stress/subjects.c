@@ -41,6 +41,12 @@ const Subject subjects[] = {
     {TWICE("it.video",
            "it.mask") "maskattach name=it pairing=order ! affinewarp angle=30 ! maskextract",
      .takes_labels = TRUE, .changes = {"ignore-index=3", "ignore-index=-1", "max-queued=9"}},
+    {BOXES TWICE("it.video", "regionresize per-region=true width=8 height=8 ! " BOXES
+                             "it.regions") "regionmerge name=it pairing=order",
+     .changes = {"geometry=frame", "geometry=auto", "max-queued=9"}},
+    {TWICE("it.video", "labeldec ! affinewarp angle=30 ! it.regions") "regionmerge name=it "
+                                                                      "pairing=order ! maskextract",
+     .takes_labels = TRUE, .changes = {"geometry=frame", "geometry=source"}},
     {MASKS "regionresize width=9 ! maskextract name=it", .takes_labels = TRUE,
      .changes = {"resolution=frame", "resolution=mask"}},
     {BOXES "roisum ! regionoverlay name=it",

@@ -1,14 +1,51 @@
 #include "base/pairing/matching.h"
 
+#include <math.h>
+
 #include "meta/name.h"
+#include "util/error.h"
 #include "util/filelist.h"
 
 /* What Matroska rounds to. */
 #define LEAST_TOLERANCE GST_MSECOND
 
+void gst_vops_frame_clear(GstVopsFrame *frame)
+{
+    gst_clear_buffer(&frame->buffer);
+    gst_clear_caps(&frame->caps);
+}
+
+void gst_vops_frame_free(gpointer frame)
+{
+    gst_vops_frame_clear(frame);
+    g_free(frame);
+}
+
+static gboolean is_from_limited_pool(const GstBuffer *buffer)
+{
+    guint most = 0;
+    if (buffer->pool) {
+        g_autoptr(GstStructure) config = gst_buffer_pool_get_config(buffer->pool);
+        gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
+    }
+    return most > 0;
+}
+
+void gst_vops_frame_detach(GstVopsFrame *frame)
+{
+    if (!frame->is_detached && is_from_limited_pool(frame->buffer)) {
+        g_autoptr(GstBuffer) pooled = frame->buffer;
+        frame->buffer = gst_buffer_copy_deep(pooled);
+    }
+    frame->is_detached = TRUE;
+}
+
 static const char *name_of(const GstVopsFrame *frame)
 {
-    return gst_vops_name_get(frame->buffer);
+    GstVopsIdentity identity = {.name = gst_vops_name_get(frame->buffer)};
+    if (frame->is_part)
+        gst_vops_identity_of_source(frame->buffer, &identity);
+    return identity.name;
 }
 
 static gboolean is_timed(const GstVopsFrame *frame)
@@ -64,6 +101,48 @@ static gboolean gap_covers(const GstVopsFrame *gap, const GstVopsFrame *frame, G
     const GstClockTime length =
         GST_BUFFER_DURATION_IS_VALID(gap->buffer) ? GST_BUFFER_DURATION(gap->buffer) : 0;
     return is_earlier(frame->time, (GstClockTimeDiff)(gap->time + length), tolerance);
+}
+
+gboolean gst_vops_gap_covers(const GstVopsMatching *matching, const GstVopsFrame *gap,
+                             const GstVopsFrame *frame)
+{
+    return is_timed(frame) &&
+           gap_covers(gap, frame, GST_VOPS_BY_TIME, tolerance_of(matching, gap, frame));
+}
+
+static gboolean has_drifted(const GstVopsMatching *matching, const GstVopsFrame *file,
+                            const GstVopsFrame *timed)
+{
+    if (!file->has_stated_period || !timed->has_stated_period || file->period == timed->period ||
+        !gst_vops_name_has_default_time(file->buffer) ||
+        gst_vops_name_has_default_time(timed->buffer))
+        return FALSE;
+    const double drift = (double)file->number * fabs((double)file->period - (double)timed->period);
+    return drift > (double)tolerance_of(matching, file, timed);
+}
+
+gboolean gst_vops_match_check_rates(const GstVopsMatching *matching, const GstVopsFrame *lead,
+                                    const GstVopsFrame *other, const char *const pad_names[2],
+                                    GError **error)
+{
+    const GstVopsFrame *const frames[] = {lead, other};
+    if (matching->by != GST_VOPS_BY_AUTO || lead->is_gap || other->is_gap ||
+        gst_vops_match_by(matching, lead, other) != GST_VOPS_BY_TIME)
+        return TRUE;
+    for (int side = GST_VOPS_LEAD; side <= GST_VOPS_OTHER; side++) {
+        if (!has_drifted(matching, frames[side], frames[!side]))
+            continue;
+        int count = 0, seconds = 1;
+        gst_structure_get_fraction(gst_caps_get_structure(frames[!side]->caps, 0), "framerate",
+                                   &count, &seconds);
+        return GST_VOPS_FAIL(error, STREAM, FAILED,
+                             "%s has %d/%d frames a second, but the files of %s are timed at "
+                             "foldersrc's default rate, so frames would get the wrong partners. If "
+                             "there is a file for each frame, set framerate=%d/%d on foldersrc, or "
+                             "pairing=order. Otherwise set the files' true rate",
+                             pad_names[!side], count, seconds, pad_names[side], count, seconds);
+    }
+    return TRUE;
 }
 
 GstVopsVerdict gst_vops_match(const GstVopsMatching *matching, const GstVopsFrame *lead,

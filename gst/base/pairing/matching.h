@@ -20,7 +20,17 @@ typedef struct GstVopsFrame {
     gboolean is_gap;
     gboolean has_left;    /* it has gone on alone */
     gboolean is_detached; /* keeping it cannot starve a pool upstream */
+    gboolean has_met_gap; /* the other stream has a gap at its time */
+    gboolean is_part;     /* it is a crop, and goes by the name of the frame that it was cut from */
+    gboolean has_stated_period; /* the period comes from the caps' frame rate */
 } GstVopsFrame;
+
+void gst_vops_frame_clear(GstVopsFrame *frame);
+void gst_vops_frame_free(gpointer frame);
+
+/* For a frame that is to be kept: copies its buffer if that comes from a pool of a limited size. A
+ * camera has only a few buffers, and would stop while they wait. */
+void gst_vops_frame_detach(GstVopsFrame *frame);
 
 typedef enum GstVopsMatchBy {
     GST_VOPS_BY_AUTO,
@@ -50,6 +60,16 @@ gboolean gst_vops_match_is_possible(const GstVopsMatching *matching, const GstVo
 /* For the oldest frame of each stream. A gap is never matched. */
 GstVopsVerdict gst_vops_match(const GstVopsMatching *matching, const GstVopsFrame *lead,
                               const GstVopsFrame *other);
+
+/* Whether the frame's time is before the end of the gap. */
+gboolean gst_vops_gap_covers(const GstVopsMatching *matching, const GstVopsFrame *gap,
+                             const GstVopsFrame *frame);
+
+/* Fails if auto would pair by times that foldersrc has made up at its default rate, once these have
+ * drifted from the other stream's rate so far that frames would get the wrong partners. */
+gboolean gst_vops_match_check_rates(const GstVopsMatching *matching, const GstVopsFrame *lead,
+                                    const GstVopsFrame *other, const char *const pad_names[2],
+                                    GError **error);
 
 /* "frame 0007" by its name, else "frame 7 (at 0.233 s)". */
 char *gst_vops_frame_title(const GstVopsFrame *frame);

@@ -2,24 +2,15 @@
 
 #include "base/pairing/latency.h"
 #include "frame/mapper.h"
+#include "meta/name.h"
 #include "util/debug.h"
 
-static void clear_frame(GstVopsFrame *frame)
-{
-    gst_clear_buffer(&frame->buffer);
-    gst_clear_caps(&frame->caps);
-}
-
-static void free_frame(gpointer frame)
-{
-    clear_frame(frame);
-    g_free(frame);
-}
+#define NO_SOURCE G_MAXUINT64
 
 void gst_vops_pad_queue_reset(GstVopsPadQueue *queue)
 {
-    g_queue_clear_full(&queue->frames, free_frame);
-    clear_frame(&queue->in_pad);
+    g_queue_clear_full(&queue->frames, gst_vops_frame_free);
+    gst_vops_frame_clear(&queue->in_pad);
     gst_clear_caps(&queue->caps);
     /* Field by field, since queries and flushes on other threads may be reading the pad. */
     queue->is_live = FALSE;
@@ -89,6 +80,15 @@ static GstClockTime period_at(const GstVopsPadQueue *queue, const GstVopsFrame *
     return duration > 0 && !frame->is_gap ? MIN(duration, step) : step;
 }
 
+/* The place of the frame that a crop was cut from. */
+static guint64 source_of(const GstVopsPadQueue *queue, const GstVopsFrame *frame)
+{
+    GstVopsIdentity source = {.place = NO_SOURCE};
+    if (queue->groups_crops)
+        gst_vops_identity_of_source(frame->buffer, &source);
+    return source.place;
+}
+
 /* Describes the pad's next buffer, and leaves it there. */
 static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
 {
@@ -114,6 +114,10 @@ static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
     frame->time = gst_vops_timeline_place(&queue->timeline, frame);
     frame->is_gap = gst_vops_buffer_is_gap(frame->buffer);
     frame->period = period_at(queue, frame);
+    frame->has_stated_period = GST_CLOCK_TIME_IS_VALID(queue->stated_period);
+    if (queue->count > 0 && queue->last_source != NO_SOURCE &&
+        source_of(queue, frame) == queue->last_source)
+        frame->number--;
     gst_caps_replace(&frame->caps, queue->caps);
     return frame;
 }
@@ -123,7 +127,8 @@ static void pop_from_pad(GstVopsPadQueue *queue)
     queue->least_step = MIN(queue->least_step, step_to(queue, &queue->in_pad));
     if (!queue->in_pad.is_gap)
         queue->last_time = queue->in_pad.running_time;
-    queue->count++;
+    queue->count = queue->in_pad.number + 1;
+    queue->last_source = source_of(queue, &queue->in_pad);
     gst_aggregator_pad_drop_buffer(queue->pad);
 }
 
@@ -140,19 +145,19 @@ static gboolean is_void(const GstVopsFrame *frame)
     return !gst_segment_clip(segment, GST_FORMAT_TIME, time, end, NULL, NULL);
 }
 
-static GstVopsFrame *next_in_pad(GstVopsPadQueue *queue)
+GstVopsFrame *gst_vops_pad_queue_peek_pad(GstVopsPadQueue *queue)
 {
     GstVopsFrame *frame = look_into_pad(queue);
     if (!frame || !is_void(frame))
         return frame;
     gst_aggregator_pad_drop_buffer(queue->pad);
-    clear_frame(frame);
+    gst_vops_frame_clear(frame);
     return NULL;
 }
 
-void gst_vops_pad_queue_take_in(GstVopsPadQueue *queue)
+void gst_vops_pad_queue_pull_in(GstVopsPadQueue *queue)
 {
-    if (!queue->is_live || !next_in_pad(queue))
+    if (!gst_vops_pad_queue_peek_pad(queue))
         return;
     pop_from_pad(queue);
     g_queue_push_tail(&queue->frames, g_memdup2(&queue->in_pad, sizeof queue->in_pad));
@@ -162,41 +167,24 @@ void gst_vops_pad_queue_take_in(GstVopsPadQueue *queue)
 GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue)
 {
     return queue->frames.length > 0 || queue->is_live ? g_queue_peek_head(&queue->frames)
-                                                      : next_in_pad(queue);
+                                                      : gst_vops_pad_queue_peek_pad(queue);
 }
 
 void gst_vops_pad_queue_drop(GstVopsPadQueue *queue)
 {
     if (queue->frames.length > 0) {
-        free_frame(g_queue_pop_head(&queue->frames));
+        gst_vops_frame_free(g_queue_pop_head(&queue->frames));
     } else {
         pop_from_pad(queue);
-        clear_frame(&queue->in_pad);
+        gst_vops_frame_clear(&queue->in_pad);
     }
-}
-
-static gboolean is_from_limited_pool(const GstBuffer *buffer)
-{
-    guint most = 0;
-    if (buffer->pool) {
-        g_autoptr(GstStructure) config = gst_buffer_pool_get_config(buffer->pool);
-        gst_buffer_pool_config_get_params(config, NULL, NULL, NULL, &most);
-    }
-    return most > 0;
 }
 
 void gst_vops_pad_queue_rest(GstVopsPadQueue *queue)
 {
-    clear_frame(&queue->in_pad);
-    /* A camera has only a few buffers, and would stop while they wait here. */
-    GstVopsFrame *newest = g_queue_peek_tail(&queue->frames);
-    if (!newest || newest->is_detached)
-        return;
-    newest->is_detached = TRUE;
-    if (is_from_limited_pool(newest->buffer)) {
-        g_autoptr(GstBuffer) pooled = newest->buffer;
-        newest->buffer = gst_buffer_copy_deep(pooled);
-    }
+    gst_vops_frame_clear(&queue->in_pad);
+    if (queue->frames.length > 0)
+        gst_vops_frame_detach(g_queue_peek_tail(&queue->frames));
 }
 
 gboolean gst_vops_pad_queue_has_frame(GstVopsPadQueue *queue)

@@ -10,6 +10,7 @@
 
 typedef struct GstVopsPadQueue {
     GstAggregatorPad *pad;
+    gboolean groups_crops; /* the crops of one frame share a number */
     gboolean is_live;
     GQueue frames; /* oldest first */
     guint flushes; /* atomic: the pad's own thread adds to it */
@@ -18,7 +19,7 @@ typedef struct GstVopsPadQueue {
     guint flushes_seen;
     GstCaps *caps;
     GstClockTime stated_period, least_step, last_time;
-    guint64 count;
+    guint64 count, last_source;
     GstVopsTimeline timeline;
     GstVopsFrame in_pad;
 } GstVopsPadQueue;
@@ -32,8 +33,11 @@ void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event);
 /* Whether the pad was flushed since this last said so. The caller then empties the queue. */
 gboolean gst_vops_pad_queue_was_flushed(GstVopsPadQueue *queue);
 
-/* Moves one live frame from the pad to the queue, if there is one. */
-void gst_vops_pad_queue_take_in(GstVopsPadQueue *queue);
+/* The frame that is still in the pad, or NULL. Valid as the one from gst_vops_pad_queue_peek is. */
+GstVopsFrame *gst_vops_pad_queue_peek_pad(GstVopsPadQueue *queue);
+
+/* Moves that frame to the queue, if there is one. */
+void gst_vops_pad_queue_pull_in(GstVopsPadQueue *queue);
 
 /* The oldest frame, or NULL. Valid until it is dropped, or until gst_vops_pad_queue_rest. */
 GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue);

@@ -34,6 +34,9 @@ struct _GstVopsPairingClass {
     /* Keep a lead frame that went on alone, and still pair it if its partner comes. It then need
      * not wait for the other stream's latency. */
     gboolean pairs_late;
+    /* A lead frame is paired with every crop that was cut from it, one after the other and just
+     * before it leaves. A gap in the other stream says that there are none. */
+    gboolean gathers_crops;
     /* The lead pad takes what the next element takes. */
     gboolean proxies_caps;
 

@@ -385,6 +385,18 @@ static gboolean try_settings(gpointer element, GError **error)
            gst_vops_decode_rules_check(&rules, &tensor, error);
 }
 
+/* A gap cannot go ahead of the first caps, which only a frame can decide. But an element that pairs
+ * streams waits until it hears of the gap. Those elements take tensors too, and follow any change
+ * of caps, so they are given caps for the time being. An encoder, which could not follow, is not.
+ */
+static void announce_before_gap(GstVopsLabelDec *self)
+{
+    g_autoptr(GstCaps) tensors = gst_caps_new_empty_simple(GST_VOPS_TENSOR_NAME);
+    g_autoptr(GstCaps) taken = gst_pad_peer_query_caps(self->src, tensors);
+    if (!gst_caps_is_empty(taken))
+        announce(self, &(GstVopsLabels){1, 1, 8, -1});
+}
+
 /* Sends the frames that are in the queue, and then the event. */
 static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
 {
@@ -393,6 +405,9 @@ static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
     /* Upstream will not hear of it, since no buffer follows. */
     if (is_end && (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED))
         GST_ELEMENT_FLOW_ERROR(self, flow);
+    if (GST_EVENT_TYPE(event) == GST_EVENT_GAP && self->input &&
+        !gst_pad_has_current_caps(self->src))
+        announce_before_gap(self);
     if (!gst_pad_has_current_caps(self->src) && GST_EVENT_TYPE(event) > GST_EVENT_CAPS && !is_end) {
         if (GST_EVENT_IS_STICKY(event))
             g_queue_push_tail(&self->held_events, event);

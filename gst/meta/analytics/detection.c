@@ -139,6 +139,7 @@ static void merge(GstVopsRegions *regions, guint n_earlier, GstVopsLink link, in
         return;
     }
     link.roi = links[best].roi;
+    link.origin = links[best].origin;
     links[best] = link;
     if (detected.id != VOPS_NO_ID)
         boxes[best].id = detected.id;

@@ -121,13 +121,17 @@ static void renumber_rois(const GstVopsRegions *moved, GstAnalyticsRelationMeta 
 
 gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
                                   const GstVopsMove *move, const GstVopsRegions *moved,
-                                  GstBuffer *in, GstBuffer *out, G_GNUC_UNUSED GError **error)
+                                  GstBuffer *in, GstBuffer *out, gboolean joins,
+                                  G_GNUC_UNUSED GError **error)
 {
     gpointer state = NULL;
     for (GstAnalyticsRelationMeta *old; (old = gst_vops_relations_next(in, &state));) {
         const guint count = gst_analytics_relation_get_length(old);
         g_autofree Entry *entries = judge(old, count, moved);
-        GstAnalyticsRelationMeta *meta = add_meta(out, count);
+        GstAnalyticsRelationMeta *meta =
+            joins ? gst_vops_relations_next(out, &(gpointer){NULL}) : NULL;
+        if (!meta)
+            meta = add_meta(out, count);
         for (Entry *entry = entries; entry != entries + count; entry++) {
             if (entry->fate == FATE_DROPPED)
                 continue;

@@ -151,3 +151,24 @@ GstStructure *add_mask(GstBuffer *frame, int frame_width, int frame_height, cons
                       frame_height, NULL);
     return fields;
 }
+
+static GstPadProbeReturn run_detector(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                      gpointer detector)
+{
+    info->data = gst_buffer_make_writable(info->data);
+    ((Detector)detector)(info->data);
+    return GST_PAD_PROBE_OK;
+}
+
+GstBuffer *merge_branch(GstHarness *stream, GstBuffer *frame, Detector detector)
+{
+    g_autoptr(GstElement) identity = gst_harness_find_element(stream, "identity");
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(identity, "src");
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, run_detector, detector, NULL);
+    gst_harness_push(stream, frame);
+    gst_harness_push_event(stream, gst_event_new_eos());
+    GstBuffer *merged = gst_harness_pull(stream);
+    stream_expect_quiet(stream);
+    stream_free(stream);
+    return merged;
+}

@@ -38,6 +38,16 @@ GstVideoRegionOfInterestMeta *expect_roi_intact(GstBuffer *frame);
 /* Such a box on a grey frame of this size, through the launch fragment. */
 void expect_box_moves(const char *launch, int width, int height, const char *from, const char *to);
 
+/* A launch fragment in which the elements make a branch that regionmerge joins again. */
+#define BRANCH(elements)                                                                           \
+    "tee name=t t. ! queue ! m.video t. ! queue ! " elements " ! identity ! m.regions "            \
+    "regionmerge name=m latency=60000000000"
+
+/* Sends one frame through such a fragment, ends the stream and gives the frame that comes out. The
+ * detector edits each frame at the end of the branch. Frees the stream. */
+typedef void (*Detector)(GstBuffer *frame);
+GstBuffer *merge_branch(GstHarness *stream, GstBuffer *frame, Detector detector);
+
 /* Adds a VisionOpsMask to a frame of the first size, and gives its fields. */
 GstStructure *add_mask(GstBuffer *frame, int frame_width, int frame_height, const char *kind,
                        int depth, int width, int height, const double *ids);

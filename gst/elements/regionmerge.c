@@ -1,0 +1,166 @@
+/* Puts the boxes and masks that were found on a resized, warped or cropped branch back on the
+ * original frames.
+ *
+ *     gst-launch-1.0 videotestsrc ! tee name=t  t. ! queue ! m.video \
+ *         t. ! queue ! regionresize width=64 height=64 fit=letterbox ! DETECTOR ! m.regions \
+ *         regionmerge name=m ! regionoverlay ! autovideosink */
+#include "base/metafilter.h"
+#include "base/pairing/labelinput.h"
+#include "base/pairing/pairing.h"
+#include "elements/elements.h"
+#include "meta/labels.h"
+#include "meta/merge.h"
+#include "util/error.h"
+
+typedef struct Settings {
+    GstVopsBackendSettings backend;
+    GstVopsPairingSettings pairing;
+    GstVopsGeometry geometry;
+} Settings;
+
+typedef struct GstVopsRegionMerge {
+    GstVopsPairing pairing;
+    GstVopsBackend backend;
+    GstVopsLabelInput labels;
+    GstVopsAligner aligner;
+    GstVopsMerge *merge; /* from a frame's first part until the frame leaves */
+    gboolean warned_of_metas, warned_of_labels;
+} GstVopsRegionMerge;
+
+typedef GstVopsPairingClass GstVopsRegionMergeClass;
+
+G_DEFINE_TYPE(GstVopsRegionMerge, gst_vops_region_merge, gst_vops_pairing_get_type())
+
+static const GstVopsProperty properties[] = {
+    {"geometry", "How the frames of the pad regions are placed on those of the pad video",
+     GST_VOPS_ENUM, offsetof(Settings, geometry), .values = gst_vops_geometries},
+    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+     offsetof(Settings, backend.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
+    {0},
+};
+
+static gboolean start(GstVopsPairing *pairing)
+{
+    GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
+    self->warned_of_metas = self->warned_of_labels = FALSE;
+    gst_vops_aligner_init(&self->aligner, self, "regions", "video");
+    return gst_vops_backend_start(&self->backend);
+}
+
+static void stop(GstVopsPairing *pairing)
+{
+    GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
+    gst_vops_label_input_close(&self->labels);
+    gst_vops_aligner_clear(&self->aligner);
+    gst_vops_backend_stop(&self->backend);
+}
+
+static gboolean is_label_stream(const GstCaps *caps)
+{
+    gboolean has_labels = FALSE;
+    gst_structure_get_boolean(gst_caps_get_structure(caps, 0), "labels", &has_labels);
+    return has_labels;
+}
+
+static gboolean add_labels(GstVopsRegionMerge *self, const GstVopsFrame *part,
+                           const GstVopsAlignment *alignment, GError **error)
+{
+    gboolean is_added =
+        gst_vops_label_input_map(&self->labels, &self->backend, part, "label stream", error);
+    if (is_added) {
+        GstVopsLabels made = {.ignore_index = -1};
+        gst_vops_labels_get(part->buffer, &made);
+        const GstVopsMask mask = {GST_VOPS_MASK_CLASS, made.ignore_index,
+                                  .image = gst_vops_label_input_item(&self->labels, 0)};
+        const VopsShape *shape = &mask.image.shape;
+        GError *spoiled = NULL;
+        gst_vops_labels_check(part->buffer, shape->width, shape->height, shape->depth, &spoiled);
+        gst_vops_warn_once(self, &self->warned_of_labels, spoiled);
+        is_added = gst_vops_merge_add_mask(self->merge, &mask, alignment, error);
+    }
+    gst_vops_mapper_unmap(&self->labels.mapper);
+    return is_added;
+}
+
+static gboolean measure(GstVopsRegionMerge *self, const GstVopsFrame *frame,
+                        GstVopsAlignedFrame *measured, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    *measured = (GstVopsAlignedFrame){.buffer = frame->buffer};
+    return gst_vops_caps_size(frame->caps, settings->backend.tensor_layout, &measured->width,
+                              &measured->height, error);
+}
+
+/* A part that has a record was made from the source, which is why this element is there. */
+static GstVopsGeometry geometry_for(GstVopsRegionMerge *self, GstBuffer *part)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const gboolean is_recorded = gst_vops_meta_first(part, GST_VOPS_SOURCE_META) != NULL;
+    return settings->geometry == GST_VOPS_GEOMETRY_AUTO && is_recorded ? GST_VOPS_GEOMETRY_SOURCE
+                                                                       : settings->geometry;
+}
+
+static gboolean add_part(GstVopsRegionMerge *self, GstVopsFrame *video, const GstVopsFrame *part,
+                         GError **error)
+{
+    video->buffer = gst_buffer_make_writable(video->buffer);
+    GstVopsAlignedFrame from, to;
+    GstVopsAlignment alignment;
+    if (!measure(self, part, &from, error) || !measure(self, video, &to, error) ||
+        !gst_vops_aligner_align(&self->aligner, geometry_for(self, part->buffer), from, to,
+                                &alignment, error))
+        return FALSE;
+    if (!self->merge)
+        self->merge = gst_vops_merge_new(&self->aligner, video->buffer, to.width, to.height, error);
+    GError *stale = NULL;
+    const gboolean is_added =
+        self->merge &&
+        gst_vops_merge_add_metas(self->merge, part->buffer, &alignment, &stale, error) &&
+        (!is_label_stream(part->caps) || add_labels(self, part, &alignment, error));
+    gst_vops_warn_once(self, &self->warned_of_metas, stale);
+    return is_added;
+}
+
+static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVopsFrame *part,
+                     GError **error)
+{
+    GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
+    if (add_part(self, video, part, error))
+        return TRUE;
+    g_clear_pointer(&self->merge, gst_vops_merge_free);
+    g_autofree char *title = gst_vops_frame_title(video);
+    g_prefix_error(error, "%s: ", title);
+    return FALSE;
+}
+
+static gboolean output(GstVopsPairing *pairing, G_GNUC_UNUSED GstVopsFrame *video,
+                       G_GNUC_UNUSED gboolean is_paired, GError **error)
+{
+    GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
+    const gboolean is_merged = !self->merge || gst_vops_merge_finish(self->merge, error);
+    g_clear_pointer(&self->merge, gst_vops_merge_free);
+    return is_merged;
+}
+
+static void gst_vops_region_merge_class_init(GstVopsRegionMergeClass *klass)
+{
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Region merge", "Muxer/Video",
+        "Puts the boxes and masks of a resized, warped or cropped branch on the original frames",
+        GST_VOPS_AUTHOR);
+    gst_vops_pairing_install(klass, offsetof(Settings, pairing), "video", GST_VOPS_ANY_FRAME_CAPS,
+                             "regions", GST_VOPS_ANY_FRAME_CAPS, GST_VOPS_ANY_FRAME_CAPS);
+    gst_vops_settings_install(klass, properties, 0);
+    klass->proxies_caps = TRUE;
+    klass->gathers_crops = TRUE;
+    klass->start = start;
+    klass->stop = stop;
+    klass->pair = pair;
+    klass->output = output;
+}
+
+static void gst_vops_region_merge_init(GstVopsRegionMerge *self)
+{
+    gst_vops_settings_init(self, sizeof(Settings));
+    gst_vops_backend_init(&self->backend, self);
+}
