@@ -112,8 +112,8 @@ VopsTensorFloatColours vops_tensor_float_colours(const VopsTensorColours *colour
         for (int k = 0; k < 3; k++)
             floats.matrix[channel][k] = (float)(gain * colours->matrix[channel][k]);
         floats.offsets[channel] = (float)(gain * colours->offsets[channel] + bias);
-        floats.lows[channel] = (float)bias;
-        floats.highs[channel] = (float)(gain + bias);
+        floats.lows[channel] = colours->clamps ? (float)bias : -INFINITY;
+        floats.highs[channel] = colours->clamps ? (float)(gain + bias) : INFINITY;
         floats.sources[channel] = colours->sources[channel];
         floats.fill_channels[channel] = (float)vops_tensor_channel(colours, colours->fill, channel);
     }

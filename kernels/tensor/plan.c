@@ -9,6 +9,12 @@
 
 /* clang-format off */
 const VopsEngine *const vops_tensor_engines[] = {
+#if VOPS_ARCH_X86
+    &vops_tensor_avx512.base,
+    &vops_tensor_avx2.base,
+#elif VOPS_ARCH_ARM
+    &vops_tensor_neon.base,
+#endif
     &vops_tensor_scalar.base,
     NULL,
 };

@@ -57,7 +57,8 @@ struct VopsTensor {
 };
 
 extern const VopsEngine *const vops_tensor_engines[];
-extern const VopsTensorEngine vops_tensor_scalar;
+extern const VopsTensorEngine vops_tensor_scalar, vops_tensor_avx2, vops_tensor_avx512,
+    vops_tensor_neon;
 
 /* Checks the parameters, and sets params, components, grids and dst. */
 VopsStatus vops_tensor_accept(VopsTensor *plan, const VopsTensorParams *given);

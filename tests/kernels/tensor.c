@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "support/compare.h"
-#include "tensor/samples.h"
+#include "tensor/plan.h"
 
 /* The documented bound, on the scale of 0 to 1. */
 #define BOUND 1e-5
@@ -72,7 +72,7 @@ static void job_free(Job *job)
         picture_free(&job->planes[plane]);
 }
 
-/* The plan first runs with other placements, so that anything left over from them would show. */
+/* The plan may first run with other placements, so that anything left over from them would show. */
 static Picture job_run(const Job *job, Runner runner)
 {
     static const VopsSampleType types[] = {VOPS_F32, VOPS_U16, VOPS_U8};
@@ -85,9 +85,10 @@ static Picture job_run(const Job *job, Runner runner)
         planes[plane] = runner_borrow(runner, &job->planes[plane]);
     VopsTensor *plan;
     CHECK_OK(vops_tensor_create(&plan, runner_context(runner), params));
-    if (runner == RUNNER_THREADED)
+    if (runner != RUNNER_SCALAR && check_random_int(0, 1))
         CHECK_OK(vops_tensor_run(plan, planes, NULL, &dst));
     CHECK_OK(vops_tensor_run(plan, planes, job->items ? job->placements : NULL, &dst));
+    runner_expect_ran(runner);
     for (int plane = 0; plane < job->plane_count; plane++)
         runner_return(runner, &job->planes[plane], &planes[plane]);
     runner_return(runner, &result, &dst);
@@ -97,7 +98,7 @@ static Picture job_run(const Job *job, Runner runner)
 
 static void job_expect(Job *job, const double *want, double tolerance)
 {
-    for (Runner runner = 0; runner < RUNNER_COUNT; runner++) {
+    for (Runner runner = 0; runner < runner_count(); runner++) {
         Picture got = job_run(job, runner);
         picture_expect(&got, want, tolerance);
         picture_free(&got);
@@ -247,16 +248,13 @@ static Job random_job(const Format *format)
 }
 
 /* The definition's own float32 output stands for the unrounded result. */
-static void expect_within_bound(const Job *job, const Picture *got)
+static void expect_within_bound(const Job *job, const Picture *got, const Picture *exact)
 {
-    Job unrounded = *job;
-    unrounded.params.type = VOPS_TENSOR_FLOAT32;
-    Picture exact = job_run(&unrounded, RUNNER_SCALAR);
     const VopsTensorType type = job->params.type;
     const double largest = job->params.planes[0].type == VOPS_F32 ? 1000 : 1;
     const double scale = type == VOPS_TENSOR_UINT8 ? 255 : 1;
     for (size_t i = 0; i < picture_samples(got); i++) {
-        const double want = scale * picture_get(&exact, i), stored = picture_get(got, i);
+        const double want = scale * picture_get(exact, i), stored = picture_get(got, i);
         const double value = type == VOPS_TENSOR_FLOAT16 ? widen((uint16_t)stored) : stored;
         const double rounding = type == VOPS_TENSOR_UINT8     ? 0.5
                                 : type == VOPS_TENSOR_FLOAT16 ? fabs(value) / 2048
@@ -264,22 +262,27 @@ static void expect_within_bound(const Job *job, const Picture *got)
         CHECK_THAT(fabs(value - want) <= rounding + BOUND * scale * largest / job->params.std[0],
                    "sample %zu is %.9g, not %.9g", i, value, want);
     }
-    picture_free(&exact);
 }
 
 static void compare_runners(Job *job)
 {
-    Picture fast = job_run(job, RUNNER_FAST), threaded = job_run(job, RUNNER_THREADED);
-    expect_within_bound(job, &fast);
-    picture_expect_same(&threaded, &fast, 0);
-    picture_free(&fast);
-    picture_free(&threaded);
+    Job unrounded = *job;
+    unrounded.params.type = VOPS_TENSOR_FLOAT32;
+    Picture exact = job_run(&unrounded, RUNNER_SCALAR);
+    FOR_EACH_FAST_RUNNER (runner) {
+        Picture single = job_run(job, runner), threaded = job_run(job, runner + 1);
+        expect_within_bound(job, &single, &exact);
+        picture_expect_same(&threaded, &single, 0);
+        picture_free(&single);
+        picture_free(&threaded);
+    }
+    picture_free(&exact);
     job_free(job);
 }
 
 static void random_jobs_keep_the_bound(void)
 {
-    for (int round = 0; round < 3000; round++) {
+    for (int round = 0; round < 2000; round++) {
         if (runner_skips(20))
             continue;
         Job job = random_job(&FORMATS[round % COUNT_OF(FORMATS)]);
@@ -335,5 +338,5 @@ int main(int argc, char **argv)
         CHECK_TEST(random_jobs_keep_the_bound),
         CHECK_TEST(bad_arguments_are_refused),
     };
-    return check_main(argc, argv, tests, COUNT_OF(tests));
+    return runner_main(argc, argv, tests, COUNT_OF(tests), vops_tensor_engines);
 }

@@ -1,0 +1,154 @@
+/* The last pass: a row of resized components becomes a row of the tensor.
+ * See vector_rows.h for what the including file defines. */
+#pragma once
+
+#include "tensor/vector_down.h"
+
+/* A plan's colours, spread over vectors once for many rows. */
+typedef struct Colours {
+    Floats matrix[3][3], offsets[3], lows[3], highs[3];
+} Colours;
+
+/* The way that a row takes. */
+typedef struct Route {
+    VopsTensorType type;
+    int channels;
+    bool is_interleaved, mixes;
+} Route;
+
+typedef struct Store {
+    Colours colours;
+    const float *pixels[3]; /* for each component, or for each channel if they do not mix */
+    VopsTensorOutput output;
+    int width;
+    Route route;
+} Store;
+
+static void prepare_store(Store *store, const VopsTensor *plan, const float *pixels,
+                          ptrdiff_t pitch)
+{
+    const VopsTensorFloatColours *colours = &plan->float_colours;
+    for (int c = 0; c < 3; c++) {
+        for (int k = 0; k < 3; k++)
+            store->colours.matrix[c][k] =
+                spread(colours->matrix[c][colours->mixes ? k : colours->sources[c]]);
+        store->colours.offsets[c] = spread(colours->offsets[c]);
+        store->colours.lows[c] = spread(colours->lows[c]);
+        store->colours.highs[c] = spread(colours->highs[c]);
+        store->pixels[c] = pixels + (colours->mixes ? c : colours->sources[c]) * pitch;
+    }
+    store->route = (Route){plan->params.type, plan->dst.channels,
+                           vops_plane_channels(&plan->dst) > 1, colours->mixes};
+}
+
+/* The colours were multiplied by the alpha samples themselves, and not by their share of the top.
+ */
+static void unpremultiply(float *pixels, ptrdiff_t pitch, int width, float top)
+{
+    for (int x = 0; x < width; x += LANES) {
+        const Floats alpha = load_floats(pixels + ALPHA * pitch + x);
+        const Floats scale = where(alpha >= 0.5F, 1 / clamp(alpha, spread(0.5F), spread(top)));
+        for (int c = 0; c < ALPHA; c++)
+            store_floats(pixels + c * pitch + x, scale * load_floats(pixels + c * pitch + x));
+    }
+}
+
+VOPS_INLINE void convert(const Store *store, int x, Route route, Floats values[3])
+{
+    const Colours *colours = &store->colours;
+    Floats components[3];
+    for (int k = 0; k < 3; k++)
+        components[k] = load_floats(store->pixels[k] + x);
+    for (int c = 0; c < route.channels; c++) {
+        Floats value = colours->offsets[c];
+        for (int k = 0; k < 3; k++)
+            if (route.mixes || k == c)
+                value = multiply_add(colours->matrix[c][k], components[k], value);
+        values[c] = clamp(value, colours->lows[c], colours->highs[c]);
+    }
+}
+
+VOPS_INLINE Ints round_to_bytes(Floats values)
+{
+    return __builtin_convertvector(values + 0.5F, Ints);
+}
+
+VOPS_INLINE void store_samples(uint8_t *to, Floats values, VopsTensorType type)
+{
+    if (type == VOPS_TENSOR_FLOAT32)
+        store_floats(to, values);
+    else if (type == VOPS_TENSOR_FLOAT16)
+        store_halves(to, values);
+    else
+        store_bytes(to, round_to_bytes(values));
+}
+
+VOPS_INLINE void store_block(uint8_t *row, ptrdiff_t channel_step, int x, Floats values[3],
+                             Route route)
+{
+    const int size = route.type == VOPS_TENSOR_FLOAT32   ? 4
+                     : route.type == VOPS_TENSOR_FLOAT16 ? 2
+                                                         : 1;
+    if (!route.is_interleaved) {
+        for (int c = 0; c < route.channels; c++)
+            store_samples(row + c * channel_step + x * size, values[c], route.type);
+    } else if (route.type == VOPS_TENSOR_UINT8) {
+        store_three_bytes(row + 3 * x, round_to_bytes(values[0]) | round_to_bytes(values[1]) << 8 |
+                                           round_to_bytes(values[2]) << 16);
+    } else {
+        interleave_three(values);
+        for (int v = 0; v < 3; v++)
+            store_samples(row + (3 * x + v * LANES) * size, values[v], route.type);
+    }
+}
+
+/* The last block steps back, so that it ends with the row. */
+VOPS_INLINE void store_blocks(const Store *restrict store, uint8_t *restrict row, Route route)
+{
+    for (int next = 0; next < store->width; next += LANES) {
+        const int x = vops_min(next, store->width - LANES);
+        Floats values[3];
+        convert(store, x, route, values);
+        store_block(row, store->output.channel_step, x, values, route);
+    }
+}
+
+VOPS_INLINE void store_in_layout(const Store *store, uint8_t *row, VopsTensorType type, bool mixes)
+{
+    if (store->route.channels == 1)
+        store_blocks(store, row, (Route){type, 1, false, mixes});
+    else if (store->route.is_interleaved)
+        store_blocks(store, row, (Route){type, 3, true, mixes});
+    else
+        store_blocks(store, row, (Route){type, 3, false, mixes});
+}
+
+VOPS_INLINE void store_as_type(const Store *store, uint8_t *row, VopsTensorType type)
+{
+    if (store->route.mixes)
+        store_in_layout(store, row, type, true);
+    else
+        store_in_layout(store, row, type, false);
+}
+
+static void store_narrow_row(const Store *store, int y)
+{
+    Floats values[3];
+    convert(store, 0, store->route, values);
+    for (int c = 0; c < store->route.channels; c++)
+        for (int x = 0; x < store->width; x++)
+            vops_tensor_store(&store->output, x, y, c, values[c][x]);
+}
+
+static void store_row(const Store *store, int y)
+{
+    uint8_t *row = vops_tensor_address(&store->output, 0, y, 0);
+    if (store->width < LANES)
+        store_narrow_row(store, y);
+    else if (store->route.type == VOPS_TENSOR_FLOAT32)
+        store_as_type(store, row, VOPS_TENSOR_FLOAT32);
+    else if (store->route.type == VOPS_TENSOR_FLOAT16)
+        store_as_type(store, row, VOPS_TENSOR_FLOAT16);
+    else
+        store_as_type(store, row, VOPS_TENSOR_UINT8);
+}
