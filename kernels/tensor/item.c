@@ -100,4 +100,5 @@ void vops_tensor_item_free(VopsTensorItem *item)
         vops_resize_axis_free(&item->exact_y[grid]);
     }
     vops_scratch_free(&item->tables);
+    vops_resize_destroy(item->shrink);
 }

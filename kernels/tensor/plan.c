@@ -95,16 +95,25 @@ static VopsStatus reserve_items(VopsTensor *plan, int count)
     return VOPS_OK;
 }
 
+static VopsStatus prepare_item(VopsTensor *plan, VopsTensorItem *item)
+{
+    if (plan->cuda)
+        return vops_tensor_prepare_cuda(plan, item);
+    return vops_tensor_shrink_suits(plan, item) ? vops_tensor_shrink_prepare(plan, item)
+                                                : plan->engine->prepare(plan, item);
+}
+
 static VopsStatus plan_item(VopsTensor *plan, VopsTensorItem *item, const VopsPlacement *placement)
 {
     if (item->is_planned && memcmp(&item->placement, placement, sizeof *placement) == 0)
         return VOPS_OK;
     item->is_planned = false;
     item->scratch_bytes = 0;
+    vops_resize_destroy(item->shrink);
+    item->shrink = NULL;
     VOPS_TRY(vops_tensor_item_place(plan, item, placement));
     if (!vops_tensor_item_is_empty(item))
-        VOPS_TRY(plan->cuda ? vops_tensor_prepare_cuda(plan, item)
-                            : plan->engine->prepare(plan, item));
+        VOPS_TRY(prepare_item(plan, item));
     item->is_planned = true;
     return VOPS_OK;
 }
@@ -161,7 +170,7 @@ static void run_item(const Run *run, int index, int y0, int y1, void *scratch)
     paint_fill(plan, &output, (VopsRect){right, top, width - right, bottom - top});
     paint_fill(plan, &output, (VopsRect){0, bottom, width, y1 - bottom});
     output.data = vops_tensor_address(&output, to.x, to.y, 0);
-    if (top < bottom)
+    if (top < bottom && !item->shrink)
         plan->engine->rows(plan, item, run->inputs, &output, top - to.y, bottom - to.y, scratch);
 }
 
@@ -176,7 +185,7 @@ static void run_rows(void *arg, int begin, int end, const VopsWorker *worker)
     }
 }
 
-static VopsStatus run_on_cpu(Run *run)
+static VopsStatus run_on_cpu(Run *run, const VopsImage *planes)
 {
     const VopsTensor *plan = run->plan;
     const VopsShape *dst = &run->dst.shape;
@@ -185,14 +194,20 @@ static VopsStatus run_on_cpu(Run *run)
     for (const VopsTensorItem *item = plan->items; item < plan->items + dst->batch; item++) {
         if (item->scratch_bytes > job.scratch_bytes)
             job.scratch_bytes = item->scratch_bytes;
-        for (int k = 0; k < plan->components && !vops_tensor_item_is_empty(item); k++) {
+        for (int k = 0; k < plan->components && !vops_tensor_item_is_empty(item) && !item->shrink;
+             k++) {
             const int grid = vops_tensor_grid_of(plan, k);
             samples += (double)item->x[grid].count * item->y[grid].count;
         }
     }
     job.nanos = samples * plan->engine->nanos_per_sample;
     vops_engine_note(plan->context, &plan->engine->base);
-    return vops_parallel_run(plan->context, &job);
+    VOPS_TRY(vops_parallel_run(plan->context, &job));
+    for (int i = 0; i < dst->batch; i++)
+        if (plan->items[i].shrink)
+            VOPS_TRY(vops_tensor_shrink_run(
+                &plan->items[i], &planes[plan->params.components[0].plane], &run->dst, i));
+    return VOPS_OK;
 }
 
 VopsStatus vops_tensor_run(VopsTensor *plan, const VopsImage *planes,
@@ -206,5 +221,5 @@ VopsStatus vops_tensor_run(VopsTensor *plan, const VopsImage *planes,
     VOPS_TRY(reserve_items(plan, run.dst.shape.batch));
     for (int i = 0; i < run.dst.shape.batch; i++)
         VOPS_TRY(plan_item(plan, &plan->items[i], placements ? &placements[i] : &whole));
-    return plan->cuda ? vops_tensor_run_cuda(plan, run.inputs, &run.dst) : run_on_cpu(&run);
+    return plan->cuda ? vops_tensor_run_cuda(plan, run.inputs, &run.dst) : run_on_cpu(&run, planes);
 }

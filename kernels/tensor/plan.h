@@ -30,6 +30,7 @@ typedef struct VopsTensorItem {
     VopsScratch tables;                                                    /* the engine's own */
     size_t scratch_bytes;                                                  /* for each worker */
     VopsCudaBuffer device_tables;
+    VopsResize *shrink; /* if set, it makes the item in place of the engine */
 } VopsTensorItem;
 
 typedef struct VopsTensorEngine {
@@ -70,6 +71,12 @@ VopsStatus vops_tensor_item_place(const VopsTensor *plan, VopsTensorItem *item,
 /* Sets exact_x and exact_y to the weights of the definition. */
 VopsStatus vops_tensor_item_weigh(const VopsTensor *plan, VopsTensorItem *item);
 void vops_tensor_item_free(VopsTensorItem *item);
+
+/* See shrink.c. The batch is resolved, and index is the item's place in it. */
+bool vops_tensor_shrink_suits(const VopsTensor *plan, const VopsTensorItem *item);
+VopsStatus vops_tensor_shrink_prepare(const VopsTensor *plan, VopsTensorItem *item);
+VopsStatus vops_tensor_shrink_run(const VopsTensorItem *item, const VopsImage *picture,
+                                  const VopsImage *batch, int index);
 
 static inline int vops_tensor_grid_of(const VopsTensor *plan, int component)
 {

@@ -12,6 +12,8 @@ enum {
     /* A permutation reads the low three bits of a place. The next bit, which tells the two vectors
      * apart, is counted again in the sign, where a blend reads it. */
     PICK_STEP = 1 + (1 << 28),
+    WINDOW_LANES = 4,
+    WINDOW_BYTES = 16,
 };
 
 VOPS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum)
@@ -64,6 +66,36 @@ VOPS_INLINE Floats zip_low(Floats a, Floats b)
 VOPS_INLINE Floats zip_high(Floats a, Floats b)
 {
     return _mm256_unpackhi_ps(a, b);
+}
+
+VOPS_INLINE Ints load_window(const uint8_t *row, const int *bases)
+{
+    return (Ints)_mm256_setr_m128i(vops_load128(row + bases[0]), vops_load128(row + bases[4]));
+}
+
+/* A byte of a shuffle gives zero if its top bit is set, so each load zeroes the other's bytes. */
+VOPS_INLINE Ints pick_words(const Ints *window, int loads, Ints shuffle)
+{
+    if (loads == 1)
+        return pick_bytes(window[0], shuffle);
+    const __m256i early = _mm256_adds_epu8((__m256i)shuffle, _mm256_set1_epi8(128 - WINDOW_BYTES));
+    const __m256i late = _mm256_sub_epi8((__m256i)shuffle, _mm256_set1_epi8(WINDOW_BYTES));
+    return pick_bytes(window[0], (Ints)early) | pick_bytes(window[1], (Ints)late);
+}
+
+VOPS_INLINE Ints dot_words(Ints a, Ints b)
+{
+    return (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+}
+
+VOPS_INLINE Ints add_dot_words(Ints sum, Ints a, Ints b)
+{
+    return sum + dot_words(a, b);
+}
+
+VOPS_INLINE int pair_cost(int loads)
+{
+    return 1 + 2 * loads;
 }
 
 /* One permutation of each plane puts its samples in the lanes that they have in all three results.

@@ -10,6 +10,8 @@ enum {
     MOST_PICKED = 4,
     PICK_FIRST = 0,
     PICK_STEP = 1,
+    WINDOW_LANES = 16,
+    WINDOW_BYTES = 64,
 };
 
 /* The bytes of 16 pixels of three bytes. */
@@ -79,6 +81,35 @@ VOPS_INLINE Floats zip_low(Floats a, Floats b)
 VOPS_INLINE Floats zip_high(Floats a, Floats b)
 {
     return (Floats)_mm512_unpackhi_ps((__m512)a, (__m512)b);
+}
+
+VOPS_INLINE Ints load_window(const uint8_t *row, const int *bases)
+{
+    return (Ints)vops_in_register(vops_load512(row + bases[0]));
+}
+
+VOPS_INLINE Ints pick_words(const Ints *window, int loads, Ints shuffle)
+{
+    const __mmask64 even = UINT64_C(0x5555555555555555);
+    if (loads == 1)
+        return (Ints)_mm512_maskz_permutexvar_epi8(even, (__m512i)shuffle, (__m512i)window[0]);
+    return (Ints)_mm512_maskz_permutex2var_epi8(even, (__m512i)window[0], (__m512i)shuffle,
+                                                (__m512i)window[1]);
+}
+
+VOPS_INLINE Ints dot_words(Ints a, Ints b)
+{
+    return (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+}
+
+VOPS_INLINE Ints add_dot_words(Ints sum, Ints a, Ints b)
+{
+    return (Ints)_mm512_dpwssd_epi32((__m512i)sum, (__m512i)a, (__m512i)b);
+}
+
+VOPS_INLINE int pair_cost(int loads)
+{
+    return 1 + loads;
 }
 
 VOPS_INLINE void interleave_three(Floats values[3])

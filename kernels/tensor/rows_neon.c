@@ -11,6 +11,8 @@ enum {
     /* A table look-up numbers bytes. */
     PICK_FIRST = 0x03020100,
     PICK_STEP = 0x04040404,
+    WINDOW_LANES = 4,
+    WINDOW_BYTES = 16,
 };
 
 VOPS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum)
@@ -68,6 +70,36 @@ VOPS_INLINE Floats zip_low(Floats a, Floats b)
 VOPS_INLINE Floats zip_high(Floats a, Floats b)
 {
     return (Floats)vzip2q_f32((float32x4_t)a, (float32x4_t)b);
+}
+
+VOPS_INLINE Ints load_window(const uint8_t *row, const int *bases)
+{
+    return (Ints)vld1q_u8(row + bases[0]);
+}
+
+VOPS_INLINE Ints pick_words(const Ints *window, int loads, Ints shuffle)
+{
+    if (loads == 1)
+        return pick_bytes(window[0], shuffle);
+    return (Ints)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)window[0], (uint8x16_t)window[1]}},
+                            (uint8x16_t)shuffle);
+}
+
+VOPS_INLINE Ints dot_words(Ints a, Ints b)
+{
+    const int16x8_t left = (int16x8_t)a, right = (int16x8_t)b;
+    return (Ints)vpaddq_s32(vmull_s16(vget_low_s16(left), vget_low_s16(right)),
+                            vmull_high_s16(left, right));
+}
+
+VOPS_INLINE Ints add_dot_words(Ints sum, Ints a, Ints b)
+{
+    return sum + dot_words(a, b);
+}
+
+VOPS_INLINE int pair_cost(int loads)
+{
+    return 3 + loads;
 }
 
 VOPS_INLINE void interleave_three(Floats values[3])

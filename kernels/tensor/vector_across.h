@@ -8,9 +8,6 @@
 
 #include "tensor/vector_axis.h"
 
-/* Unsigned, because a place may count in the sign bit. */
-typedef uint32_t Places __attribute__((vector_size(sizeof(Ints))));
-
 /* Within each four lanes, rows become columns. */
 VOPS_INLINE void transpose_fours(Floats rows[4])
 {
@@ -48,7 +45,7 @@ static void arrange_across(Axis *axis)
     const int vectors = vops_div_up(longest, LANES);
     axis->vectors = vectors > MOST_PICKED ? 0 : vectors == 3 ? 4 : vectors;
     for (int block = 0; block < axis->blocks && axis->vectors; block++) {
-        Places *starts = (Places *)axis->starts + block;
+        Bits *starts = (Bits *)axis->starts + block;
         *starts = (*starts - (uint32_t)axis->counts[block]) * PICK_STEP + PICK_FIRST;
     }
     for (size_t k = 0; k < (size_t)axis->blocks * axis->pitch && !axis->vectors; k += 4)
@@ -57,8 +54,7 @@ static void arrange_across(Axis *axis)
 
 /* Rows of components that share an axis. */
 typedef struct Rows {
-    const float *columns;
-    float *pixels;
+    float *columns, *pixels;
     ptrdiff_t columns_pitch, pixels_pitch;
 } Rows;
 
@@ -72,7 +68,7 @@ VOPS_INLINE void pick_block(const Axis *axis, int block, const Rows *rows, int c
             samples[c][v] = load_floats(from + v * LANES);
     }
     const Floats *weights = axis->weights + (size_t)block * axis->pitch;
-    Places places = ((const Places *)axis->starts)[block];
+    Bits places = ((const Bits *)axis->starts)[block];
     for (int c = 0; c < components; c++)
         sums[c] = weights[0] * pick_floats(samples[c], vectors, (Ints)places);
     for (int k = 1; k < axis->taps; k++) {

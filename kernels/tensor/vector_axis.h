@@ -8,6 +8,10 @@
 /* What is left of a position that would be whole but for round-off. */
 #define ROUND_OFF 1e-9
 
+/* For lanes whose arithmetic reaches the sign bit. */
+typedef uint32_t Bits __attribute__((vector_size(sizeof(Ints))));
+
+/* Whichever way filters an axis across then rewrites its tables for its own use. */
 typedef struct Axis {
     int blocks;
     int taps;             /* of the longest window */
@@ -15,6 +19,8 @@ typedef struct Axis {
     int *starts, *counts; /* the window of each output. The last block repeats the last output */
     Floats *weights;      /* by block and tap, and zero past the end of a window */
     int vectors;          /* across: how many hold every sample of a block, or 0 if too many */
+    int loads;  /* across: how many hold a window of the direct way, or 0 for two passes */
+    float unit; /* of the direct way's whole weights */
 } Axis;
 
 typedef struct Tables {

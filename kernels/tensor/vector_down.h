@@ -8,6 +8,9 @@
 enum {
     MOST_CHUNK = 4 * LANES, /* pixels that are filtered together */
     ALPHA = 3,
+    /* The rows of a crop are too short for the CPU to prefetch them by itself. They are asked for
+     * about so many output pixels before they are needed. */
+    LEAD_PIXELS = 640,
 };
 
 /* The source rows of one output row that lie inside the plane. */
@@ -15,7 +18,14 @@ typedef struct Taps {
     int top, count;
     const float *weights; /* LANES apart */
     float outside;        /* the weight of the other rows, which hold the fill */
+    ptrdiff_t ahead;      /* in bytes, from each row to one that a later output row will read */
 } Taps;
+
+/* The address may lie outside the picture, so it is not formed as a pointer's sum. */
+VOPS_INLINE void prefetch(const uint8_t *from, ptrdiff_t ahead)
+{
+    __builtin_prefetch((const void *)((uintptr_t)from + ahead));
+}
 
 typedef struct Group Group;
 
@@ -28,6 +38,7 @@ struct Group {
     const VopsTensorInput *inputs;
     int first, count; /* of the components */
     int grid;
+    int lead;        /* how many output rows ahead the source is prefetched */
     int left, right; /* the crop's columns that lie inside the plane */
     bool premultiplies;
     float fill[4];
@@ -44,7 +55,7 @@ typedef struct Pixel {
 
 VOPS_INLINE int vectors_in_chunk(int components)
 {
-    return components == 1 ? 4 : components == 2 ? 2 : 1;
+    return components == 1 ? 4 : 2;
 }
 
 VOPS_INLINE void load_components(const Group *group, const uint8_t *from, Pixel pixel,
@@ -79,6 +90,8 @@ VOPS_INLINE void filter_down(const Group *shared, const Taps *taps, float *colum
         const uint8_t *from = top + x * pixel.bytes;
         for (int k = 0; k < rows.count; k++) {
             const Floats weight = spread(rows.weights[k * LANES]);
+            for (int byte = 0; byte < chunk * pixel.bytes; byte += 64)
+                prefetch(from + k * input.stride, rows.ahead + byte);
             for (int v = 0; v < vectors; v++) {
                 Floats samples[4];
                 load_components(&group, from + k * input.stride + v * LANES * pixel.bytes, pixel,
@@ -186,6 +199,7 @@ static void find_group(Group *group, const VopsTensor *plan, const VopsTensorIte
         group->fill[group->count] = fill[k] * (item->premultiplies && k != ALPHA ? fill[ALPHA] : 1);
         group->patterns[group->count++] = pattern_of(&inputs[k]);
     }
+    group->lead = vops_div_up(LEAD_PIXELS, span->out);
     group->down = choose_down(group);
 }
 
@@ -213,15 +227,11 @@ VOPS_INLINE void fill_columns(float *columns, int begin, int end, float value, b
 }
 
 /* Here columns[0] belongs to the crop's first column. */
-VOPS_INLINE void filter_group_down(const Group *group, const VopsTensorItem *item, int y,
+VOPS_INLINE void filter_group_down(const Group *group, const VopsTensorSpan *span, const Taps *taps,
                                    float *columns, ptrdiff_t pitch)
 {
-    const Tables *tables = item->tables.data;
-    const VopsTensorSpan *span = &item->x[group->grid];
-    const Taps taps =
-        taps_of(&tables->y[group->grid], &item->y[group->grid], group->inputs->height, y);
     if (group->left < group->right)
-        group->down(group, &taps, columns - span->first, pitch);
+        group->down(group, taps, columns - span->first, pitch);
     if (group->right - group->left == span->count)
         return;
     const int begin = vops_min(group->left - span->first, span->count);

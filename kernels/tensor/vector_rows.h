@@ -12,11 +12,16 @@
  *                         PICK_FIRST + i * PICK_STEP
  *   load_fours            fills lanes 4 g to 4 g + 3 from row + starts[4 g]
  *   zip_low, zip_high     interleave half of each four lanes of two vectors
- *   interleave_three      turns three planes into three vectors of whole pixels
+ *   load_window           fills each WINDOW_LANES lanes with the WINDOW_BYTES bytes at row + the
+ * base of the first of those lanes pick_words            picks the even bytes from one or two such
+ * windows, and zeroes the odd ones, which are 255 in the shuffle dot_words, add_dot_words multiply
+ * words, and add the two products of each lane pair_cost             the instructions that picking
+ * and multiplying take interleave_three      turns three planes into three vectors of whole pixels
  *   store_halves, store_bytes, and store_three_bytes for the low three bytes of each lane */
 #pragma once
 
 #include "tensor/vector_across.h"
+#include "tensor/vector_direct.h"
 #include "tensor/vector_store.h"
 
 /* Where a worker keeps its rows, in floats. */
@@ -40,18 +45,38 @@ static VopsStatus prepare(const VopsTensor *plan, VopsTensorItem *item)
 {
     VOPS_TRY(make_tables(plan, item));
     Tables *tables = item->tables.data;
-    for (int grid = 0; grid < plan->grids; grid++)
-        arrange_across(&tables->x[grid]);
+    for (int grid = 0; grid < plan->grids; grid++) {
+        arrange_direct(plan, item, grid);
+        if (!tables->x[grid].loads)
+            arrange_across(&tables->x[grid]);
+    }
     item->scratch_bytes = room_for(item).size * sizeof(float);
     return VOPS_OK;
 }
 
-/* Filters the components [first, end) across. */
+/* The direct way leaves the group's pixels, and the other leaves its columns. */
+VOPS_INLINE void read_group(const Group *group, const VopsTensorItem *item, int y, const Rows *rows)
+{
+    const Tables *tables = item->tables.data;
+    const int grid = group->grid;
+    const Axis *down = &tables->y[grid];
+    Taps taps = taps_of(down, &item->y[grid], group->inputs->height, y);
+    const int later = vops_min(y + group->lead, item->y[grid].out - 1);
+    taps.ahead = (down->starts[later] - down->starts[y]) * group->inputs->stride;
+    if (tables->x[grid].loads)
+        filter_group_directly(group, &tables->x[grid], &taps,
+                              rows->pixels + group->first * rows->pixels_pitch, rows->pixels_pitch);
+    else
+        filter_group_down(group, &item->x[grid], &taps,
+                          rows->columns + group->first * rows->columns_pitch, rows->columns_pitch);
+}
+
+/* Filters the components [first, end) across, unless the direct way has done that. */
 VOPS_INLINE void filter_some_across(const Axis *axis, Rows rows, int first, int end)
 {
     rows.columns += first * rows.columns_pitch;
     rows.pixels += first * rows.pixels_pitch;
-    if (first < end)
+    if (first < end && !axis->loads)
         filter_across(axis, &rows, end - first);
 }
 
@@ -78,8 +103,7 @@ static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
     const int split = plan->grids > 1 ? 1 : vops_min(components, 3);
     for (int y = y0; y < y1; y++) {
         for (const Group *group = groups; group < groups + group_count; group++)
-            filter_group_down(group, item, y, columns + group->first * room.columns_pitch,
-                              room.columns_pitch);
+            read_group(group, item, y, &rows);
         filter_some_across(&tables->x[0], rows, 0, split);
         filter_some_across(&tables->x[plan->grids - 1], rows, split, components);
         if (item->premultiplies)

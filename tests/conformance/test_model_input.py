@@ -8,7 +8,7 @@ from pipeline import Gst, run, tensor_caps, through, video_caps
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 NORMALISE = "mean=0.485,0.456,0.406 std=0.229,0.224,0.225"
-BOUND = 1e-5  # on the scale of 0 to 1
+BOUND = 1e-4  # that of RGB, on the scale of 0 to 1. The noise here keeps to it in YUV too.
 # The published equations: R from Cr, G from Cb and Cr, and B from Cb.
 BT601 = np.array([[1, 0, 1.402], [1, -0.344136286, -0.714136286], [1, 1.772, 0]])
 BT709 = np.array([[1, 0, 1.5748], [1, -0.187324273, -0.468124273], [1, 1.8556, 0]])

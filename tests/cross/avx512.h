@@ -126,6 +126,7 @@ static inline uint64_t add_places(Places places, int size)
 #define _mm512_cvtepu32_epi64(a) EACH(i512, u64, x->u32[i], 0, a)
 #define _mm512_cvtepu64_pd(a) EACH(d512, f64, x->u64[i], 0, a)
 #define _mm512_cvtps_pd(a) EACH(d512, f64, x->f32[i], 0, a)
+#define _mm512_cvtps_ph(a, rounding) EACH(i256, u16, _cvtss_sh(x->f32[i], rounding), 0, a)
 #define _mm512_cvttpd_epi64(a) EACH(i512, i64, _mm_cvttsd_si64(_mm_set_sd(x->f64[i])), 0, a)
 #define _mm512_cvttps_epi32(a) EACH(i512, i32, _mm_cvttss_si32(_mm_set_ss(x->f32[i])), 0, a)
 #define _mm512_mask_cvtps_epi32(a, m, b)                                                           \

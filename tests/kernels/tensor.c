@@ -5,8 +5,9 @@
 #include "support/compare.h"
 #include "tensor/plan.h"
 
-/* The documented bound, on the scale of 0 to 1. */
-#define BOUND 1e-5
+/* The documented bounds, on the scale of 0 to 1. */
+#define RGB_BOUND 1e-4
+#define YUV_BOUND 3e-4
 
 enum {
     MOST_ITEMS = 4,
@@ -35,6 +36,7 @@ static const Format FORMATS[] = {
 };
 #define NV12 (&FORMATS[0])
 #define RGB (&FORMATS[6])
+#define XBGR (&FORMATS[7])
 #define GREY (&FORMATS[9])
 
 typedef struct Job {
@@ -211,6 +213,17 @@ static void raise_alpha(const Picture *picture)
         picture_set(picture, i, top - floor(picture_get(picture, i) / 4));
 }
 
+static void fill_planes(const Job *job)
+{
+    for (int plane = 0; plane < job->plane_count; plane++) {
+        Picture words = job->planes[plane];
+        words.image.shape.depth = job->params.high_bits ? 16 : words.image.shape.depth;
+        picture_fill(&words, check_random_int(PATTERN_NOISE, PATTERN_EXTREMES));
+    }
+    if (job->params.colour == VOPS_TENSOR_RGBA)
+        raise_alpha(&job->planes[0]);
+}
+
 static Job random_job(const Format *format)
 {
     const bool may_be_float = format->colour == VOPS_TENSOR_RGB || format == GREY;
@@ -229,13 +242,7 @@ static Job random_job(const Format *format)
     params->yuv.siting_y = -0.5 * check_random_int(0, format->subsampling_y - 1);
     params->fill_transparency = check_random_real(0, 0.25);
     choose_output(params);
-    for (int plane = 0; plane < job.plane_count; plane++) {
-        Picture words = job.planes[plane];
-        words.image.shape.depth = params->high_bits ? 16 : words.image.shape.depth;
-        picture_fill(&words, check_random_int(PATTERN_NOISE, PATTERN_EXTREMES));
-    }
-    if (format->colour == VOPS_TENSOR_RGBA)
-        raise_alpha(&job.planes[0]);
+    fill_planes(&job);
     job.items = check_random_int(0, 1) * check_random_int(1, MOST_ITEMS);
     for (int item = 0; item < job.items; item++)
         job.placements[item] = random_placement(params);
@@ -252,6 +259,7 @@ static void expect_within_bound(const Job *job, const Picture *got, const Pictur
 {
     const VopsTensorType type = job->params.type;
     const double largest = job->params.planes[0].type == VOPS_F32 ? 1000 : 1;
+    const double bound = job->params.colour == VOPS_TENSOR_YUV ? YUV_BOUND : RGB_BOUND;
     const double scale = type == VOPS_TENSOR_UINT8 ? 255 : 1;
     for (size_t i = 0; i < picture_samples(got); i++) {
         const double want = scale * picture_get(exact, i), stored = picture_get(got, i);
@@ -259,7 +267,7 @@ static void expect_within_bound(const Job *job, const Picture *got, const Pictur
         const double rounding = type == VOPS_TENSOR_UINT8     ? 0.5
                                 : type == VOPS_TENSOR_FLOAT16 ? fabs(value) / 2048
                                                               : 0;
-        CHECK_THAT(fabs(value - want) <= rounding + BOUND * scale * largest / job->params.std[0],
+        CHECK_THAT(fabs(value - want) <= rounding + bound * scale * largest / job->params.std[0],
                    "sample %zu is %.9g, not %.9g", i, value, want);
     }
 }
@@ -286,6 +294,59 @@ static void random_jobs_keep_the_bound(void)
         if (runner_skips(20))
             continue;
         Job job = random_job(&FORMATS[round % COUNT_OF(FORMATS)]);
+        compare_runners(&job);
+    }
+}
+
+/* Ratios of up to 4 go through every size of window, and past both ends of the rows. */
+static void small_ratios_keep_the_bound(void)
+{
+    for (int round = 0; round < 600; round++) {
+        if (runner_skips(20))
+            continue;
+        const Format *format = &FORMATS[round % COUNT_OF(FORMATS)];
+        const int width = check_random_int(17, 70);
+        const VopsShape pixels = {.width = (int)(width * check_random_real(0.5, 4)) + 16,
+                                  .height = check_random_int(2, 16)};
+        Job job = job_new(format, pixels, width, check_random_int(2, 6));
+        job.params.method = check_random_int(0, 2) ? 0 : check_random_int(0, VOPS_RESIZE_NEAREST);
+        job.params.no_antialias = check_random_int(0, 1);
+        job.params.yuv.siting_x = -0.5 * check_random_int(0, format->subsampling_x - 1);
+        choose_output(&job.params);
+        fill_planes(&job);
+        check_case("%s %dx%d to %dx%d, method %d", format->name, pixels.width, pixels.height, width,
+                   job.params.height, job.params.method);
+        compare_runners(&job);
+    }
+}
+
+/* The second item is large enough to be handed to the resize operation on x86. */
+static void a_large_shrink_shares_a_batch_with_others(void)
+{
+    if (runner_is_slow())
+        check_skip("it is large");
+    Job job = job_new(XBGR, (VopsShape){.width = 1000, .height = 600}, 70, 50);
+    choose_output(&job.params);
+    job.params.type = VOPS_TENSOR_FLOAT32;
+    job.params.channels = 3;
+    fill_planes(&job);
+    job.placements[job.items++] = (VopsPlacement){{-9, 0, 90, 70}, {0, 0, 70, 50}};
+    job.placements[job.items++] = (VopsPlacement){{3, 5, 990, 590}, {2, 4, 61, 40}};
+    compare_runners(&job);
+}
+
+/* Rounding errors add up most where there are many taps and all the samples are alike. */
+static void thousands_of_taps_keep_the_bound(void)
+{
+    for (int round = 0; round < 8; round++) {
+        const int across = round % 2;
+        const VopsShape pixels = {.width = across ? 32768 : 2, .height = across ? 2 : 32768};
+        Job job = job_new(round < 4 ? NV12 : GREY, pixels, 1, 1);
+        job.params.method = round % 4 < 2 ? VOPS_RESIZE_AREA : VOPS_RESIZE_BILINEAR;
+        job.params.std[0] = 1;
+        for (int plane = 0; plane < job.plane_count; plane++)
+            for (size_t i = 0; i < picture_samples(&job.planes[plane]); i++)
+                picture_set(&job.planes[plane], i, plane ? 141 : 211);
         compare_runners(&job);
     }
 }
@@ -336,6 +397,9 @@ int main(int argc, char **argv)
         CHECK_TEST(mean_and_std_follow_their_colours_into_bgr),
         CHECK_TEST(halves_round_to_the_nearest_even),
         CHECK_TEST(random_jobs_keep_the_bound),
+        CHECK_TEST(small_ratios_keep_the_bound),
+        CHECK_TEST(a_large_shrink_shares_a_batch_with_others),
+        CHECK_TEST(thousands_of_taps_keep_the_bound),
         CHECK_TEST(bad_arguments_are_refused),
     };
     return runner_main(argc, argv, tests, COUNT_OF(tests), vops_tensor_engines);

@@ -16,10 +16,10 @@
  * 3. If the source has integer samples, each channel is clamped to 0..1. This is the only clamp.
  * 4. A float output holds (value - mean) / std, and a uint8 output holds 255 * value.
  *
- * Before it is rounded to the output's type, a result differs from the definition by at most 1e-5
- * on the scale of step 2, which is 0.003 of an 8-bit level. With alpha the bound holds for the
- * premultiplied values. For a float source it is relative to the largest sample, and a sample that
- * is not finite may also spoil outputs next to those that it takes part in.
+ * Before it is rounded to the output's type, a result differs from the definition by at most 1e-4
+ * on the scale of step 2, or 3e-4 for YUV. Those are 0.03 and 0.08 of an 8-bit level. With alpha
+ * the bound holds for the premultiplied values. For a float source it is relative to the largest
+ * sample, and a sample that is not finite may also spoil outputs near those that it takes part in.
  *
  * For Pillow's exact bytes, resize with resize.h first, and convert here at the same size. */
 #pragma once
