@@ -16,6 +16,7 @@ element_sources += files(
   'regionoverlay/regionoverlay.c',
   'regionresize/planes.c',
   'regionresize/regionresize.c',
+  'regionresize/stages.c',
   'regionresize/tensor.c',
   'roisum/planes.c',
   'roisum/roisum.c',

@@ -160,3 +160,11 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     return TRUE;
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
+
+void gst_vops_carry_to_batch(const GstVopsMove *moves, guint count, GstBuffer *in, GstBuffer *out)
+{
+    carry_others(NULL, in, out);
+    outdate_sums(out);
+    for (guint item = 0; item < count; item++)
+        gst_vops_source_carry_to_item(&moves[item], in, out, (int)item);
+}

@@ -29,3 +29,7 @@ void gst_vops_mover_free(GstVopsMover *mover);
  * A move that changes nothing keeps everything but the metas about memory. */
 gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstBuffer *in,
                               GstBuffer *out, GError **error);
+
+/* The same for a batch of crops of in, with a move for each item. Each item gets its own way back
+ * to the source. Boxes, masks and other metas about geometry have no items, and are left out. */
+void gst_vops_carry_to_batch(const GstVopsMove *moves, guint count, GstBuffer *in, GstBuffer *out);

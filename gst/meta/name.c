@@ -63,17 +63,56 @@ gboolean gst_vops_identity_check_number(const GstVopsIdentity *identity, GError 
                          identity->name);
 }
 
+static char *crop_name(const GstVopsIdentity *frame, guint box)
+{
+    return frame->name ? g_strdup_printf("%s_%u", frame->name, box)
+                       : g_strdup_printf("%" G_GUINT64_FORMAT "_%u", frame->place, box);
+}
+
 void gst_vops_name_crop(GstBuffer *crop, GstBuffer *frame, guint64 place, guint box)
 {
     GstVopsIdentity source = gst_vops_identity_of(frame, place);
-    g_autofree char *name = source.name ? g_strdup_printf("%s_%u", source.name, box)
-                                        : g_strdup_printf("%" G_GUINT64_FORMAT "_%u", place, box);
+    g_autofree char *name = crop_name(&source, box);
     gst_vops_name_set(crop, name);
     gst_vops_identity_of_source(frame, &source);
     gst_structure_set(gst_vops_meta_first(crop, GST_VOPS_NAME_META), "source-name", G_TYPE_STRING,
                       source.name, "source-place", G_TYPE_UINT64, source.place, "source-number",
                       G_TYPE_UINT64, source.number, "guessed", G_TYPE_BOOLEAN, source.is_guessed,
                       NULL);
+}
+
+void gst_vops_name_batch(GstBuffer *batch, GstBuffer *frame, guint64 place, guint first,
+                         guint count)
+{
+    gst_vops_name_crop(batch, frame, place, first);
+    const GstVopsIdentity identity = gst_vops_identity_of(frame, place);
+    g_auto(GStrv) names = g_new0(char *, count + 1);
+    for (guint item = 0; item < count; item++)
+        names[item] = crop_name(&identity, first + item);
+    gst_structure_set(gst_vops_meta_first(batch, GST_VOPS_NAME_META), "names", G_TYPE_STRV, names,
+                      NULL);
+}
+
+static char **names_of_crops(GstBuffer *batch)
+{
+    const GstStructure *fields = gst_vops_meta_first(batch, GST_VOPS_NAME_META);
+    return fields && gst_structure_has_field_typed(fields, "names", G_TYPE_STRV)
+               ? g_value_get_boxed(gst_structure_get_value(fields, "names"))
+               : NULL;
+}
+
+int gst_vops_name_count_crops(GstBuffer *batch)
+{
+    char **names = names_of_crops(batch);
+    return names ? (int)g_strv_length(names) : 0;
+}
+
+void gst_vops_name_from_batch(GstBuffer *crop, GstBuffer *batch, int item)
+{
+    gst_vops_name_copy(crop, batch);
+    GstStructure *fields = gst_vops_meta_first(crop, GST_VOPS_NAME_META);
+    gst_structure_remove_field(fields, "names");
+    gst_structure_set(fields, "name", G_TYPE_STRING, names_of_crops(batch)[item], NULL);
 }
 
 gboolean gst_vops_identity_of_source(GstBuffer *crop, GstVopsIdentity *source)

@@ -36,5 +36,16 @@ gboolean gst_vops_identity_check_number(const GstVopsIdentity *identity, GError 
 /* Names the crop of one box of the frame at that place, and notes which frame that was. */
 void gst_vops_name_crop(GstBuffer *crop, GstBuffer *frame, guint64 place, guint box);
 
+/* The same for a batch of the crops of count boxes, from the box first on. The batch has the name
+ * of its first crop, and lists those of all. */
+void gst_vops_name_batch(GstBuffer *batch, GstBuffer *frame, guint64 place, guint first,
+                         guint count);
+
+/* How many items of a batch are crops. The rest only fill it up. Gives 0 for any other buffer. */
+int gst_vops_name_count_crops(GstBuffer *batch);
+
+/* Gives a buffer that was made from one crop of a batch the name of that crop. */
+void gst_vops_name_from_batch(GstBuffer *crop, GstBuffer *batch, int item);
+
 /* The frame that a crop was first cut from. For any other buffer, gives FALSE and sets nothing. */
 gboolean gst_vops_identity_of_source(GstBuffer *crop, GstVopsIdentity *source);

@@ -53,11 +53,11 @@ static void offer_move(const GstVopsMove *move, GstMeta *meta, GstBuffer *in, Gs
 void gst_vops_other_meta_carry(const GstVopsMove *move, GstMeta *meta, GstBuffer *in,
                                GstBuffer *out)
 {
-    const gboolean is_affected =
-        has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
-        (has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) && !gst_vops_move_is_stretch(move));
+    const gboolean is_affected = has_tag(meta, GST_META_TAG_VIDEO_SIZE_STR) ||
+                                 (has_tag(meta, GST_META_TAG_VIDEO_ORIENTATION_STR) &&
+                                  !(move && gst_vops_move_is_stretch(move)));
     if (!is_affected)
         gst_vops_other_meta_copy(meta, in, out);
-    else if (can_leave_buffer(meta))
+    else if (move && can_leave_buffer(meta))
         offer_move(move, meta, in, out);
 }

@@ -182,8 +182,8 @@ gboolean gst_vops_source_get(GstBuffer *buffer, int width, int height, GstVopsMo
 }
 
 /* earlier may be NULL. */
-static void carry_one(const GstVopsMove *move, const GstStructure *earlier, GstBuffer *in,
-                      GstBuffer *out)
+static GstStructure *carry_one(const GstVopsMove *move, const GstStructure *earlier, GstBuffer *in,
+                               GstBuffer *out)
 {
     GstVopsSource source = read_fields(earlier, move->in_width, move->in_height);
     const gboolean is_known =
@@ -193,6 +193,7 @@ static void carry_one(const GstVopsMove *move, const GstStructure *earlier, GstB
         gst_structure_set(fields, "stale", G_TYPE_BOOLEAN, TRUE, NULL);
     if (earlier && gst_structure_has_field(earlier, "item"))
         gst_structure_set_value(fields, "item", gst_structure_get_value(earlier, "item"));
+    return fields;
 }
 
 void gst_vops_source_carry(const GstVopsMove *move, GstBuffer *in, GstBuffer *out)
@@ -203,6 +204,12 @@ void gst_vops_source_carry(const GstVopsMove *move, GstBuffer *in, GstBuffer *ou
         carry_one(move, earlier, in, out);
     while (earlier && gst_structure_has_field(earlier, "item") &&
            (earlier = gst_vops_meta_next(in, GST_VOPS_SOURCE_META, &state)));
+}
+
+void gst_vops_source_carry_to_item(const GstVopsMove *move, GstBuffer *in, GstBuffer *out, int item)
+{
+    gst_structure_set(carry_one(move, fields_of_item(in, 0), in, out), "item", G_TYPE_INT, item,
+                      NULL);
 }
 
 gboolean gst_vops_source_follow(GstStructure *fields, const GstVopsStockMove *stock)

@@ -57,6 +57,10 @@ gboolean gst_vops_source_get(GstBuffer *buffer, int width, int height, GstVopsMo
 /* Gives out the way back through the move and then that of in. */
 void gst_vops_source_carry(const GstVopsMove *move, GstBuffer *in, GstBuffer *out);
 
+/* The same for one item of a batch that was made from the single frame in. */
+void gst_vops_source_carry_to_item(const GstVopsMove *move, GstBuffer *in, GstBuffer *out,
+                                   int item);
+
 gboolean gst_vops_source_follow(GstStructure *fields, const GstVopsStockMove *stock);
 
 /* Whether two sizes could be the same picture at two resolutions, each rounded either way. */

@@ -153,6 +153,25 @@ GST_START_TEST(per_region_gives_a_gap_for_a_frame_with_no_box)
 }
 GST_END_TEST
 
+GST_START_TEST(batches_of_any_size_reuse_their_memory)
+{
+    GstHarness *stream = stream_new("regionresize per-region=true batch=true width=2 height=1 ! "
+                                    "other/tensors,types=uint8 ! identity",
+                                    VIDEO, "GRAY8", 4, 1);
+    const double *ramp = VALUES(1, 2, 3, 4);
+    GstBuffer *frame = with_roi(with_roi(stream_frame(stream, ramp), 2, 0, 2, 1), 0, 0, 2, 1);
+    GstBuffer *two = stream_process(stream, frame);
+    const GstMemory *memory = gst_buffer_peek_memory(two, 0);
+    stream_expect(stream, two, COUNTED(3, 4, 1, 2), 0);
+    GstBuffer *one = stream_process(stream, with_roi(stream_frame(stream, ramp), 1, 0, 2, 1));
+    fail_unless(gst_buffer_peek_memory(one, 0) == memory && memory->maxsize >= 4);
+    stream_expect(stream, one, COUNTED(2, 3), 0);
+    frame = with_roi(with_roi(stream_frame(stream, ramp), 0, 0, 1, 1), 3, 0, 1, 1);
+    stream_expect(stream, stream_process(stream, frame), COUNTED(1, 1, 4, 4), 0);
+    stream_free(stream);
+}
+GST_END_TEST
+
 GST_START_TEST(pillow_exact_says_where_it_has_no_effect)
 {
     GstHarness *stream =
@@ -210,6 +229,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, the_colorimetry_does_not_change_with_the_size);
     tcase_add_test(tests, per_region_gives_a_named_buffer_for_each_box);
     tcase_add_test(tests, per_region_gives_a_gap_for_a_frame_with_no_box);
+    tcase_add_test(tests, batches_of_any_size_reuse_their_memory);
     tcase_add_test(tests, pillow_exact_says_where_it_has_no_effect);
     tcase_add_test(tests, bad_settings_are_named);
 }

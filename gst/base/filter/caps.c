@@ -175,6 +175,13 @@ static gboolean refuse_tensor(const GstVopsTensor *tensor, const GstStructure *a
                          made_text, asked_text);
 }
 
+/* The batch where downstream leaves it open. What does not fit one buffer goes into the next. */
+static int open_batch(const GstVopsFilter *filter, GstVopsTensor item)
+{
+    item.batch = 1;
+    return (int)MAX(MIN(filter->wanted_batch, G_MAXINT / gst_vops_tensor_bytes(&item)), 1);
+}
+
 static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, GstStructure *fields,
                               GError **error)
 {
@@ -194,6 +201,12 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
         return FALSE;
     tensor.width = size.width;
     tensor.height = size.height;
+    filter->has_fixed_batch = is_asked;
+    if (filter->traits.makes_batches)
+        tensor.batch = is_asked ? asked.batch : open_batch(filter, tensor);
+    if (filter->traits.is_irregular && !in->is_tensor && asked.batch > tensor.batch)
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                             "downstream asks for batches of %d; set batch=true", asked.batch);
     const char *layout = gst_structure_get_string(fields, "layout");
     if ((is_asked && memcmp(&tensor, &asked, sizeof tensor) != 0) ||
         (layout && !g_str_equal(layout, gst_vops_tensor_layouts[tensor.layout].value_nick)))
@@ -309,10 +322,14 @@ static gboolean has_same_traits(GstVopsFilter *filter)
 gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter)
 {
     const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
+    const GstVopsFormat *out = &filter->out.format;
+    if (filter->traits.makes_batches && out->is_tensor && !filter->has_fixed_batch &&
+        out->batch != open_batch(filter, out->tensor))
+        return FALSE;
     GstVopsSize size;
     return has_same_traits(filter) && settings->tensor_layout == filter->tensor_layout &&
-           find_size(filter, &filter->in.format, &size, NULL) &&
-           size.width == filter->out.format.width && size.height == filter->out.format.height;
+           find_size(filter, &filter->in.format, &size, NULL) && size.width == out->width &&
+           size.height == out->height;
 }
 
 gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
@@ -320,6 +337,7 @@ gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, G
 {
     const GstVopsTraits traits = filter->traits;
     const GstVopsSize wish = filter->wish;
+    const gboolean has_fixed_batch = filter->has_fixed_batch;
     const GstVopsTensorLayout layout = filter->tensor_layout;
     g_autoptr(GstCaps) out_caps = find_output(filter, in_caps, error);
     const gboolean is_found = out_caps &&
@@ -327,6 +345,7 @@ gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, G
                               gst_vops_format_parse(out, out_caps, filter->tensor_layout, error);
     filter->traits = traits;
     filter->wish = wish;
+    filter->has_fixed_batch = has_fixed_batch;
     filter->tensor_layout = layout;
     if (!is_found && error && !*error)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "downstream does not take such an output");

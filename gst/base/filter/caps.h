@@ -5,6 +5,7 @@
 
 void gst_vops_filter_caps_install(GstBaseTransformClass *klass);
 void gst_vops_filter_pools_install(GstBaseTransformClass *klass);
+void gst_vops_filter_pools_clear(GstVopsFilter *filter);
 
 /* For the streaming thread: whether the settings in force still give the caps that are set. */
 gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter);

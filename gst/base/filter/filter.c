@@ -49,6 +49,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
         .visible = {0, 0, out->width, out->height},
     };
     filter->n_outputs = 1;
+    g_array_set_size(filter->item_moves, 0);
     filter->is_idle = filter->mixes_rows = FALSE;
     filter->is_stale = !check_output_size(filter, error) || !klass->configure(filter, error);
     return !filter->is_stale;
@@ -90,6 +91,8 @@ static gboolean stop(GstBaseTransform *transform)
     gst_vops_mapper_close(&filter->in);
     gst_vops_mapper_close(&filter->out);
     g_clear_pointer(&filter->mover, gst_vops_mover_free);
+    g_clear_pointer(&filter->item_moves, g_array_unref);
+    gst_vops_filter_pools_clear(filter);
     gst_vops_backend_stop(&filter->backend);
     return TRUE;
 }
@@ -103,6 +106,8 @@ static gboolean start(GstBaseTransform *transform)
     filter->frame = 0;
     filter->has_caps = filter->has_refused_caps = filter->was_passing = FALSE;
     filter->warned_of_fields = filter->warned_of_labels = filter->warned_of_boxes = FALSE;
+    filter->wanted_batch = 0;
+    filter->item_moves = g_array_new(FALSE, FALSE, sizeof(GstVopsMove));
     filter->mover = gst_vops_mover_new(GST_ELEMENT(filter));
     GError *error = NULL;
     if (!klass->start || klass->start(filter, &error))
@@ -292,6 +297,13 @@ static gboolean copy_metadata(G_GNUC_UNUSED GstBaseTransform *transform, GstBuff
 static gboolean carry_metas(GstVopsFilter *filter, GstBuffer *input, GstBuffer *output,
                             GError **error)
 {
+    const GArray *items = filter->item_moves;
+    if (items->len > 0) {
+        const GstVopsMove *moves = (const GstVopsMove *)items->data;
+        gst_vops_carry_to_batch(moves, items->len, input, output);
+        gst_vops_name_batch(output, input, filter->frame, moves->region, items->len);
+        return TRUE;
+    }
     const GstVopsFilterSettings *settings = gst_vops_settings_peek(filter);
     filter->move.min_visibility = settings->min_visibility;
     filter->move.mask_fill = settings->mask_fill;

@@ -43,6 +43,7 @@ typedef struct GstVopsTraits {
     GstVopsConversions conversions;
     gboolean prefers_floats; /* a float tensor is chosen if downstream allows several outputs */
     gboolean is_irregular;   /* any number of outputs for each frame */
+    gboolean makes_batches;  /* a tensor's batch is wanted_batch, unless downstream fixes it */
     GstVopsContent content;  /* of the output; auto = as the input's */
 } GstVopsTraits;
 
@@ -63,14 +64,21 @@ typedef struct GstVopsFilter {
     guint n_outputs;
     gboolean is_idle;    /* the output would equal the input, which is passed on instead */
     gboolean mixes_rows; /* even where the move leaves rows in their place */
+    guint wanted_batch;  /* set by preview; 0 counts as 1 */
+    /* If process fills this with GstVopsMove, the output is a batch of crops. There is a move for
+     * each item that shows a box. */
+    GArray *item_moves;
 
     /* The rest is the base class's. */
     gboolean has_caps;
     gboolean has_refused_caps; /* and has said why; upstream offers them again and again */
     GstVopsTraits traits;      /* as negotiated */
     GstVopsSize wish;          /* what downstream fixed then */
+    gboolean has_fixed_batch;
     GstVopsTensorLayout tensor_layout;
     GstVopsMover *mover;
+    GstBufferPool *batch_pool;
+    gsize batch_bytes; /* of its buffers */
     gboolean is_stale;
     gboolean was_passing;      /* the last frame went on untouched */
     gboolean takes_video_meta; /* downstream does */
@@ -98,8 +106,8 @@ typedef struct GstVopsFilterClass {
     void (*release)(GstVopsFilter *filter);
     gboolean plans_ignore_controllables;
 
-    /* Optional: sees each frame before negotiation. TRUE = output_size may now give another size.
-     */
+    /* Optional: sees each frame before negotiation. TRUE means that the output may now have
+     * another size or batch. */
     gboolean (*preview)(GstVopsFilter *filter, GstBuffer *buffer);
 
     /* Optional: may set move, n_outputs and is_idle for this frame. After a property has changed,

@@ -99,10 +99,44 @@ static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
     return parent_class()->decide_allocation(transform, query);
 }
 
+void gst_vops_filter_pools_clear(GstVopsFilter *filter)
+{
+    if (filter->batch_pool)
+        gst_buffer_pool_set_active(filter->batch_pool, FALSE);
+    gst_clear_object(&filter->batch_pool);
+    filter->batch_bytes = 0;
+}
+
+/* The parent class makes a new pool whenever the caps change, and so whenever a batch has another
+ * size. Touching fresh memory takes longer than making the crops, so batches have a pool of their
+ * own, whose buffers only ever grow. */
+static GstFlowReturn prepare_batch(GstVopsFilter *filter, GstBuffer *input, GstBuffer **output)
+{
+    const gsize size = gst_vops_format_bytes(&filter->out.format);
+    if (size > filter->batch_bytes) {
+        gst_vops_filter_pools_clear(filter);
+        filter->batch_bytes = size;
+        filter->batch_pool = gst_buffer_pool_new();
+        GstStructure *config = gst_buffer_pool_get_config(filter->batch_pool);
+        gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
+        gst_buffer_pool_config_set_allocator(config, NULL, &cache_aligned);
+        gst_buffer_pool_set_config(filter->batch_pool, config);
+        gst_buffer_pool_set_active(filter->batch_pool, TRUE);
+    }
+    const GstFlowReturn flow = gst_buffer_pool_acquire_buffer(filter->batch_pool, output, NULL);
+    if (flow == GST_FLOW_OK) {
+        gst_buffer_set_size(*output, (gssize)size);
+        GST_BASE_TRANSFORM_GET_CLASS(filter)->copy_metadata(&filter->parent, input, *output);
+    }
+    return flow;
+}
+
 static GstFlowReturn prepare_output_buffer(GstBaseTransform *transform, GstBuffer *input,
                                            GstBuffer **output)
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
+    if (filter->traits.makes_batches)
+        return prepare_batch(filter, input, output);
     const GstFlowReturn flow = parent_class()->prepare_output_buffer(transform, input, output);
     if (flow == GST_FLOW_ERROR && filter->out.format.is_cuda) {
         GError *error = NULL;

@@ -122,17 +122,22 @@ static void announce(GstVopsLabelDec *self, const GstVopsLabels *labels)
     self->announced = *labels;
 }
 
-/* An item of a batch gets its share of the time, and its number after the name. */
+/* An item of a batch gets its share of the time, and its number after the name. The crops of
+ * one frame have names of their own, and all keep the frame's time. */
 static void stamp(GstBuffer *labels, GstBuffer *input, int item, int items)
 {
     gst_buffer_copy_into(labels, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    GST_BUFFER_DTS(labels) = GST_CLOCK_TIME_NONE;
+    if (gst_vops_name_count_crops(input) > 0) {
+        gst_vops_name_from_batch(labels, input, item);
+        return;
+    }
     const char *name = gst_vops_name_get(input);
     g_autofree char *numbered = name && items > 1 ? g_strdup_printf("%s_%d", name, item) : NULL;
     if (numbered)
         gst_vops_name_set(labels, numbered);
     else
         gst_vops_name_copy(labels, input);
-    GST_BUFFER_DTS(labels) = GST_CLOCK_TIME_NONE;
     if (GST_BUFFER_PTS_IS_VALID(input) && GST_BUFFER_DURATION_IS_VALID(input)) {
         GST_BUFFER_PTS(labels) +=
             gst_util_uint64_scale_int(GST_BUFFER_DURATION(input), item, items);
@@ -301,7 +306,9 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     const guint8 *data = aligned ? aligned : map.data;
     check_threshold(self, (const void *)data);
     GstFlowReturn flow = GST_FLOW_OK;
-    for (int item = 0; item < tensor->batch && flow == GST_FLOW_OK; item++) {
+    const int crops = gst_vops_name_count_crops(input);
+    const int items = crops > 0 ? MIN(crops, tensor->batch) : tensor->batch;
+    for (int item = 0; item < items && flow == GST_FLOW_OK; item++) {
         GstBuffer *labels =
             decode_item(self, input, item, data + item * (size / tensor->batch), &error);
         flow = labels ? send(self, labels, input, item) : fail(self, input, error);

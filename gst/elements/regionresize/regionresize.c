@@ -6,8 +6,7 @@
 
 #include "base/filter/fill.h"
 #include "elements/elements.h"
-#include "elements/regionresize/planes.h"
-#include "elements/regionresize/tensor.h"
+#include "elements/regionresize/stages.h"
 #include "frame/cuda.h"
 #include "meta/boxes.h"
 #include "model/pixels.h"
@@ -31,19 +30,13 @@ typedef struct Settings {
     VopsAlign align;
     ChannelOrder channel_order;
     GstVopsText crop, mean, std;
-    gboolean per_region;
+    gboolean per_region, batch;
     double region_margin;
 } Settings;
 
 typedef struct GstVopsRegionResize {
     GstVopsFilter filter;
-    GstVopsResizeParams params;
-    /* The resizer keeps the input's format, and the maker gives a tensor of another. Only for
-     * pillow-exact do both work, with the resized planes between them. */
-    gboolean uses_resizer;
-    GstVopsResizePlanes resizer;
-    GstVopsTensorMaker maker;
-    VopsImage resized[GST_VOPS_MAX_PLANES];
+    GstVopsResizeStages stages;
     GstVopsRegions *regions; /* per-region: this frame's */
 } GstVopsRegionResize;
 
@@ -143,6 +136,8 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_ENUM, FIELD(channel_order), .values = channel_orders},
     {"per-region", "Give a buffer for each of the frame's boxes; needs both sizes",
      GST_VOPS_BOOLEAN, FIELD(per_region)},
+    {"batch", "With per-region, give the crops of a frame as one tensor", GST_VOPS_BOOLEAN,
+     FIELD(batch)},
     {"region-margin", "per-region: grow each side of a box by this share of its width or height",
      GST_VOPS_DOUBLE, FIELD(region_margin), GST_VOPS_CONTROLLABLE, .high = 100},
     {0},
@@ -155,7 +150,7 @@ static gboolean normalises(const Settings *settings)
 
 static gboolean asks_for_tensor(const Settings *settings)
 {
-    return normalises(settings) || settings->channel_order == ORDER_BGR;
+    return normalises(settings) || settings->channel_order == ORDER_BGR || settings->batch;
 }
 
 /* Pillow has no YUV, so pillow-exact leaves that conversion to an element upstream. */
@@ -167,6 +162,7 @@ static GstVopsTraits traits(gconstpointer data)
                                                                  : GST_VOPS_CONVERTS_ALL,
                            .prefers_floats = asks_for_tensor(settings),
                            .is_irregular = settings->per_region,
+                           .makes_batches = settings->batch,
                            .content = settings->base.content};
 }
 
@@ -192,26 +188,30 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
     return TRUE;
 }
 
-static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
+/* Gives the placement of a crop, and writes it into the move. */
+static VopsPlacement fit_crop(GstVopsRegionResize *self, VopsRect crop, GstVopsMove *move)
 {
-    GstVopsFilter *filter = &self->filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    const GstVopsFormat *out = &filter->out.format;
+    const GstVopsFormat *out = &self->filter.out.format;
     const GstVopsPlane *coarsest = &out->planes[out->n_planes - 1];
-    self->params.placement =
+    const VopsPlacement placement =
         vops_fit_place(settings->fit, settings->align, crop, out->width, out->height,
                        coarsest->subsampling_x, coarsest->subsampling_y);
-    filter->move.matrix = vops_placement_matrix(&self->params.placement);
-    filter->move.visible = self->params.placement.to;
+    move->matrix = vops_placement_matrix(&placement);
+    move->visible = placement.to;
     GST_VOPS_DEBUG(self,
                    "plan: resize " GST_VOPS_BOX_FORMAT " to " GST_VOPS_BOX_FORMAT
                    " by %s, %s antialiasing",
-                   GST_VOPS_BOX_ARGS(self->params.placement.from),
-                   GST_VOPS_BOX_ARGS(self->params.placement.to),
-                   gst_vops_enum_nick(methods, self->params.method),
-                   self->params.antialias ? "with" : "without");
-    return !self->uses_resizer ||
-           gst_vops_resize_planes_plan(&self->resizer, filter, &self->params, error);
+                   GST_VOPS_BOX_ARGS(placement.from), GST_VOPS_BOX_ARGS(placement.to),
+                   gst_vops_enum_nick(methods, self->stages.params.method),
+                   self->stages.params.antialias ? "with" : "without");
+    return placement;
+}
+
+static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
+{
+    return gst_vops_resize_stages_place(&self->stages, &self->filter,
+                                        fit_crop(self, crop, &self->filter.move), error);
 }
 
 static gboolean spread(double values[3], const char *property, const GstVopsText *text,
@@ -236,7 +236,8 @@ static gboolean check_output_kind(const Settings *settings, const GstVopsFormat 
                              out->is_tensor ? "a tensor of integers" : "video");
     return out->is_tensor || !asks_for_tensor(settings) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                         "channel-order applies only to a tensor, but the output is video");
+                         "%s applies only to a tensor, but the output is video",
+                         settings->batch ? "batch" : "channel-order");
 }
 
 static gboolean changes_format(const GstVopsFormat *in, const GstVopsFormat *out)
@@ -245,18 +246,21 @@ static gboolean changes_format(const GstVopsFormat *in, const GstVopsFormat *out
                               in->planes[0].shape.layout != out->planes[0].shape.layout);
 }
 
-static gboolean allocate_resized(GstVopsRegionResize *self, GError **error)
+static GstVopsResizeParams choose_method(GstVopsRegionResize *self)
 {
-    const GstVopsFilter *filter = &self->filter;
-    for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
-        VopsShape shape = filter->in.format.planes[plane].shape;
-        shape.width = filter->out.format.width;
-        shape.height = filter->out.format.height;
-        if (!gst_vops_check(
-                vops_image_alloc(filter->backend.context, &shape, &self->resized[plane]), error))
-            return FALSE;
-    }
-    return TRUE;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const gboolean has_labels = gst_vops_filter_has_labels(&self->filter);
+    const gboolean keeps_ids = settings->method == VOPS_RESIZE_NEAREST;
+    GstVopsResizeParams params = {.method = has_labels && !keeps_ids ? VOPS_RESIZE_NEAREST_EXACT
+                                                                     : settings->method};
+    params.antialias = settings->antialias || params.method == VOPS_RESIZE_LANCZOS;
+    params.pillow_exact = settings->pillow_exact && params.antialias &&
+                          params.method <= VOPS_RESIZE_LANCZOS &&
+                          self->filter.in.format.planes[0].shape.type == VOPS_U8;
+    if (settings->pillow_exact && !params.pillow_exact && !has_labels)
+        gst_vops_warn(self, "pillow-exact has no effect here: it is for 8-bit samples with "
+                            "antialiased bilinear, bicubic or lanczos");
+    return params;
 }
 
 static gboolean choose_stages(GstVopsRegionResize *self, GError **error)
@@ -264,36 +268,27 @@ static gboolean choose_stages(GstVopsRegionResize *self, GError **error)
     GstVopsFilter *filter = &self->filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *out = &filter->out.format;
+    const GstVopsResizeParams params = choose_method(self);
     if (!check_output_kind(settings, out, error))
         return FALSE;
-    const gboolean converts = changes_format(&filter->in.format, out) || asks_for_tensor(settings);
-    self->uses_resizer = !converts || self->params.pillow_exact;
-    filter->in.keeps_packing = !self->uses_resizer;
-    if (!converts)
-        return TRUE;
-    VopsTensorParams wishes = {.method = self->params.method,
-                               .no_antialias = !self->params.antialias,
-                               .bgr = settings->channel_order == ORDER_BGR};
+    if (!changes_format(&filter->in.format, out) && !asks_for_tensor(settings))
+        return gst_vops_resize_stages_keep_format(&self->stages, filter, params,
+                                                  settings->per_region, error);
+    VopsTensorParams wishes = {.bgr = settings->channel_order == ORDER_BGR};
     return spread(wishes.mean, "mean", &settings->mean, 0, out->channels, error) &&
            spread(wishes.std, "std", &settings->std, 1, out->channels, error) &&
-           gst_vops_tensor_maker_plan(&self->maker, filter, &wishes, self->uses_resizer, error) &&
-           (!self->uses_resizer || allocate_resized(self, error));
+           gst_vops_resize_stages_convert(&self->stages, filter, params, wishes, error);
 }
 
-static void choose_method(GstVopsRegionResize *self)
+static gboolean check_batch(GstVopsFilter *filter, GError **error)
 {
-    const Settings *settings = gst_vops_settings_peek(self);
-    GstVopsResizeParams *params = &self->params;
-    const gboolean has_labels = gst_vops_filter_has_labels(&self->filter);
-    const gboolean keeps_ids = settings->method == VOPS_RESIZE_NEAREST;
-    params->method = has_labels && !keeps_ids ? VOPS_RESIZE_NEAREST_EXACT : settings->method;
-    params->antialias = settings->antialias || params->method == VOPS_RESIZE_LANCZOS;
-    params->pillow_exact = settings->pillow_exact && params->antialias &&
-                           params->method <= VOPS_RESIZE_LANCZOS &&
-                           self->filter.in.format.planes[0].shape.type == VOPS_U8;
-    if (settings->pillow_exact && !params->pillow_exact && !has_labels)
-        gst_vops_warn(self, "pillow-exact has no effect here: it is for 8-bit samples with "
-                            "antialiased bilinear, bicubic or lanczos");
+    const Settings *settings = gst_vops_settings_peek(filter);
+    if (settings->batch && !settings->per_region)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "batch needs per-region=true");
+    return !settings->batch || filter->in.format.batch == 1 ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "batch needs one picture in each buffer, but the input is a batch of %d",
+                         filter->in.format.batch);
 }
 
 static gboolean configure(GstVopsFilter *filter, GError **error)
@@ -301,8 +296,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
-    choose_method(self);
-    if (!choose_stages(self, error))
+    if (!check_batch(filter, error) || !choose_stages(self, error))
         return FALSE;
     if (settings->per_region) {
         filter->mixes_rows = TRUE;
@@ -317,21 +311,17 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
                       in->height);
     if (!place(self, crop, error))
         return FALSE;
-    const VopsRect to = self->params.placement.to;
+    const VopsRect to = filter->move.visible;
     filter->is_idle = vops_matrix_is_identity(&filter->move.matrix) && to.width == in->width &&
                       to.height == in->height && out->width == in->width &&
-                      out->height == in->height && !self->maker.plan;
+                      out->height == in->height && !self->stages.converts;
     return TRUE;
 }
 
 static void release(GstVopsFilter *filter)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
-    gst_vops_resize_planes_clear(&self->resizer, filter);
-    gst_vops_tensor_maker_clear(&self->maker);
-    for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++)
-        if (self->resized[plane].data)
-            vops_image_free(filter->backend.context, &self->resized[plane]);
+    gst_vops_resize_stages_clear(&self->stages, filter);
     g_clear_pointer(&self->regions, gst_vops_regions_free);
 }
 
@@ -359,6 +349,22 @@ static gboolean blame_region(const GstVopsFilter *filter, guint index, GError **
     return FALSE;
 }
 
+static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
+{
+    const Settings *settings = gst_vops_settings_peek(filter);
+    if (!settings->batch || !filter->has_caps)
+        return FALSE;
+    const GstVopsFormat *in = &filter->in.format;
+    g_autoptr(GstVopsRegions) regions = gst_vops_regions_read(buffer, in->width, in->height, NULL);
+    guint boxes = 0;
+    if (regions)
+        gst_vops_regions_boxes(regions, &boxes);
+    /* A frame with no boxes gives no tensor, so the caps need not change for it. */
+    if (boxes > 0)
+        filter->wanted_batch = boxes;
+    return boxes > 0;
+}
+
 static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
@@ -376,6 +382,8 @@ static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **e
         if (!gst_vops_check(vops_shape_check(&shape), error))
             return blame_region(filter, i, error);
     }
+    const guint items = settings->batch ? filter->out.format.batch : 1;
+    filter->n_outputs = (filter->n_outputs + items - 1) / items;
     return TRUE;
 }
 
@@ -387,18 +395,33 @@ static gboolean place_region(GstVopsRegionResize *self, guint index, GError **er
            blame_region(&self->filter, index, error);
 }
 
+/* The last batch of a frame may have more items than boxes. Those are all fill. */
+static gboolean make_batch(GstVopsRegionResize *self, GError **error)
+{
+    GstVopsFilter *filter = &self->filter;
+    guint boxes;
+    gst_vops_regions_boxes(self->regions, &boxes);
+    const guint items = filter->out.format.batch, first = filter->output * items;
+    g_autoptr(GArray) array = g_array_new(FALSE, TRUE, sizeof(VopsPlacement));
+    VopsPlacement *placements = (VopsPlacement *)g_array_set_size(array, items)->data;
+    g_array_set_size(filter->item_moves, MIN(items, boxes - first));
+    for (guint item = 0; item < filter->item_moves->len; item++) {
+        GstVopsMove *move = &g_array_index(filter->item_moves, GstVopsMove, item);
+        *move = filter->move;
+        move->region = first + item;
+        placements[item] = fit_crop(self, crop_of_region(self, move->region), move);
+    }
+    return gst_vops_resize_stages_run_batch(&self->stages, filter, placements, error);
+}
+
 static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
-    if (self->regions && !place_region(self, filter->output, error))
-        return FALSE;
-    if (!self->maker.plan)
-        return gst_vops_resize_planes_run(&self->resizer, filter, filter->out.planes, error);
-    if (!self->uses_resizer)
-        return gst_vops_tensor_maker_run(&self->maker, filter, filter->in.planes,
-                                         &self->params.placement, error);
-    return gst_vops_resize_planes_run(&self->resizer, filter, self->resized, error) &&
-           gst_vops_tensor_maker_run(&self->maker, filter, self->resized, NULL, error);
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (settings->batch)
+        return make_batch(self, error);
+    return (!self->regions || place_region(self, filter->output, error)) &&
+           gst_vops_resize_stages_run(&self->stages, filter, error);
 }
 
 static void offer_float16(GstElementClass *element)
@@ -423,6 +446,7 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
     klass->configure = configure;
     klass->release = release;
     klass->plans_ignore_controllables = TRUE;
+    klass->preview = preview;
     klass->begin_frame = begin_frame;
     klass->process = process;
 }

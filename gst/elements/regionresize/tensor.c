@@ -80,7 +80,7 @@ static void describe_output(VopsTensorParams *params, const GstVopsFormat *out)
     params->height = out->height;
     params->channels = out->channels;
     params->layout = out->planes[0].shape.layout;
-    params->type = out->tensor.type == GST_VOPS_TENSOR_UINT8     ? VOPS_TENSOR_UINT8
+    params->type = !out->is_tensor || out->tensor.type == GST_VOPS_TENSOR_UINT8 ? VOPS_TENSOR_UINT8
                    : out->tensor.type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_TENSOR_FLOAT16
                                                                  : VOPS_TENSOR_FLOAT32;
 }
@@ -116,12 +116,13 @@ static gboolean check_formats(GstVopsFilter *filter, GError **error)
     if (in->is_tensor && in->channels != 1 && in->channels != 3)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
                              "a tensor of %d channels keeps its type, layout and values; only one "
-                             "of 1 or 3 channels can be converted or normalised",
+                             "of 1 or 3 channels can be converted, normalised or batched",
                              in->channels);
     if (out->tensor.type == GST_VOPS_TENSOR_UINT16)
-        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
-                             "a uint16 tensor can change its layout or channel order only if it "
-                             "becomes float32, float16 or uint8");
+        return GST_VOPS_FAIL(
+            error, CORE, NEGOTIATION,
+            "a uint16 tensor can be batched, or change its layout or channel order, "
+            "only if it becomes float32, float16 or uint8");
     if (gst_vops_filter_has_labels(filter) && out->tensor.type == GST_VOPS_TENSOR_UINT8 &&
         in->planes[0].shape.type != VOPS_U8)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
@@ -167,10 +168,10 @@ static void view_item(const GstVopsTensorMaker *maker, const GstVopsFormat *in,
 
 gboolean gst_vops_tensor_maker_run(GstVopsTensorMaker *maker, GstVopsFilter *filter,
                                    const VopsImage *planes, const VopsPlacement *placements,
-                                   GError **error)
+                                   const VopsImage *output, GError **error)
 {
     const GstVopsFormat *in = &filter->in.format;
-    VopsImage dst = vops_image_resolve(&filter->out.planes[0]);
+    VopsImage dst = vops_image_resolve(output);
     dst.shape.batch /= in->batch;
     for (int item = 0; item < in->batch; item++) {
         VopsImage views[VOPS_TENSOR_MAX_PLANES];

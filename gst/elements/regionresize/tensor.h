@@ -18,9 +18,9 @@ gboolean gst_vops_tensor_maker_plan(GstVopsTensorMaker *maker, GstVopsFilter *fi
                                     const VopsTensorParams *wishes, gboolean is_resized,
                                     GError **error);
 
-/* There is a placement for each output item that one input item gives. They are NULL if the planes
- * are resized already. */
+/* There is a placement for each output item that one input item gives. NULL stretches all of the
+ * planes over all of the output. */
 gboolean gst_vops_tensor_maker_run(GstVopsTensorMaker *maker, GstVopsFilter *filter,
                                    const VopsImage *planes, const VopsPlacement *placements,
-                                   GError **error);
+                                   const VopsImage *output, GError **error);
 void gst_vops_tensor_maker_clear(GstVopsTensorMaker *maker);
