@@ -12,6 +12,7 @@ support_sources += files(
   'pairing/matching.c',
   'pairing/padqueue.c',
   'pairing/pairing.c',
+  'pairing/sidestream.c',
   'pairing/steps.c',
   'pairing/timeline.c',
   'pairing/unlinkedpads.c',

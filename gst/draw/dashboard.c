@@ -8,7 +8,10 @@ enum {
     COLUMN = VOPS_PANEL_PICTURE_WIDTH + 2 * PADDING,
     UPPER_ROW = VOPS_PANEL_PICTURE_HEIGHT + TITLE + PADDING,
     FIGURE = 178,
+    FRAME = 4, /* around each picture beside a photo */
 };
+
+#define NO_PAIR "waiting for the truth"
 
 /* Gives the room inside it. */
 static VopsArea draw_panel(VopsPen *pen, VopsArea area, const char *title, const char *note)
@@ -47,11 +50,12 @@ static void draw_header(VopsPen *pen, const VopsEvaluator *evaluator)
     draw_figure(pen, 6, "unpaired", skipped, unpaired ? VOPS_INK_WRONG : VOPS_INK_QUIET);
 }
 
-static void draw_picture(VopsPen *pen, VopsArea area, cairo_surface_t *picture)
+static void draw_picture(VopsPen *pen, VopsArea area, cairo_surface_t *picture,
+                         const char *otherwise)
 {
     if (!picture) {
-        vops_pen_text(pen, area, (VopsType){14, VOPS_INK_QUIET, PANGO_ALIGN_CENTER},
-                      "waiting for the truth");
+        vops_pen_text(pen, area, (VopsType){14, VOPS_INK_QUIET, PANGO_ALIGN_CENTER}, "%s",
+                      otherwise);
         return;
     }
     const int x = (int)(area.x + (area.width - cairo_image_surface_get_width(picture)) / 2);
@@ -79,9 +83,9 @@ void vops_draw_dashboard(VopsPen *pen, const VopsEvaluator *evaluator, cairo_sur
 {
     const VopsTotals *totals = evaluator->totals;
     draw_header(pen, evaluator);
-    draw_picture(pen, draw_panel(pen, upper_panel(0), "Prediction", ""), pred);
+    draw_picture(pen, draw_panel(pen, upper_panel(0), "Prediction", ""), pred, NO_PAIR);
     draw_picture(pen, draw_panel(pen, upper_panel(1), "Errors", "red is wrong, black is ignored"),
-                 errors);
+                 errors, NO_PAIR);
     vops_chart_trend(pen, draw_panel(pen, upper_panel(2), "mIoU over time", ""), evaluator);
 
     const double top = HEADER + UPPER_ROW + GUTTER, height = VOPS_SCREEN_HEIGHT - top - GUTTER;
@@ -91,6 +95,44 @@ void vops_draw_dashboard(VopsPen *pen, const VopsEvaluator *evaluator, cairo_sur
     vops_chart_heat_map(pen, draw_panel(pen, left, "Confusion", "% of each true class (row)"),
                         totals);
     vops_chart_class_bars(pen, draw_panel(pen, right, "IoU of each class", classes), totals);
+}
+
+/* Gives the height of the row. */
+static int draw_thumbnails(VopsPen *pen, const VopsThumbnails *thumbnails)
+{
+    static const char *const titles[VOPS_THUMBNAILS] = {"Photo", "Truth", "Prediction", "Errors"};
+    static const char *const notes[VOPS_THUMBNAILS] = {"", "", "",
+                                                       "red is wrong, black is ignored"};
+    const int width = VOPS_PHOTO_PANEL_WIDTH + 2 * FRAME;
+    const int height = VOPS_PHOTO_PANEL_HEIGHT;
+    for (int which = 0; which < VOPS_THUMBNAILS; which++) {
+        const VopsArea panel = {GUTTER - 1 + which * (width + GUTTER), HEADER, width,
+                                TITLE + height + FRAME};
+        draw_panel(pen, panel, titles[which], notes[which]);
+        draw_picture(pen, (VopsArea){panel.x, panel.y + TITLE, width, height},
+                     thumbnails ? thumbnails->pictures[which] : NULL,
+                     thumbnails ? "no photo for this frame" : NO_PAIR);
+    }
+    return TITLE + height + FRAME;
+}
+
+void vops_draw_photo_dashboard(VopsPen *pen, const VopsEvaluator *evaluator,
+                               const VopsThumbnails *thumbnails)
+{
+    const VopsTotals *totals = evaluator->totals;
+    draw_header(pen, evaluator);
+    const double top = HEADER + draw_thumbnails(pen, thumbnails) + GUTTER;
+    const double height = VOPS_SCREEN_HEIGHT - top - GUTTER;
+    const double trend_width = VOPS_PHOTO_PANEL_WIDTH + 2 * FRAME;
+    const VopsArea left = {GUTTER - 1, top, COLUMN, height};
+    const VopsArea right = {left.x + 3 * (trend_width + GUTTER), top, trend_width, height};
+    const VopsArea middle = {left.x + COLUMN + GUTTER, top, right.x - left.x - COLUMN - 2 * GUTTER,
+                             height};
+    g_autofree char *classes = describe_classes(totals, VOPS_MOST_BARS);
+    vops_chart_heat_map(pen, draw_panel(pen, left, "Confusion", "% of each true class (row)"),
+                        totals);
+    vops_chart_class_bars(pen, draw_panel(pen, middle, "IoU of each class", classes), totals);
+    vops_chart_trend(pen, draw_panel(pen, right, "mIoU over time", ""), evaluator);
 }
 
 void vops_draw_matrix(VopsPen *pen, const VopsEvaluator *evaluator)

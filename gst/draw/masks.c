@@ -18,7 +18,7 @@ static guint32 ink_of(const VopsInks *inks, int id)
     return id == inks->ignore_index ? VOPS_INK_IGNORED : inks->classes[id % VOPS_MAX_CLASSES];
 }
 
-static guint32 lightness(guint32 rgb)
+guint32 vops_lightness(guint32 rgb)
 {
     return (3 * (rgb >> 16) + 4 * (rgb >> 8 & 255) + (rgb & 255)) / 8;
 }
@@ -27,8 +27,8 @@ static guint32 lightness(guint32 rgb)
 static guint32 error_ink(const VopsInks *inks, int id, int true_id)
 {
     return true_id == inks->ignore_index ? VOPS_INK_IGNORED
-           : true_id == id               ? 0x242934 + lightness(ink_of(inks, id)) / 3 * 0x010101
-                                         : VOPS_INK_WRONG;
+           : true_id == id ? 0x242934 + vops_lightness(ink_of(inks, id)) / 3 * 0x010101
+                           : VOPS_INK_WRONG;
 }
 
 static int nearest(int index, int in, int out)
@@ -57,14 +57,18 @@ void vops_mask_paint(cairo_surface_t *surface, const VopsInks *inks, const VopsI
     g_free(columns);
 }
 
+cairo_surface_t *vops_picture_new(int width, int height, int most_width, int most_height)
+{
+    const double scale = fmin((double)most_width / width, (double)most_height / height);
+    return cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)fmax(round(width * scale), 1),
+                                      (int)fmax(round(height * scale), 1));
+}
+
 cairo_surface_t *vops_mask_picture(const VopsInks *inks, const VopsImage *ids,
                                    const VopsImage *truth, int most_width, int most_height)
 {
-    const double width = ids->shape.width, height = ids->shape.height;
-    const double scale = fmin(most_width / width, most_height / height);
     cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)fmax(round(width * scale), 1),
-                                   (int)fmax(round(height * scale), 1));
+        vops_picture_new(ids->shape.width, ids->shape.height, most_width, most_height);
     vops_mask_paint(surface, inks, ids, truth);
     return surface;
 }
@@ -87,5 +91,5 @@ guint32 vops_heat_color(double share, gboolean is_diagonal)
 guint32 vops_bar_color(const VopsClasses *classes, int id)
 {
     const guint32 rgb = vops_classes_color(classes, id);
-    return lightness(rgb) < 72 ? mix(rgb, 0xffffff, 0.3) : rgb;
+    return vops_lightness(rgb) < 72 ? mix(rgb, 0xffffff, 0.3) : rgb;
 }

@@ -22,9 +22,15 @@ VopsInks *vops_inks_new(const VopsClasses *classes, int ignore_index);
 void vops_mask_paint(cairo_surface_t *surface, const VopsInks *inks, const VopsImage *ids,
                      const VopsImage *truth);
 
-/* The same in a new surface of the mask's shape, as large as the box allows. */
+/* A new RGB24 surface of a frame's shape, as large as the box allows. */
+cairo_surface_t *vops_picture_new(int width, int height, int most_width, int most_height);
+
+/* Paints the ids in such a surface. */
 cairo_surface_t *vops_mask_picture(const VopsInks *inks, const VopsImage *ids,
                                    const VopsImage *truth, int most_width, int most_height);
+
+/* From 0 to 255. */
+guint32 vops_lightness(guint32 rgb);
 
 /* The colour of a share from 0 to 1 in a heat map: blue on the diagonal, else red. Small shares
  * are lifted, since they are the ones to find. */

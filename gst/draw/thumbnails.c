@@ -1,30 +1,38 @@
 #include "draw/thumbnails.h"
 
-enum {
-    SIDE = 400,
-};
-
-static void free_pictures(gpointer data)
+/* Over a photo, what is right shows the photo in dim grey, so that one sees what the errors lie on.
+ */
+static void underlay_photo(cairo_surface_t *errors, cairo_surface_t *photo)
 {
-    cairo_surface_t **pictures = data;
+    const gsize count = (gsize)cairo_image_surface_get_stride(errors) / sizeof(guint32) *
+                        cairo_image_surface_get_height(errors);
+    guint32 *pixels = (guint32 *)cairo_image_surface_get_data(errors);
+    const guint32 *colours = (const guint32 *)cairo_image_surface_get_data(photo);
+    for (gsize i = 0; i < count; i++)
+        if (pixels[i] != VOPS_INK_WRONG && pixels[i] != VOPS_INK_IGNORED)
+            pixels[i] = 0x242934 + vops_lightness(colours[i] & 0xffffff) * 3 / 5 * 0x010101;
+    cairo_surface_mark_dirty(errors);
+}
+
+VopsThumbnails *vops_thumbnails_new(const VopsInks *inks, cairo_surface_t *photo,
+                                    const VopsImage *truth, const VopsImage *pred, int most_width,
+                                    int most_height)
+{
+    VopsThumbnails *thumbnails = g_new(VopsThumbnails, 1);
+    *thumbnails = (VopsThumbnails){{
+        [VOPS_THUMBNAIL_PHOTO] = photo,
+        [VOPS_THUMBNAIL_TRUTH] = vops_mask_picture(inks, truth, NULL, most_width, most_height),
+        [VOPS_THUMBNAIL_PRED] = vops_mask_picture(inks, pred, NULL, most_width, most_height),
+        [VOPS_THUMBNAIL_ERRORS] = vops_mask_picture(inks, pred, truth, most_width, most_height),
+    }};
+    if (photo)
+        underlay_photo(thumbnails->pictures[VOPS_THUMBNAIL_ERRORS], photo);
+    return thumbnails;
+}
+
+void vops_thumbnails_free(gpointer thumbnails)
+{
     for (int which = 0; which < VOPS_THUMBNAILS; which++)
-        cairo_surface_destroy(pictures[which]);
-    g_free(pictures);
-}
-
-void vops_thumbnails_draw(VopsWorstFrame *frame, const VopsInks *inks, const VopsImage *truth,
-                          const VopsImage *pred)
-{
-    cairo_surface_t **pictures = g_new0(cairo_surface_t *, VOPS_THUMBNAILS);
-    pictures[VOPS_THUMBNAIL_TRUTH] = vops_mask_picture(inks, truth, NULL, SIDE, SIDE);
-    pictures[VOPS_THUMBNAIL_PRED] = vops_mask_picture(inks, pred, NULL, SIDE, SIDE);
-    pictures[VOPS_THUMBNAIL_ERRORS] = vops_mask_picture(inks, pred, truth, SIDE, SIDE);
-    frame->pictures = pictures;
-    frame->free_pictures = free_pictures;
-}
-
-cairo_surface_t *vops_thumbnail_of(const VopsWorstFrame *frame, VopsThumbnail which)
-{
-    cairo_surface_t *const *pictures = frame->pictures;
-    return pictures ? pictures[which] : NULL;
+        cairo_surface_destroy(((VopsThumbnails *)thumbnails)->pictures[which]);
+    g_free(thumbnails);
 }

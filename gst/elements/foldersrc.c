@@ -383,6 +383,7 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
         return GST_FLOW_ERROR;
     }
     name_next(self, *buffer, listed->name);
+    gst_vops_name_set_folder(*buffer, listed->path);
     GST_BUFFER_OFFSET(*buffer) = self->next++;
     GST_BUFFER_OFFSET_END(*buffer) = self->next;
     GST_BUFFER_PTS(*buffer) = GST_BUFFER_DTS(*buffer) = time;
@@ -397,6 +398,19 @@ static gboolean send_event(GstElement *element, GstEvent *event)
     if (GST_EVENT_TYPE(event) == GST_EVENT_EOS)
         gst_vops_incomplete_announce(element);
     return GST_ELEMENT_CLASS(gst_vops_folder_src_parent_class)->send_event(element, event);
+}
+
+/* So does an end that any element downstream has asked for, even on another branch of a tee. */
+static GstPadProbeReturn watch_for_early_end(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                             gpointer element)
+{
+    const GstVopsFolderSrc *self = element;
+    const GstBaseSrc *base = element;
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_EOS &&
+        self->next < (guint)g_atomic_int_get(&self->count) && base->num_buffers_left != 0 &&
+        time_of(self, self->next) < base->segment.stop)
+        gst_vops_incomplete_announce(element);
+    return GST_PAD_PROBE_OK;
 }
 
 static void gst_vops_folder_src_class_init(GstVopsFolderSrcClass *klass)
@@ -426,4 +440,6 @@ static void gst_vops_folder_src_init(GstVopsFolderSrc *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
     gst_base_src_set_format(GST_BASE_SRC(self), GST_FORMAT_TIME);
+    gst_pad_add_probe(GST_BASE_SRC_PAD(self), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      watch_for_early_end, self, NULL);
 }

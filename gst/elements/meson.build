@@ -21,6 +21,7 @@ element_sources += files(
   'roisum/planes.c',
   'roisum/roisum.c',
   'segconfmat/counting.c',
+  'segconfmat/photo.c',
   'segconfmat/properties.c',
   'segconfmat/results.c',
   'segconfmat/segconfmat.c',

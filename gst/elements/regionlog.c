@@ -110,7 +110,10 @@ static gboolean conclude(GstVopsRegionLog *self, gboolean is_complete, GError **
 static gboolean finish(GstVopsMetaFilter *filter, GError **error)
 {
     GstVopsRegionLog *self = (GstVopsRegionLog *)filter;
-    return conclude(self, !gst_vops_incomplete_happened(&self->incomplete), error);
+    /* A source also ends its stream when an element downstream wants no more frames. */
+    const gboolean was_refused =
+        gst_pad_get_last_flow_return(filter->parent.srcpad) == GST_FLOW_EOS;
+    return conclude(self, !was_refused && !gst_vops_incomplete_happened(&self->incomplete), error);
 }
 
 /* A stream that is stopped before its end leaves what it has. */

@@ -103,6 +103,11 @@ static GstVopsGeometry geometry_for(GstVopsRegionMerge *self, GstBuffer *part)
 static gboolean add_part(GstVopsRegionMerge *self, GstVopsFrame *video, const GstVopsFrame *part,
                          GError **error)
 {
+    const GstStructure *record = gst_vops_meta_first(part->buffer, GST_VOPS_SOURCE_META);
+    if (record && gst_structure_has_field(record, "item"))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "the pad regions has a batch, and a box does not say which item it is "
+                             "on. Send the crops one by one, or split the batch with labeldec");
     video->buffer = gst_buffer_make_writable(video->buffer);
     GstVopsAlignedFrame from, to;
     GstVopsAlignment alignment;

@@ -32,6 +32,20 @@ void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_gue
                       number, "guessed", G_TYPE_BOOLEAN, is_guessed, NULL);
 }
 
+void gst_vops_name_set_folder(GstBuffer *buffer, const char *path_of_file)
+{
+    g_autofree char *folder = g_path_get_dirname(path_of_file);
+    g_autofree char *valid = g_utf8_make_valid(folder, -1);
+    gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "folder", G_TYPE_STRING,
+                      valid, NULL);
+}
+
+const char *gst_vops_name_get_folder(GstBuffer *buffer)
+{
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    return fields ? gst_structure_get_string(fields, "folder") : NULL;
+}
+
 void gst_vops_name_set_default_time(GstBuffer *buffer)
 {
     gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "default-time",

@@ -252,7 +252,7 @@ static void put_picture(GString *out, cairo_surface_t *picture, const char *titl
 
 static void put_worst(GString *out, const VopsTotals *totals)
 {
-    static const char *const titles[VOPS_THUMBNAILS] = {"truth", "prediction", "errors"};
+    static const char *const titles[VOPS_THUMBNAILS] = {"photo", "truth", "prediction", "errors"};
     put(out, "<section><h2>Worst frames</h2><p>By their own mIoU.</p>");
     for (guint i = 0; i < totals->worst->len; i++) {
         const VopsWorstFrame *frame = &g_array_index(totals->worst, VopsWorstFrame, i);
@@ -260,9 +260,10 @@ static void put_worst(GString *out, const VopsTotals *totals)
         put_text(g_string_append(out, "\n<h3 class=name>"), frame->name ? frame->name : number);
         put(out, " <span>&ensp;mIoU %s, pixel accuracy %s</span></h3><div class=row>",
             vops_percent(frame->miou, 2).text, vops_percent(frame->pixel_accuracy, 2).text);
+        const VopsThumbnails *thumbnails = frame->pictures;
         for (VopsThumbnail which = 0; which < VOPS_THUMBNAILS; which++)
-            if (vops_thumbnail_of(frame, which))
-                put_picture(out, vops_thumbnail_of(frame, which), titles[which]);
+            if (thumbnails && thumbnails->pictures[which])
+                put_picture(out, thumbnails->pictures[which], titles[which]);
         put(out, "</div>");
     }
     put(out, "</section>\n");

@@ -133,6 +133,12 @@ static void read_matrix(Reader *reader, VopsJson *root, VopsTotals *totals)
     VopsJson *matrix = vops_json_member(root, "matrix"), *missed = vops_json_member(root, "missed");
     require(reader, length_of(reader, matrix, "matrix") == classes, "matrix");
     for (guint truth = 0; truth < classes && !reader->fault; truth++) {
+        /* Skipping the rows of absent classes is safe, since the samples must agree with the rest.
+         */
+        VopsJson *entry = vops_json_item(vops_json_member(root, "classes"), truth);
+        gint64 support;
+        if (vops_json_integer(vops_json_member(entry, "support"), &support) && support == 0)
+            continue;
         VopsJson *row = vops_json_item(matrix, truth);
         require(reader, length_of(reader, row, "matrix") == classes, "matrix");
         vops_totals_count(totals, (int)truth, -1, count_at(reader, missed, truth, "missed"));

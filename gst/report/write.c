@@ -186,8 +186,18 @@ static void put_categories(GString *out, const VopsTotals *totals)
 static void put_matrix(GString *out, const VopsConfmatCounts *counts)
 {
     open_list(out, "matrix");
-    for (int truth = 0; truth < counts->classes; truth++)
-        put_counts(new_item(out, ""), counts->matrix + truth * counts->stride, counts->classes);
+    /* One stray high id makes thousands of empty rows, which are printed once and then copied. */
+    g_autoptr(GString) empty = g_string_new(NULL);
+    for (int truth = 0; truth < counts->classes; truth++) {
+        const guint64 *row = counts->matrix + truth * counts->stride;
+        if (counts->total.truth[truth] > 0) {
+            put_counts(new_item(out, ""), row, counts->classes);
+            continue;
+        }
+        if (empty->len == 0)
+            put_counts(empty, row, counts->classes);
+        new_item(out, empty->str);
+    }
     new_line(g_string_append_c(out, ']'));
     put_counts(put_key(out, "missed"), counts->missed, counts->classes);
 

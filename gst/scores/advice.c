@@ -118,6 +118,13 @@ static char *explain_refused(const VopsTotals *totals, VopsSide side, const Vops
     const int top = survey.top_below_void, classes = totals->rules.classes;
     if (survey.top == VOPS_USUAL_IGNORE_INDEX && top == 0)
         return g_strdup_printf("for a mask of 0 and 255, set labeldec map=binary on the %s", name);
+    const int ignore_index = totals->rules.ignore_index;
+    if (survey.top == VOPS_USUAL_IGNORE_INDEX && ignore_index >= 0 &&
+        ignore_index != VOPS_USUAL_IGNORE_INDEX && top <= MAX(classes - 1, ignore_index))
+        return g_strdup_printf(
+            "void is %d here, but padding is 255 unless labeldec knows that. Set "
+            "the same dataset on the %s's labeldec, or mask-fill=%d where it is padded",
+            ignore_index, name, ignore_index);
     char *spoiled = vops_advice_for_spoiled(side, ids, TRUE);
     if (spoiled)
         return spoiled;
@@ -125,7 +132,7 @@ static char *explain_refused(const VopsTotals *totals, VopsSide side, const Vops
         return g_strdup_printf("if these are Cityscapes label ids and not train ids, set labeldec "
                                "map=cityscapes on the %s",
                                name);
-    if (top == classes)
+    if (top == classes && top != ignore_index)
         return g_strdup_printf("if the ids count from 1, set labeldec map=reduce-zero on the %s; "
                                "if %d is void, set ignore-index=%d",
                                name, top, top);

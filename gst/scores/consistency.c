@@ -21,11 +21,10 @@ static int extend(int run, gboolean is_same, int most)
     return is_same ? MIN(run + 1, most) : 1;
 }
 
-double vops_consistency_add(VopsConsistency *state, int frames, const char *name,
+double vops_consistency_add(VopsConsistency *state, int frames, const char *video,
                             const VopsImage *truth, const VopsImage *pred)
 {
     const int width = truth->shape.width, height = truth->shape.height;
-    g_autofree char *video = g_path_get_dirname(name ? name : "");
     if (width != state->width || height != state->height || g_strcmp0(video, state->video) != 0) {
         vops_consistency_clear(state);
         state->width = width;

@@ -9,12 +9,12 @@
 /* Zero is one that has seen no frame. */
 typedef struct VopsConsistency {
     int width, height;
-    char *video; /* the folder in the frames' names */
+    char *video;
     struct VopsPixelHistory *pixels;
 } VopsConsistency;
 
 /* The score of the window of so many frames that ends with this one; NaN if there is none. Another
- * size, or another folder in the name (which may be NULL), begins a new video. */
-double vops_consistency_add(VopsConsistency *state, int frames, const char *name,
+ * size, or another text for video, begins a new video. */
+double vops_consistency_add(VopsConsistency *state, int frames, const char *video,
                             const VopsImage *truth, const VopsImage *pred);
 void vops_consistency_clear(VopsConsistency *state);

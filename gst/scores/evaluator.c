@@ -161,7 +161,7 @@ static void rank(VopsEvaluator *evaluator, const char *name)
                                                          scores.pixel_accuracy});
 }
 
-static void add_extras(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
+static void add_extras(VopsEvaluator *evaluator, const char *video, const VopsImage *truth,
                        const VopsImage *pred)
 {
     VopsTotals *totals = evaluator->totals;
@@ -171,16 +171,16 @@ static void add_extras(VopsEvaluator *evaluator, const char *name, const VopsIma
                           rules->ignore_index, rules->boundary_ratio, evaluator->boundary_scratch);
     if (rules->consistency_frames == 0)
         return;
-    const double consistency =
-        vops_consistency_add(&evaluator->consistency, rules->consistency_frames, name, truth, pred);
+    const double consistency = vops_consistency_add(&evaluator->consistency,
+                                                    rules->consistency_frames, video, truth, pred);
     if (!isnan(consistency)) {
         totals->consistency_sum += consistency;
         totals->consistency_windows++;
     }
 }
 
-gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
-                            const VopsImage *pred, GError **error)
+gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const char *video,
+                            const VopsImage *truth, const VopsImage *pred, GError **error)
 {
     VopsTotals *totals = evaluator->totals;
     const VopsImage *fitted = &evaluator->last_pred;
@@ -191,7 +191,7 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const Vo
     vops_totals_add_sample(totals, name, evaluator->frame_counts);
     slide_window(evaluator);
     rank(evaluator, name);
-    add_extras(evaluator, name, truth, fitted);
+    add_extras(evaluator, video, truth, fitted);
     totals->frames++;
     return TRUE;
 }

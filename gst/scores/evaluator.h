@@ -45,9 +45,10 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
 void vops_evaluator_free(VopsEvaluator *evaluator);
 void vops_evaluator_reset(VopsEvaluator *evaluator);
 
-/* Each image is resolved, and one plane of ids. name may be NULL. On failure nothing is counted. */
-gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const VopsImage *truth,
-                            const VopsImage *pred, GError **error);
+/* Each image is resolved, and one plane of ids. name may be NULL. video is any text that is
+ * the same for all the frames of one video. On failure nothing is counted. */
+gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const char *video,
+                            const VopsImage *truth, const VopsImage *pred, GError **error);
 
 /* Appends the last frame's line of JSON. pts is -1 if there is none. */
 void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name, gint64 pts,

@@ -210,7 +210,7 @@ void vops_totals_count_all(VopsTotals *totals, const VopsConfmatCounts *counts)
     totals->counts.total.ignored += counts->total.ignored;
     for (int truth = 0; truth < counts->classes; truth++) {
         vops_totals_count(totals, truth, -1, counts->missed[truth]);
-        for (int pred = 0; pred < counts->classes; pred++)
+        for (int pred = 0; pred < counts->classes && counts->total.truth[truth] > 0; pred++)
             vops_totals_count(totals, truth, pred, counts->matrix[truth * counts->stride + pred]);
     }
 }

@@ -1,6 +1,13 @@
+/* The pipeline's own bus is the application's, whose sync handler may drop a message before anyone
+ * else sees it. So messages are watched one step earlier, on the bus by which the pipeline's
+ * children post to it. That bus has room for one handler, which only hands each message to the
+ * pipeline. It is replaced, once and for good, by one that also counts. */
 #include "util/incomplete.h"
 
 #define CUT_MESSAGE "VisionOpsInterrupted"
+
+/* The count of a pipeline's errors and cuts, which its children's bus owns. */
+static G_DEFINE_QUARK(GstVopsMishaps, mishaps);
 
 GstElement *gst_vops_pipeline_of(GstElement *element)
 {
@@ -10,39 +17,44 @@ GstElement *gst_vops_pipeline_of(GstElement *element)
     return GST_ELEMENT(top);
 }
 
-static void on_message(G_GNUC_UNUSED GstBus *bus, GstMessage *message, gpointer data)
+static int *mishaps_of(GstBus *bus)
 {
-    GstVopsIncomplete *incomplete = data;
+    return g_object_get_qdata(G_OBJECT(bus), mishaps_quark());
+}
+
+static GstBusSyncReply count_and_hand_on(GstBus *bus, GstMessage *message, gpointer pipeline)
+{
     if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ||
         gst_message_has_name(message, CUT_MESSAGE))
-        g_atomic_int_set(&incomplete->has_happened, TRUE);
+        g_atomic_int_inc(mishaps_of(bus));
+    GST_BIN_GET_CLASS(pipeline)->handle_message(pipeline, message);
+    return GST_BUS_DROP;
 }
 
 void gst_vops_incomplete_watch(GstVopsIncomplete *incomplete, GstElement *element)
 {
     g_autoptr(GstElement) pipeline = gst_vops_pipeline_of(element);
-    incomplete->bus = gst_element_get_bus(pipeline);
-    if (!incomplete->bus)
+    if (!GST_IS_BIN(pipeline))
         return;
-    gst_bus_enable_sync_message_emission(incomplete->bus);
-    /* The element, which holds the incomplete, is kept alive during each call. */
-    GClosure *closure = g_cclosure_new(G_CALLBACK(on_message), incomplete, NULL);
-    g_object_watch_closure(G_OBJECT(element), closure);
-    g_signal_connect_closure(incomplete->bus, "sync-message", closure, FALSE);
+    GstBus *bus = GST_BIN(pipeline)->child_bus;
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    if (!mishaps_of(bus)) {
+        g_object_set_qdata_full(G_OBJECT(bus), mishaps_quark(), g_new0(int, 1), g_free);
+        gst_bus_set_sync_handler(bus, count_and_hand_on, pipeline, NULL);
+    }
+    g_mutex_unlock(&lock);
+    *incomplete = (GstVopsIncomplete){gst_object_ref(bus), g_atomic_int_get(mishaps_of(bus))};
 }
 
 void gst_vops_incomplete_unwatch(GstVopsIncomplete *incomplete)
 {
-    if (!incomplete->bus)
-        return;
-    g_signal_handlers_disconnect_by_data(incomplete->bus, incomplete);
-    gst_bus_disable_sync_message_emission(incomplete->bus);
     gst_clear_object(&incomplete->bus);
 }
 
-gboolean gst_vops_incomplete_happened(GstVopsIncomplete *incomplete)
+gboolean gst_vops_incomplete_happened(const GstVopsIncomplete *incomplete)
 {
-    return g_atomic_int_get(&incomplete->has_happened);
+    return incomplete->bus && g_atomic_int_get(mishaps_of(incomplete->bus)) != incomplete->earlier;
 }
 
 void gst_vops_incomplete_announce(GstElement *source)

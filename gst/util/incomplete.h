@@ -1,5 +1,5 @@
-/* A stream that fails or is cut short ends with an ordinary end of stream. Only the pipeline's bus
- * tells that from the true end. */
+/* A stream that fails or is cut short ends with an ordinary end of stream. Only the pipeline's
+ * messages tell that from the true end. */
 #pragma once
 
 #include <gst/gst.h>
@@ -7,7 +7,7 @@
 /* Zero is one that does not watch. */
 typedef struct GstVopsIncomplete {
     GstBus *bus;
-    gboolean has_happened; /* atomic */
+    int earlier; /* the errors and cuts that the pipeline had had before */
 } GstVopsIncomplete;
 
 /* Watches the pipeline that holds the element. */
@@ -15,7 +15,7 @@ void gst_vops_incomplete_watch(GstVopsIncomplete *incomplete, GstElement *elemen
 void gst_vops_incomplete_unwatch(GstVopsIncomplete *incomplete);
 
 /* Whether any element has posted an error or announced a cut since. For any thread. */
-gboolean gst_vops_incomplete_happened(GstVopsIncomplete *incomplete);
+gboolean gst_vops_incomplete_happened(const GstVopsIncomplete *incomplete);
 
 /* For a source that is about to end before its last frame. */
 void gst_vops_incomplete_announce(GstElement *source);

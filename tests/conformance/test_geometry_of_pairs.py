@@ -73,6 +73,15 @@ def test_files_that_were_letterboxed_beforehand_match_the_frame(folders):
     assert not warnings
 
 
+def test_padding_that_is_not_the_data_sets_void_gets_advice(tmp_path):
+    save(tmp_path, blobs(1, [0, 10, 11], (32, 64))[0])
+    side = f"foldersrc location={tmp_path} ! labeldec {{}} ! {LETTERBOX}"
+    line = f"{side} ! m.pred {side} ! m.truth segconfmat name=m dataset=camvid"
+    with pytest.raises(RuntimeError, match="Set the same dataset on the truth's labeldec"):
+        run(line.format("", ""))
+    assert run(line.format("", "dataset=camvid")).messages[-1].get_value("miou") == 1
+
+
 def test_a_flip_on_one_side_leaves_a_doubt(folders):
     matrix, (warning,) = scored(folders, "affinewarp flip=horizontal")
     np.testing.assert_array_equal(matrix, sklearn_matrix(TRUTH, PRED, 5))

@@ -24,7 +24,13 @@ def commands():
 def folder(tmp_path_factory):
     """The files that the manual's commands name."""
     folder = tmp_path_factory.mktemp("manual")
-    masks = ["pred/a.png", "gt/a.png", "masks/a.png", "gtFine/val/ulm/a_gtFine_labelIds.png"]
+    masks = [
+        "pred/a.png",
+        "gt/a.png",
+        "masks/a.png",
+        "images/a.png",
+        "gtFine/val/ulm/a_gtFine_labelIds.png",
+    ]
     for name in masks:
         (folder / name).parent.mkdir(parents=True)
         Image.fromarray(np.eye(8, dtype=np.uint8)).save(folder / name)

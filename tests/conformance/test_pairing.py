@@ -50,19 +50,19 @@ def test_a_folders_default_rate_is_not_trusted_against_another(tmp_path):
         f"foldersrc location={folder} ! labeldec ! filesink location={raw}"
     ).returncode
 
-    def score(rate, source="", properties=""):
+    def against(rate, source="", properties=""):
         return launch(
             f"segconfmat name=m location=- {properties} ! fakesink filesrc location={raw} ! "
             f"rawvideoparse format=gray8 width=64 height=48 framerate={rate} ! m.pred "
             f"foldersrc location={folder} {source} ! labeldec ! m.truth"
         )
 
-    assert "set framerate=15/1 on foldersrc" in score("15/1").stderr
-    assert "set framerate=60/1 on foldersrc" in score("60/1").stderr
+    assert "set framerate=15/1 on foldersrc" in against("15/1").stderr
+    assert "set framerate=60/1 on foldersrc" in against("60/1").stderr
     for done in (
-        score("15/1", "framerate=15/1"),
-        score("15/1", "", "pairing=order"),
-        score("30000/1001"),
+        against("15/1", "framerate=15/1"),
+        against("15/1", "", "pairing=order"),
+        against("30000/1001"),
     ):
         report = json.JSONDecoder().raw_decode(done.stdout[done.stdout.index('{"format"') :])[0]
         assert (report["frames"], report["miou"]) == (6, 1)

@@ -3,12 +3,13 @@
 import json
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
 import pytest
 import torch
-from masks import blobs, full_matrix, load, save, score, sklearn_matrix
+from masks import EVAL, blobs, full_matrix, load, report_of, save, score, sklearn_matrix
 from PIL import Image
 from pipeline import Gst, data, launch, playing, run, table
 from scipy.ndimage import minimum_filter
@@ -221,6 +222,33 @@ def test_video_consistency_over_two_videos(scene, tmp_path):
         save(tmp_path / side / "b", masks[7:])
     report = score(tmp_path / "pred", tmp_path / "truth", "consistency-frames=4")
     assert report["mvc"] == pytest.approx(np.mean([window(start) for start in (0, 1, 2, 3, 7, 8)]))
+
+
+def test_a_folder_begins_a_video_even_if_no_name_repeats(tmp_path):
+    for video, predicted in ("a", 0), ("b", 1):
+        for side, id in ("truth", 0), ("pred", predicted):
+            save(tmp_path / side / video, np.full((3, 4, 4), id, np.uint8), video + "{}.png")
+    assert score(tmp_path / "pred", tmp_path / "truth", "consistency-frames=2")["mvc"] == 1
+    assert report_of(tmp_path / "pred", tmp_path / "truth", "--consistency-frames", 2)["mvc"] == 1
+
+
+def test_one_stray_high_id_takes_little_memory(tmp_path):
+    truth = np.zeros((1, 8, 8), np.uint16)
+    pred = truth.copy()
+    pred[0, 0, 0] = 4095
+    folders = save(tmp_path / "pred", pred), save(tmp_path / "truth", truth)
+    limit = 200 << 20
+    peak = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", peak, EVAL, *folders],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "4095" in done.stdout and int(done.stdout.split()[-1]) << 10 < limit
 
 
 @pytest.mark.parametrize(

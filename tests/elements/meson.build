@@ -38,6 +38,7 @@ element_tests = [
 
   # Evaluation
   'foldersrc',
+  'incomplete',
   'labeldec',
   'pairing',
   'segconfmat',

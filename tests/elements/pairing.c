@@ -351,6 +351,48 @@ GST_START_TEST(gaps_stand_for_dropped_frames)
 }
 GST_END_TEST
 
+GST_START_TEST(the_optional_pad_comes_and_goes_without_holding_up_pairs)
+{
+    Pairs *pairs = pairs_new(FALSE, "pairing=time");
+    for (int now = 0; now < 6; now += 2) {
+        g_autoptr(GstPad) pad = gst_element_request_pad_simple(pairs->element, "video");
+        fail_unless(pad != NULL);
+        for (int i = 0; i < 2; i++) {
+            GstBuffer *truth = pairs_frame(pairs, TRUTH, NULL, now + i, NULL);
+            GST_BUFFER_PTS(truth) = (now + i) * PERIOD;
+            gst_harness_push(pairs->sides[TRUTH], truth);
+            send_frame(pairs, PRED, now + i);
+            expect_output(pairs, now + i);
+            if (i == 0)
+                gst_element_release_request_pad(pairs->element, pad);
+        }
+    }
+    expect_counts(pairs, 6, 0, 0);
+}
+GST_END_TEST
+
+GST_START_TEST(a_seek_goes_through_though_the_optional_stream_cannot_seek)
+{
+#define BLACK                                                                                      \
+    "videotestsrc num-buffers=1000 pattern=black ! "                                               \
+    "video/x-raw,format=GRAY8,width=4,height=4,framerate=25/1"
+    g_autoptr(GstElement) pipeline =
+        gst_parse_launch(BLACK " ! m.pred " BLACK
+                               " ! m.truth appsrc ! m.video segconfmat name=m ! fakesink name=out",
+                         NULL);
+    gst_element_set_state(pipeline, GST_STATE_PAUSED);
+    fail_unless(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND) ==
+                GST_STATE_CHANGE_SUCCESS);
+    gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 50 * PERIOD);
+    fail_unless(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND) ==
+                GST_STATE_CHANGE_SUCCESS);
+    g_autoptr(GstSample) sample = NULL;
+    gst_child_proxy_get(GST_CHILD_PROXY(pipeline), "out::last-sample", &sample, NULL);
+    fail_unless_equals_uint64(GST_BUFFER_PTS(gst_sample_get_buffer(sample)), 50 * PERIOD);
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+GST_END_TEST
+
 GST_START_TEST(names_beat_times)
 {
     Pairs *pairs = pairs_new(TRUE, "on-unpaired=%s", __i__ ? "skip" : "auto");
@@ -408,6 +450,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, a_seek_lands_apart_and_keeps_an_offset);
     tcase_add_loop_test(tests, by_order_nothing_pairs_until_both_have_sought, PRED, TRUTH + 1);
     tcase_add_loop_test(tests, gaps_stand_for_dropped_frames, 0, 4);
+    tcase_add_test(tests, the_optional_pad_comes_and_goes_without_holding_up_pairs);
+    tcase_add_test(tests, a_seek_goes_through_though_the_optional_stream_cannot_seek);
     tcase_add_loop_test(tests, names_beat_times, 0, 2);
     tcase_add_loop_test(tests, a_way_of_pairing_needs_its_key, 0, 2);
     tcase_add_test(tests, lateness_is_not_told_upstream);

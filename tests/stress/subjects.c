@@ -38,6 +38,10 @@ const Subject subjects[] = {
      .takes_labels = TRUE,
      .changes = {"view=errors", "view=pred", "window=2", "window=50", "interval=0",
                  "resize-pred=true"}},
+    {"tee name=u  u. ! queue ! it.video  u. ! " TWICE(
+         "it.pred", "it.truth") "segconfmat name=it pairing=order html-location=/dev/null",
+     .takes_labels = TRUE,
+     .changes = {"view=errors", "view=pred", "geometry=source", "geometry=auto"}},
     {TWICE("it.video",
            "it.mask") "maskattach name=it pairing=order ! affinewarp angle=30 ! maskextract",
      .takes_labels = TRUE, .changes = {"ignore-index=3", "ignore-index=-1", "max-queued=9"}},

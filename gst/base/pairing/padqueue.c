@@ -89,13 +89,11 @@ static guint64 source_of(const GstVopsPadQueue *queue, const GstVopsFrame *frame
     return source.place;
 }
 
-/* Describes the pad's next buffer, and leaves it there. */
-static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
+/* Makes the stream's next buffer, which may be NULL, the frame in the pad. Takes the buffer. */
+static GstVopsFrame *describe(GstVopsPadQueue *queue, GstBuffer *buffer)
 {
     GstVopsFrame *frame = &queue->in_pad;
-    if (frame->buffer)
-        return frame;
-    *frame = (GstVopsFrame){.buffer = gst_aggregator_pad_peek_buffer(queue->pad),
+    *frame = (GstVopsFrame){.buffer = buffer,
                             .running_time = GST_CLOCK_TIME_NONE,
                             .number = queue->count,
                             .flushes = queue->flushes_seen};
@@ -122,14 +120,32 @@ static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
     return frame;
 }
 
-static void pop_from_pad(GstVopsPadQueue *queue)
+/* Describes the pad's next buffer, and leaves it there. */
+static GstVopsFrame *look_into_pad(GstVopsPadQueue *queue)
+{
+    return queue->in_pad.buffer ? &queue->in_pad
+                                : describe(queue, gst_aggregator_pad_peek_buffer(queue->pad));
+}
+
+static void count_frame(GstVopsPadQueue *queue)
 {
     queue->least_step = MIN(queue->least_step, step_to(queue, &queue->in_pad));
     if (!queue->in_pad.is_gap)
         queue->last_time = queue->in_pad.running_time;
     queue->count = queue->in_pad.number + 1;
     queue->last_source = source_of(queue, &queue->in_pad);
+}
+
+static void pop_from_pad(GstVopsPadQueue *queue)
+{
+    count_frame(queue);
     gst_aggregator_pad_drop_buffer(queue->pad);
+}
+
+static void enqueue(GstVopsPadQueue *queue)
+{
+    g_queue_push_tail(&queue->frames, g_memdup2(&queue->in_pad, sizeof queue->in_pad));
+    queue->in_pad = (GstVopsFrame){0};
 }
 
 /* A flush has overtaken it, or it lies wholly outside its segment, as upstream may send them. */
@@ -160,8 +176,19 @@ void gst_vops_pad_queue_pull_in(GstVopsPadQueue *queue)
     if (!gst_vops_pad_queue_peek_pad(queue))
         return;
     pop_from_pad(queue);
-    g_queue_push_tail(&queue->frames, g_memdup2(&queue->in_pad, sizeof queue->in_pad));
-    queue->in_pad = (GstVopsFrame){0};
+    enqueue(queue);
+}
+
+void gst_vops_pad_queue_append(GstVopsPadQueue *queue, GstBuffer *buffer)
+{
+    GstVopsFrame *frame = describe(queue, buffer);
+    if (is_void(frame)) {
+        gst_vops_frame_clear(frame);
+        return;
+    }
+    count_frame(queue);
+    gst_vops_frame_detach(frame);
+    enqueue(queue);
 }
 
 GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue)

@@ -39,6 +39,9 @@ GstVopsFrame *gst_vops_pad_queue_peek_pad(GstVopsPadQueue *queue);
 /* Moves that frame to the queue, if there is one. */
 void gst_vops_pad_queue_pull_in(GstVopsPadQueue *queue);
 
+/* For a pad whose buffers bypass the aggregator: takes the stream's next buffer into the queue. */
+void gst_vops_pad_queue_append(GstVopsPadQueue *queue, GstBuffer *buffer);
+
 /* The oldest frame, or NULL. Valid until it is dropped, or until gst_vops_pad_queue_rest. */
 GstVopsFrame *gst_vops_pad_queue_peek(GstVopsPadQueue *queue);
 void gst_vops_pad_queue_drop(GstVopsPadQueue *queue);

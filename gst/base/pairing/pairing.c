@@ -29,6 +29,9 @@ static gboolean sink_event(GstAggregator *aggregator, GstAggregatorPad *pad, Gst
 {
     GstVopsPadQueue *queues = private_of(aggregator)->queues;
     gst_vops_pad_queue_note_event(&queues[pad == queues[OTHER].pad], event);
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (pad == queues[LEAD].pad && (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP))
+        gst_vops_side_stream_follow_flush(&private_of(aggregator)->side_stream, event);
     return PARENT->sink_event(aggregator, pad, event);
 }
 
@@ -87,6 +90,38 @@ static GstFlowReturn flush(GstAggregator *aggregator)
     return GST_FLOW_OK;
 }
 
+/* The optional third pad. */
+
+gboolean gst_vops_pairing_has_side_stream(GstVopsPairing *self)
+{
+    return gst_vops_side_stream_is_linked(&private_of(self)->side_stream);
+}
+
+GstVopsFrame gst_vops_pairing_take_side_frame(GstVopsPairing *self, const GstVopsFrame *lead,
+                                              const GstVopsFrame *other)
+{
+    Private *priv = private_of(self);
+    if (!gst_vops_pairing_has_side_stream(self))
+        return (GstVopsFrame){0};
+    return gst_vops_side_stream_take(&priv->side_stream, &settings_of(self)->matching, lead, other,
+                                     priv->queues[LEAD].is_live || priv->queues[OTHER].is_live);
+}
+
+static GstAggregatorPad *create_new_pad(GstAggregator *aggregator, GstPadTemplate *template,
+                                        G_GNUC_UNUSED const char *name,
+                                        G_GNUC_UNUSED const GstCaps *caps)
+{
+    return GST_PAD_TEMPLATE_PRESENCE(template) == GST_PAD_REQUEST
+               ? gst_vops_side_stream_new_pad(&private_of(aggregator)->side_stream, template)
+               : NULL;
+}
+
+static void release_pad(GstElement *element, GstPad *pad)
+{
+    gst_vops_side_stream_forget_pad(&private_of(element)->side_stream);
+    GST_ELEMENT_CLASS(PARENT)->release_pad(element, pad);
+}
+
 /* Life cycle. */
 
 static gboolean start(GstAggregator *aggregator)
@@ -105,6 +140,7 @@ static gboolean start(GstAggregator *aggregator)
     priv->is_started = class_of(self)->start(self);
     if (!priv->is_started)
         return FALSE;
+    gst_vops_side_stream_start(&priv->side_stream, settings_of(self)->max_queued);
     gst_vops_incomplete_watch(&priv->incomplete, GST_ELEMENT(self));
     priv->link_check = gst_vops_unlinked_pads_watch(GST_ELEMENT(self));
     return TRUE;
@@ -121,6 +157,7 @@ static gboolean stop(GstAggregator *aggregator)
         gst_vops_pairing_abandon_queue(self, side);
         gst_vops_pad_queue_reset(&priv->queues[side]);
     }
+    gst_vops_side_stream_close(&priv->side_stream);
     if (!priv->has_finished)
         gst_vops_pairing_sum_up_unpaired(self);
     if (class_of(self)->stop)
@@ -149,14 +186,20 @@ static void constructed(GObject *object)
     gst_vops_latency_watch(&priv->latency);
 }
 
+static void finalize(GObject *object)
+{
+    gst_vops_side_stream_clear(&private_of(object)->side_stream);
+    G_OBJECT_CLASS(gst_vops_pairing_parent_class)->finalize(object);
+}
+
 static void add_template(gpointer element_class, const char *name, GstPadDirection direction,
-                         const char *text)
+                         GstPadPresence presence, const char *text)
 {
     g_autoptr(GstCaps) caps = gst_caps_from_string(text);
     GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
     gst_element_class_add_pad_template(
-        element_class, gst_pad_template_new_with_gtype(name, direction, GST_PAD_ALWAYS, caps,
-                                                       GST_TYPE_AGGREGATOR_PAD));
+        element_class,
+        gst_pad_template_new_with_gtype(name, direction, presence, caps, GST_TYPE_AGGREGATOR_PAD));
 }
 
 static const GEnumValue reactions[] = {
@@ -189,16 +232,24 @@ void gst_vops_pairing_install(gpointer element_class, gsize base, const char *le
     klass->pad_names[LEAD] = lead_name;
     klass->pad_names[OTHER] = other_name;
     klass->settings_base = base;
-    add_template(klass, lead_name, GST_PAD_SINK, lead_caps);
-    add_template(klass, other_name, GST_PAD_SINK, other_caps);
-    add_template(klass, "src", GST_PAD_SRC, src_caps);
+    add_template(klass, lead_name, GST_PAD_SINK, GST_PAD_ALWAYS, lead_caps);
+    add_template(klass, other_name, GST_PAD_SINK, GST_PAD_ALWAYS, other_caps);
+    add_template(klass, "src", GST_PAD_SRC, GST_PAD_ALWAYS, src_caps);
     gst_vops_settings_install(klass, properties, base);
+}
+
+void gst_vops_pairing_install_side_pad(gpointer element_class, const char *name, const char *caps)
+{
+    add_template(element_class, name, GST_PAD_SINK, GST_PAD_REQUEST, caps);
 }
 
 static void gst_vops_pairing_class_init(GstVopsPairingClass *klass)
 {
     G_OBJECT_CLASS(klass)->constructed = constructed;
+    G_OBJECT_CLASS(klass)->finalize = finalize;
+    GST_ELEMENT_CLASS(klass)->release_pad = release_pad;
     GstAggregatorClass *aggregator = GST_AGGREGATOR_CLASS(klass);
+    aggregator->create_new_pad = create_new_pad;
     aggregator->start = start;
     aggregator->stop = stop;
     aggregator->flush = flush;
@@ -211,6 +262,7 @@ static void gst_vops_pairing_class_init(GstVopsPairingClass *klass)
     aggregator->src_query = src_query;
 }
 
-static void gst_vops_pairing_init(G_GNUC_UNUSED GstVopsPairing *self)
+static void gst_vops_pairing_init(GstVopsPairing *self)
 {
+    gst_vops_side_stream_init(&private_of(self)->side_stream, GST_AGGREGATOR(self));
 }

@@ -71,6 +71,15 @@ void gst_vops_pairing_install(gpointer element_class, gsize base, const char *le
                               const char *lead_caps, const char *other_name, const char *other_caps,
                               const char *src_caps);
 
+/* Adds the template of an optional third pad, whose frames only illustrate the pairs. */
+void gst_vops_pairing_install_side_pad(gpointer element_class, const char *name, const char *caps);
+gboolean gst_vops_pairing_has_side_stream(GstVopsPairing *self);
+
+/* For the method pair: the frame of that pad which belongs to the pair. Its buffer is NULL if there
+ * is none. Clear it afterwards. */
+GstVopsFrame gst_vops_pairing_take_side_frame(GstVopsPairing *self, const GstVopsFrame *lead,
+                                              const GstVopsFrame *other);
+
 /* How many of a side's frames had no partner. For any thread. */
 guint64 gst_vops_pairing_unpaired(GstVopsPairing *self, GstVopsSide side);
 void gst_vops_pairing_reset_unpaired(GstVopsPairing *self);

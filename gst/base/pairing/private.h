@@ -4,6 +4,7 @@
 #include "base/pairing/latency.h"
 #include "base/pairing/padqueue.h"
 #include "base/pairing/pairing.h"
+#include "base/pairing/sidestream.h"
 #include "util/incomplete.h"
 
 enum {
@@ -14,6 +15,7 @@ enum {
 typedef struct {
     GstVopsPadQueue queues[2];
     GQueue crops; /* frames that belong to the oldest lead frame, which waits for more of them */
+    GstVopsSideStream side_stream;
     GstVopsLatency latency;
     guint64 unpaired[2]; /* under the object's lock */
     GstVopsIncomplete incomplete;

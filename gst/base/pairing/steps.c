@@ -166,6 +166,11 @@ static GstFlowReturn finish(GstVopsPairing *self, GError **error)
     Private *priv = private_of(self);
     priv->has_finished = TRUE;
     gst_vops_pairing_sum_up_unpaired(self);
+    if (!gst_vops_side_stream_close(&priv->side_stream))
+        gst_vops_warn(self,
+                      "no frame of the optional pad matched a pair, so none is shown; give its "
+                      "frames the names or the times of %s",
+                      class_of(self)->pad_names[LEAD]);
     const gboolean is_complete = !gst_vops_incomplete_happened(&priv->incomplete);
     return !class_of(self)->finish || class_of(self)->finish(self, is_complete, error)
                ? GST_FLOW_EOS

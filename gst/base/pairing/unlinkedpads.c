@@ -8,7 +8,9 @@
 
 static gboolean note_if_unlinked(G_GNUC_UNUSED GstElement *element, GstPad *pad, gpointer name)
 {
-    if (!gst_pad_is_linked(pad) && !*(char **)name)
+    const gboolean is_optional =
+        GST_PAD_TEMPLATE_PRESENCE(GST_PAD_PAD_TEMPLATE(pad)) == GST_PAD_REQUEST;
+    if (!is_optional && !gst_pad_is_linked(pad) && !*(char **)name)
         *(char **)name = gst_pad_get_name(pad);
     return TRUE;
 }

@@ -8,6 +8,7 @@
 #include "util/error.h"
 
 enum {
+    VIDEO = 2, /* after PRED and TRUTH */
     /* A live stream may never end, so its totals are also judged after so many pairs. */
     EARLY_ADVICE_PAIRS = 30,
 };
@@ -36,7 +37,8 @@ static void warn_of_spoiled_ids(GstVopsSegConfmat *self, int side, const GstVops
 
 /* One item of a pair, with the prediction in the truth's coordinates. */
 typedef struct Item {
-    char *name; /* may be NULL */
+    char *name;  /* may be NULL */
+    char *video; /* the same for all the frames of one video */
     VopsImage truth, pred;
     GstVopsMask moved; /* owns the prediction if it had to be moved */
 } Item;
@@ -44,6 +46,7 @@ typedef struct Item {
 static void clear_item(Item *item)
 {
     g_free(item->name);
+    g_free(item->video);
     gst_vops_mask_clear(&item->moved);
 }
 
@@ -91,6 +94,15 @@ static gboolean move_pred(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     return TRUE;
 }
 
+/* A name holds its file's folder only where names would repeat otherwise. */
+static char *video_of(const GstVopsFrame *const frames[2], const char *name)
+{
+    g_autofree char *in_name = g_path_get_dirname(name ? name : "");
+    const char *pred = gst_vops_name_get_folder(frames[PRED]->buffer);
+    const char *truth = gst_vops_name_get_folder(frames[TRUTH]->buffer);
+    return g_strjoin("\n", in_name, pred ? pred : "", truth ? truth : "", NULL);
+}
+
 static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2], int index,
                           Item *item, GError **error)
 {
@@ -99,6 +111,7 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
         name = gst_vops_name_get(frames[PRED]->buffer);
     const gboolean is_numbered = name && self->inputs[PRED].mapper.format.batch > 1;
     item->name = is_numbered ? g_strdup_printf("%s_%d", name, index) : g_strdup(name);
+    item->video = video_of(frames, name);
     item->truth = gst_vops_label_input_item(&self->inputs[TRUTH], index);
     item->pred = gst_vops_label_input_item(&self->inputs[PRED], index);
     return move_pred(self, frames, index, item, error);
@@ -113,28 +126,63 @@ static void note_decodings(VopsTotals *totals, const GstVopsFrame *const frames[
     }
 }
 
+/* The video frame may have no buffer. */
+static cairo_surface_t *make_photo(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
+                                   const Item *item, int most_width, int most_height)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsAlignedFrame truth = {frames[TRUTH]->buffer, 0, item->truth.shape.width,
+                                       item->truth.shape.height};
+    /* One photo cannot be that of every item of a batch. */
+    return frames[VIDEO]->buffer && self->inputs[TRUTH].mapper.format.batch == 1
+               ? gst_vops_photo_make(&self->photo_maker, frames[VIDEO], settings->geometry, truth,
+                                     most_width, most_height)
+               : NULL;
+}
+
+/* Making a photo may post a warning, so that is done without the lock. A reset may then come
+ * between the count and the pictures, which leaves no frame counted. */
+static void draw_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
+                      const Item *item, gboolean is_worst, gboolean is_last)
+{
+    const int side = VOPS_REPORT_PICTURE_SIDE;
+    const gboolean is_reported = is_worst && self->draws_thumbnails;
+    cairo_surface_t *report_photo = is_reported ? make_photo(self, frames, item, side, side) : NULL;
+    cairo_surface_t *view_photo =
+        is_last && gst_vops_view_wants_photos(&self->view)
+            ? make_photo(self, frames, item, VOPS_PHOTO_PANEL_WIDTH, VOPS_PHOTO_PANEL_HEIGHT)
+            : NULL;
+    HOLD_LOCK(self);
+    const VopsEvaluator *evaluator = self->evaluator;
+    if (is_reported && evaluator->last_worst) {
+        evaluator->last_worst->pictures =
+            vops_thumbnails_new(self->view.inks, g_steal_pointer(&report_photo), &item->truth,
+                                &evaluator->last_pred, side, side);
+        evaluator->last_worst->free_pictures = vops_thumbnails_free;
+    }
+    cairo_surface_destroy(report_photo);
+    if (is_last)
+        gst_vops_view_note_pair(&self->view, evaluator, &item->truth, view_photo);
+}
+
 /* Adds the item's line for frames-location to the lines. */
 static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
-                           const Item *item, gboolean is_last, GString *lines, GError **error)
+                           const Item *item, gboolean *is_worst, GString *lines, GError **error)
 {
     HOLD_LOCK(self);
     VopsEvaluator *evaluator = self->evaluator;
     if (evaluator->totals->frames == 0)
         note_decodings(evaluator->totals, frames);
-    if (!vops_evaluator_add(evaluator, item->name, &item->truth, &item->pred, error))
+    if (!vops_evaluator_add(evaluator, item->name, item->video, &item->truth, &item->pred, error))
         return FALSE;
-    if (self->draws_thumbnails && evaluator->last_worst)
-        vops_thumbnails_draw(evaluator->last_worst, self->view.inks, &item->truth,
-                             &evaluator->last_pred);
-    if (is_last)
-        gst_vops_view_note_pair(&self->view, evaluator, &item->truth);
+    *is_worst = evaluator->last_worst != NULL;
     if (self->frames_log)
         vops_evaluator_print_frame(evaluator, item->name,
                                    (gint64)GST_BUFFER_PTS(frames[PRED]->buffer), lines);
     return TRUE;
 }
 
-static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
                             GError **error)
 {
     const int items = self->inputs[PRED].mapper.format.batch;
@@ -146,15 +194,17 @@ static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const f
     g_autoptr(GString) lines = g_string_new(NULL);
     for (int index = 0; index < items; index++) {
         g_auto(Item) item = {0};
+        gboolean is_worst;
         if (!read_item(self, frames, index, &item, error) ||
-            !count_item(self, frames, &item, index == items - 1, lines, error))
+            !count_item(self, frames, &item, &is_worst, lines, error))
             return FALSE;
+        draw_item(self, frames, &item, is_worst, index == items - 1);
     }
     return !self->frames_log || vops_log_write(self->frames_log, lines, error);
 }
 
 /* Sets message if one is due. */
-static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
                            GstStructure **message, GError **error)
 {
     gst_vops_backend_begin(&self->backend);
@@ -181,9 +231,11 @@ gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
                                    const GstVopsFrame *truth, GError **error)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
-    const GstVopsFrame *const frames[2] = {pred, truth};
+    GstVopsFrame video = gst_vops_pairing_take_side_frame(base, pred, truth);
+    const GstVopsFrame *const frames[3] = {pred, truth, &video};
     GstStructure *message = NULL;
     self->has_reported = FALSE;
+    self->view.shows_photos = gst_vops_pairing_has_side_stream(base);
     const gboolean is_counted =
         gst_vops_label_input_map(&self->inputs[PRED], &self->backend, pred, "pred", error) &&
         gst_vops_label_input_map(&self->inputs[TRUTH], &self->backend, truth, "truth", error) &&
@@ -193,6 +245,7 @@ gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
             warn_of_spoiled_ids(self, side, frames[side]);
         gst_vops_mapper_unmap(&self->inputs[side].mapper);
     }
+    gst_vops_frame_clear(&video);
     if (!is_counted) {
         g_autofree char *title = title_of_pair(pred, truth);
         g_prefix_error(error, "%s: ", title);

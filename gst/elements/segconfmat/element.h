@@ -3,6 +3,7 @@
 
 #include "base/pairing/labelinput.h"
 #include "base/pairing/pairing.h"
+#include "elements/segconfmat/photo.h"
 #include "elements/segconfmat/view.h"
 #include "meta/aligner.h"
 #include "props/classes.h"
@@ -35,6 +36,7 @@ struct _GstVopsSegConfmat {
     GstVopsBackend backend;
     GstVopsLabelInput inputs[2];
     GstVopsAligner aligner;
+    GstVopsPhotoMaker photo_maker;
     GstVopsView view;
     VopsLog *frames_log;
     GstVopsMessageTimer timer;

@@ -43,8 +43,8 @@ static const GEnumValue views[] = {
     {GST_VOPS_VIEW_PRED, "The prediction, as it came", "pred"},
     {GST_VOPS_VIEW_ERRORS, "The wrong pixels, in red", "errors"},
     {GST_VOPS_VIEW_MATRIX, "The confusion matrix", "matrix"},
-    {GST_VOPS_VIEW_DASHBOARD, "Prediction, errors, matrix, classes and the score over time",
-     "dashboard"},
+    {GST_VOPS_VIEW_DASHBOARD,
+     "Pictures of the frame, the matrix, the classes and the score over time", "dashboard"},
     {0},
 };
 
@@ -100,6 +100,7 @@ void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass)
     gst_vops_messages_install(klass, FIELD(messages), 100 * GST_MSECOND);
     gst_vops_pairing_install(klass, FIELD(pairing), "pred", GST_VOPS_LABEL_CAPS, "truth",
                              GST_VOPS_LABEL_CAPS, SRC_CAPS);
+    gst_vops_pairing_install_side_pad(klass, "video", GST_VOPS_PHOTO_CAPS);
     g_signal_new_class_handler("reset", G_TYPE_FROM_CLASS(klass),
                                G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(reset), NULL, NULL,
                                NULL, G_TYPE_NONE, 0);

@@ -38,14 +38,18 @@ GstStructure *gst_vops_seg_confmat_describe_totals(GstVopsSegConfmat *self)
     GstStructure *results = gst_vops_seg_confmat_describe(self, NULL, TRUE);
     const VopsConfmatCounts *counts = &self->evaluator->totals->counts;
     const gsize row_bytes = counts->classes * sizeof *counts->matrix;
-    GByteArray *matrix = g_byte_array_sized_new(row_bytes * counts->classes);
+    /* One stray high id makes a huge matrix of empty rows. Zeros that are never written take no
+     * memory. */
+    guint64 *matrix = g_malloc0_n(counts->classes, row_bytes);
     for (int truth = 0; truth < counts->classes; truth++)
-        g_byte_array_append(matrix, (const guint8 *)(counts->matrix + truth * counts->stride),
-                            row_bytes);
+        if (counts->total.truth[truth] > 0)
+            memcpy(matrix + (gsize)truth * counts->classes, counts->matrix + truth * counts->stride,
+                   row_bytes);
     gst_structure_set(results, "n-classes", G_TYPE_INT, counts->classes, "pixels", G_TYPE_UINT64,
                       vops_totals_scores(self->evaluator->totals).pixels, "ignored", G_TYPE_UINT64,
                       counts->total.ignored, NULL);
-    gst_vops_results_take_table(results, "matrix", g_byte_array_free_to_bytes(matrix));
+    gst_vops_results_take_table(results, "matrix",
+                                g_bytes_new_take(matrix, row_bytes * counts->classes));
     gst_vops_results_take_table(results, "missed", g_bytes_new(counts->missed, row_bytes));
     return results;
 }

@@ -30,6 +30,7 @@ static gboolean output(GstVopsPairing *base, GstVopsFrame *frame, gboolean is_pa
                        GError **error)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
+    self->view.shows_photos = gst_vops_pairing_has_side_stream(base);
     HOLD_LOCK(self);
     g_autoptr(GstStructure) results = gst_vops_seg_confmat_describe(self, frame, is_paired);
     if (self->view.kind != GST_VOPS_VIEW_PRED && !replace_with_view(self, frame, error))
@@ -99,6 +100,7 @@ static void release(GstVopsSegConfmat *self)
     gst_vops_label_input_close(&self->inputs[PRED]);
     gst_vops_label_input_close(&self->inputs[TRUTH]);
     gst_vops_aligner_clear(&self->aligner);
+    gst_vops_photo_maker_clear(&self->photo_maker);
     g_clear_pointer(&self->frames_log, vops_log_close);
     gst_vops_view_set_kind(&self->view, GST_VOPS_VIEW_PRED);
     g_clear_pointer(&self->view.inks, g_free);
@@ -132,6 +134,7 @@ static gboolean start(GstVopsPairing *base)
     self->has_reported = self->has_warned_of_numbering = self->has_warned_of_unseen = FALSE;
     self->has_warned_of_ids[PRED] = self->has_warned_of_ids[TRUTH] = FALSE;
     gst_vops_aligner_init(&self->aligner, self, "pred", "truth");
+    gst_vops_photo_maker_init(&self->photo_maker, self);
     return configure(base, NULL);
 }
 

@@ -14,6 +14,7 @@ void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind)
     vops_pen_clear(&view->pen);
     gst_vops_frame_pool_clear(&view->pool);
     g_clear_pointer(&view->errors, cairo_surface_destroy);
+    g_clear_pointer(&view->thumbnails, vops_thumbnails_free);
     view->kind = kind;
 }
 
@@ -37,9 +38,13 @@ static void paint_errors(GstVopsView *view, const VopsImage *pred, const VopsIma
 }
 
 void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
-                             const VopsImage *truth)
+                             const VopsImage *truth, cairo_surface_t *photo)
 {
-    if (view->kind == GST_VOPS_VIEW_ERRORS) {
+    if (gst_vops_view_wants_photos(view)) {
+        g_clear_pointer(&view->thumbnails, vops_thumbnails_free);
+        view->thumbnails = vops_thumbnails_new(view->inks, photo, truth, &evaluator->last_pred,
+                                               VOPS_PHOTO_PANEL_WIDTH, VOPS_PHOTO_PANEL_HEIGHT);
+    } else if (view->kind == GST_VOPS_VIEW_ERRORS) {
         paint_errors(view, &evaluator->last_pred, truth);
     } else if (view->kind == GST_VOPS_VIEW_DASHBOARD) {
         cairo_surface_destroy(view->errors);
@@ -59,6 +64,8 @@ static void draw(GstVopsView *view, const VopsEvaluator *evaluator, const VopsIm
     vops_pen_begin(&view->pen, surface);
     if (view->kind == GST_VOPS_VIEW_MATRIX) {
         vops_draw_matrix(&view->pen, evaluator);
+    } else if (view->shows_photos) {
+        vops_draw_photo_dashboard(&view->pen, evaluator, view->thumbnails);
     } else {
         cairo_surface_t *picture = panel_picture(view->inks, pred, NULL);
         vops_draw_dashboard(&view->pen, evaluator, picture, view->errors);

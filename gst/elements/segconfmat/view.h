@@ -21,15 +21,23 @@ typedef struct GstVopsView {
     VopsInks *inks; /* the element sets and frees these colours of the classes */
     VopsPen pen;
     GstBufferPool *pool;
-    cairo_surface_t *errors; /* of the latest pair */
+    cairo_surface_t *errors;    /* of the latest pair */
+    gboolean shows_photos;      /* the element sets this while its pad video is linked */
+    VopsThumbnails *thumbnails; /* then these are drawn in place of the errors */
 } GstVopsView;
 
 /* Also frees what the old kind held. */
 void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind);
 
-/* After each pair that the evaluator has counted. */
+static inline gboolean gst_vops_view_wants_photos(const GstVopsView *view)
+{
+    return view->kind == GST_VOPS_VIEW_DASHBOARD && view->shows_photos;
+}
+
+/* After each pair that the evaluator has counted. Takes the photo, which is NULL if there is none
+ * or none is wanted. */
 void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
-                             const VopsImage *truth);
+                             const VopsImage *truth, cairo_surface_t *photo);
 
 /* Gives the picture for a frame, whose ids are pred, and its caps. NULL on failure. */
 GstBuffer *gst_vops_view_draw(GstVopsView *view, const VopsEvaluator *evaluator,
