@@ -364,3 +364,16 @@ gboolean gst_vops_buffer_is_gap(GstBuffer *buffer)
 {
     return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0;
 }
+
+GstEvent *gst_vops_gap_event_for(GstBuffer *buffer, GstPad *sink)
+{
+    if (GST_BUFFER_PTS_IS_VALID(buffer))
+        return gst_event_new_gap(GST_BUFFER_PTS(buffer), GST_BUFFER_DURATION(buffer));
+    g_autoptr(GstEvent) event = gst_pad_get_sticky_event(sink, GST_EVENT_SEGMENT, 0);
+    const GstSegment *segment = NULL;
+    if (event)
+        gst_event_parse_segment(event, &segment);
+    return segment && segment->format == GST_FORMAT_TIME
+               ? gst_event_new_gap(segment->start, GST_CLOCK_TIME_NONE)
+               : NULL;
+}

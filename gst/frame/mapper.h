@@ -58,3 +58,8 @@ gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, G
 
 /* Whether the buffer stands for a frame that is not there. */
 gboolean gst_vops_buffer_is_gap(GstBuffer *buffer);
+
+/* The event that stands for a buffer from this sink pad which gives no output. An untimed buffer
+ * gets the segment's start, since streams that pair by order must count it all the same. NULL if
+ * the stream has no times at all. */
+GstEvent *gst_vops_gap_event_for(GstBuffer *buffer, GstPad *sink);

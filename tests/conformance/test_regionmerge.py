@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from masks import blobs, save
-from pipeline import Gst, run, table
+from pipeline import Gst, playing, run, table
 
 BOX = np.dtype(
     [
@@ -77,6 +77,28 @@ def test_any_number_of_crops_join_their_frame(tmp_path, pairing, live):
     done = run(line(source, f"{CROPS} ! regionattach rois=5,0,5,5", properties))
     halves = [[[x + w / 2, y, w / 2, h / 2] for x, y, w, h in frame] for frame in own]
     assert places(done) == [old + new for old, new in zip(own, halves, strict=True)]
+
+
+def test_untimed_frames_without_crops_keep_the_order(tmp_path):
+    (tmp_path / "boxes.csv").write_text("frame,x,y,w,h\n1,0,0,20,20\n3,20,0,20,20\n")
+    (tmp_path / "raw").write_bytes(bytes(4 * 64 * 32))
+    source = (
+        f"filesrc location={tmp_path}/raw ! rawvideoparse format=gray8 width=64 height=32 ! "
+        f"regionattach name=a location={tmp_path}/boxes.csv"
+    )
+
+    def forget_time(_pad, info):
+        info.get_buffer().pts = Gst.CLOCK_TIME_NONE
+        return Gst.PadProbeReturn.OK
+
+    def prepare(pipeline):
+        pad = pipeline.get_by_name("a").get_static_pad("src")
+        pad.add_probe(Gst.PadProbeType.BUFFER, forget_time)
+
+    branch = f"{CROPS} ! regionattach rois=0,0,5,5"
+    with playing(f"{line(source, branch)} ! appsink name=out sync=false", prepare) as running:
+        running.samples.extend(iter(running.pull, None))
+    assert [boxes[1:] for boxes in places(running)] == [[], [[0, 0, 10, 10]], [], [[20, 0, 10, 10]]]
 
 
 def test_the_labels_of_crops_make_one_class_mask(tmp_path):

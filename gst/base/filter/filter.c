@@ -236,9 +236,9 @@ static gboolean can_pass(const GstVopsFilter *filter, GstBuffer *buffer)
 
 static void announce_gap(GstVopsFilter *filter, GstBuffer *buffer)
 {
-    if (GST_BUFFER_PTS_IS_VALID(buffer))
-        gst_pad_push_event(filter->parent.srcpad,
-                           gst_event_new_gap(GST_BUFFER_PTS(buffer), GST_BUFFER_DURATION(buffer)));
+    GstEvent *gap = gst_vops_gap_event_for(buffer, filter->parent.sinkpad);
+    if (gap)
+        gst_pad_push_event(filter->parent.srcpad, gap);
 }
 
 static void log_frame(GstVopsFilter *filter, gboolean passes)

@@ -453,8 +453,9 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     GstVopsLabelDec *self = GST_VOPS_LABEL_DEC(parent);
     g_autoptr(GstBuffer) input = buffer;
     if (gst_vops_buffer_is_gap(input)) {
-        if (GST_BUFFER_PTS_IS_VALID(input))
-            forward(self, gst_event_new_gap(GST_BUFFER_PTS(input), GST_BUFFER_DURATION(input)));
+        GstEvent *gap = gst_vops_gap_event_for(input, self->sink);
+        if (gap)
+            forward(self, gap);
         return GST_FLOW_OK;
     }
     if (GST_BUFFER_PTS_IS_VALID(input))
