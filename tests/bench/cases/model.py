@@ -1,0 +1,118 @@
+"""The launch line from an H.264 file to a model to a score, against the same job in Python.
+
+Both sides run the demo's tiny network on one thread, so this mostly times what surrounds a model. A
+large model adds the same time to both. Our time includes starting gst-launch, and Python's leaves
+out its start and its imports. Both are the CPU time of all threads.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnxruntime
+
+from bench.cases.evaluation import children_time
+from bench.harness import Case, Peer, Row
+from binding.core import BUILD
+
+MODEL = Path(__file__).resolve().parents[3] / "pipelines/support/scene.onnx"
+SIDE, STRIDE, CLASSES = 320, 2, 7
+MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+
+
+def launch(line, folder):
+    subprocess.run(["gst-launch-1.0", "-q", *line.split()], cwd=folder.name, check=True)
+
+
+def make_drive(width, height):
+    """The demo's 60 frames as drive.mp4, and their truth as grey PNG files."""
+    folder = tempfile.TemporaryDirectory()
+    root = Path(folder.name)
+    subprocess.run([BUILD / "pipelines/scene", root], check=True)
+    (root / "seg.onnx").symlink_to(MODEL)
+    for path in (root / "truth").iterdir():
+        mask = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+        cv2.imwrite(path, cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
+    launch(
+        f"foldersrc location=images ! pngdec ! regionresize width={width} height={height} "
+        "! videoconvert ! video/x-raw,format=I420,colorimetry=bt601 ! openh264enc bitrate=4000000 "
+        "! h264parse ! mp4mux ! filesink location=drive.mp4",
+        folder,
+    )
+    return folder
+
+
+def ours(folder):
+    launch(
+        f"segconfmat name=m num-classes={CLASSES} bootstrap=0 location=r.json ! fakesink "
+        "filesrc location=drive.mp4 ! decodebin "
+        "! regionresize fit=letterbox mean=0.485,0.456,0.406 std=0.229,0.224,0.225 "
+        "! onnxrun model=seg.onnx n-threads=1 ! labeldec coordinates=source ! m.pred "
+        "foldersrc location=truth ! labeldec ! m.truth",
+        folder,
+    )
+    return json.loads(Path(folder.name, "r.json").read_text())["miou"]
+
+
+def enlarged_argmax(logits, size):
+    """A running maximum over the planes, which is much faster than NumPy's argmax."""
+    best = cv2.resize(logits[0], size)
+    labels = np.zeros(size[::-1], np.uint8)
+    plane, wins = np.empty_like(best), np.empty_like(labels)
+    for label in range(1, len(logits)):
+        cv2.resize(logits[label], size, plane)
+        cv2.compare(plane, best, cv2.CMP_GT, wins)
+        cv2.max(plane, best, best)
+        cv2.max(labels, cv2.bitwise_and(wins, label, wins), labels)
+    return labels
+
+
+def in_python(folder):
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(MODEL, options)
+    video = cv2.VideoCapture(f"{folder.name}/drive.mp4")
+    matrix = np.zeros((CLASSES, CLASSES))
+    for path in sorted(Path(folder.name, "truth").iterdir()):
+        frame = video.read()[1]
+        size = frame.shape[1::-1]
+        border = (SIDE - SIDE * size[1] // size[0]) // 2
+        small = cv2.resize(frame, (SIDE, SIDE - 2 * border), interpolation=cv2.INTER_AREA)
+        boxed = cv2.copyMakeBorder(small, border, border, 0, 0, cv2.BORDER_CONSTANT)
+        tensor = cv2.dnn.blobFromImage(boxed, 1 / 255, mean=(255 * MEAN).tolist(), swapRB=True)
+        tensor /= STD[:, None, None]
+        logits = session.run(None, {"image": tensor})[0][0]
+        labels = enlarged_argmax(logits[:, border // STRIDE : -border // STRIDE], size)
+        truth = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
+        matrix += cv2.calcHist([truth, labels], [0, 1], None, [CLASSES] * 2, [0, CLASSES] * 2)
+    return np.mean(matrix.diagonal() / (matrix.sum(0) + matrix.sum(1) - matrix.diagonal()))
+
+
+def case(width, height):
+    folder = make_drive(width, height)
+    return Case(
+        ours=lambda: ours(folder),
+        peers={"OpenCV, onnxruntime": Peer(lambda: in_python(folder), clock=time.process_time)},
+        floor=lambda: [len(path.read_bytes()) for path in Path(folder.name, "truth").iterdir()],
+        # OpenCV has no antialiased bilinear filter, and its area filter moves some edges.
+        tolerance=0.02,
+        clock=children_time,
+        fewest_rounds=3,
+    )
+
+
+ROWS = [
+    Row(
+        "H.264 to a tiny model to a score, 60 frames",
+        target=2,
+        cases={"1920x1080": lambda: case(1920, 1080), "640x360": lambda: case(640, 360)},
+        keeps_its_instructions=False,
+    )
+]
+if not (BUILD / "gst/onnx/libgstvisionopsonnx.so").exists():
+    print("The model's cases are left out, because onnxrun is not built.")
+    ROWS = []
