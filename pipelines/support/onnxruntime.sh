@@ -29,6 +29,8 @@ install_onnxruntime_from_conda() {
 # runtime cannot be had, it says how to get it, and fails.
 need_onnxruntime() {
     configure
+    # This brings in what `meson configure` has changed, and options that the folder does not know.
+    quietly ninja -C "$BUILD" build.ninja || return
     build_has_onnxrun && return
     local folder=
     if pkg-config --exists libonnxruntime; then
@@ -43,9 +45,7 @@ need_onnxruntime() {
             "and run: meson configure -Donnxruntime_dir=/path/to/it $BUILD"
         return 1
     fi
-    # A folder from before the option existed must first learn of it.
-    quietly ninja -C "$BUILD" build.ninja &&
-        quietly meson setup --reconfigure "-Donnxruntime_dir=$folder" "$BUILD" "$ROOT" &&
+    quietly meson setup --reconfigure "-Donnxruntime_dir=$folder" "$BUILD" "$ROOT" &&
         build_has_onnxrun && return
     say "onnxrun is not built, because $BUILD has -Donnx=disabled or cannot use ONNX Runtime"
     return 1
