@@ -199,7 +199,7 @@ def crops_case(video_format: str, dtype: type) -> Case:
 ROWS = [
     Row(
         "Camera to tensor",
-        target=1.5,
+        target=1,
         cases={
             f"{name} 1080p to 640x640, {'antialiased' if antialias else 'plain'}": (
                 lambda name=name, antialias=antialias: camera_case(name, antialias)
