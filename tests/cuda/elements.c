@@ -228,6 +228,13 @@ GST_START_TEST(cuda_memory_becomes_a_tensor)
 }
 GST_END_TEST
 
+GST_START_TEST(every_format_becomes_a_models_input)
+{
+    g_autofree char *caps = g_strdup_printf(VIDEO, formats[__i__], WIDTH, HEIGHT);
+    expect_as_on_cpu("%s ! capsfilter caps=other/tensors,types=uint8,layout=hwc", 3, "cuda", caps);
+}
+GST_END_TEST
+
 GST_START_TEST(auto_follows_the_memory_in_mid_stream)
 {
     GstHarness *stream = stream_new("cudaupload ! capsfilter ! lbprotate ! cudadownload", VIDEO,
@@ -369,6 +376,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, system_memory_is_staged, 0, all);
     tcase_add_test(tests, a_buffer_at_an_odd_address_is_staged);
     tcase_add_test(tests, scores_are_those_of_the_cpu);
+    tcase_add_loop_test(tests, every_format_becomes_a_models_input, 0, G_N_ELEMENTS(formats));
     if (HAVE_GST_CUDA) {
         tcase_add_loop_test(tests, cuda_memory_is_worked_where_it_is, 0, all);
         tcase_add_loop_test(tests, backend_cpu_takes_cuda_memory, 0, all);
