@@ -5,6 +5,7 @@
 #include "base/metafilter.h"
 #include "elements/elements.h"
 #include "formats/boxes/annotations.h"
+#include "formats/boxes/framecheck.h"
 #include "formats/classes/read.h"
 #include "meta/boxes.h"
 #include "meta/common.h"
@@ -43,6 +44,8 @@ typedef struct GstVopsRegionAttach {
     gboolean has_matched, warned_of_size, warned_of_boxes;
     char *first_name; /* of the stream */
     guint64 first_number;
+    VopsFrameCheck rois_check;
+    gboolean has_checked_rois;
 } GstVopsRegionAttach;
 
 typedef GstVopsMetaFilterClass GstVopsRegionAttachClass;
@@ -109,6 +112,7 @@ static gboolean resolve_rois(GstVopsMetaFilter *filter, GError **error)
     }
     g_clear_pointer(&self->listed, g_array_unref);
     self->listed = listed;
+    self->has_checked_rois = FALSE;
     return TRUE;
 }
 
@@ -117,6 +121,7 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
     GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     self->has_matched = self->warned_of_size = self->warned_of_boxes = FALSE;
+    self->rois_check = (VopsFrameCheck){0};
     if (!resolve_rois(filter, error))
         return FALSE;
     if (!settings->location.text)
@@ -303,9 +308,23 @@ static gboolean find_frame(GstVopsRegionAttach *self, GstBuffer *buffer,
     return vops_annotations_find(self->annotations, name, (gint64)identity.number, frame, error);
 }
 
+static void check_rois(GstVopsRegionAttach *self)
+{
+    const GstVopsMetaFilter *filter = &self->filter;
+    VopsFrameCheck *check = &self->rois_check;
+    if (self->has_checked_rois && check->width == filter->width && check->height == filter->height)
+        return;
+    self->has_checked_rois = TRUE;
+    GError *warning = vops_frame_check_boxes(check, (const VopsBox *)self->listed->data,
+                                             self->listed->len, 1, filter->width, filter->height);
+    if (warning)
+        gst_vops_post_warning(self, warning);
+}
+
 static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
 {
     GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
+    check_rois(self);
     const VopsAnnotated *frame;
     if (!find_frame(self, buffer, &frame, error))
         return FALSE;

@@ -8,6 +8,7 @@ support_sources += files(
   'boxes/fields.c',
   'boxes/fixedboxes.c',
   'boxes/folder_read.c',
+  'boxes/framecheck.c',
   'boxes/jsonl_read.c',
   'boxes/print.c',
   'boxes/voc_read.c',

@@ -197,8 +197,68 @@ GST_START_TEST(a_stream_with_no_box_draws_a_warning)
 }
 GST_END_TEST
 
+static void pass_frame(GstHarness *stream, int width, int height)
+{
+    stream_set_caps(stream, VIDEO, "GRAY8", width, height);
+    gst_buffer_unref(stream_process(stream, stream_frame(stream, NULL)));
+}
+
+GST_START_TEST(fixed_boxes_that_do_not_suit_the_frame_draw_one_warning)
+{
+    static const struct {
+        const char *rois, *at_first, *once_halved;
+    } cases[] = {
+        {"0,0,8,8;420,0,200,432", NULL,
+         "(420, 0), lies wholly outside the frame of 384x216, which was 768x432"},
+        {"300,0,200,100", NULL, "lies partly outside the frame of 384x216"},
+        {"-5,-5,389,221;0,0,1,1;900,0,0,0", NULL, NULL},
+        {"0,432,10,10", "lies wholly outside the frame of 768x432", NULL},
+        {"0.25,0.25,0.5,0.5", "look like shares", NULL},
+    };
+    for (gsize i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        g_autofree char *launch = g_strdup_printf(
+            "%s rois=%s", i % 2 ? "regionattach" : "roisum post-messages=false", cases[i / 2].rois);
+        GstHarness *stream = stream_new(launch, NULL);
+        const char *warnings[] = {cases[i / 2].at_first, cases[i / 2].once_halved, NULL, NULL};
+        for (int step = 0; step < 4; step++) {
+            pass_frame(stream, 768 >> step % 2, 432 >> step % 2);
+            if (warnings[step])
+                stream_expect_message(stream, GST_MESSAGE_WARNING, warnings[step]);
+            stream_expect_quiet(stream);
+        }
+        stream_free(stream);
+    }
+}
+GST_END_TEST
+
+GST_START_TEST(shares_with_a_spatial_scale_are_no_mistake)
+{
+    GstHarness *stream = stream_new("roisum rois=0.25,0.25,0.5,0.5 spatial-scale=8", NULL);
+    pass_frame(stream, 8, 8);
+    stream_expect_quiet(stream);
+    stream_free(stream);
+}
+GST_END_TEST
+
+GST_START_TEST(a_label_stream_draws_a_warning_whose_advice_gives_an_area)
+{
+    GstHarness *stream =
+        stream_new("labeldec map=\"7=1,*=0\" ! roisum grid=1x1", VIDEO, "GRAY8", 3, 1);
+    g_autoptr(GstBuffer) passed = stream_process(stream, stream_frame(stream, VALUES(7, 2, 7)));
+    stream_expect_message(stream, GST_MESSAGE_WARNING, "the input is a label stream");
+    g_autoptr(GstStructure) results = stream_pop_results(stream);
+    expect_table(results, "sums", COUNTED(2));
+    gst_buffer_unref(stream_process(stream, stream_frame(stream, VALUES(7, 2, 7))));
+    stream_expect_quiet(stream);
+    stream_free(stream);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, fixed_boxes_that_do_not_suit_the_frame_draw_one_warning);
+    tcase_add_test(tests, shares_with_a_spatial_scale_are_no_mistake);
+    tcase_add_test(tests, a_label_stream_draws_a_warning_whose_advice_gives_an_area);
     tcase_add_test(tests, a_stream_with_no_box_draws_a_warning);
     tcase_add_test(tests, far_edges_are_right_after_a_larger_frame);
     tcase_add_test(tests, empty_boxes_keep_their_rows);

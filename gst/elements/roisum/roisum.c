@@ -5,6 +5,7 @@
 #include "elements/elements.h"
 #include "elements/roisum/planes.h"
 #include "formats/boxes/fixedboxes.h"
+#include "formats/boxes/framecheck.h"
 #include "formats/sumlog.h"
 #include "meta/boxes.h"
 #include "meta/common.h"
@@ -32,8 +33,11 @@ typedef struct GstVopsRoiSum {
     GstVopsSumPlanes sum_planes;
     GArray *boxes;  /* of VopsBox, from the properties; NULL = the frame's are used */
     GBytes *pixels; /* of VopsRect, for those */
+    guint n_listed; /* how many of them are not the grid's */
+    VopsFrameCheck frame_check;
+    gboolean has_checked_boxes;
     GstVopsMessageTimer timer;
-    gboolean has_seen_a_box;
+    gboolean has_seen_a_box, has_warned_of_labels;
     VopsLog *log;
     VopsSumPrinter *printer;
     gboolean has_logged_boxes; /* those from the properties, as they are now */
@@ -118,7 +122,8 @@ static gboolean start(GstVopsFilter *filter, GError **error)
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     self->timer = (GstVopsMessageTimer){0};
-    self->has_seen_a_box = FALSE;
+    self->frame_check = (VopsFrameCheck){0};
+    self->has_seen_a_box = self->has_warned_of_labels = FALSE;
     /* Tried now, so that a wrong box fails the start. */
     g_autoptr(GArray) boxes = listed_boxes(settings, NULL, error);
     if (!boxes || !settings->location.text)
@@ -169,11 +174,11 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
             listed_boxes(settings, (double[]){in->width / scale, in->height / scale}, error);
         if (!self->boxes)
             return FALSE;
-        const guint n_listed = self->boxes->len;
+        self->n_listed = self->boxes->len;
         if (grid)
             vops_boxes_add_grid(self->boxes, grid->width, grid->height, in->width, in->height);
         self->pixels = pixels_of(in, (VopsBox *)self->boxes->data, self->boxes->len,
-                                 settings->spatial_scale, n_listed);
+                                 settings->spatial_scale, self->n_listed);
     }
     GST_VOPS_DEBUG(self, "plan: sum %d channels in %s boxes, with method=%s", in->channels,
                    self->boxes ? "the element's own" : "each frame's",
@@ -187,7 +192,7 @@ static void release(GstVopsFilter *filter)
     gst_vops_sum_planes_clear(&self->sum_planes);
     g_clear_pointer(&self->boxes, g_array_unref);
     g_clear_pointer(&self->pixels, g_bytes_unref);
-    self->has_logged_boxes = FALSE;
+    self->has_logged_boxes = self->has_checked_boxes = FALSE;
 }
 
 typedef struct Frame {
@@ -283,11 +288,32 @@ static gboolean report(GstVopsRoiSum *self, Frame *frame, GstVopsRegions *region
     return done;
 }
 
+static void warn_of_mistakes(GstVopsRoiSum *self)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &self->filter.in.format;
+    if (in->is_labels && !self->has_warned_of_labels) {
+        self->has_warned_of_labels = TRUE;
+        gst_vops_warn(self, "the input is a label stream, so the sums and means are those of class "
+                            "ids. They are an area and a share only if the ids are 0 and 1; for "
+                            "class 7, put labeldec map=\"7=1,*=0\" first");
+    }
+    if (!self->boxes || self->has_checked_boxes)
+        return;
+    self->has_checked_boxes = TRUE;
+    GError *warning =
+        vops_frame_check_boxes(&self->frame_check, (const VopsBox *)self->boxes->data,
+                               self->n_listed, settings->spatial_scale, in->width, in->height);
+    if (warning)
+        gst_vops_post_warning(self, warning);
+}
+
 static gboolean inspect(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format;
+    warn_of_mistakes(self);
     if (self->boxes)
         return report(
             self,
