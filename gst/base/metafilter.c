@@ -76,6 +76,18 @@ static gboolean try_settings(gpointer filter, GError **error)
     return !class_of(filter)->update || class_of(filter)->update(filter, error);
 }
 
+/* A frame that QoS drops still counts, so that the later ones keep their numbers. */
+static GstFlowReturn submit_input_buffer(GstBaseTransform *transform, gboolean is_discont,
+                                         GstBuffer *buffer)
+{
+    const gboolean is_frame = !gst_vops_buffer_is_gap(buffer);
+    const GstFlowReturn flow = GST_BASE_TRANSFORM_CLASS(gst_vops_meta_filter_parent_class)
+                                   ->submit_input_buffer(transform, is_discont, buffer);
+    if (is_frame && flow == GST_BASE_TRANSFORM_FLOW_DROPPED)
+        GST_VOPS_META_FILTER(transform)->frame++;
+    return flow;
+}
+
 static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer)
 {
     GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
@@ -128,6 +140,7 @@ static void gst_vops_meta_filter_class_init(GstVopsMetaFilterClass *klass)
     transform->stop = stop;
     transform->set_caps = set_caps;
     transform->sink_event = sink_event;
+    transform->submit_input_buffer = submit_input_buffer;
     transform->transform_ip = transform_ip;
 }
 

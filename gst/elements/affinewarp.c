@@ -1,6 +1,7 @@
 /* Turns, scales, shifts, shears and flips a frame together with its boxes and masks.
  *
  *     gst-launch-1.0 videotestsrc ! affinewarp angle=10 fill=114 ! autovideosink */
+#include <math.h>
 #include <visionops/warp.h>
 
 #include "base/filter/fill.h"
@@ -131,10 +132,22 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
+/* Whether the warp, before any random draw, makes rows of columns, as a quarter turn does. */
+static gboolean swaps_axes(const Settings *settings)
+{
+    const VopsMatrix *given = gst_vops_text_data(&settings->matrix, sizeof *given, NULL);
+    const VopsMatrix matrix =
+        given ? *given : vops_pose_matrix(&settings->pose, 1, 1, (VopsPoint){0});
+    return matrix.m[0][0] == 0 && matrix.m[1][1] == 0 && vops_matrix_is_affine(&matrix);
+}
+
 static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
     return (GstVopsTraits){.changes_size = settings->width || settings->height || settings->expand,
+                           .only_grows = settings->expand,
+                           .aspect = swaps_axes(settings) ? GST_VOPS_ASPECT_INVERTED
+                                                          : GST_VOPS_ASPECT_KEPT,
                            .content = settings->base.content};
 }
 
@@ -215,6 +228,8 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
     if (settings->expand && !(find_matrix((GstVopsAffineWarp *)filter, in, &matrix, error) &&
                               find_extent(&matrix, in, &natural, &middle, error)))
         return FALSE;
+    if (settings->expand)
+        natural = (VopsPoint){MAX(natural.x, size->width), MAX(natural.y, size->height)};
     size->width = settings->width ? settings->width : (int)MIN(natural.x, G_MAXINT);
     size->height = settings->height ? settings->height : (int)MIN(natural.y, G_MAXINT);
     return TRUE;
@@ -256,6 +271,13 @@ static void stop(GstVopsFilter *filter)
     g_clear_pointer(&((GstVopsAffineWarp *)filter)->key, g_free);
 }
 
+/* Where expand puts the middle of the result. Room that no property asked for is shared out in
+ * whole pixels, so that a quarter turn stays lossless. */
+static double centre_along(int side, double needed, gboolean is_given)
+{
+    return is_given ? side / 2.0 : floor((side - needed) / 2) + needed / 2;
+}
+
 static gboolean begin_frame(GstVopsFilter *filter, G_GNUC_UNUSED GstBuffer *buffer, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(filter);
@@ -267,8 +289,10 @@ static gboolean begin_frame(GstVopsFilter *filter, G_GNUC_UNUSED GstBuffer *buff
         VopsPoint size, middle;
         if (!find_extent(matrix, in, &size, &middle, error))
             return FALSE;
-        *matrix = vops_matrix_then(*matrix, vops_matrix_translate(out->width / 2.0 - middle.x,
-                                                                  out->height / 2.0 - middle.y));
+        const VopsPoint centre = {centre_along(out->width, size.x, settings->width),
+                                  centre_along(out->height, size.y, settings->height)};
+        *matrix = vops_matrix_then(*matrix,
+                                   vops_matrix_translate(centre.x - middle.x, centre.y - middle.y));
     }
     GST_VOPS_LOG(filter, "the matrix is %g,%g,%g; %g,%g,%g; %g,%g,%g", matrix->m[0][0],
                  matrix->m[0][1], matrix->m[0][2], matrix->m[1][0], matrix->m[1][1],

@@ -3,6 +3,7 @@
  *     gst-launch-1.0 foldersrc location=images ! decodebin ! regionattach location=coco.json \
  *         ! maskextract ! pngenc ! multifilesink location=%04d.png */
 #include "base/metafilter.h"
+#include "base/navigation.h"
 #include "elements/elements.h"
 #include "frame/mapper.h"
 #include "frame/pool.h"
@@ -204,6 +205,7 @@ static GstBuffer *extract(GstVopsMaskExtract *self, GstBuffer *in, GError **erro
         gst_vops_move_stretch(self->width, self->height, self->info.width, self->info.height);
     if (!out || !gst_vops_mover_carry(self->mover, &stretch, in, out, error))
         return NULL;
+    gst_vops_navigation_note(self->src, &stretch.matrix);
     gst_vops_meta_remove_all(out, GST_VOPS_MASK_META);
     gst_buffer_copy_into(out, in, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     return paint(self, masks, out, error) ? g_steal_pointer(&out) : NULL;
@@ -332,4 +334,5 @@ static void gst_vops_mask_extract_init(GstVopsMaskExtract *self)
     gst_pad_set_event_function(self->sink, sink_event);
     gst_pad_set_query_function(self->sink, sink_query);
     gst_pad_use_fixed_caps(self->src);
+    gst_vops_navigation_install(self->src);
 }

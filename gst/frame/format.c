@@ -116,6 +116,13 @@ static gboolean parse_video(GstVopsFormat *format, const GstCaps *caps, GError *
     return TRUE;
 }
 
+VopsRatio gst_vops_aspect_of(const GstStructure *caps)
+{
+    VopsRatio aspect = {0};
+    gst_structure_get_fraction(caps, "pixel-aspect-ratio", &aspect.numerator, &aspect.denominator);
+    return aspect.numerator > 0 ? aspect : (VopsRatio){0};
+}
+
 gboolean gst_vops_caps_are_cuda(const GstCaps *caps)
 {
     return gst_caps_features_contains(gst_caps_get_features(caps, 0), GST_VOPS_CUDA_FEATURE);
@@ -126,6 +133,7 @@ gboolean gst_vops_format_parse(GstVopsFormat *format, const GstCaps *caps,
 {
     *format = (GstVopsFormat){0};
     const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    format->aspect = gst_vops_aspect_of(fields);
     if (gst_structure_has_name(fields, GST_VOPS_TENSOR_NAME))
         return parse_tensor(format, fields, layout, error);
     return parse_video(format, caps, error);

@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include "frame/tensorcaps.h"
+#include "model/fit.h"
 
 #define GST_VOPS_GREY_AND_RGB_FORMATS                                                              \
     "GRAY8, GRAY16_LE, RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, RGBP, BGRP, GBR"
@@ -43,6 +44,7 @@ typedef struct GstVopsFormat {
     GstVopsTensor tensor; /* if is_tensor */
     GstVideoInfo video;   /* otherwise */
     int width, height, channels, batch;
+    VopsRatio aspect; /* of a pixel; 0 if the caps state none */
     gboolean has_alpha;
     gboolean is_cuda;   /* the caps name CUDA memory */
     gboolean is_labels; /* grey, and the caps say labels=true */
@@ -60,6 +62,9 @@ static inline gboolean gst_vops_format_is_packed_422(const GstVopsFormat *format
  * tensor, which only an output can be. That has a plane of VOPS_U16, which holds the bits. */
 gboolean gst_vops_format_parse(GstVopsFormat *format, const GstCaps *caps,
                                GstVopsTensorLayout layout, GError **error);
+
+/* The pixel aspect ratio in the caps; 0 unless they state one that is fixed and above 0. */
+VopsRatio gst_vops_aspect_of(const GstStructure *caps);
 
 gboolean gst_vops_caps_are_cuda(const GstCaps *caps);
 

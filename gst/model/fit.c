@@ -2,6 +2,19 @@
 
 #include <glib.h>
 
+VopsRatio vops_fit_widening(VopsRatio in, VopsRatio out)
+{
+    if (!out.numerator)
+        return (VopsRatio){1, 1};
+    gint64 above = (gint64)MAX(in.numerator, 1) * out.denominator;
+    gint64 below = (gint64)MAX(in.denominator, 1) * out.numerator;
+    while (MAX(above, below) > VOPS_MAX_SIDE) {
+        above = (above + 1) / 2;
+        below = (below + 1) / 2;
+    }
+    return (VopsRatio){(int)above, (int)below};
+}
+
 int vops_fit_side(int length, int numerator, int denominator)
 {
     const gint64 side = (2 * (gint64)length * numerator + denominator) / (2 * (gint64)denominator);
@@ -23,14 +36,16 @@ static VopsRect inscribe(VopsRect outer, int width, int height, VopsAlign align)
     return inner;
 }
 
-VopsPlacement vops_fit_place(VopsFit fit, VopsAlign align, VopsRect crop, int width, int height,
-                             int step_x, int step_y)
+VopsPlacement vops_fit_place(VopsFit fit, VopsAlign align, VopsRect crop, VopsRatio widening,
+                             int width, int height, int step_x, int step_y)
 {
     VopsPlacement placement = {crop, {0, 0, width, height}};
     if (fit == VOPS_FIT_COVER)
-        placement.from = inscribe(crop, width, height, align);
+        placement.from =
+            inscribe(crop, width * widening.denominator, height * widening.numerator, align);
     if (fit == VOPS_FIT_LETTERBOX) {
-        placement.to = inscribe(placement.to, crop.width, crop.height, align);
+        placement.to = inscribe(placement.to, crop.width * widening.numerator,
+                                crop.height * widening.denominator, align);
         placement.to.x -= placement.to.x % step_x;
         placement.to.y -= placement.to.y % step_y;
     }

@@ -6,6 +6,7 @@
  * settles its output's caps before the first buffer. */
 #include "onnx/onnxrun.h"
 
+#include "base/navigation.h"
 #include "elements/elements.h"
 #include "frame/mapper.h"
 #include "meta/movebox.h"
@@ -189,6 +190,7 @@ static GstBuffer *process(GstVopsOnnxRun *self, GstBuffer *input, GstVopsTensor 
     gst_buffer_copy_into(output, input, GST_BUFFER_COPY_FLAGS | GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     const GstVopsMove move =
         gst_vops_move_stretch(self->in.width, self->in.height, out->width, out->height);
+    gst_vops_navigation_note(self->src, &move.matrix);
     return gst_vops_mover_carry(self->mover, &move, input, output, error) ? g_steal_pointer(&output)
                                                                           : NULL;
 }
@@ -358,5 +360,6 @@ static void gst_vops_onnx_run_init(GstVopsOnnxRun *self)
     gst_element_add_pad(&self->parent, self->sink);
     self->src = gst_pad_new_from_static_template(&src_template, "src");
     gst_pad_use_fixed_caps(self->src);
+    gst_vops_navigation_install(self->src);
     gst_element_add_pad(&self->parent, self->src);
 }

@@ -33,8 +33,10 @@ element_tests = [
   'fftconv',
   'filter',
   'lbprotate',
+  'negotiation',
   'regionresize',
   'roisum',
+  'upstream',
 
   # Evaluation
   'foldersrc',

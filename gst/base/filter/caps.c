@@ -3,6 +3,7 @@
 #include "base/filter/caps.h"
 
 #include "base/filter/conversions.h"
+#include "base/filter/size.h"
 #include "frame/cuda.h"
 #include "util/error.h"
 
@@ -41,6 +42,32 @@ static void loosen_samples(GstStructure *fields, gboolean downstream)
                           is_tensor(fields) ? "uint8" : with_byte_samples(given), NULL);
 }
 
+static void free_aspect(GstStructure *fields)
+{
+    if (gst_structure_has_field(fields, GST_VOPS_ASPECT_FIELD))
+        gst_structure_set(fields, GST_VOPS_ASPECT_FIELD, GST_TYPE_FRACTION_RANGE, 1, G_MAXINT,
+                          G_MAXINT, 1, NULL);
+}
+
+static void invert_aspect(GstStructure *fields)
+{
+    const VopsRatio aspect = gst_vops_aspect_of(fields);
+    if (aspect.numerator)
+        gst_structure_set(fields, GST_VOPS_ASPECT_FIELD, GST_TYPE_FRACTION, aspect.denominator,
+                          aspect.numerator, NULL);
+    else
+        free_aspect(fields);
+}
+
+/* Adds the same caps with any pixel aspect ratio, as a second choice. */
+static GstCaps *offer_any_aspect(GstCaps *caps)
+{
+    GstCaps *any = gst_caps_copy(caps);
+    for (guint i = 0; i < gst_caps_get_size(any); i++)
+        free_aspect(gst_caps_get_structure(any, i));
+    return gst_caps_merge(caps, any);
+}
+
 /* What the caps on one pad allow on the other. */
 static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gboolean downstream)
 {
@@ -51,6 +78,8 @@ static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gbo
     else if (traits.changes_size)
         gst_structure_set(fields, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height",
                           GST_TYPE_INT_RANGE, 1, G_MAXINT, NULL);
+    if (traits.aspect == GST_VOPS_ASPECT_INVERTED)
+        invert_aspect(fields);
     if (traits.makes_bytes)
         loosen_samples(fields, downstream);
     if (traits.is_irregular && downstream)
@@ -70,35 +99,11 @@ static GstCaps *transform_caps(GstBaseTransform *transform, GstPadDirection dire
         other = gst_caps_merge_structure_full(
             other, loosen(gst_caps_get_structure(caps, i), traits, downstream),
             gst_caps_features_copy(gst_caps_get_features(caps, i)));
+    if (traits.aspect == GST_VOPS_ASPECT_AS_ASKED)
+        other = offer_any_aspect(other);
     other = gst_vops_conversions_add(other, traits, downstream);
     return wanted ? gst_caps_intersect_full(wanted, other, GST_CAPS_INTERSECT_FIRST)
                   : gst_caps_ref(other);
-}
-
-/* The output's size, given the filter's wish. */
-static gboolean find_size(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
-                          GError **error)
-{
-    if (!filter->traits.changes_size) {
-        *size = (GstVopsSize){in->width, in->height};
-        return TRUE;
-    }
-    *size = filter->wish;
-    if (!GST_VOPS_FILTER_GET_CLASS(filter)->output_size(filter, in, size, error))
-        return FALSE;
-    const VopsShape shape = {.width = size->width, .height = size->height};
-    if (gst_vops_check(vops_shape_check(&shape), error))
-        return TRUE;
-    g_prefix_error(error, "the output cannot be made: ");
-    return FALSE;
-}
-
-static int nearest_allowed(const GstStructure *fields, const char *side, int length)
-{
-    g_autoptr(GstStructure) trial = gst_structure_copy(fields);
-    gst_structure_fixate_field_nearest_int(trial, side, length);
-    gst_structure_get_int(trial, side, &length);
-    return length;
 }
 
 /* Without these fields their values follow from the size, and so would change with it. */
@@ -122,42 +127,12 @@ static void mark_labels(GstStructure *fields, const GstVopsFormat *in, GstVopsCo
         gst_structure_remove_field(fields, "labels");
 }
 
-/* A side that downstream only bounds becomes a wish once the size passes that bound: first one
- * side at a time, which lets the other keep the shape, and at last both. */
-static gboolean find_allowed_size(GstVopsFilter *filter, const GstVopsFormat *in,
-                                  const GstStructure *fields, GstVopsSize *size, GError **error)
-{
-    GstVopsSize fixed = {0};
-    gst_structure_get_int(fields, "width", &fixed.width);
-    gst_structure_get_int(fields, "height", &fixed.height);
-    filter->wish = fixed;
-    for (int attempt = 0; find_size(filter, in, size, error); attempt++) {
-        const GstVopsSize allowed = {nearest_allowed(fields, "width", size->width),
-                                     nearest_allowed(fields, "height", size->height)};
-        if (allowed.width == size->width && allowed.height == size->height)
-            return TRUE;
-        if (attempt == 3)
-            return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
-                                 "the output is %dx%d, but downstream asks for %dx%d", size->width,
-                                 size->height, allowed.width, allowed.height);
-        if (attempt == 2)
-            filter->wish = allowed;
-        else if (allowed.width != size->width)
-            filter->wish = (GstVopsSize){allowed.width, fixed.height};
-        else
-            filter->wish = (GstVopsSize){fixed.width, allowed.height};
-    }
-    return FALSE;
-}
-
 static gboolean settle_video(GstVopsFilter *filter, const GstVopsFormat *in, GstStructure *fields,
                              GError **error)
 {
     GstVopsSize size;
-    if (!find_allowed_size(filter, in, fields, &size, error))
+    if (!gst_vops_size_settle_video(filter, in, fields, &size, error))
         return FALSE;
-    gst_structure_set(fields, "width", G_TYPE_INT, size.width, "height", G_TYPE_INT, size.height,
-                      NULL);
     if (GST_VIDEO_INFO_IS_YUV(&in->video) && (size.width != in->width || size.height != in->height))
         pin_colour(fields, &in->video);
     mark_labels(fields, in, filter->traits.content);
@@ -191,16 +166,15 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
     const gboolean is_asked = gst_vops_tensor_has_dimensions(fields);
     if (is_asked && !gst_vops_tensor_parse(&asked, fields, tensor.layout, error))
         return FALSE;
-    filter->wish = (GstVopsSize){asked.width, asked.height};
+    filter->wish.fixed = (GstVopsSize){asked.width, asked.height};
     /* A model whose batch size or other side is free names its fixed sides one by one. */
-    gst_structure_get_int(fields, "width", &filter->wish.width);
-    gst_structure_get_int(fields, "height", &filter->wish.height);
+    gst_structure_get_int(fields, "width", &filter->wish.fixed.width);
+    gst_structure_get_int(fields, "height", &filter->wish.fixed.height);
     gst_structure_remove_fields(fields, "width", "height", NULL);
-    GstVopsSize size;
-    if (!find_size(filter, in, &size, error))
+    if (!gst_vops_size_find(filter, in, filter->wish.fixed, &filter->wish.natural, error))
         return FALSE;
-    tensor.width = size.width;
-    tensor.height = size.height;
+    tensor.width = filter->wish.natural.width;
+    tensor.height = filter->wish.natural.height;
     filter->has_fixed_batch = is_asked;
     if (filter->traits.makes_batches)
         tensor.batch = is_asked ? asked.batch : open_batch(filter, tensor);
@@ -234,6 +208,7 @@ static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstC
         g_autoptr(GstCaps) caps = gst_caps_copy_nth(allowed, i);
         GstStructure *fields = gst_caps_get_structure(caps, 0);
         GError **reason = i == 0 ? error : NULL;
+        gst_vops_size_settle_aspect(filter, &in, fields);
         if (is_tensor(fields) ? settle_tensor(filter, &in, fields, reason)
                               : settle_video(filter, &in, fields, reason))
             return gst_caps_fixate(g_steal_pointer(&caps));
@@ -286,7 +261,30 @@ static void prefer_cuda_memory(GstVopsFilter *filter, GstQuery *query)
 }
 
 /* The parent class puts downstream's own caps first in its answer to upstream. From there labels
- * would leak through a tee into other branches. */
+ * would leak through a tee into other branches, and so would the rate and size of crops. */
+static void hide_own_fields(GstVopsFilter *filter, GstQuery *query)
+{
+    GstCaps *offered, *answer;
+    gst_query_parse_caps(query, &offered);
+    gst_query_parse_caps_result(query, &answer);
+    const gboolean is_irregular = traits_of(filter).is_irregular;
+    g_autoptr(GstCaps) plain = gst_caps_copy(answer);
+    for (guint i = 0; i < gst_caps_get_size(plain); i++) {
+        GstStructure *fields = gst_caps_get_structure(plain, i);
+        gst_structure_remove_field(fields, "labels");
+        if (is_irregular)
+            gst_structure_remove_fields(fields, "framerate", "width", "height", NULL);
+    }
+    if (is_irregular) {
+        g_autoptr(GstCaps) all = gst_pad_get_pad_template_caps(filter->parent.sinkpad);
+        gst_caps_take(&plain, gst_caps_intersect_full(plain, all, GST_CAPS_INTERSECT_FIRST));
+        if (offered)
+            gst_caps_take(&plain,
+                          gst_caps_intersect_full(offered, plain, GST_CAPS_INTERSECT_FIRST));
+    }
+    gst_query_set_caps_result(query, plain);
+}
+
 static gboolean query(GstBaseTransform *transform, GstPadDirection direction, GstQuery *question)
 {
     const GstBaseTransformClass *parent = g_type_class_peek(GST_TYPE_BASE_TRANSFORM);
@@ -295,12 +293,7 @@ static gboolean query(GstBaseTransform *transform, GstPadDirection direction, Gs
     if (!parent->query(transform, direction, question))
         return FALSE;
     if (direction == GST_PAD_SINK && GST_QUERY_TYPE(question) == GST_QUERY_CAPS) {
-        GstCaps *answer;
-        gst_query_parse_caps_result(question, &answer);
-        g_autoptr(GstCaps) plain = gst_caps_copy(answer);
-        for (guint i = 0; i < gst_caps_get_size(plain); i++)
-            gst_structure_remove_field(gst_caps_get_structure(plain, i), "labels");
-        gst_query_set_caps_result(question, plain);
+        hide_own_fields(GST_VOPS_FILTER(transform), question);
         prefer_cuda_memory(GST_VOPS_FILTER(transform), question);
     }
     return TRUE;
@@ -328,15 +321,15 @@ gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter)
         return FALSE;
     GstVopsSize size;
     return has_same_traits(filter) && settings->tensor_layout == filter->tensor_layout &&
-           find_size(filter, &filter->in.format, &size, NULL) && size.width == out->width &&
-           size.height == out->height;
+           gst_vops_size_find(filter, &filter->in.format, filter->wish.fixed, &size, NULL) &&
+           size.width == filter->wish.natural.width && size.height == filter->wish.natural.height;
 }
 
 gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, GstVopsFormat *in,
                                       GstVopsFormat *out, GError **error)
 {
     const GstVopsTraits traits = filter->traits;
-    const GstVopsSize wish = filter->wish;
+    const GstVopsWish wish = filter->wish;
     const gboolean has_fixed_batch = filter->has_fixed_batch;
     const GstVopsTensorLayout layout = filter->tensor_layout;
     g_autoptr(GstCaps) out_caps = find_output(filter, in_caps, error);

@@ -4,6 +4,7 @@
 
 #include "base/filter/caps.h"
 #include "base/filter/rollback.h"
+#include "base/navigation.h"
 #include "frame/cuda.h"
 #include "meta/labels.h"
 #include "meta/name.h"
@@ -169,7 +170,12 @@ static GstFlowReturn submit_input_buffer(GstBaseTransform *transform, gboolean i
     if (changed)
         gst_vops_filter_caps_review(filter);
     filter->output = 0;
-    return PARENT_CLASS->submit_input_buffer(transform, is_discont, buffer);
+    const gboolean is_frame = !gst_vops_buffer_is_gap(buffer);
+    const GstFlowReturn flow = PARENT_CLASS->submit_input_buffer(transform, is_discont, buffer);
+    /* A frame that QoS drops still counts, so that the later ones keep their numbers. */
+    if (is_frame && flow == GST_BASE_TRANSFORM_FLOW_DROPPED)
+        filter->frame++;
+    return flow;
 }
 
 static void follow_labels(GstVopsFilter *filter, GstBuffer *buffer)
@@ -277,6 +283,8 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
         flow = PARENT_CLASS->generate_output(transform, output);
         gst_vops_backend_end(&filter->backend);
     }
+    if (*output)
+        gst_vops_navigation_note(transform->srcpad, &filter->move.matrix);
     filter->output++;
     if (is_last)
         filter->frame++;
@@ -411,4 +419,5 @@ static void gst_vops_filter_class_init(GstVopsFilterClass *klass)
 static void gst_vops_filter_init(GstVopsFilter *filter)
 {
     gst_vops_backend_init(&filter->backend, filter);
+    gst_vops_navigation_install(filter->parent.srcpad);
 }

@@ -36,9 +36,18 @@ typedef enum GstVopsConversions {
     GST_VOPS_CONVERTS_ALL,
 } GstVopsConversions;
 
+/* What a filter does to the pixel aspect ratio. */
+typedef enum GstVopsAspectChange {
+    GST_VOPS_ASPECT_KEPT,
+    GST_VOPS_ASPECT_INVERTED,
+    GST_VOPS_ASPECT_AS_ASKED, /* kept, unless downstream asks for another */
+} GstVopsAspectChange;
+
 /* How the output's caps may differ from the input's. */
 typedef struct GstVopsTraits {
     gboolean changes_size;
+    gboolean only_grows; /* to suit downstream, a side may get longer but not shorter */
+    GstVopsAspectChange aspect;
     gboolean makes_bytes; /* the output has 8-bit samples, whatever the input has */
     GstVopsConversions conversions;
     gboolean prefers_floats; /* a float tensor is chosen if downstream allows several outputs */
@@ -50,6 +59,13 @@ typedef struct GstVopsTraits {
 typedef struct GstVopsSize {
     int width, height;
 } GstVopsSize;
+
+/* What downstream asked for in the last negotiation. */
+typedef struct GstVopsWish {
+    GstVopsSize fixed;   /* the sides that it fixed, and 0 for the rest */
+    VopsRatio aspect;    /* of a pixel; 0 if the caps state none */
+    GstVopsSize natural; /* the size that those two gave, before its ranges and steps applied */
+} GstVopsWish;
 
 typedef struct GstVopsFilter {
     GstBaseTransform parent;
@@ -73,7 +89,7 @@ typedef struct GstVopsFilter {
     gboolean has_caps;
     gboolean has_refused_caps; /* and has said why; upstream offers them again and again */
     GstVopsTraits traits;      /* as negotiated */
-    GstVopsSize wish;          /* what downstream fixed then */
+    GstVopsWish wish;
     gboolean has_fixed_batch;
     GstVopsTensorLayout tensor_layout;
     GstVopsMover *mover;
@@ -92,7 +108,7 @@ typedef struct GstVopsFilterClass {
     GstVopsTraits (*traits)(gconstpointer settings);
 
     /* Needed with changes_size. size comes in as the sides that downstream fixes, 0 for the rest.
-     */
+     * The output's pixel aspect ratio is in the filter's wish. */
     gboolean (*output_size)(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
                             GError **error);
 

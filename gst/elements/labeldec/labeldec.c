@@ -2,10 +2,12 @@
  *
  *     gst-launch-1.0 foldersrc location=masks ! labeldec map=binary ! fakesink
  */
+#include "base/navigation.h"
 #include "elements/elements.h"
 #include "elements/labeldec/pngqueue.h"
 #include "elements/labeldec/tensormeta.h"
 #include "meta/labels.h"
+#include "meta/movebox.h"
 #include "meta/name.h"
 #include "model/blendcheck.h"
 #include "props/classes.h"
@@ -152,6 +154,13 @@ static GstFlowReturn send(GstVopsLabelDec *self, GstBuffer *labels, GstBuffer *i
     if (memcmp(&made, &self->announced, sizeof made) != 0)
         announce(self, &made);
     release_events(self);
+    if (!self->goes_to_source) {
+        const GstVopsMove move =
+            self->tensor.batch ? gst_vops_move_stretch(self->tensor.width, self->tensor.height,
+                                                       made.width, made.height)
+                               : gst_vops_move_none(made.width, made.height);
+        gst_vops_navigation_note(self->src, &move.matrix);
+    }
     stamp(labels, input, item, MAX(self->tensor.batch, 1));
     self->frames++;
     return gst_pad_push(self->src, labels);
@@ -163,6 +172,7 @@ static gboolean plan_way_back(GstVopsLabelDec *self, GstVopsWayBack *way, GstBuf
     if (!gst_vops_way_back_plan(way, input, item, width, height, self->rules.width,
                                 self->rules.height, error))
         return FALSE;
+    gst_vops_navigation_note(self->src, &way->projection.move.matrix);
     GST_VOPS_LOG(self, "bringing %dx%d back to %dx%d", width, height,
                  way->projection.move.out_width, way->projection.move.out_height);
     /* A named picture has kept its metas, so it is its own source. A model's output is not. */
@@ -607,5 +617,6 @@ static void gst_vops_label_dec_init(GstVopsLabelDec *self)
     gst_element_add_pad(GST_ELEMENT(self), self->sink);
     self->src = gst_pad_new_from_static_template(&src_template, "src");
     gst_pad_use_fixed_caps(self->src);
+    gst_vops_navigation_install(self->src);
     gst_element_add_pad(GST_ELEMENT(self), self->src);
 }

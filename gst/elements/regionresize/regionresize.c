@@ -158,6 +158,7 @@ static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
     return (GstVopsTraits){.changes_size = TRUE,
+                           .aspect = GST_VOPS_ASPECT_AS_ASKED,
                            .conversions = settings->pillow_exact ? GST_VOPS_CONVERTS_ALL_BUT_YUV
                                                                  : GST_VOPS_CONVERTS_ALL,
                            .prefers_floats = asks_for_tensor(settings),
@@ -181,10 +182,12 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
     const int height = settings->height ? settings->height : size->height;
     if (settings->per_region && !(width && height))
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "per-region needs both width and height");
-    size->width = width    ? width
-                  : height ? vops_fit_side(height, crop.width, crop.height)
-                           : crop.width;
-    size->height = height ? height : vops_fit_side(size->width, crop.height, crop.width);
+    const VopsRatio widening = vops_fit_widening(in->aspect, filter->wish.aspect);
+    const VopsRatio shape = {crop.width * widening.numerator, crop.height * widening.denominator};
+    size->height = height  ? height
+                   : width ? vops_fit_side(width, shape.denominator, shape.numerator)
+                           : crop.height;
+    size->width = width ? width : vops_fit_side(size->height, shape.numerator, shape.denominator);
     return TRUE;
 }
 
@@ -194,8 +197,9 @@ static VopsPlacement fit_crop(GstVopsRegionResize *self, VopsRect crop, GstVopsM
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *out = &self->filter.out.format;
     const GstVopsPlane *coarsest = &out->planes[out->n_planes - 1];
+    const VopsRatio widening = vops_fit_widening(self->filter.in.format.aspect, out->aspect);
     const VopsPlacement placement =
-        vops_fit_place(settings->fit, settings->align, crop, out->width, out->height,
+        vops_fit_place(settings->fit, settings->align, crop, widening, out->width, out->height,
                        coarsest->subsampling_x, coarsest->subsampling_y);
     move->matrix = vops_placement_matrix(&placement);
     move->visible = placement.to;
