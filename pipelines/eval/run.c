@@ -85,6 +85,9 @@ static void describe_model(GString *line, const Options *options, const Source *
     /* Grey photos get three channels, as they do in a model's own loader. */
     g_string_append_printf(line, " ! videoconvert ! capsfilter caps=\"video/x-raw,format={RGB%s}\"",
                            options_get(options, "pillow-exact") ? "" : "," GST_VOPS_YUV_FORMATS);
+    /* With no queue on this branch, each photo reaches the scorer before its prediction does. */
+    if (options->html)
+        g_string_append(line, " ! tee name=photos ! scorer.video photos.");
     g_string_append(line, " ! regionresize name=pred_resize ! " SHORT_QUEUE
                           " ! onnxrun name=pred_model ! " SHORT_QUEUE
                           " ! labeldec name=pred coordinates=source ! scorer.pred");

@@ -50,6 +50,7 @@ def test_a_model_is_scored_and_named(folders, tmp_path):
     }
     page = (tmp_path / "r.html").read_text()
     assert checksum in page and f"Photos: {folders[0]}" in page
+    assert page.count("<img") == 4 * 4, "a photo, a truth, a prediction and the errors for each"
 
 
 def test_photos_may_be_of_any_kind_or_a_video(folders, tmp_path):
@@ -59,7 +60,8 @@ def test_photos_may_be_of_any_kind_or_a_video(folders, tmp_path):
     for index, (mode, ending) in enumerate(kinds):
         photo.convert(mode).save(tmp_path / "photos" / f"{index:03d}.{ending}", quality=98)
     truth = save(tmp_path / "truth", predictions(tmp_path / "photos"))
-    report = report_of(tmp_path / "photos", truth, *OPTIONS)
+    report = report_of(tmp_path / "photos", truth, *OPTIONS, "--html", tmp_path / "r.html")
+    assert (tmp_path / "r.html").read_text().count("<img") == 4 * len(kinds)
     accuracies = {frame["name"]: frame["pixel_accuracy"] for frame in report["worst_frames"]}
     assert min(accuracies[name] for name in ("000", "002", "004")) >= 0.999
     # Pillow decodes JPEG to RGB bytes at full size first, which moves some edges.
@@ -68,7 +70,8 @@ def test_photos_may_be_of_any_kind_or_a_video(folders, tmp_path):
     video = tmp_path / "drive.mov"
     launch(f"foldersrc location={folders[0]} ! pngdec ! pngenc ! qtmux ! filesink location={video}")
     want = report_of(*folders, *OPTIONS)["matrix"]
-    assert report_of(video, folders[1], *OPTIONS)["matrix"] == want
+    assert report_of(video, folders[1], *OPTIONS, "--html", tmp_path / "r.html")["matrix"] == want
+    assert (tmp_path / "r.html").read_text().count("<img") == 4 * 4
 
 
 @pytest.mark.parametrize("name", ["SegformerImageProcessor", "SegformerImageProcessorPil"])
