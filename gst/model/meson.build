@@ -10,6 +10,8 @@ support_sources += files(
   'fit.c',
   'labelmap.c',
   'pixels.c',
+  'polygon.c',
   'pose.c',
   'rle.c',
+  'shapes.c',
 )

@@ -129,6 +129,7 @@ static void add_details(VopsAnnotations *annotations, VopsAnnotated *frame,
         frame->details = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(frame->details, (int)frame->boxes->len);
     g_ptr_array_add(frame->details, vops_details_pack(details));
+    vops_data_set_info_note_object(annotations->info, details);
     annotations->has_outlines |= vops_outline_exists(&details->outline);
 }
 
