@@ -18,7 +18,7 @@ typedef struct Settings {
     VopsWarpMethod method;
     VopsBorder border;
     int width, height;
-    gboolean expand;
+    gboolean expand, refit_boxes;
     GstVopsText random_angle, random_scale, random_translate, random_shear;
     double random_flip;
     guint64 seed;
@@ -117,6 +117,8 @@ static const GstVopsProperty properties[] = {
      .high = G_MAXINT},
     {"expand", "Size and centre the output to hold the whole result", GST_VOPS_BOOLEAN,
      FIELD(expand)},
+    {"refit-boxes", "Shrink each moved box to its object's mask or polygons, where it has them",
+     GST_VOPS_BOOLEAN, FIELD(refit_boxes)},
     {"random-angle", "low,high: drawn for each frame and added to angle", GST_VOPS_TEXT,
      FIELD(random_angle), .parse = parse_range},
     {"random-scale", "low,high: drawn for each frame and multiplied with scale", GST_VOPS_TEXT,
@@ -240,6 +242,7 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     filter->move.border = settings->border;
+    filter->move.refits_boxes = settings->refit_boxes;
     for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
         g_autofree double *fill = gst_vops_fill_samples(filter, plane, error);
         const VopsWarpParams params = {

@@ -11,6 +11,7 @@
 #include "meta/common.h"
 #include "meta/mask.h"
 #include "meta/name.h"
+#include "meta/pictureinfo.h"
 #include "props/textoptions.h"
 #include "util/error.h"
 
@@ -222,10 +223,30 @@ static VopsPoint scale_of(const GstVopsMetaFilter *filter, const VopsAnnotated *
     return (VopsPoint){1, 1};
 }
 
-/* Appends the frame's boxes that are confident enough, and to outlines those of theirs that are
- * wanted. Such a box's instance is its outline's place, from 1. */
-static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *frame, GArray *boxes,
-                         GArray *outlines)
+/* What goes on one frame. */
+typedef struct Selection {
+    GArray *boxes;
+    GPtrArray *shapes; /* by box; NULL if no box has any */
+    GArray *outlines;  /* of VopsDetails. A box's instance is its outline's place, from 1 */
+} Selection;
+
+static void select_details(const GstVopsRegionAttach *self, const VopsAnnotated *frame, guint index,
+                           VopsBox *box, const Selection *selection)
+{
+    g_auto(VopsDetails) details = vops_annotated_details(frame, index);
+    if (self->annotations->params.wants_outlines && vops_outline_exists(&details.outline)) {
+        const VopsDetails unscaled = vops_annotated_details(frame, index);
+        g_array_append_val(selection->outlines, unscaled);
+        box->instance = selection->outlines->len;
+    }
+    g_ptr_array_set_size(selection->shapes, (int)selection->boxes->len);
+    g_ptr_array_add(selection->shapes, vops_shapes_new(&details, scale_of(&self->filter, frame),
+                                                       self->annotations->info, box->label));
+}
+
+/* Appends the frame's boxes that are confident enough. */
+static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *frame,
+                         const Selection *selection)
 {
     const Settings *settings = gst_vops_settings_peek((gpointer)filter);
     const VopsPoint scale = scale_of(filter, frame);
@@ -242,14 +263,23 @@ static void select_boxes(const GstVopsMetaFilter *filter, const VopsAnnotated *f
         box.y *= scale.y;
         box.width *= scale.x;
         box.height *= scale.y;
-        g_auto(VopsDetails) details = vops_annotated_details(frame, i);
-        if (settings->masks && vops_outline_exists(&details.outline)) {
-            g_array_append_val(outlines, details);
-            details = (VopsDetails){0};
-            box.instance = outlines->len;
-        }
-        g_array_append_val(boxes, box);
+        if (selection->shapes)
+            select_details((const GstVopsRegionAttach *)filter, frame, i, &box, selection);
+        g_array_append_val(selection->boxes, box);
     }
+}
+
+/* Masks are painted at the size that the file gives, to get pycocotools' pixels. Polygons for a far
+ * larger picture are painted at the frame's, since a file of a few bytes can claim any size. */
+static gboolean paints_at_own_size(const GstVopsMetaFilter *filter, const VopsAnnotated *frame,
+                                   const GArray *outlines)
+{
+    const double most_pixels = MAX(64.0 * filter->width * filter->height, 1 << 22);
+    for (guint i = 0; i < outlines->len; i++)
+        if (g_array_index(outlines, VopsDetails, i).outline.runs)
+            return TRUE;
+    return frame->width > 0 &&
+           (filter->width == 0 || (double)frame->width * frame->height <= most_pixels);
 }
 
 static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
@@ -258,18 +288,24 @@ static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
     if (outlines->len > G_MAXUINT16)
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "a frame has %u masks, past the limit of %d",
                              outlines->len, G_MAXUINT16);
+    const gboolean has_own_size = paints_at_own_size(filter, frame, outlines);
     const VopsShape shape = {outlines->len > G_MAXUINT8 ? VOPS_U16 : VOPS_U8,
-                             .width = frame->width ? frame->width : filter->width,
-                             .height = frame->width ? frame->height : filter->height};
+                             .width = has_own_size ? frame->width : filter->width,
+                             .height = has_own_size ? frame->height : filter->height};
     if (!gst_vops_check(vops_shape_check(&shape), error))
         return FALSE;
     g_auto(VopsLayers) layers;
     vops_layers_init(&layers, shape.width, shape.height, shape.type);
     vops_layers_add(&layers);
+    VopsPoint scale = {1, 1};
+    if (frame->is_normalised)
+        scale = (VopsPoint){shape.width, shape.height};
+    else if (frame->width > 0 && frame->height > 0)
+        scale =
+            (VopsPoint){(double)shape.width / frame->width, (double)shape.height / frame->height};
     for (guint i = 0; i < outlines->len; i++)
-        vops_layers_paint(&layers, &g_array_index(outlines, VopsDetails, i).outline,
-                          frame->is_normalised ? shape.width : 1,
-                          frame->is_normalised ? shape.height : 1, i + 1);
+        vops_layers_paint(&layers, &g_array_index(outlines, VopsDetails, i).outline, scale.x,
+                          scale.y, i + 1);
     gst_vops_mask_remove_kind(buffer, GST_VOPS_MASK_INSTANCE);
     gst_vops_mask_attach_layers(&layers, buffer, filter->width, filter->height);
     return TRUE;
@@ -329,19 +365,24 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
     if (!find_frame(self, buffer, &frame, error))
         return FALSE;
     g_autoptr(GArray) boxes = frame ? g_array_copy(self->listed) : g_array_ref(self->listed);
+    g_autoptr(GPtrArray) shapes =
+        frame && frame->details ? g_ptr_array_new_with_free_func((GDestroyNotify)vops_shapes_unref)
+                                : NULL;
     if (frame) {
         self->has_matched = TRUE;
         g_autoptr(GArray) outlines = g_array_new(FALSE, FALSE, sizeof(VopsDetails));
         g_array_set_clear_func(outlines, (GDestroyNotify)vops_details_clear);
-        select_boxes(filter, frame, boxes, outlines);
+        select_boxes(filter, frame, &(Selection){boxes, shapes, outlines});
         if ((frame->is_normalised || outlines->len > 0) &&
             !gst_vops_meta_filter_check_size(filter, error))
+            return FALSE;
+        if (!check_size(self, frame, outlines->len > 0, error))
             return FALSE;
         if (self->annotations->has_outlines && self->annotations->params.wants_outlines &&
             !attach_masks(filter, buffer, frame, outlines, error))
             return FALSE;
-        if (!check_size(self, frame, outlines->len > 0, error))
-            return FALSE;
+        gst_vops_picture_info_attach(
+            buffer, &(VopsPictureInfo){self->annotations->info, frame->fields, frame->boxes});
     }
     GST_VOPS_LOG(self, "attaching %u boxes to frame %" G_GUINT64_FORMAT, boxes->len, filter->frame);
     /* The new boxes would hide the loss of earlier ones. */
@@ -349,8 +390,9 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
     if (boxes->len > 0)
         gst_vops_meta_check_kept(buffer, GST_VOPS_REGIONS_META, "boxes", &lost);
     gst_vops_warn_once(self, &self->warned_of_boxes, lost);
-    return gst_vops_regions_attach(buffer, filter->width, filter->height,
-                                   (const VopsBox *)boxes->data, boxes->len, error);
+    return gst_vops_regions_attach(
+        buffer, filter->width, filter->height, (const VopsBox *)boxes->data,
+        shapes ? (VopsShapes *const *)shapes->pdata : NULL, boxes->len, error);
 }
 
 static void gst_vops_region_attach_class_init(GstVopsRegionAttachClass *klass)

@@ -20,7 +20,8 @@ void gst_vops_analytics_read_masks(GArray *masks, GstBuffer *buffer, GError **wa
 gboolean gst_vops_analytics_corners(const GstVopsLink *link, VopsPoint corners[4]);
 
 /* Writes in's relation metas anew on out, with the detections that the moved regions link to.
- * If joins is set, their entries are added to the relation meta that out has, if any. */
+ * If joins is set, their entries are added to the relation meta that out has, if any. Sets the
+ * warning, unless it is set, for an entry that cannot be moved and is left out. */
 gboolean gst_vops_analytics_carry(GstVopsMaskMover *mask_mover, const GstVopsMove *move,
                                   const GstVopsRegions *moved, GstBuffer *in, GstBuffer *out,
-                                  gboolean joins, GError **error);
+                                  gboolean joins, GError **warning, GError **error);

@@ -5,6 +5,7 @@
 #include "meta/analytics.h"
 #include "meta/boxes_meta.h"
 #include "meta/movebox.h"
+#include "meta/shapes_meta.h"
 #include "meta/sourcetransform.h"
 #include "util/error.h"
 
@@ -21,7 +22,9 @@ void gst_vops_regions_register_metas(void)
     gst_vops_meta_register(GST_VOPS_LABELS_META, NULL);
     gst_vops_meta_register(GST_VOPS_MASK_META, gst_vops_mask_follow);
     gst_vops_meta_register(GST_VOPS_NAME_META, NULL);
+    gst_vops_meta_register(GST_VOPS_PICTURE_INFO_META, NULL);
     gst_vops_meta_register(GST_VOPS_REGIONS_META, gst_vops_boxes_meta_follow);
+    gst_vops_meta_register(GST_VOPS_SHAPES_META, gst_vops_shapes_meta_follow);
     gst_vops_meta_register(GST_VOPS_SOURCE_META, gst_vops_source_follow);
     gst_vops_meta_register(GST_VOPS_STILL_META, never_follow);
     gst_vops_meta_register(GST_VOPS_WITNESS_META, NULL);
@@ -41,14 +44,34 @@ void gst_vops_regions_free(GstVopsRegions *regions)
         return;
     g_clear_pointer(&regions->boxes, g_array_unref);
     g_array_unref(regions->links);
+    g_clear_pointer(&regions->shapes, g_ptr_array_unref);
     g_clear_error(&regions->stale);
     g_free(regions);
+}
+
+void gst_vops_regions_set_shapes(GstVopsRegions *regions, guint index, VopsShapes *shapes)
+{
+    g_array_index(regions->links, GstVopsLink, index).shapes = shapes;
+    if (!shapes)
+        return;
+    if (!regions->shapes)
+        regions->shapes = g_ptr_array_new_with_free_func((GDestroyNotify)vops_shapes_unref);
+    g_ptr_array_add(regions->shapes, vops_shapes_ref(shapes));
 }
 
 void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVopsLink link)
 {
     g_array_append_vals(regions->boxes, box, 1);
     g_array_append_val(regions->links, link);
+    gst_vops_regions_set_shapes(regions, regions->links->len - 1, link.shapes);
+}
+
+void gst_vops_regions_append_moved(GstVopsRegions *regions, const GstVopsMove *move,
+                                   const VopsBox *box, GstVopsLink link)
+{
+    link.shapes = vops_shapes_move(link.shapes, &move->matrix, move->visible);
+    gst_vops_regions_append(regions, box, link);
+    vops_shapes_unref(link.shapes);
 }
 
 static void append_unlinked(GstVopsRegions *regions, const VopsBox *boxes, guint count)
@@ -61,7 +84,7 @@ static void append_unlinked(GstVopsRegions *regions, const VopsBox *boxes, guint
 static GArray *read_packed(GstVopsRegions *regions, GstBuffer *buffer, int width, int height)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(GstVopsMirror));
-    gpointer state = NULL;
+    gpointer state = NULL, shapes_state = NULL;
     for (const GstStructure *fields;
          (fields = gst_vops_meta_next(buffer, GST_VOPS_REGIONS_META, &state));) {
         gsize n_boxes, n_mirrors;
@@ -74,9 +97,11 @@ static GArray *read_packed(GstVopsRegions *regions, GstBuffer *buffer, int width
             *box = *box < n_boxes ? *box + regions->boxes->len : GST_VOPS_NO_BOX;
         }
         append_unlinked(regions, boxes, n_boxes);
+        gst_vops_shapes_meta_read(regions, fields, buffer, &shapes_state);
         if (n_boxes > 0 && !regions->stale)
             gst_vops_meta_check(fields, "boxes", width, height, &regions->stale);
     }
+    gst_vops_shapes_meta_check_all_read(regions, buffer, shapes_state);
     return all;
 }
 
@@ -120,7 +145,17 @@ static void match_with_likeness(Matching *matching, int least)
     }
 }
 
-static void apply_edits(VopsBox *box, const Roi *roi, const GstVopsMirror *mirror)
+/* DL Streamer's tracker leaves the meta's own id alone, and notes the track in a param. */
+static void read_track(VopsBox *box, Roi *roi)
+{
+    const GstStructure *track =
+        roi->params ? gst_video_region_of_interest_meta_get_param(roi, "object_id") : NULL;
+    int id;
+    if (track && gst_structure_get_int(track, "id", &id))
+        box->id = id;
+}
+
+static void apply_edits(VopsBox *box, Roi *roi, const GstVopsMirror *mirror)
 {
     if (!has_rect(roi, mirror)) {
         const VopsRect rect = gst_vops_roi_rect(roi);
@@ -129,6 +164,7 @@ static void apply_edits(VopsBox *box, const Roi *roi, const GstVopsMirror *mirro
     }
     if (roi->id != mirror->id)
         box->id = roi->id;
+    read_track(box, roi);
     box->label = roi->roi_type;
 }
 
@@ -139,6 +175,7 @@ static VopsBox box_of_roi(Roi *roi)
     /* 0 is what the meta holds when nobody has set it. */
     if (roi->id != 0)
         box.id = roi->id;
+    read_track(&box, roi);
     const GstStructure *detection =
         roi->params ? gst_video_region_of_interest_meta_get_param(roi, "detection") : NULL;
     if (detection)
@@ -178,8 +215,10 @@ static void merge_rois(GstVopsRegions *regions, const GArray *mirrors, GstBuffer
         const GstVopsMirror *mirror = &matching.mirrors[i];
         if (mirror->box == GST_VOPS_NO_BOX)
             continue;
-        g_array_index(regions->links, GstVopsLink, mirror->box) = (GstVopsLink){
-            partners[i], .is_detection = mirror->is_detection, .origin = mirror->origin};
+        GstVopsLink *link = &g_array_index(regions->links, GstVopsLink, mirror->box);
+        link->roi = partners[i];
+        link->is_detection = mirror->is_detection;
+        link->origin = mirror->origin;
         if (partners[i]) {
             apply_edits(&g_array_index(regions->boxes, VopsBox, mirror->box), partners[i], mirror);
         } else if (!mirror->may_be_lost) {
@@ -221,6 +260,11 @@ const VopsBox *gst_vops_regions_boxes(const GstVopsRegions *regions, guint *coun
     return (const VopsBox *)regions->boxes->data;
 }
 
+const VopsShapes *gst_vops_regions_shapes(const GstVopsRegions *regions, guint index)
+{
+    return g_array_index(regions->links, GstVopsLink, index).shapes;
+}
+
 const GstStructure *gst_vops_regions_params(const GstVopsRegions *regions, guint index,
                                             const char *name)
 {
@@ -253,6 +297,7 @@ gboolean gst_vops_regions_replace(GstVopsRegions *regions, GstBuffer *buffer, in
         return FALSE;
     }
     gst_vops_meta_remove_all(buffer, GST_VOPS_REGIONS_META);
+    gst_vops_meta_remove_all(buffer, GST_VOPS_SHAPES_META);
     /* The earlier ROI metas go only after their params have been copied. */
     guint earlier = gst_buffer_get_n_meta(buffer, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE);
     gst_vops_boxes_meta_write(regions, buffer, width, height);
@@ -262,7 +307,7 @@ gboolean gst_vops_regions_replace(GstVopsRegions *regions, GstBuffer *buffer, in
 }
 
 gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const VopsBox *boxes,
-                                 guint count, GError **error)
+                                 VopsShapes *const *shapes, guint count, GError **error)
 {
     if (count == 0)
         return TRUE;
@@ -273,6 +318,8 @@ gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const
     if (!regions)
         return FALSE;
     append_unlinked(regions, boxes, count);
+    for (guint i = 0; shapes && i < count; i++)
+        gst_vops_regions_set_shapes(regions, regions->boxes->len - count + i, shapes[i]);
     return gst_vops_regions_replace(g_steal_pointer(&regions), buffer, width, height, error);
 }
 

@@ -3,7 +3,8 @@
 
 #include <gst/gst.h>
 
-#include "model/box.h"
+#include "meta/move.h"
+#include "model/shapes.h"
 
 /* Registers every meta of this folder. */
 void gst_vops_regions_register_metas(void);
@@ -17,6 +18,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GstVopsRegions, gst_vops_regions_free)
 
 const VopsBox *gst_vops_regions_boxes(const GstVopsRegions *regions, guint *count);
 
+/* NULL for a box that has none. They last as long as the regions do. */
+const VopsShapes *gst_vops_regions_shapes(const GstVopsRegions *regions, guint index);
+
+/* The boxes and their shapes after a move. The element's debug log tells of those that are dropped.
+ */
+GstVopsRegions *gst_vops_regions_move(GstElement *element, const GstVopsMove *move,
+                                      const GstVopsRegions *regions);
+
 /* A box's params of that name, which belong to the buffer; NULL if it has none. */
 const GstStructure *gst_vops_regions_params(const GstVopsRegions *regions, guint index,
                                             const char *name);
@@ -25,9 +34,10 @@ const GstStructure *gst_vops_regions_params(const GstVopsRegions *regions, guint
  * another element has dropped some. */
 gboolean gst_vops_regions_check(const GstVopsRegions *regions, GError **error);
 
-/* Puts boxes on a writable buffer, after those that it has. */
+/* Puts boxes on a writable buffer, after those that it has. shapes is NULL, or has an entry for
+ * each box, which may be NULL too. */
 gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const VopsBox *boxes,
-                                 guint count, GError **error);
+                                 VopsShapes *const *shapes, guint count, GError **error);
 
 /* For each box that can hold params, asks make for a structure and adds it to them, in place of an
  * earlier one of that name. The buffer is the one that the regions were read from, and writable. */

@@ -2,7 +2,7 @@
 
 #include "meta/analytics.h"
 #include "meta/movebox.h"
-#include "meta/results.h"
+#include "meta/shapes_meta.h"
 
 /* Other languages read the table by this layout. */
 G_STATIC_ASSERT(sizeof(VopsBox) == 56);
@@ -18,25 +18,36 @@ guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_heigh
     return MAX(hash, 1);
 }
 
-gboolean gst_vops_move_linked_box(const GstVopsMove *move, const GstVopsLink *link, VopsBox *box)
+/* The box around keypoints in a row has no area, but it lasts as long as one of them does. */
+static gboolean move_flat_box(const GstVopsMove *move, const VopsShapes *shapes, VopsBox *box)
 {
-    VopsPoint corners[4];
-    return link->relations && gst_vops_analytics_corners(link, corners)
-               ? gst_vops_move_corners(move, corners, box)
-               : gst_vops_move_box(move, box);
+    g_autoptr(VopsShapes) moved = vops_shapes_move(shapes, &move->matrix, move->visible);
+    VopsBox around = *box;
+    around.width = -1;
+    vops_details_enclose(&moved->details, &around);
+    if (around.width >= 0)
+        *box = around;
+    return around.width >= 0;
 }
 
-static void take_array(GstStructure *fields, const char *field, GArray *array)
+gboolean gst_vops_move_linked_box(const GstVopsMove *move, const GstVopsLink *link, VopsBox *box)
 {
-    const gsize size = (gsize)array->len * g_array_get_element_size(array);
-    gst_vops_results_take_table(fields, field, g_bytes_new_take(g_array_free(array, FALSE), size));
+    const VopsDetails *details = link->shapes ? &link->shapes->details : NULL;
+    VopsPoint corners[4];
+    if (link->relations && gst_vops_analytics_corners(link, corners))
+        return gst_vops_move_corners(move, corners, box);
+    if (details && details->is_oriented)
+        return gst_vops_move_corners(move, details->corners, box);
+    if (details && details->keypoints && (box->width == 0 || box->height == 0))
+        return move_flat_box(move, link->shapes, box);
+    return gst_vops_move_box(move, box);
 }
 
 static void take_tables(GstStructure *fields, GArray *boxes, GArray *mirrors)
 {
     gst_structure_set(fields, "n-boxes", G_TYPE_INT, (int)boxes->len, NULL);
-    take_array(fields, "boxes", boxes);
-    take_array(fields, "mirror", mirrors);
+    gst_vops_meta_take_array(fields, "boxes", boxes);
+    gst_vops_meta_take_array(fields, "mirror", mirrors);
 }
 
 static GstVideoRegionOfInterestMeta *add_roi(GstBuffer *buffer, const GstVopsMirror *mirror)
@@ -101,6 +112,8 @@ void gst_vops_boxes_meta_write(GstVopsRegions *regions, GstBuffer *buffer, int w
     if (regions->stale)
         gst_structure_set(fields, "stale", G_TYPE_BOOLEAN, TRUE, NULL);
     take_tables(fields, g_steal_pointer(&regions->boxes), mirrors);
+    gst_vops_shapes_meta_write(regions->links, gst_vops_meta_bytes(fields, "boxes"), buffer, width,
+                               height);
     gst_vops_regions_free(regions);
 }
 

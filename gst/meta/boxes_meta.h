@@ -15,11 +15,13 @@ typedef struct GstVopsLink {
     guint detection;       /* its id, */
     gpointer relations;    /* in this relation meta, if that is not NULL */
     guint32 origin;        /* see gst_vops_box_origin; 0 if the box has not been moved */
+    VopsShapes *shapes;    /* may be NULL; the regions hold a reference */
 } GstVopsLink;
 
 struct GstVopsRegions {
-    GArray *boxes; /* of VopsBox */
-    GArray *links; /* of GstVopsLink, one for each box */
+    GArray *boxes;     /* of VopsBox */
+    GArray *links;     /* of GstVopsLink, one for each box */
+    GPtrArray *shapes; /* the references to the links' shapes; may be NULL */
     GError *stale;
 };
 
@@ -39,11 +41,18 @@ typedef struct GstVopsMirror {
  * from a branch. known is the one that it has already, or 0. */
 guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_height, guint32 known);
 
-/* Moves the box, by its own corners if it is a turned detection. FALSE if it is dropped. */
+/* Moves the box, by its own corners if it is an oriented one. FALSE if it is dropped. */
 gboolean gst_vops_move_linked_box(const GstVopsMove *move, const GstVopsLink *link, VopsBox *box);
 
 GstVopsRegions *gst_vops_regions_new(guint room);
 void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVopsLink link);
+
+/* The same for a box that has been moved, and whose shapes have yet to follow. */
+void gst_vops_regions_append_moved(GstVopsRegions *regions, const GstVopsMove *move,
+                                   const VopsBox *box, GstVopsLink link);
+
+/* The shapes may be NULL. */
+void gst_vops_regions_set_shapes(GstVopsRegions *regions, guint index, VopsShapes *shapes);
 
 /* Adds the meta and the ROI metas to a buffer that has neither, and frees the regions. A new ROI
  * meta takes its id, parent and params from the one in the box's link. */

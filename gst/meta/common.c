@@ -1,6 +1,7 @@
 #include "meta/common.h"
 
 #include "meta/movebox.h"
+#include "meta/results.h"
 #include "util/error.h"
 
 /* Before 1.28 videoscale reports a stretch even when it adds borders, which it does by default
@@ -178,6 +179,12 @@ gconstpointer gst_vops_meta_table(const GstStructure *fields, const char *field,
     GBytes *bytes = gst_vops_meta_bytes(fields, field);
     *count = bytes ? g_bytes_get_size(bytes) / item_size : 0;
     return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+}
+
+void gst_vops_meta_take_array(GstStructure *fields, const char *field, GArray *array)
+{
+    const gsize size = (gsize)array->len * g_array_get_element_size(array);
+    gst_vops_results_take_table(fields, field, g_bytes_new_take(g_array_free(array, FALSE), size));
 }
 
 void gst_vops_meta_set_frame(GstStructure *fields, int width, int height)

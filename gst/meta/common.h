@@ -13,7 +13,9 @@
 #define GST_VOPS_LABELS_META "VisionOpsLabels"
 #define GST_VOPS_MASK_META "VisionOpsMask"
 #define GST_VOPS_NAME_META "VisionOpsName"
+#define GST_VOPS_PICTURE_INFO_META "VisionOpsPictureInfo"
 #define GST_VOPS_REGIONS_META "VisionOpsRegions"
+#define GST_VOPS_SHAPES_META "VisionOpsShapes"
 #define GST_VOPS_SOURCE_META "VisionOpsSource"
 #define GST_VOPS_STILL_META "VisionOpsStill"
 #define GST_VOPS_WITNESS_META "VisionOpsWitness"
@@ -57,6 +59,9 @@ GBytes *gst_vops_meta_bytes(const GstStructure *fields, const char *field);
 /* A GBytes field as an array; count is 0 if there is none. */
 gconstpointer gst_vops_meta_table(const GstStructure *fields, const char *field, gsize item_size,
                                   gsize *count);
+
+/* Makes a GBytes field of the array, which it takes. */
+void gst_vops_meta_take_array(GstStructure *fields, const char *field, GArray *array);
 
 /* A width of 0, here and below, is a size that is not known. */
 void gst_vops_meta_set_frame(GstStructure *fields, int width, int height);

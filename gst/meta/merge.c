@@ -158,7 +158,7 @@ static GstVopsRegions *find_new_boxes(GstVopsMerge *merge, const GstVopsRegions 
             if (link.roi && box.id == VOPS_NO_ID)
                 link.id_shift =
                     (int)(merge->regions->boxes->len + moved->boxes->len - link.roi->id);
-            gst_vops_regions_append(moved, &box, link);
+            gst_vops_regions_append_moved(moved, move, &box, link);
         }
     }
     return moved;
@@ -176,7 +176,7 @@ static gboolean add_boxes(GstVopsMerge *merge, GstBuffer *part, const GstVopsPro
     gst_vops_regions_check(found, *warning ? NULL : warning);
     g_autoptr(GstVopsRegions) moved = find_new_boxes(merge, found, &move);
     if (!gst_vops_analytics_carry(&merge->aligner->mask_mover, &move, moved, part, merge->frame,
-                                  TRUE, error))
+                                  TRUE, warning, error))
         return FALSE;
     for (guint i = 0; i < moved->boxes->len; i++)
         gst_vops_regions_append(merge->regions, box_at(moved, i), *link_at(moved, i));

@@ -12,8 +12,11 @@ support_sources += files(
   'movemask.c',
   'name.c',
   'othermetas.c',
+  'pictureinfo.c',
   'projection.c',
+  'refit.c',
   'results.c',
+  'shapes_meta.c',
   'sourcetransform.c',
 )
 

@@ -5,6 +5,7 @@
 #include "meta/labels.h"
 #include "meta/movebox.h"
 #include "meta/othermetas.h"
+#include "meta/refit.h"
 #include "meta/results.h"
 #include "meta/sourcetransform.h"
 #include "util/error.h"
@@ -12,7 +13,7 @@
 struct GstVopsMover {
     GstElement *element;
     GstVopsMaskMover mask_mover;
-    gboolean warned_of_boxes, warned_of_masks;
+    gboolean warned_of_boxes, warned_of_masks, warned_of_flips, warned_of_entries;
 };
 
 GstVopsMover *gst_vops_mover_new(GstElement *element)
@@ -29,8 +30,8 @@ void gst_vops_mover_free(GstVopsMover *mover)
     g_free(mover);
 }
 
-static GstVopsRegions *move_boxes(GstElement *element, const GstVopsMove *move,
-                                  const GstVopsRegions *regions)
+GstVopsRegions *gst_vops_regions_move(GstElement *element, const GstVopsMove *move,
+                                      const GstVopsRegions *regions)
 {
     const guint first = move->one_region ? move->region : 0;
     const guint end = move->one_region ? MIN(first + 1, regions->boxes->len) : regions->boxes->len;
@@ -41,7 +42,7 @@ static GstVopsRegions *move_boxes(GstElement *element, const GstVopsMove *move,
         if (i < GST_VOPS_MAX_MIRRORED || move->one_region)
             link.origin = gst_vops_box_origin(&box, move->in_width, move->in_height, link.origin);
         if (gst_vops_move_linked_box(move, &link, &box))
-            gst_vops_regions_append(moved, &box, link);
+            gst_vops_regions_append_moved(moved, move, &box, link);
         else
             gst_vops_log_dropped_box(element, move, i, &box);
     }
@@ -113,12 +114,36 @@ static void outdate_sums(GstBuffer *out)
         gst_structure_set(results, "stale", G_TYPE_BOOLEAN, TRUE, NULL);
 }
 
+static void check_flips(GstVopsMover *mover, const GstVopsMove *move, const GstVopsRegions *regions)
+{
+    GError *unknown = NULL;
+    for (guint i = 0; regions->shapes && !unknown && i < regions->shapes->len; i++)
+        if (vops_shapes_lack_flips(regions->shapes->pdata[i], &move->matrix))
+            GST_VOPS_SET_ERROR(&unknown, STREAM, FORMAT,
+                               "Keypoints are mirrored, but left and right ones do not change "
+                               "places, because the data set does not say which they are. Give "
+                               "flip_idx in its data.yaml or in its COCO category.");
+    gst_vops_warn_once(mover->element, &mover->warned_of_flips, unknown);
+}
+
+/* out has the masks after the move. */
+static void refit(GstVopsMover *mover, const GstVopsMove *move, GstVopsRegions **moved,
+                  GstBuffer *out)
+{
+    g_autoptr(GError) stale = NULL;
+    g_autoptr(GArray) masks =
+        gst_vops_masks_read_own(out, move->out_width, move->out_height, &stale);
+    g_autoptr(GstVopsRegions) loose = *moved;
+    *moved = gst_vops_regions_refit(mover->element, loose, masks, move);
+}
+
 static void carry_others(const GstVopsMove *move, GstBuffer *in, GstBuffer *out)
 {
     const GType own[] = {
         GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE,   gst_vops_analytics_api(),
         gst_meta_get_info(GST_VOPS_MASK_META)->api,   gst_meta_get_info(GST_VOPS_REGIONS_META)->api,
         gst_meta_get_info(GST_VOPS_SOURCE_META)->api, gst_meta_get_info(GST_VOPS_WITNESS_META)->api,
+        gst_meta_get_info(GST_VOPS_SHAPES_META)->api,
     };
     gpointer state = NULL;
     for (GstMeta *meta; (meta = gst_buffer_iterate_meta(in, &state));) {
@@ -150,10 +175,18 @@ gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstB
     resize_labels(move, out);
     outdate_sums(out);
     gst_vops_source_carry(move, in, out);
-    g_autoptr(GstVopsRegions) moved = move_boxes(mover->element, move, regions);
+    g_autoptr(GstVopsRegions) moved = gst_vops_regions_move(mover->element, move, regions);
     g_autofree guint8 *dropped = dropped_instances(regions->boxes, moved->boxes);
-    if (!carry_masks(mover, move, dropped, in, out, error) ||
-        !gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, FALSE, error))
+    if (!carry_masks(mover, move, dropped, in, out, error))
+        return FALSE;
+    check_flips(mover, move, regions);
+    if (move->refits_boxes)
+        refit(mover, move, &moved, out);
+    GError *left_out = NULL;
+    const gboolean is_carried =
+        gst_vops_analytics_carry(&mover->mask_mover, move, moved, in, out, FALSE, &left_out, error);
+    gst_vops_warn_once(mover->element, &mover->warned_of_entries, left_out);
+    if (!is_carried)
         return FALSE;
     if (regions->boxes->len > 0)
         gst_vops_boxes_meta_write(g_steal_pointer(&moved), out, move->out_width, move->out_height);

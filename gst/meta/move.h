@@ -12,6 +12,7 @@ typedef struct GstVopsMove {
     VopsRect visible;  /* the part of the output that shows the input; boxes are clipped to it */
     VopsBorder border; /* how the picture was continued past its edges */
     double min_visibility; /* a box with less than this share of its area left is dropped */
+    gboolean refits_boxes; /* a box shrinks to its object's mask or polygons */
     int mask_fill;         /* -1 = automatic */
     gboolean one_region;   /* the output is a crop of one box, and carries only that: */
     guint region;          /* its index in gst_vops_regions_boxes */

@@ -25,7 +25,7 @@ void gst_vops_other_meta_copy(GstMeta *meta, GstBuffer *in, GstBuffer *out)
         meta->info->transform_func(out, meta, in, g_quark_from_static_string("gst-copy"), &whole);
 }
 
-static void offer_move(const GstVopsMove *move, GstMeta *meta, GstBuffer *in, GstBuffer *out)
+gboolean gst_vops_offer_move(const GstVopsMove *move, GstVopsTransform transform, gpointer context)
 {
     GstVideoInfo in_info, out_info;
     gst_video_info_set_format(&in_info, GST_VIDEO_FORMAT_GRAY8, move->in_width, move->in_height);
@@ -41,13 +41,24 @@ static void offer_move(const GstVopsMove *move, GstMeta *meta, GstBuffer *in, Gs
     const VopsMatrix matrix = vops_matrix_then(move->matrix, vops_matrix_translate(-to.x, -to.y));
     for (int i = 0; i < 9; i++)
         stock.matrix[i / 3][i % 3] = (float)matrix.m[i / 3][i % 3];
-    if (meta->info->transform_func(out, meta, in, gst_video_meta_transform_matrix_get_quark(),
-                                   &stock))
-        return;
+    if (transform(gst_video_meta_transform_matrix_get_quark(), &stock, context))
+        return TRUE;
 #endif
-    if (gst_vops_move_is_stretch(move))
-        meta->info->transform_func(out, meta, in, gst_video_meta_transform_scale_get_quark(),
-                                   &(GstVideoMetaTransform){&in_info, &out_info});
+    return gst_vops_move_is_stretch(move) &&
+           transform(gst_video_meta_transform_scale_get_quark(),
+                     &(GstVideoMetaTransform){&in_info, &out_info}, context);
+}
+
+typedef struct Passage {
+    GstMeta *meta;
+    GstBuffer *in, *out;
+} Passage;
+
+static gboolean transform_meta(GQuark type, gpointer data, gpointer context)
+{
+    const Passage *passage = context;
+    return passage->meta->info->transform_func(passage->out, passage->meta, passage->in, type,
+                                               data);
 }
 
 void gst_vops_other_meta_carry(const GstVopsMove *move, GstMeta *meta, GstBuffer *in,
@@ -59,5 +70,5 @@ void gst_vops_other_meta_carry(const GstVopsMove *move, GstMeta *meta, GstBuffer
     if (!is_affected)
         gst_vops_other_meta_copy(meta, in, out);
     else if (move && can_leave_buffer(meta))
-        offer_move(move, meta, in, out);
+        gst_vops_offer_move(move, transform_meta, &(Passage){meta, in, out});
 }

@@ -120,7 +120,7 @@ void vops_data_set_info_note_object(VopsDataSetInfo *info, const VopsDetails *de
 {
     info->most_keypoints =
         MAX(info->most_keypoints, details->keypoints ? details->keypoints->len : 0);
-    info->has_polygons |= details->outline.polygons != NULL;
+    info->has_polygons |= details->outline.polygons && !details->is_oriented;
     info->has_oriented_boxes |= details->is_oriented;
 }
 

@@ -144,10 +144,16 @@ VopsTurnedBox vops_turned_box_around(const VopsPoint corners[4])
 
 gboolean vops_corners_trim(VopsPoint corners[4], VopsRect window)
 {
+    gboolean is_inside = TRUE;
+    for (int i = 0; i < 4; i++)
+        is_inside &= corners[i].x >= window.x && corners[i].x <= window.x + window.width &&
+                     corners[i].y >= window.y && corners[i].y <= window.y + window.height;
+    if (is_inside)
+        return TRUE;
     const VopsMatrix identity = vops_matrix_identity();
     g_autoptr(GArray) shown = move_side(corners, 4, &identity, window, 1);
-    if (!shown || (shown->len == 4 && memcmp(shown->data, corners, 4 * sizeof *corners) == 0))
-        return shown != NULL;
+    if (!shown)
+        return FALSE;
     /* In these coordinates the box is the unit square. */
     const VopsPoint *p = corners;
     const VopsMatrix from_square = {{{p[1].x - p[0].x, p[3].x - p[0].x, p[0].x},

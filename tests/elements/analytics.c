@@ -157,6 +157,43 @@ GST_START_TEST(analytics_meta_is_written_only_where_it_arrived)
 }
 GST_END_TEST
 
+#if GST_CHECK_VERSION(1, 28, 0)
+
+/* As the keypoints of GStreamer 1.30 do. */
+static gboolean move_point(GstBuffer *out, GstAnalyticsMtd *mtd, GstBuffer *in, GQuark type,
+                           gpointer data)
+{
+    int *point = gst_analytics_relation_meta_get_mtd_data(mtd->meta, mtd->id);
+    return !GST_VIDEO_META_TRANSFORM_IS_MATRIX(type) ||
+           gst_video_meta_transform_matrix_point(data, &point[0], &point[1]);
+}
+
+GST_START_TEST(keypoints_move_or_are_left_out_with_a_warning)
+{
+    static const GstAnalyticsMtdImpl movable = {"keypoint-mtd", move_point}, fixed = {"keypoint"};
+    GstHarness *stream = stream_new("affinewarp translate-x=7", VIDEO, "GRAY8", 100, 60);
+    GstBuffer *in = stream_frame(stream, NULL);
+    GstAnalyticsRelationMeta *meta = gst_buffer_add_analytics_relation_meta(in);
+    const GstAnalyticsMtd person = add_detection(meta, "person", 10, 10, 20, 20);
+    for (int i = 0; i < 2; i++) {
+        GstAnalyticsMtd mtd;
+        const int point[2] = {15, 20};
+        memcpy(gst_analytics_relation_meta_add_mtd(meta, i ? &movable : &fixed, sizeof point, &mtd),
+               point, sizeof point);
+        relate(person, GST_ANALYTICS_REL_TYPE_CONTAIN, mtd);
+    }
+    g_autoptr(GstBuffer) out = stream_process(stream, in);
+    fail_unless_equals_int(count_entries(out), 2);
+    const GstAnalyticsMtd moved = nth(out, 1, (GstAnalyticsMtdType)&movable);
+    const int *point = gst_analytics_relation_meta_get_mtd_data(moved.meta, moved.id);
+    fail_unless(point[0] == 22 && point[1] == 20);
+    stream_expect_message(stream, GST_MESSAGE_WARNING, "the kind \"keypoint\" are left out");
+    stream_free(stream);
+}
+GST_END_TEST
+
+#endif
+
 #if HAS_SEGMENTATION
 
 GST_START_TEST(turned_detections_turn_with_the_picture)
@@ -164,7 +201,7 @@ GST_START_TEST(turned_detections_turn_with_the_picture)
     static const char *const cases[][3] = {
         {"affinewarp angle=15", "30,45,40,10 at 45", NULL},
         {"affinewarp angle=-30", "30,45,40,10 at 0", "30,45,40,10"},
-        {"affinewarp flip=horizontal", "30,45,40,10 at -30", "30,36,40,28"},
+        {"affinewarp flip=horizontal", "30,45,40,10 at 330", "30,36,40,28"},
         {"regionresize width=200 height=200 ! affinewarp angle=20", "60,90,80,20 at 50", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -294,6 +331,9 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, detections_in_crops_join_the_frames_relation_meta);
     tcase_add_test(tests, an_object_in_two_metas_counts_once);
     tcase_add_test(tests, analytics_meta_is_written_only_where_it_arrived);
+#if GST_CHECK_VERSION(1, 28, 0)
+    tcase_add_test(tests, keypoints_move_or_are_left_out_with_a_warning);
+#endif
 #if HAS_SEGMENTATION
     tcase_add_test(tests, turned_detections_turn_with_the_picture);
     tcase_add_test(tests, segmentation_masks_move);

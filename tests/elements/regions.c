@@ -275,8 +275,23 @@ GST_START_TEST(bad_settings_are_named)
 }
 GST_END_TEST
 
+GST_START_TEST(dl_streamers_track_is_the_boxs_id)
+{
+    GstHarness *stream = stream_new("affinewarp translate-x=1", VIDEO, "GRAY8", 20, 20);
+    GstBuffer *in = stream_frame(stream, NULL);
+    gst_video_region_of_interest_meta_add_param(
+        add_roi(in, "car", 901, 2, 2, 4, 4),
+        gst_structure_new("object_id", "id", G_TYPE_INT, 7, NULL));
+    g_autoptr(GstBuffer) out = stream_process(stream, in);
+    expect_packed(out, "3,2,4,4 car #7");
+    fail_unless_equals_int(nth_roi(out, 0)->id, 901);
+    stream_free(stream);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, dl_streamers_track_is_the_boxs_id);
     tcase_add_test(tests, boxes_are_packed_as_written_and_mirrored_rounded);
     tcase_add_test(tests, boxes_follow_the_picture);
     tcase_add_test(tests, foreign_rois_keep_all_they_have);

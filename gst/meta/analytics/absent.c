@@ -27,7 +27,8 @@ gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
                                   G_GNUC_UNUSED const GstVopsMove *move,
                                   G_GNUC_UNUSED const GstVopsRegions *moved,
                                   G_GNUC_UNUSED GstBuffer *in, G_GNUC_UNUSED GstBuffer *out,
-                                  G_GNUC_UNUSED gboolean joins, G_GNUC_UNUSED GError **error)
+                                  G_GNUC_UNUSED gboolean joins, G_GNUC_UNUSED GError **warning,
+                                  G_GNUC_UNUSED GError **error)
 {
     return TRUE;
 }

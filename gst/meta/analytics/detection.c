@@ -1,6 +1,7 @@
 /* Analytics detections as boxes. */
 #include "meta/analytics/mtd.h"
 #include "meta/movebox.h"
+#include "model/polygon.h"
 
 typedef struct Detection {
     VopsRect rect; /* before it is turned about its centre */
@@ -117,6 +118,17 @@ static double leeway(const VopsBox *box, const GstVopsLink *link, const VopsBox 
     return link->roi && (box->label == detected->label || link->roi->id == (int)id) ? 1 : -1;
 }
 
+static void add_oriented_box(GstVopsRegions *regions, guint index)
+{
+    const GstVopsLink *link = &g_array_index(regions->links, GstVopsLink, index);
+    VopsDetails details = {0};
+    if (link->shapes || !gst_vops_analytics_corners(link, details.corners))
+        return;
+    details.is_oriented = TRUE;
+    g_autoptr(VopsShapes) shapes = vops_shapes_new(&details, (VopsPoint){1, 1}, NULL, 0);
+    gst_vops_regions_set_shapes(regions, index, shapes);
+}
+
 static void merge(GstVopsRegions *regions, guint n_earlier, GstVopsLink link, int width, int height)
 {
     const VopsBox detected = box_of(&link);
@@ -136,11 +148,14 @@ static void merge(GstVopsRegions *regions, guint n_earlier, GstVopsLink link, in
     }
     if (best == n_earlier) {
         gst_vops_regions_append(regions, &detected, link);
+        add_oriented_box(regions, regions->boxes->len - 1);
         return;
     }
     link.roi = links[best].roi;
     link.origin = links[best].origin;
+    link.shapes = links[best].shapes;
     links[best] = link;
+    add_oriented_box(regions, best);
     if (detected.id != VOPS_NO_ID)
         boxes[best].id = detected.id;
     if (isnan(boxes[best].confidence))
@@ -170,18 +185,14 @@ static Detection turn(const GstVopsMove *move, const VopsPoint corners[4])
     VopsPoint moved[4];
     for (int i = 0; i < 4; i++)
         moved[i] = vops_matrix_apply(&move->matrix, corners[i]);
-    const double radians = remainder(atan2(moved[1].y - moved[0].y + moved[2].y - moved[3].y,
-                                           moved[1].x - moved[0].x + moved[2].x - moved[3].x),
-                                     G_PI);
-    const VopsMatrix turned = vops_matrix_rotate(radians * 180 / G_PI);
-    VopsBox box = envelope(vops_matrix_rotate(-radians * 180 / G_PI), moved);
-    const VopsPoint centre =
-        vops_matrix_apply(&turned, (VopsPoint){box.x + box.width / 2, box.y + box.height / 2});
-    box.width = round(box.width);
-    box.height = round(box.height);
-    box.x = centre.x - box.width / 2;
-    box.y = centre.y - box.height / 2;
-    return (Detection){gst_vops_box_pixels(&box), .radians = (float)radians};
+    const VopsTurnedBox turned = vops_turned_box_around(moved);
+    VopsBox box = {.width = round(turned.width), .height = round(turned.height)};
+    box.x = turned.centre.x - box.width / 2;
+    box.y = turned.centre.y - box.height / 2;
+    /* Half a turn gives the same rectangle, and the library wants no negative angle. */
+    const double radians = remainder(turned.radians, G_PI);
+    const float angle = (float)(radians < 0 ? radians + 2 * G_PI : radians);
+    return (Detection){gst_vops_box_pixels(&box), .radians = angle < 2 * G_PI ? angle : 0};
 }
 #endif
 

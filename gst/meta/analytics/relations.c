@@ -1,5 +1,8 @@
 /* Writing a relation meta anew: its entries can be neither changed nor removed. */
 #include "meta/analytics/mtd.h"
+#include "meta/movebox.h"
+#include "meta/othermetas.h"
+#include "util/error.h"
 
 typedef enum Fate {
     FATE_OPEN,
@@ -69,17 +72,73 @@ static Entry *judge(GstAnalyticsRelationMeta *meta, guint count, const GstVopsRe
     return entries;
 }
 
-/* Any other kind is copied as the library copies it: its bytes, and then its own hook. */
-static void copy_entry(GstAnalyticsRelationMeta *meta, Entry *entry, GstBuffer *in, GstBuffer *out)
+static const GstAnalyticsMtdImpl *kind_of(GstAnalyticsMtd *mtd)
 {
-    const GstAnalyticsMtdImpl *kind =
-        (const GstAnalyticsMtdImpl *)gst_analytics_mtd_get_mtd_type(&entry->old);
-    const gsize size = gst_analytics_mtd_get_size(&entry->old);
-    void *data = gst_analytics_relation_meta_add_mtd(meta, kind, size, &entry->added);
-    memcpy(data, gst_analytics_relation_meta_get_mtd_data(entry->old.meta, entry->old.id), size);
-    if (kind->mtd_meta_transform)
-        kind->mtd_meta_transform(out, &entry->added, in, g_quark_from_static_string("gst-copy"),
-                                 &(GstMetaTransformCopy){.size = -1});
+    return (const GstAnalyticsMtdImpl *)gst_analytics_mtd_get_mtd_type(mtd);
+}
+
+/* An entry on its way into another meta. */
+typedef struct Copy {
+    GstAnalyticsMtd *old, added;
+    GstBuffer *in, *out;
+} Copy;
+
+/* Any other kind is copied as the library copies it: its bytes, and then its own hook. */
+static Copy copy_bytes(GstAnalyticsRelationMeta *meta, GstAnalyticsMtd *old, GstBuffer *in,
+                       GstBuffer *out)
+{
+    Copy copy = {old, .in = in, .out = out};
+    const gsize size = gst_analytics_mtd_get_size(old);
+    void *data = gst_analytics_relation_meta_add_mtd(meta, kind_of(old), size, &copy.added);
+    memcpy(data, gst_analytics_relation_meta_get_mtd_data(old->meta, old->id), size);
+    return copy;
+}
+
+static gboolean call_hook(GQuark type, gpointer data, gpointer context)
+{
+    Copy *copy = context;
+    const GstAnalyticsMtdImpl *kind = kind_of(copy->old);
+    return kind->mtd_meta_transform &&
+           kind->mtd_meta_transform(copy->out, &copy->added, copy->in, type, data);
+}
+
+/* The library has no tag for this. GStreamer's kinds and DL Streamer's are known by their names. */
+static gboolean holds_positions(GstAnalyticsMtd *mtd)
+{
+    g_autofree char *name = g_ascii_strdown(kind_of(mtd)->name, -1);
+    return strstr(name, "point") || strstr(name, "landmark");
+}
+
+/* An entry cannot be removed, so the move is first tried on a copy in a meta of its own. */
+static gboolean follows_move(GstAnalyticsMtd *mtd, const GstVopsMove *move, GstBuffer *in)
+{
+    if (!kind_of(mtd)->mtd_meta_transform)
+        return FALSE;
+    g_autoptr(GstBuffer) scratch = gst_buffer_new();
+    Copy trial = copy_bytes(gst_buffer_add_analytics_relation_meta(scratch), mtd, in, scratch);
+    return gst_vops_offer_move(move, call_hook, &trial);
+}
+
+static void carry_entry(GstAnalyticsRelationMeta *meta, Entry *entry, const GstVopsMove *move,
+                        GstBuffer *in, GstBuffer *out, GError **warning)
+{
+    const gboolean moves = holds_positions(&entry->old) && !gst_vops_move_is_idle(move);
+    if (moves && !follows_move(&entry->old, move, in)) {
+        if (!*warning)
+            GST_VOPS_SET_ERROR(
+                warning, STREAM, FORMAT,
+                "Analytics entries of the kind \"%s\" are left out where they cannot "
+                "follow the picture's move.",
+                kind_of(&entry->old)->name);
+        return;
+    }
+    Copy copy = copy_bytes(meta, &entry->old, in, out);
+    if (moves)
+        gst_vops_offer_move(move, call_hook, &copy);
+    else
+        call_hook(g_quark_from_static_string("gst-copy"), &(GstMetaTransformCopy){.size = -1},
+                  &copy);
+    entry->added = copy.added;
 }
 
 static void copy_relations(GstAnalyticsRelationMeta *meta, const Entry *entries, guint count)
@@ -121,7 +180,7 @@ static void renumber_rois(const GstVopsRegions *moved, GstAnalyticsRelationMeta 
 
 gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
                                   const GstVopsMove *move, const GstVopsRegions *moved,
-                                  GstBuffer *in, GstBuffer *out, gboolean joins,
+                                  GstBuffer *in, GstBuffer *out, gboolean joins, GError **warning,
                                   G_GNUC_UNUSED GError **error)
 {
     gpointer state = NULL;
@@ -148,7 +207,7 @@ gboolean gst_vops_analytics_carry(G_GNUC_UNUSED GstVopsMaskMover *mask_mover,
                                        &g_array_index(moved->boxes, VopsBox, entry->box), move,
                                        &entry->added);
             else
-                copy_entry(meta, entry, in, out);
+                carry_entry(meta, entry, move, in, out, warning);
         }
         copy_relations(meta, entries, count);
         renumber_rois(moved, old, entries);
