@@ -127,6 +127,88 @@ void vops_overlay_box(VopsOverlay *overlay, const VopsBox *box, guint32 rgb)
     fill_band(overlay->pen.cairo, rect, 0, overlay->line_width);
 }
 
+/* Cairo's fixed-point coordinates wrap around far outside the frame. */
+static void line_to(cairo_t *cairo, double x, double y)
+{
+    const double far = 1 << 20;
+    cairo_line_to(cairo, fmin(fmax(x, -far), far), fmin(fmax(y, -far), far));
+}
+
+static void trace_polygon(cairo_t *cairo, const VopsPoint *points, guint count)
+{
+    cairo_new_sub_path(cairo);
+    for (guint i = 0; i < count; i++)
+        line_to(cairo, points[i].x, points[i].y);
+    cairo_close_path(cairo);
+}
+
+/* With the same dark rim as a box. */
+static void stroke(VopsOverlay *overlay, guint32 rgb)
+{
+    cairo_t *cairo = overlay->pen.cairo;
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
+    vops_pen_color(&overlay->pen, INK_DARK, 0.35);
+    cairo_set_line_width(cairo, overlay->line_width + 2);
+    cairo_stroke_preserve(cairo);
+    vops_pen_color(&overlay->pen, rgb, 1);
+    cairo_set_line_width(cairo, overlay->line_width);
+    cairo_stroke(cairo);
+}
+
+/* NULL unless it is there to be drawn. A model gives every keypoint, some with little confidence.
+ */
+static const VopsKeypoint *shown_keypoint(const GArray *keypoints, guint index)
+{
+    const double least_confidence = 0.25;
+    const VopsKeypoint *point =
+        index < keypoints->len ? &g_array_index(keypoints, VopsKeypoint, index) : NULL;
+    return point && point->visibility >= least_confidence &&
+                   fmax(fabs(point->x), fabs(point->y)) <= VOPS_MAX_SIDE
+               ? point
+               : NULL;
+}
+
+static void draw_keypoints(VopsOverlay *overlay, const GArray *keypoints, const GArray *limbs,
+                           guint32 rgb)
+{
+    cairo_t *cairo = overlay->pen.cairo;
+    for (guint i = 0; limbs && i < limbs->len; i++) {
+        const VopsKeypoint *from =
+            shown_keypoint(keypoints, g_array_index(limbs, VopsLimb, i).from);
+        const VopsKeypoint *to = shown_keypoint(keypoints, g_array_index(limbs, VopsLimb, i).to);
+        if (from && to) {
+            cairo_move_to(cairo, from->x, from->y);
+            cairo_line_to(cairo, to->x, to->y);
+        }
+    }
+    stroke(overlay, rgb);
+    for (guint i = 0; i < keypoints->len; i++) {
+        const VopsKeypoint *point = shown_keypoint(keypoints, i);
+        if (!point)
+            continue;
+        cairo_arc(cairo, point->x, point->y, 1.5 + overlay->line_width, 0, 2 * G_PI);
+        vops_pen_color(&overlay->pen,
+                       point->visibility == VOPS_KEYPOINT_HIDDEN ? INK_DARK : INK_LIGHT, 1);
+        cairo_fill_preserve(cairo);
+        stroke(overlay, rgb);
+    }
+}
+
+void vops_overlay_shapes(VopsOverlay *overlay, const VopsShapes *shapes, guint32 rgb)
+{
+    const VopsDetails *details = &shapes->details;
+    const GPtrArray *polygons = details->outline.polygons;
+    if (details->is_oriented)
+        trace_polygon(overlay->pen.cairo, details->corners, 4);
+    for (guint i = 0; polygons && i < polygons->len; i++) {
+        const GArray *polygon = polygons->pdata[i];
+        trace_polygon(overlay->pen.cairo, (const VopsPoint *)polygon->data, polygon->len);
+    }
+    stroke(overlay, rgb);
+    if (details->keypoints)
+        draw_keypoints(overlay, details->keypoints, shapes->skeleton->limbs, rgb);
+}
+
 static gboolean is_free(const VopsOverlay *overlay, VopsArea area)
 {
     if (area.y < 0 || area.y + area.height > cairo_image_surface_get_height(overlay->drawing))

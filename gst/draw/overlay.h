@@ -4,7 +4,7 @@
 #include <visionops/image.h>
 
 #include "draw/pen.h"
-#include "model/box.h"
+#include "model/shapes.h"
 
 /* Zero is a new one. */
 typedef struct VopsOverlay {
@@ -30,6 +30,10 @@ void vops_overlay_mask(VopsOverlay *overlay, const VopsImage *ids, double opacit
                        gint32 (*color)(guint id, gconstpointer data), gconstpointer data);
 
 void vops_overlay_box(VopsOverlay *overlay, const VopsBox *box, guint32 rgb);
+
+/* Draws the oriented box, the polygons, and the keypoints with their limbs. A visible keypoint has
+ * a light centre, and a hidden one has a dark centre. */
+void vops_overlay_shapes(VopsOverlay *overlay, const VopsShapes *shapes, guint32 rgb);
 
 /* Sets a title, with a note under it, where it hides no earlier caption. Either may be empty. Gives
  * FALSE if there is no room. */

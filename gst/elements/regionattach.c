@@ -376,6 +376,10 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
         if ((frame->is_normalised || outlines->len > 0) &&
             !gst_vops_meta_filter_check_size(filter, error))
             return FALSE;
+        const VopsShape claimed = {VOPS_U8, .width = frame->width, .height = frame->height};
+        if (outlines->len > 0 && frame->width > 0 &&
+            !gst_vops_check(vops_shape_check(&claimed), error))
+            return FALSE;
         if (!check_size(self, frame, outlines->len > 0, error))
             return FALSE;
         if (self->annotations->has_outlines && self->annotations->params.wants_outlines &&

@@ -1,4 +1,4 @@
-/* Writes each frame's boxes to a file. The stream passes on uncopied.
+/* Writes each frame's boxes and their shapes to a file. The stream passes on uncopied.
  *
  *     gst-launch-1.0 videotestsrc ! regionattach rois=10,20,30,40 ! regionlog ! fakesink */
 #include "base/metafilter.h"
@@ -9,6 +9,7 @@
 #include "meta/movebox.h"
 #include "meta/movemask.h"
 #include "meta/name.h"
+#include "meta/pictureinfo.h"
 #include "meta/sourcetransform.h"
 #include "props/textoptions.h"
 #include "util/error.h"
@@ -17,8 +18,9 @@
 
 typedef struct Settings {
     GstVopsMetaFilterSettings filter;
-    GstVopsText location, classes_location, picture_names;
-    VopsAnnotationFormat format;
+    GstVopsText location, classes_location, ids_location, yaml_location, picture_names;
+    VopsOutputFormat format;
+    VopsShapesChoice shapes;
     GstVopsCoordinates coordinates;
     gboolean append;
     GstVopsTextSettings text;
@@ -27,6 +29,7 @@ typedef struct Settings {
 typedef struct GstVopsRegionLog {
     GstVopsMetaFilter filter;
     VopsBoxWriter *log;
+    VopsAnnotations *ids; /* from ids-location; may be NULL */
     GstVopsMaskMover mask_mover;
     GstVopsIncomplete incomplete;
     gboolean has_concluded; /* and has had no frame since */
@@ -38,27 +41,47 @@ typedef GstVopsMetaFilterClass GstVopsRegionLogClass;
 G_DEFINE_TYPE(GstVopsRegionLog, gst_vops_region_log, GST_VOPS_TYPE_META_FILTER)
 
 static const GEnumValue formats[] = {
-    {VOPS_ANNOTATIONS_JSONL, "A JSON line for each frame", "jsonl"},
-    {VOPS_ANNOTATIONS_CSV, "A row for each box", "csv"},
-    {VOPS_ANNOTATIONS_MOT, "MOTChallenge text", "mot"},
-    {VOPS_ANNOTATIONS_COCO, "COCO JSON, with instance masks", "coco"},
-    {VOPS_ANNOTATIONS_YOLO, "A folder with a text file for each frame", "yolo"},
+    {VOPS_OUTPUT_JSONL, "A JSON line for each frame", "jsonl"},
+    {VOPS_OUTPUT_CSV, "A row for each box", "csv"},
+    {VOPS_OUTPUT_MOT, "MOTChallenge text", "mot"},
+    {VOPS_OUTPUT_COCO, "COCO JSON, with instance masks", "coco"},
+    {VOPS_OUTPUT_YOLO, "A folder with a text file for each frame", "yolo"},
+    {VOPS_OUTPUT_VOC, "A folder with a PASCAL VOC XML file for each frame", "voc"},
+    {VOPS_OUTPUT_COCO_RESULTS, "The list of detections that pycocotools' loadRes reads",
+     "coco-results"},
+    {0},
+};
+
+static const GEnumValue choices[] = {
+    {VOPS_SHAPES_AUTO, "Write boxes and, in COCO, masks and keypoints. Warn of the rest", "auto"},
+    {VOPS_SHAPES_KEEP, "Write all that the format can hold, and keep the data set's ids", "keep"},
+    {VOPS_SHAPES_DROP, "Write only boxes and, in COCO, masks. Do not warn", "drop"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"location", "The file or, for YOLO, the folder to write; - = standard output", GST_VOPS_TEXT,
-     FIELD(location), GST_VOPS_FIXED, .initial_text = "-", .file = GST_VOPS_WRITES},
+    {"location", "The file or, for YOLO and VOC, the folder to write; - = standard output",
+     GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED, .initial_text = "-", .file = GST_VOPS_WRITES},
     {"append", "Add to an earlier JSON Lines, CSV or MOT file, instead of replacing it",
      GST_VOPS_BOOLEAN, FIELD(append), GST_VOPS_FIXED},
     {"format", "What to write; if not set, a location that ends with .csv means csv", GST_VOPS_ENUM,
      FIELD(format), GST_VOPS_FIXED, .values = formats},
+    {"shapes", "What to do with keypoints, polygons, oriented boxes and unknown fields",
+     GST_VOPS_ENUM, FIELD(shapes), GST_VOPS_FIXED, .values = choices},
+    {"ids-location",
+     "A COCO data set whose image ids and category ids are written, so that detections can be "
+     "scored against it",
+     GST_VOPS_TEXT, FIELD(ids_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
+    {"yaml-location",
+     "Where shapes=keep writes YOLO's data.yaml. By default it goes into the folder of labels",
+     GST_VOPS_TEXT, FIELD(yaml_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
     {"classes-location", "A file of class names, which gives the labels their numbers",
      GST_VOPS_TEXT, FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"picture-names",
-     "The pictures' file names in COCO and YOLO; {frame} is the frame's number in six digits, and "
+     "The pictures' file names in COCO, YOLO and VOC; {frame} is the frame's number in six digits, "
+     "and "
      "{name} its name or else that",
      GST_VOPS_TEXT, FIELD(picture_names), GST_VOPS_FIXED, .initial_text = "{name}.jpg"},
     {"coordinates", "Whose coordinates are written", GST_VOPS_ENUM, FIELD(coordinates),
@@ -80,20 +103,38 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
     if (settings->classes_location.text &&
         !(classes = vops_classes_load(settings->classes_location.text, &options, error)))
         return FALSE;
+    if (settings->ids_location.text &&
+        !(self->ids = vops_annotations_load(
+              settings->ids_location.text, &(VopsAnnotationParams){.format = VOPS_ANNOTATIONS_COCO},
+              &options, error)))
+        return FALSE;
     const gboolean implies_csv = !gst_vops_settings_given(settings, "format") &&
                                  vops_path_has_extension(settings->location.text, ".csv");
     const VopsBoxWriterParams params = {
-        implies_csv ? VOPS_ANNOTATIONS_CSV : settings->format, classes,
-        settings->picture_names.text ? settings->picture_names.text : "{name}", settings->append,
-        &warning};
+        .format = implies_csv ? VOPS_OUTPUT_CSV : settings->format,
+        .shapes = settings->shapes,
+        .classes = classes,
+        .ids = self->ids,
+        .picture_names = settings->picture_names.text ? settings->picture_names.text : "{name}",
+        .yaml_path = settings->yaml_location.text,
+        .appends = settings->append,
+        .warning = &warning,
+    };
     self->log = vops_box_writer_open(settings->location.text, &params, error);
     if (warning)
         gst_vops_post_warning(self, g_steal_pointer(&warning));
     self->has_concluded = FALSE;
     self->incomplete = (GstVopsIncomplete){0};
-    if (params.format == VOPS_ANNOTATIONS_COCO)
+    if (params.format == VOPS_OUTPUT_COCO)
         gst_vops_incomplete_watch(&self->incomplete, GST_ELEMENT(self));
     return self->log != NULL;
+}
+
+static void warn_of_losses(GstVopsRegionLog *self)
+{
+    g_autofree char *losses = vops_box_writer_take_losses(self->log);
+    if (losses)
+        gst_vops_warn(self, "%s", losses);
 }
 
 static gboolean conclude(GstVopsRegionLog *self, gboolean is_complete, GError **error)
@@ -101,6 +142,7 @@ static gboolean conclude(GstVopsRegionLog *self, gboolean is_complete, GError **
     if (!self->log || self->has_concluded)
         return TRUE;
     self->has_concluded = TRUE;
+    warn_of_losses(self);
     g_autofree char *leftovers = vops_box_writer_leftovers(self->log);
     if (leftovers)
         gst_vops_warn(self, "%s", leftovers);
@@ -125,6 +167,7 @@ static void stop(GstVopsMetaFilter *filter)
         gst_vops_post_error(self, error);
     gst_vops_incomplete_unwatch(&self->incomplete);
     g_clear_pointer(&self->log, vops_box_writer_free);
+    g_clear_pointer(&self->ids, vops_annotations_free);
     gst_vops_mask_mover_clear(&self->mask_mover);
 }
 
@@ -148,52 +191,112 @@ static VopsLoggedFrame identify(GstVopsRegionLog *self, GstBuffer *buffer)
     const Settings *settings = gst_vops_settings_peek(self);
     GstVopsIdentity identity = gst_vops_identity_of(buffer, self->filter.frame);
     const gboolean is_part = settings->coordinates == GST_VOPS_COORDINATES_SOURCE &&
-                             settings->format != VOPS_ANNOTATIONS_JSONL &&
-                             settings->format != VOPS_ANNOTATIONS_CSV &&
+                             settings->format != VOPS_OUTPUT_JSONL &&
+                             settings->format != VOPS_OUTPUT_CSV &&
                              gst_vops_identity_of_source(buffer, &identity);
     GError *guessed = NULL;
-    if (settings->format == VOPS_ANNOTATIONS_MOT)
+    if (settings->format == VOPS_OUTPUT_MOT)
         gst_vops_identity_check_number(&identity, &guessed);
     gst_vops_warn_once(self, &self->warned_of_number, guessed);
     return (VopsLoggedFrame){identity.place, identity.number, is_part, GST_BUFFER_PTS(buffer),
                              .name = identity.name};
 }
 
-static GArray *move_boxes(GstVopsRegionLog *self, const GstVopsMove *move, VopsLoggedFrame *frame)
+/* The pixels of the output that the input can land on, and one more on each side. */
+static VopsRect reach_of(GstVopsMove move)
 {
-    GArray *moved = g_array_sized_new(FALSE, FALSE, sizeof(VopsBox), frame->n_boxes);
-    for (guint i = 0; i < frame->n_boxes; i++) {
-        VopsBox box = frame->boxes[i];
-        if (gst_vops_move_box(move, &box))
-            g_array_append_val(moved, box);
-        else
-            gst_vops_log_dropped_box(self, move, i, &box);
-    }
-    frame->boxes = (const VopsBox *)moved->data;
-    frame->n_boxes = moved->len;
-    return moved;
+    const VopsRect output = {0, 0, move.out_width, move.out_height};
+    VopsBox box = gst_vops_box_from_rect((VopsRect){0, 0, move.in_width, move.in_height});
+    move.visible = output;
+    if (!gst_vops_move_box(&move, &box))
+        return (VopsRect){0, 0, 1, 1};
+    const VopsRect pixels = gst_vops_box_pixels(&box);
+    return vops_rect_intersect(
+        (VopsRect){pixels.x - 1, pixels.y - 1, pixels.width + 2, pixels.height + 2}, output);
 }
 
 /* Gives the layers a plane for each of the frame's instance masks, as the move leaves it. */
 static gboolean move_instances(GstVopsRegionLog *self, GstBuffer *buffer, const GstVopsMove *move,
-                               VopsLayers *layers, GError **error)
+                               VopsLoggedMasks *moved, GError **error)
 {
     GError *stale = NULL;
     g_autoptr(GArray) masks =
         gst_vops_masks_read_own(buffer, move->in_width, move->in_height, &stale);
     gst_vops_warn_once(self, &self->warned_of_masks, stale);
     gst_vops_masks_keep_kind(masks, GST_VOPS_MASK_INSTANCE);
-    const VopsShape shape = {layers->type, .width = layers->width, .height = layers->height};
-    if (masks->len > 0 && !gst_vops_check(vops_shape_check(&shape), error))
+    if (masks->len == 0)
+        return TRUE;
+    const VopsShape whole = {VOPS_U16, .width = move->out_width, .height = move->out_height};
+    if (!gst_vops_check(vops_shape_check(&whole), error))
         return FALSE;
+    const VopsRect window = moved->window = reach_of(*move);
+    const VopsShape shape = {VOPS_U16, .width = window.width, .height = window.height};
+    const GstVopsMove into_window = gst_vops_move_new(
+        vops_matrix_then(move->matrix, vops_matrix_translate(-window.x, -window.y)), move->in_width,
+        move->in_height, window.width, window.height);
+    vops_layers_init(&moved->layers, shape.width, shape.height, shape.type);
     for (guint i = 0; i < masks->len; i++) {
         const VopsImage plane =
-            vops_image_resolve(&(VopsImage){vops_layers_add(layers), .shape = shape});
+            vops_image_resolve(&(VopsImage){vops_layers_add(&moved->layers), .shape = shape});
         if (!gst_vops_mask_mover_flatten(&self->mask_mover, &g_array_index(masks, GstVopsMask, i),
-                                         1, move, 0, &plane, error))
+                                         1, &into_window, 0, &plane, error))
             return FALSE;
     }
+    moved->bounds = vops_layers_bounds(&moved->layers);
+    /* PASCAL VOC draws a void line around its objects. */
+    const int void_id = g_array_index(masks, GstVopsMask, 0).ignore_index;
+    if (void_id > 0 && (guint)void_id < moved->bounds->len)
+        g_array_index(moved->bounds, VopsRect, void_id) = (VopsRect){0};
     return TRUE;
+}
+
+/* A box for each object of the masks. */
+static GArray *box_instances(const VopsLoggedMasks *masks)
+{
+    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox));
+    for (guint instance = 1; masks->bounds && instance < masks->bounds->len; instance++) {
+        VopsBox box = gst_vops_box_from_rect(g_array_index(masks->bounds, VopsRect, instance));
+        box.x += masks->window.x;
+        box.y += masks->window.y;
+        box.instance = instance;
+        if (box.width > 0)
+            g_array_append_val(boxes, box);
+    }
+    return boxes;
+}
+
+/* NULL if no box has shapes. */
+static const VopsShapes **list_shapes(const GstVopsRegions *regions, guint count)
+{
+    const VopsShapes **list = NULL;
+    for (guint i = 0; i < count; i++) {
+        const VopsShapes *shapes = gst_vops_regions_shapes(regions, i);
+        if (shapes && !list)
+            list = g_new0(const VopsShapes *, count);
+        if (shapes)
+            list[i] = shapes;
+    }
+    return list;
+}
+
+/* In a data set, the objects of a mask get boxes if the frame never had any. */
+static gboolean write_with_masks(GstVopsRegionLog *self, GstBuffer *buffer, const GstVopsMove *back,
+                                 VopsLoggedFrame frame, GError **error)
+{
+    const gboolean needs_boxes = frame.n_boxes == 0 && !vops_box_writer_is_log(self->log) &&
+                                 !gst_vops_meta_first(buffer, GST_VOPS_REGIONS_META);
+    gboolean is_written = !(needs_boxes || vops_box_writer_holds_masks(self->log)) ||
+                          move_instances(self, buffer, back, &frame.masks, error);
+    g_autoptr(GArray) boxes = needs_boxes ? box_instances(&frame.masks) : NULL;
+    if (boxes) {
+        frame.boxes = (const VopsBox *)boxes->data;
+        frame.n_boxes = boxes->len;
+    }
+    GST_VOPS_LOG(self, "writing %u boxes", frame.n_boxes);
+    is_written = is_written && vops_box_writer_write(self->log, &frame, error);
+    vops_layers_clear(&frame.masks.layers);
+    g_clear_pointer(&frame.masks.bounds, g_array_unref);
+    return is_written;
 }
 
 static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
@@ -214,18 +317,19 @@ static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError *
     VopsLoggedFrame frame = identify(self, buffer);
     frame.width = back.out_width;
     frame.height = back.out_height;
-    frame.boxes = gst_vops_regions_boxes(regions, &frame.n_boxes);
-    G_GNUC_UNUSED g_autoptr(GArray) moved =
-        gst_vops_move_is_idle(&back) ? NULL : move_boxes(self, &back, &frame);
-
-    GST_VOPS_LOG(self, "writing %u boxes", frame.n_boxes);
-    const Settings *settings = gst_vops_settings_peek(self);
-    g_auto(VopsLayers) instances;
-    vops_layers_init(&instances, frame.width, frame.height, VOPS_U16);
-    frame.instances = &instances;
-    return (settings->format != VOPS_ANNOTATIONS_COCO ||
-            move_instances(self, buffer, &back, &instances, error)) &&
-           vops_box_writer_write(self->log, &frame, error);
+    frame.picture = gst_vops_picture_info_get(buffer);
+    g_autoptr(GstVopsRegions) moved =
+        gst_vops_move_is_idle(&back) ? NULL
+                                     : gst_vops_regions_move(GST_ELEMENT(self), &back, regions);
+    frame.boxes = gst_vops_regions_boxes(moved ? moved : regions, &frame.n_boxes);
+    g_autofree const VopsShapes **shapes = list_shapes(moved ? moved : regions, frame.n_boxes);
+    frame.shapes = shapes;
+    if (!write_with_masks(self, buffer, &back, frame, error))
+        return FALSE;
+    /* A data set gets one warning at its end, but a log may have no end. */
+    if (vops_box_writer_is_log(self->log))
+        warn_of_losses(self);
+    return TRUE;
 }
 
 static void gst_vops_region_log_class_init(GstVopsRegionLogClass *klass)

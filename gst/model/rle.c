@@ -249,13 +249,14 @@ static gboolean holds(const VopsLayers *layers, int x, int y, guint instance)
     return FALSE;
 }
 
-GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds)
+GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds,
+                          VopsRect picture)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(guint32));
     guint32 end = 0; /* of the last run inside */
     for (int x = bounds.x; x < bounds.x + bounds.width; x++) {
         for (int y = bounds.y; y < bounds.y + bounds.height; y++) {
-            const guint32 place = x * layers->height + y;
+            const guint32 place = (x - picture.x) * picture.height + y - picture.y;
             if (!holds(layers, x, y, instance))
                 continue;
             if (runs->len == 0 || place > end)
@@ -264,7 +265,7 @@ GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bou
             end = place + 1;
         }
     }
-    const guint32 rest = layers->width * layers->height - end;
+    const guint32 rest = picture.width * picture.height - end;
     if (rest > 0)
         g_array_append_val(runs, rest);
     return runs;

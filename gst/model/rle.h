@@ -53,5 +53,7 @@ void vops_layers_paint(VopsLayers *layers, const VopsOutline *outline, double sc
 /* An array of VopsRect by instance: the bounds of each one's pixels. */
 GArray *vops_layers_bounds(const VopsLayers *layers);
 
-/* The runs of one instance, which lies within the bounds. */
-GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds);
+/* The runs of one instance, which lies within the bounds. They cover a picture that may be larger
+ * than the layers. Both rectangles are in the layers' coordinates. */
+GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds,
+                          VopsRect picture);

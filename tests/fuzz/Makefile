@@ -1,6 +1,6 @@
 # The fuzzer, for tests/fuzz/run. It is not in Meson's build, as it needs clang and few of the files.
 ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
-WRITERS := gst/formats/boxes/writer.c gst/formats/boxes/print.c gst/formats/sumlog.c
+WRITERS := gst/formats/sumlog.c
 FOLDERS := gst/util gst/model gst/formats tests/fuzz
 SOURCES := $(filter-out $(WRITERS),$(shell cd $(ROOT) && find $(FOLDERS) -name '*.c')) \
 	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/scores.c gst/scores/totals.c \

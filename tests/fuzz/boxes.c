@@ -52,8 +52,9 @@ static void paint_outlines(const VopsAnnotated *frame)
     }
     g_autoptr(GArray) bounds = vops_layers_bounds(&layers);
     for (guint instance = 1; instance < bounds->len; instance++)
-        g_array_unref(
-            vops_layers_trace(&layers, instance, g_array_index(bounds, VopsRect, instance)));
+        g_array_unref(vops_layers_trace(&layers, instance,
+                                        g_array_index(bounds, VopsRect, instance),
+                                        (VopsRect){0, 0, width, height}));
 }
 
 static void read_annotations(const char *path, VopsAnnotationFormat format)

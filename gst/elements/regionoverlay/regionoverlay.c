@@ -32,7 +32,7 @@ typedef enum Values {
 typedef struct Settings {
     GstVopsMetaFilterSettings filter;
     GstVopsClassSettings classes;
-    gboolean boxes, labels;
+    gboolean boxes, shapes, labels;
     Values values;
     double mask_opacity;
     int background, line_width, text_size;
@@ -60,6 +60,7 @@ typedef struct Item {
     guint32 rgb;
     const double *values; /* of roisum; may be NULL */
     gsize n_values;
+    const VopsShapes *shapes; /* may be NULL */
 } Item;
 
 static const GEnumValue values[] = {
@@ -73,6 +74,8 @@ static const GEnumValue values[] = {
 
 static const GstVopsProperty properties[] = {
     {"boxes", "Draw the boxes", GST_VOPS_BOOLEAN, FIELD(boxes), .initial = TRUE},
+    {"shapes", "Draw keypoints, polygons and oriented boxes", GST_VOPS_BOOLEAN, FIELD(shapes),
+     .initial = TRUE},
     {"labels", "Write each box's label, id and confidence", GST_VOPS_BOOLEAN, FIELD(labels),
      .initial = TRUE},
     {"values", "What to write of roisum's results", GST_VOPS_ENUM, FIELD(values), .values = values},
@@ -164,19 +167,16 @@ static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArr
                             channels * sizeof *rows, &n_rows);
     for (gsize i = 0; i < MIN(n_rects, n_rows); i++) {
         const Item item = {gst_vops_box_from_rect(rects[i]), vops_overlay_color(0),
-                           rows + i * channels, channels};
+                           rows + i * channels, .n_values = channels};
         g_array_append_val(items, item);
     }
 }
 
-/* The values belong to the buffer. */
-static GArray *list_items(GstVopsRegionOverlay *self, GstBuffer *buffer, GError **error)
+/* The values belong to the buffer, and the shapes to the regions. */
+static GArray *list_items(GstVopsRegionOverlay *self, GstBuffer *buffer,
+                          const GstVopsRegions *regions)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    g_autoptr(GstVopsRegions) regions =
-        gst_vops_regions_read(buffer, self->filter.width, self->filter.height, error);
-    if (!regions)
-        return NULL;
     GError *stale = NULL;
     gst_vops_regions_check(regions, &stale);
     gst_vops_warn_once(self, &self->warned_of_boxes, stale);
@@ -184,7 +184,8 @@ static GArray *list_items(GstVopsRegionOverlay *self, GstBuffer *buffer, GError 
     const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
     GArray *items = g_array_sized_new(FALSE, FALSE, sizeof(Item), count);
     for (guint i = 0; i < count; i++) {
-        Item item = {boxes[i], .rgb = color_of(&boxes[i])};
+        Item item = {boxes[i], .rgb = color_of(&boxes[i]),
+                     .shapes = settings->shapes ? gst_vops_regions_shapes(regions, i) : NULL};
         const GstStructure *sums = gst_vops_regions_params(regions, i, "roisum");
         if (sums)
             item.values =
@@ -277,24 +278,43 @@ static void write_values(GString *note, const Item *item, Values kind)
     }
 }
 
+/* The corner of an oriented box's envelope is in the air, so its caption goes to its highest
+ * corner. */
+static VopsBox caption_place(const Item *item)
+{
+    VopsBox place = item->box;
+    if (!item->shapes || !item->shapes->details.is_oriented)
+        return place;
+    const VopsPoint *corners = item->shapes->details.corners, *top = corners;
+    for (int i = 1; i < 4; i++)
+        if (corners[i].y < top->y || (corners[i].y == top->y && corners[i].x < top->x))
+            top = &corners[i];
+    place.x = fmax(place.x, fmin(top->x, place.x + place.width - 1));
+    return place;
+}
+
 /* The captions come last, so that no line crosses them. */
 static void draw_items(GstVopsRegionOverlay *self, const GArray *items)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const Item *list = (const Item *)items->data;
     for (guint i = 0; settings->boxes && i < items->len; i++)
-        vops_overlay_box(&self->overlay, &list[i].box, list[i].rgb);
+        if (!list[i].shapes || !list[i].shapes->details.is_oriented)
+            vops_overlay_box(&self->overlay, &list[i].box, list[i].rgb);
+    for (guint i = 0; i < items->len; i++)
+        if (list[i].shapes)
+            vops_overlay_shapes(&self->overlay, list[i].shapes, list[i].rgb);
     for (guint i = 0; i < MIN(items->len, MOST_CAPTIONED); i++) {
+        const VopsBox place = caption_place(&list[i]);
         g_autoptr(GString) title = g_string_new(NULL);
         g_autoptr(GString) note = g_string_new(NULL);
         if (settings->labels)
             write_title(title, &list[i].box);
         if (settings->values != VALUES_NONE)
             write_values(note, &list[i], settings->values);
-        if (!vops_overlay_caption(&self->overlay, &list[i].box, list[i].rgb, title->str,
-                                  note->str) &&
+        if (!vops_overlay_caption(&self->overlay, &place, list[i].rgb, title->str, note->str) &&
             note->len > 0)
-            vops_overlay_caption(&self->overlay, &list[i].box, list[i].rgb, title->str, "");
+            vops_overlay_caption(&self->overlay, &place, list[i].rgb, title->str, "");
     }
 }
 
@@ -315,9 +335,13 @@ static gboolean draw(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **erro
     GError *stale = NULL;
     g_autoptr(GArray) masks = gst_vops_masks_read(buffer, filter->width, filter->height, &stale);
     gst_vops_warn_once(self, &self->warned_of_masks, stale);
-    g_autoptr(GArray) items = list_items(self, buffer, error);
-    if (!items || items->len + masks->len == 0)
-        return items != NULL;
+    g_autoptr(GstVopsRegions) regions =
+        gst_vops_regions_read(buffer, filter->width, filter->height, error);
+    if (!regions)
+        return FALSE;
+    g_autoptr(GArray) items = list_items(self, buffer, regions);
+    if (items->len + masks->len == 0)
+        return TRUE;
     GST_VOPS_LOG(self, "drawing %u boxes and %u masks", items->len, masks->len);
     if (!vops_overlay_begin(&self->overlay, filter->width, filter->height, settings->line_width,
                             settings->text_size))

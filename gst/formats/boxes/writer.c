@@ -1,110 +1,118 @@
 #include "formats/boxes/writer.h"
 
+#include "formats/boxes/coco_write.h"
+#include "formats/boxes/losses.h"
 #include "formats/boxes/print.h"
+#include "formats/boxes/voc_write.h"
+#include "formats/boxes/yolo_print.h"
 #include "formats/boxes/yolo_write.h"
 #include "util/error.h"
-#include "util/printnumber.h"
 #include "util/writefile.h"
 
-#define UNLABELLED "object"
-
 enum {
-    MAX_CLASS = 1 << 20
+    OUTLINES = VOPS_CONTENT_POLYGONS | VOPS_CONTENT_ORIENTED_BOXES,
+    ALL_SHAPES = OUTLINES | VOPS_CONTENT_KEYPOINTS,
+    EVERYTHING = ALL_SHAPES | VOPS_CONTENT_MASKS | VOPS_CONTENT_CROWDS | VOPS_CONTENT_FIELDS,
+    USUAL_IN_COCO = EVERYTHING & ~VOPS_CONTENT_ORIENTED_BOXES,
+};
+
+static const struct {
+    const char *name;
+    VopsCapacity capacity;
+    int first_class;
+} formats[] = {
+    /* By default this is the log of boxes that goes beside the pictures of maskextract. */
+    [VOPS_OUTPUT_JSONL] = {"JSON Lines",
+                           {VOPS_CONTENT_FIELDS | VOPS_CONTENT_CROWDS, EVERYTHING,
+                            VOPS_FIELDS_JSONL,
+                            .unremarked = VOPS_CONTENT_POLYGONS | VOPS_CONTENT_MASKS}},
+    [VOPS_OUTPUT_CSV] = {"CSV"},
+    [VOPS_OUTPUT_MOT] = {"MOT", {VOPS_CONTENT_FIELDS, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
+    [VOPS_OUTPUT_COCO] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO, TRUE}, 1},
+    [VOPS_OUTPUT_YOLO] = {"YOLO", {0, ALL_SHAPES, VOPS_FIELDS_YOLO, TRUE}},
+    [VOPS_OUTPUT_VOC] = {"VOC",
+                         {VOPS_CONTENT_FIELDS, VOPS_CONTENT_FIELDS | OUTLINES, VOPS_FIELDS_VOC,
+                          TRUE}},
+    [VOPS_OUTPUT_COCO_RESULTS] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO}, 1},
 };
 
 struct VopsBoxWriter {
-    char *path, *picture_names;
-    VopsAnnotationFormat format;
-    VopsLog *file; /* for the formats that grow by lines */
-    VopsYoloFolder *folder;
-    GString *text; /* one frame's lines; for COCO, all the annotations */
-    GString *images;
-    gint64 n_annotations;
+    char *path, *picture_names, *yaml_path;
+    VopsOutputFormat format;
+    VopsShapesChoice shapes;
+    VopsClassNumbers classes;
+    VopsCapacity capacity;
+    VopsLosses losses;
+    GString *text;        /* one frame's lines, or one picture's file */
     GHashTable *pictures; /* the names so far */
     const char *picture;  /* the last of them, */
     guint64 place;        /* and its frame's */
 
-    GPtrArray *labels;   /* interned, by class number */
-    GHashTable *classes; /* the other way, from the quark */
-    gboolean has_class_table, has_named_class;
+    VopsLog *file;         /* for the formats that grow by lines */
+    GHashTable *described; /* see vops_print_jsonl_frame */
+    VopsCocoWriter *coco;
+
+    VopsYoloFolder *folder;
+    VopsYoloForm form;
+    gboolean has_form;
+    VopsDataSetInfo *data_set; /* of the first frame that had one */
+    guint n_classes_in_yaml;   /* G_MAXUINT if data.yaml is out of date */
 };
 
-static void set_class(VopsBoxWriter *log, int number, const char *label)
+gboolean vops_box_writer_is_log(const VopsBoxWriter *log)
 {
-    if ((guint)number >= log->labels->len)
-        g_ptr_array_set_size(log->labels, number + 1);
-    if (!log->labels->pdata[number])
-        log->labels->pdata[number] = (char *)g_intern_string(label);
-    g_hash_table_insert(log->classes, GUINT_TO_POINTER(g_quark_from_string(label)),
-                        GINT_TO_POINTER(number));
+    return log->format <= VOPS_OUTPUT_MOT;
 }
 
-/* A label that is a number is its own class. Any other is looked up in the table of classes, or
- * with none gets the next number; MOT then leaves it out. */
-static gboolean class_of(VopsBoxWriter *log, const VopsBox *box, int *number, GError **error)
+gboolean vops_box_writer_holds_masks(const VopsBoxWriter *log)
 {
-    const char *label = box->label ? g_quark_to_string(box->label) : UNLABELLED;
-    gpointer known;
-    gint64 own;
-    if (g_hash_table_lookup_extended(log->classes, GUINT_TO_POINTER(g_quark_from_string(label)),
-                                     NULL, &known)) {
-        *number = GPOINTER_TO_INT(known);
-        return TRUE;
-    }
-    if (g_ascii_string_to_signed(label, 10, 0, MAX_CLASS, &own, NULL)) {
-        *number = (int)own;
-        if (!log->has_class_table && own < log->labels->len && log->labels->pdata[own])
-            return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                                 "the labels \"%s\" and \"%s\" would both be class %d; list the "
-                                 "classes in classes-location%s",
-                                 label, (char *)log->labels->pdata[own], *number,
-                                 log->folder ? ", or write to an empty folder" : "");
-    } else if (log->format == VOPS_ANNOTATIONS_MOT && !(log->has_class_table && box->label)) {
-        *number = -1;
-        return TRUE;
-    } else if (log->has_class_table) {
-        return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "classes-location does not list the label \"%s\"", label);
-    } else {
-        *number = MAX((int)log->labels->len, log->format == VOPS_ANNOTATIONS_COCO);
-        log->has_named_class = TRUE;
-    }
-    set_class(log, *number, label);
-    return TRUE;
+    return (log->capacity.holds & VOPS_CONTENT_MASKS) != 0;
 }
 
 /* With no table of classes the folder's own numbering goes on, so its earlier labels stay true. */
-static gboolean open_folder(VopsBoxWriter *log, GError **warning, GError **error)
+static gboolean open_yolo(VopsBoxWriter *log, GError **warning, GError **error)
 {
-    if (g_str_equal(log->path, "-"))
-        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                             "location: YOLO has a file for each frame, so name a folder");
+    log->classes.advice = ", or write to an empty folder";
     log->folder = vops_yolo_folder_open(log->path, warning, error);
-    if (!log->folder || log->has_class_table)
+    if (!log->folder || log->classes.has_table)
         return log->folder != NULL;
     const GPtrArray *earlier = vops_yolo_folder_classes(log->folder);
-    g_ptr_array_set_size(log->labels, (int)earlier->len);
+    g_ptr_array_set_size(log->classes.labels, (int)earlier->len);
     for (guint i = 0; i < earlier->len; i++)
         if (earlier->pdata[i])
-            set_class(log, (int)i, earlier->pdata[i]);
-    log->has_named_class = earlier->len > 0;
+            vops_class_numbers_set(&log->classes, (int)i, earlier->pdata[i]);
+    log->classes.has_names = earlier->len > 0;
     return TRUE;
 }
 
 static gboolean open_output(VopsBoxWriter *log, const VopsBoxWriterParams *params, GError **error)
 {
-    const gboolean is_coco = log->format == VOPS_ANNOTATIONS_COCO;
-    if (!is_coco && log->format != VOPS_ANNOTATIONS_YOLO) {
-        const char *header = log->format == VOPS_ANNOTATIONS_CSV ? VOPS_BOX_CSV_HEADER : "";
+    const char *name = formats[log->format].name;
+    const gboolean is_results = log->format == VOPS_OUTPUT_COCO_RESULTS;
+    const gboolean is_coco = log->format == VOPS_OUTPUT_COCO || is_results;
+    if (params->ids && !is_coco)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "ids-location: %s has no image ids. Set format=coco or coco-results.",
+                             name);
+    if (vops_box_writer_is_log(log)) {
+        const char *header = log->format == VOPS_OUTPUT_CSV ? VOPS_BOX_CSV_HEADER : "";
         log->file = vops_log_open(log->path, header, params->appends, error);
         return log->file != NULL;
     }
     if (params->appends)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                             "append: %s files are written whole; use jsonl, csv or mot",
-                             is_coco ? "COCO" : "YOLO");
-    return is_coco ? vops_file_check_writable(log->path, error)
-                   : open_folder(log, params->warning, error);
+                             "append: %s files are written whole; use jsonl, csv or mot", name);
+    if (is_coco) {
+        log->coco = vops_coco_writer_new(
+            &(VopsCocoParams){is_results, log->shapes == VOPS_SHAPES_KEEP, params->ids},
+            &log->classes);
+        return vops_file_check_writable(log->path, error);
+    }
+    if (g_str_equal(log->path, "-"))
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "location: %s has a file for each frame, so name a folder", name);
+    return log->format == VOPS_OUTPUT_YOLO ? open_yolo(log, params->warning, error)
+                                           : vops_folder_make(log->path, error);
 }
 
 VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams *params,
@@ -114,18 +122,21 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
     *log = (VopsBoxWriter){
         .path = g_strdup(path),
         .picture_names = g_strdup(params->picture_names),
+        .yaml_path = params->yaml_path ? g_strdup(params->yaml_path)
+                                       : g_build_filename(path, "data.yaml", NULL),
         .format = params->format,
+        .shapes = params->shapes,
+        .capacity = formats[params->format].capacity,
         .text = g_string_new(NULL),
-        .images = g_string_new(NULL),
         .pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .labels = g_ptr_array_new(),
-        .classes = g_hash_table_new(NULL, NULL),
-        .has_class_table = params->classes != NULL,
-        .has_named_class = params->classes != NULL,
+        .n_classes_in_yaml = G_MAXUINT,
     };
-    for (int i = 0; params->classes && i < (int)params->classes->names->len; i++)
-        if (vops_classes_name(params->classes, i))
-            set_class(log, i, vops_classes_name(params->classes, i));
+    if (log->shapes == VOPS_SHAPES_KEEP) {
+        log->capacity.holds = log->capacity.would_hold;
+        log->capacity.would_hold = 0;
+        log->described = g_hash_table_new(NULL, NULL);
+    }
+    vops_class_numbers_init(&log->classes, params->classes, formats[log->format].first_class);
     if (!open_output(log, params, error))
         g_clear_pointer(&log, vops_box_writer_free);
     return log;
@@ -136,20 +147,18 @@ void vops_box_writer_free(VopsBoxWriter *log)
     if (!log)
         return;
     vops_log_close(log->file);
+    vops_coco_writer_free(log->coco);
     vops_yolo_folder_free(log->folder);
+    g_clear_pointer(&log->described, g_hash_table_unref);
+    g_clear_pointer(&log->data_set, vops_data_set_info_unref);
     g_string_free(log->text, TRUE);
-    g_string_free(log->images, TRUE);
     g_hash_table_unref(log->pictures);
-    g_ptr_array_unref(log->labels);
-    g_hash_table_unref(log->classes);
+    vops_class_numbers_clear(&log->classes);
+    vops_losses_clear(&log->losses);
     g_free(log->picture_names);
+    g_free(log->yaml_path);
     g_free(log->path);
     g_free(log);
-}
-
-static gboolean continues_picture(const VopsBoxWriter *log, const VopsLoggedFrame *frame)
-{
-    return frame->is_part && log->picture && log->place == frame->place;
 }
 
 /* Fails if an earlier frame had its name, as one would hide the other. */
@@ -162,115 +171,137 @@ static gboolean begin_picture(VopsBoxWriter *log, const VopsLoggedFrame *frame, 
     char *name = g_string_free(pattern, FALSE);
     log->picture = name;
     log->place = frame->place;
-    return g_hash_table_add(log->pictures, name) ||
-           GST_VOPS_FAIL(error, STREAM, FORMAT,
-                         "two frames would be the picture %s; put {frame} in picture-names", name);
+    if (!g_hash_table_add(log->pictures, name))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "two frames would be the picture %s; put {frame} in picture-names",
+                             name);
+    g_string_truncate(log->text, 0);
+    if (log->format == VOPS_OUTPUT_VOC)
+        vops_print_voc_picture(log->text, frame, name);
+    return !log->coco || vops_coco_writer_add_picture(log->coco, frame, name, error);
 }
 
-static gboolean print_rows(VopsBoxWriter *log, const VopsLoggedFrame *frame,
-                           void (*print)(GString *, const VopsLoggedFrame *, const VopsBox *, int),
-                           GError **error)
+static gboolean print_rows(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     for (guint i = 0; i < frame->n_boxes; i++) {
         int number;
-        if (!class_of(log, &frame->boxes[i], &number, error))
+        if (!vops_class_number_of(&log->classes, frame->boxes[i].label, &number, error))
             return FALSE;
-        print(log->text, frame, &frame->boxes[i], number);
+        if (log->folder)
+            vops_print_yolo_row(log->text, &log->form, frame, i, number);
+        else
+            vops_print_mot_box(log->text, frame, i, number);
     }
     return TRUE;
+}
+
+/* The form is settled by the first frame that has boxes, and YOLO then holds only that shape. */
+static void choose_yolo_form(VopsBoxWriter *log, const VopsLoggedFrame *frame)
+{
+    static const guint holds[] = {
+        [VOPS_YOLO_ROWS_SEGMENT] = OUTLINES,
+        [VOPS_YOLO_ROWS_POSE] = VOPS_CONTENT_KEYPOINTS,
+        [VOPS_YOLO_ROWS_OBB] = VOPS_CONTENT_ORIENTED_BOXES,
+    };
+    if (!log->data_set && frame->picture) {
+        log->data_set = vops_data_set_info_ref(frame->picture->data_set);
+        /* COCO's ids have gaps, and YOLO's classes must have none. */
+        vops_class_numbers_adopt(&log->classes, log->data_set, !vops_logged_coco_id(frame));
+        log->n_classes_in_yaml = G_MAXUINT;
+    }
+    if (log->has_form || (frame->n_boxes == 0 && !frame->picture))
+        return;
+    log->form = vops_yolo_form_for(frame);
+    log->has_form = frame->n_boxes > 0;
+    log->capacity.holds = holds[log->form.rows];
+    log->n_classes_in_yaml = G_MAXUINT;
+}
+
+static gboolean update_yaml(VopsBoxWriter *log, GError **error)
+{
+    const guint n_classes = g_hash_table_size(log->classes.numbers);
+    if (log->shapes != VOPS_SHAPES_KEEP || log->n_classes_in_yaml == n_classes)
+        return TRUE;
+    log->n_classes_in_yaml = n_classes;
+    g_autoptr(GString) yaml = g_string_new(NULL);
+    vops_print_yolo_yaml(yaml, &log->form, log->classes.labels, log->data_set, log->yaml_path,
+                         log->path);
+    return vops_file_replace(log->yaml_path, yaml->str, yaml->len, error);
 }
 
 static gboolean write_yolo(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
-    if (!continues_picture(log, frame)) {
-        g_string_truncate(log->text, 0);
-        if (!begin_picture(log, frame, error))
-            return FALSE;
-    }
+    if (log->shapes == VOPS_SHAPES_KEEP)
+        choose_yolo_form(log, frame);
     /* The classes go first, so that a kill leaves no number without its name. */
-    return print_rows(log, frame, vops_print_yolo_box, error) &&
-           (!log->has_named_class ||
-            vops_yolo_folder_name_classes(log->folder, log->labels, error)) &&
+    return print_rows(log, frame, error) &&
+           (!log->classes.has_names ||
+            vops_yolo_folder_name_classes(log->folder, log->classes.labels, error)) &&
+           update_yaml(log, error) &&
            vops_yolo_folder_write(log->folder, log->picture, log->text, error);
 }
 
-static void begin_item(GString *list)
+static gboolean write_voc(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
-    g_string_append(list, list->len > 0 ? ",\n" : "\n");
+    vops_print_voc_objects(log->text, frame, log->shapes == VOPS_SHAPES_KEEP);
+    g_autofree char *name = vops_annotation_file_name(log->picture, ".xml", error);
+    g_autoptr(GString) whole = g_string_append(g_string_new(log->text->str), VOPS_VOC_END);
+    return name && vops_write_in_folder(log->path, name, whole, error);
 }
 
-static gboolean add_coco(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
+static gboolean write_picture(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
-    if (!continues_picture(log, frame)) {
-        if (!begin_picture(log, frame, error))
-            return FALSE;
-        begin_item(log->images);
-        vops_print_coco_image(log->images, frame, log->picture);
-    }
-    g_autoptr(GArray) bounds = vops_layers_bounds(frame->instances);
-    for (guint i = 0; i < frame->n_boxes; i++) {
-        const VopsBox *box = &frame->boxes[i];
-        int number;
-        if (!class_of(log, box, &number, error))
-            return FALSE;
-        const VopsRect within = box->instance < bounds->len
-                                    ? g_array_index(bounds, VopsRect, box->instance)
-                                    : (VopsRect){0};
-        g_autoptr(GArray) runs = box->instance && frame->instances->planes->len > 0
-                                     ? vops_layers_trace(frame->instances, box->instance, within)
-                                     : NULL;
-        begin_item(log->text);
-        vops_print_coco_box(log->text, frame, box, ++log->n_annotations, number, runs);
-    }
-    return TRUE;
+    const gboolean continues = frame->is_part && log->picture && log->place == frame->place;
+    if (!continues && !begin_picture(log, frame, error))
+        return FALSE;
+    if (log->coco)
+        return vops_coco_writer_add_objects(log->coco, frame, error);
+    return (log->folder ? write_yolo : write_voc)(log, frame, error);
+}
+
+static gboolean write_lines(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
+{
+    g_string_truncate(log->text, 0);
+    if (log->format == VOPS_OUTPUT_JSONL)
+        vops_print_jsonl_frame(log->text, frame, log->described);
+    else if (log->format == VOPS_OUTPUT_CSV)
+        vops_print_csv_frame(log->text, frame);
+    else if (!print_rows(log, frame, error))
+        return FALSE;
+    return vops_log_write(log->file, log->text, error);
 }
 
 gboolean vops_box_writer_write(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
-    if (log->format == VOPS_ANNOTATIONS_COCO)
-        return add_coco(log, frame, error);
-    if (log->format == VOPS_ANNOTATIONS_YOLO)
-        return write_yolo(log, frame, error);
-    g_string_truncate(log->text, 0);
-    if (log->format == VOPS_ANNOTATIONS_JSONL)
-        vops_print_jsonl_frame(log->text, frame);
-    else if (log->format == VOPS_ANNOTATIONS_CSV)
-        vops_print_csv_frame(log->text, frame);
-    else if (!print_rows(log, frame, vops_print_mot_box, error))
+    VopsLoggedFrame written = *frame;
+    if (log->shapes == VOPS_SHAPES_DROP) {
+        written.shapes = NULL;
+        written.picture = NULL;
+    }
+    if (!(log->file ? write_lines : write_picture)(log, &written, error))
         return FALSE;
-    return vops_log_write(log->file, log->text, error);
+    if (log->shapes != VOPS_SHAPES_DROP)
+        vops_losses_note(&log->losses, frame, &log->capacity);
+    return TRUE;
 }
 
 /* A run with no frames, as after a typo in a path, is not worth an earlier data set. */
 static gboolean keeps_earlier_coco(const VopsBoxWriter *log)
 {
-    return log->format == VOPS_ANNOTATIONS_COCO && !log->picture &&
-           g_file_test(log->path, G_FILE_TEST_IS_REGULAR);
-}
-
-static gboolean write_coco(const VopsBoxWriter *log, gboolean is_complete, GError **error)
-{
-    g_autoptr(GString) categories = g_string_new(NULL);
-    for (guint i = 0; i < log->labels->len; i++) {
-        if (!log->labels->pdata[i])
-            continue;
-        begin_item(categories);
-        g_string_append_printf(categories, "{\"id\":%u,\"name\":", i);
-        vops_print_json_string(categories, log->labels->pdata[i]);
-        g_string_append_c(categories, '}');
-    }
-    g_autofree char *whole =
-        g_strconcat("{\"format\":1,\"complete\":", is_complete ? "true" : "false",
-                    ",\"info\":{},\n\"images\":[", log->images->str, "],\n\"categories\":[",
-                    categories->str, "],\n\"annotations\":[", log->text->str, "]}\n", NULL);
-    return vops_file_replace(log->path, whole, strlen(whole), error);
+    return log->coco && !log->picture && g_file_test(log->path, G_FILE_TEST_IS_REGULAR);
 }
 
 gboolean vops_box_writer_flush(VopsBoxWriter *log, gboolean is_complete, GError **error)
 {
-    if (log->format == VOPS_ANNOTATIONS_COCO)
-        return keeps_earlier_coco(log) || write_coco(log, is_complete && log->picture, error);
-    return vops_log_finish(log->file, error);
+    if (!log->coco || keeps_earlier_coco(log))
+        return vops_log_finish(log->file, error);
+    g_autofree char *whole = vops_coco_writer_print(log->coco, is_complete && log->picture);
+    return vops_file_replace(log->path, whole, strlen(whole), error);
+}
+
+char *vops_box_writer_take_losses(VopsBoxWriter *log)
+{
+    return vops_losses_take_warning(&log->losses, formats[log->format].name, &log->capacity);
 }
 
 char *vops_box_writer_leftovers(const VopsBoxWriter *log)

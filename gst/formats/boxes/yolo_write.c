@@ -87,12 +87,23 @@ const GPtrArray *vops_yolo_folder_classes(const VopsYoloFolder *folder)
     return folder->classes;
 }
 
-static gboolean write_file(const VopsYoloFolder *folder, const char *name, const GString *text,
-                           GError **error)
+gboolean vops_write_in_folder(const char *folder, const char *name, const GString *text,
+                              GError **error)
 {
-    g_autofree char *path = g_build_filename(folder->path, name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *place = g_path_get_dirname(path);
     return vops_folder_make(place, error) && vops_file_replace(path, text->str, text->len, error);
+}
+
+char *vops_annotation_file_name(const char *picture, const char *extension, GError **error)
+{
+    if (g_str_has_prefix(picture, "../") || strstr(picture, "/../")) {
+        GST_VOPS_SET_ERROR(error, STREAM, FORMAT, "the name %s leads out of the folder", picture);
+        return NULL;
+    }
+    const char *dot = strrchr(picture, '.');
+    const int stem = dot && !strchr(dot, '/') ? (int)(dot - picture) : (int)strlen(picture);
+    return g_strdup_printf("%.*s%s", stem, picture, extension);
 }
 
 static const char *name_in(const GPtrArray *names, guint number)
@@ -139,7 +150,8 @@ gboolean vops_yolo_folder_name_classes(VopsYoloFolder *folder, const GPtrArray *
         g_autofree char *title = title_in(names, i);
         g_string_append_printf(text, "%s\n", title);
     }
-    if (!check_meanings(folder, names, error) || !write_file(folder, CLASS_LIST, text, error))
+    if (!check_meanings(folder, names, error) ||
+        !vops_write_in_folder(folder->path, CLASS_LIST, text, error))
         return FALSE;
     g_ptr_array_set_size(folder->classes, 0);
     g_ptr_array_extend(folder->classes, (GPtrArray *)names, NULL, NULL);
@@ -149,18 +161,16 @@ gboolean vops_yolo_folder_name_classes(VopsYoloFolder *folder, const GPtrArray *
 gboolean vops_yolo_folder_write(VopsYoloFolder *folder, const char *picture, const GString *rows,
                                 GError **error)
 {
-    if (g_str_has_prefix(picture, "../") || strstr(picture, "/../"))
-        return GST_VOPS_FAIL(error, STREAM, FORMAT, "the name %s leads out of the folder", picture);
-    const char *dot = strrchr(picture, '.');
-    const int stem = dot && !strchr(dot, '/') ? (int)(dot - picture) : (int)strlen(picture);
-    g_autofree char *name = g_strdup_printf("%.*s.txt", stem, picture);
+    g_autofree char *name = vops_annotation_file_name(picture, ".txt", error);
+    if (!name)
+        return FALSE;
     if (g_str_equal(name, CLASS_LIST))
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "the labels of %s would replace the list of classes; put {frame} in "
                              "picture-names",
                              picture);
     g_hash_table_remove(folder->earlier, name);
-    return write_file(folder, name, rows, error);
+    return vops_write_in_folder(folder->path, name, rows, error);
 }
 
 char *vops_yolo_folder_leftovers(const VopsYoloFolder *folder)

@@ -23,3 +23,9 @@ gboolean vops_yolo_folder_write(VopsYoloFolder *folder, const char *picture, con
 
 /* Tells of the earlier files with boxes that have not been replaced; NULL if there are none. */
 char *vops_yolo_folder_leftovers(const VopsYoloFolder *folder);
+
+/* These two serve VOC's folders too. The first gives the name of a picture's file of annotations,
+ * or NULL if that would lie outside the folder. The second makes the folders in the name. */
+char *vops_annotation_file_name(const char *picture, const char *extension, GError **error);
+gboolean vops_write_in_folder(const char *folder, const char *name, const GString *text,
+                              GError **error);
