@@ -7,6 +7,7 @@
 #include "util/error.h"
 #include "util/readfile.h"
 #include "util/text.h"
+#include "util/writefile.h"
 
 #define DIGITS "0123456789"
 #define ANY_DEPTH "**/"
@@ -25,8 +26,39 @@ GArray *vops_file_list_new(void)
     return listing;
 }
 
+void vops_passed_over_add(VopsPassedOver *passed, const char *path)
+{
+    if (passed->count++ > 0 && vops_name_compare(passed->first, path) < 0)
+        return;
+    g_free(passed->first);
+    passed->first = g_strdup(path);
+}
+
+char *vops_passed_over_finish(VopsPassedOver *passed, const char *reason)
+{
+    const guint count = passed->count;
+    g_autofree char *first = passed->first;
+    *passed = (VopsPassedOver){0};
+    if (count <= 1)
+        return count ? g_strdup_printf("%s is passed over, because %s", first, reason) : NULL;
+    return g_strdup_printf("%s and %u more are passed over, because %s", first, count - 1, reason);
+}
+
+static gboolean is_unreadable_picture(const char *path)
+{
+    static const char *const extensions[] = {".avif",   ".dcm", ".dng", ".exr", ".hdr", ".heic",
+                                             ".heif",   ".j2k", ".jp2", ".jxl", ".mpo", ".nii",
+                                             ".pam",    ".pbm", ".pfm", ".pgm", ".pnm", ".ppm",
+                                             ".nii.gz", ".qoi", ".tga"};
+    for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++)
+        if (vops_path_has_extension(path, extensions[i]))
+            return TRUE;
+    return FALSE;
+}
+
 typedef struct Search {
     GArray *found;
+    VopsPassedOver *unreadable;
     const char *tail;   /* what a pattern fixes of the end of a name; may be NULL */
     const char *filter; /* a pattern for whole paths; may be NULL */
 } Search;
@@ -54,9 +86,12 @@ static gboolean walk(const Search *search, const char *path, const Ancestor *par
 {
     Ancestor here = {.parent = parent};
     if (g_stat(path, &here.status) != 0 || !S_ISDIR(here.status.st_mode)) {
-        if (vops_file_kind_by_name(path) != VOPS_FILE_OTHER &&
-            (!search->filter || fnmatch(search->filter, path, 0) == 0))
+        if (search->filter && fnmatch(search->filter, path, 0) != 0)
+            return TRUE;
+        if (vops_file_kind_by_name(path) != VOPS_FILE_OTHER)
             add_file(search, path);
+        else if (is_unreadable_picture(path))
+            vops_passed_over_add(search->unreadable, path);
         return TRUE;
     }
     for (; parent; parent = parent->parent)
@@ -72,7 +107,7 @@ static gboolean walk(const Search *search, const char *path, const Ancestor *par
     return folder != NULL;
 }
 
-static gboolean find_pattern(GArray *found, const char *pattern, GError **error)
+static gboolean find_pattern(const Search *plain, const char *pattern, GError **error)
 {
     const char *tail = pattern + strlen(pattern);
     while (tail > pattern && !strchr("*?]/", tail[-1]))
@@ -85,7 +120,7 @@ static gboolean find_pattern(GArray *found, const char *pattern, GError **error)
                              : deep          ? g_strndup(pattern, deep - pattern)
                                              : g_strdup(pattern);
     g_autofree char *filter = deep ? g_strconcat("*/", deep + strlen(ANY_DEPTH), NULL) : NULL;
-    const Search search = {found, is_wild_name ? tail : NULL, filter};
+    const Search search = {plain->found, plain->unreadable, is_wild_name ? tail : NULL, filter};
     glob_t matches = {0};
     gboolean done = TRUE;
     if (glob(start, GLOB_NOSORT, NULL, &matches) == 0)
@@ -102,8 +137,11 @@ static gboolean find_listed(GArray *found, const char *list, const VopsTextOptio
     g_autoptr(GError) cause = NULL;
     g_autofree char *text = vops_text_load(list, options, &cause);
     if (!text)
-        return VOPS_FILE_FAIL(error, "%s cannot be read as a PNG, JPEG, .npy or list of paths (%s)",
-                              list, cause->message);
+        return VOPS_FILE_FAIL(
+            error,
+            "%s cannot be read as a list of paths, and is not named as a " VOPS_FILE_KINDS
+            " file (%s)",
+            list, cause->message);
     g_autofree char *folder = g_path_get_dirname(list);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (int i = 0; lines[i]; i++) {
@@ -120,36 +158,44 @@ static gboolean find_listed(GArray *found, const char *list, const VopsTextOptio
             g_array_append_vals(found, &(VopsListedFile){g_strdup(path), g_strdup(parts[1])}, 1);
         else
             add_file(&(Search){.found = found}, path);
+        g_array_index(found, VopsListedFile, found->len - 1).is_named = TRUE;
     }
     return TRUE;
 }
 
-static gboolean find(GArray *found, const char *location, const VopsTextOptions *options,
+static gboolean find(const Search *search, const char *location, const VopsTextOptions *options,
                      GError **error)
 {
     if (!g_file_test(location, G_FILE_TEST_EXISTS)) {
         if (strpbrk(location, "*?["))
-            return find_pattern(found, location, error);
+            return find_pattern(search, location, error);
         return GST_VOPS_FAIL(error, RESOURCE, NOT_FOUND, "there is no file or folder %s%s",
                              location,
                              strchr(location, '%') ? "; for numbered files, write *" : "");
     }
     if (g_file_test(location, G_FILE_TEST_IS_DIR) ||
         vops_file_kind_by_name(location) != VOPS_FILE_OTHER)
-        return walk(&(Search){.found = found}, location, NULL, error);
-    return find_listed(found, location, options, error);
+        return walk(search, location, NULL, error);
+    return find_listed(search->found, location, options, error);
 }
 
 GArray *vops_file_list_find(const char *location, const VopsTextOptions *options, GError **error)
 {
     g_autoptr(GArray) found = vops_file_list_new();
-    if (!find(found, location, options, error))
+    VopsPassedOver unreadable = {0};
+    const gboolean is_done = find(&(Search){found, &unreadable}, location, options, error);
+    g_autofree char *notice = vops_passed_over_finish(&unreadable, "that format cannot be read");
+    if (!is_done)
         return NULL;
     if (found->len == 0) {
-        GST_VOPS_SET_ERROR(error, RESOURCE, NOT_FOUND, "there is no PNG, JPEG or .npy file in %s",
-                           location);
+        GST_VOPS_SET_ERROR(error, RESOURCE, NOT_FOUND,
+                           "there is no PNG, JPEG or .npy file in %s, nor a TIFF, GIF, BMP, WebP "
+                           "or .npz file%s%s",
+                           location, notice ? "; " : "", notice ? notice : "");
         return NULL;
     }
+    if (notice && options->warning && !*options->warning)
+        GST_VOPS_SET_ERROR(options->warning, RESOURCE, READ, "%s", notice);
     return g_steal_pointer(&found);
 }
 
@@ -243,6 +289,15 @@ gboolean vops_file_list_settle(GArray *listing, GError **error)
                                      "%s and %s would both be named %s; choose one kind with a "
                                      "pattern such as *.png",
                                      repeat[0].path, repeat[1].path, repeat->name);
+}
+
+char *vops_name_expand(const char *pattern, const char *name, guint64 place)
+{
+    g_autofree char *number = g_strdup_printf("%06" G_GUINT64_FORMAT, place);
+    GString *text = g_string_new(pattern);
+    g_string_replace(text, "{frame}", number, 0);
+    g_string_replace(text, "{name}", name ? name : number, 0);
+    return g_string_free(text, FALSE);
 }
 
 /* The last run of digits, which may be empty, begins at *start and ends at *end. */

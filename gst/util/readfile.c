@@ -6,12 +6,11 @@
 
 #include "util/error.h"
 #include "util/image/npy.h"
-#include "util/image/png.h"
 
-#define JPEG_SIGNATURE "\xff\xd8\xff"
 #define PNG_END "IEND\xae\x42\x60\x82"
 
 enum {
+    HEAD_BYTES = 32,
     JPEG_MARKER = 0xff,
     JPEG_FIRST_SEGMENT = 0xc0,
     JPEG_FIRST_RESTART = 0xd0,
@@ -34,33 +33,98 @@ GBytes *vops_file_load(const char *path, GError **error)
                                                               : NULL;
 }
 
+static const struct {
+    const char *title, *media_type;
+    const char *extensions[5];
+} kinds[] = {
+    [VOPS_FILE_PNG] = {"PNG", "image/png", {".png"}},
+    [VOPS_FILE_JPEG] = {"JPEG", "image/jpeg", {".jpg", ".jpeg", ".jpe", ".jfif"}},
+    [VOPS_FILE_TIFF] = {"TIFF", "image/tiff", {".tif", ".tiff", ".btf"}},
+    [VOPS_FILE_GIF] = {"GIF", "image/gif", {".gif"}},
+    [VOPS_FILE_BMP] = {"BMP", "image/bmp", {".bmp"}},
+    [VOPS_FILE_WEBP] = {"WebP", "image/webp", {".webp"}},
+    [VOPS_FILE_NPY] = {".npy", NULL, {".npy"}},
+    [VOPS_FILE_NPZ] = {".npz", NULL, {".npz"}},
+};
+
+const char *vops_file_kind_title(VopsFileKind kind)
+{
+    return kinds[kind].title;
+}
+
+const char *vops_file_kind_media_type(VopsFileKind kind)
+{
+    return kinds[kind].media_type;
+}
+
 VopsFileKind vops_file_kind_by_name(const char *path)
 {
-    static const struct {
-        const char *extension;
-        VopsFileKind kind;
-    } kinds[] = {{".png", VOPS_FILE_PNG},
-                 {".jpg", VOPS_FILE_JPEG},
-                 {".jpeg", VOPS_FILE_JPEG},
-                 {".npy", VOPS_FILE_NPY}};
     const char *extension = strrchr(path, '.');
-    for (gsize i = 0; extension && i < G_N_ELEMENTS(kinds); i++)
-        if (g_ascii_strcasecmp(extension, kinds[i].extension) == 0)
-            return kinds[i].kind;
+    for (VopsFileKind kind = 0; extension && kind < G_N_ELEMENTS(kinds); kind++)
+        for (const char *const *known = kinds[kind].extensions; *known; known++)
+            if (g_ascii_strcasecmp(extension, *known) == 0)
+                return kind;
     return VOPS_FILE_OTHER;
 }
 
-static gboolean starts_with(const guint8 *file, gsize size, const char *signature)
+/* A question mark in the signature stands for any byte. */
+static gboolean starts_with(const guint8 *file, gsize size, const char *signature, gsize length)
 {
-    return size >= strlen(signature) && memcmp(file, signature, strlen(signature)) == 0;
+    for (gsize i = 0; i < length; i++)
+        if (i == size || (signature[i] != '?' && file[i] != (guint8)signature[i]))
+            return FALSE;
+    return TRUE;
 }
 
 VopsFileKind vops_file_kind_by_content(const guint8 *file, gsize size)
 {
-    return starts_with(file, size, VOPS_PNG_SIGNATURE)   ? VOPS_FILE_PNG
-           : starts_with(file, size, JPEG_SIGNATURE)     ? VOPS_FILE_JPEG
-           : starts_with(file, size, VOPS_NPY_SIGNATURE) ? VOPS_FILE_NPY
-                                                         : VOPS_FILE_OTHER;
+#define BYTES(text) (text), sizeof(text) - 1
+    static const struct {
+        VopsFileKind kind;
+        const char *bytes;
+        gsize length;
+    } signatures[] = {
+        {VOPS_FILE_PNG, BYTES(VOPS_PNG_SIGNATURE)}, {VOPS_FILE_JPEG, BYTES("\xff\xd8\xff")},
+        {VOPS_FILE_TIFF, BYTES("II*\0")},           {VOPS_FILE_TIFF, BYTES("MM\0*")},
+        {VOPS_FILE_TIFF, BYTES("II+\0")},           {VOPS_FILE_TIFF, BYTES("MM\0+")},
+        {VOPS_FILE_GIF, BYTES("GIF8?a")},           {VOPS_FILE_BMP, BYTES("BM?????????????\0\0\0")},
+        {VOPS_FILE_WEBP, BYTES("RIFF????WEBP")},    {VOPS_FILE_NPY, BYTES(VOPS_NPY_SIGNATURE)},
+        {VOPS_FILE_NPZ, BYTES("PK\3\4")},           {VOPS_FILE_NPZ, BYTES("PK\5\6")},
+    };
+#undef BYTES
+    for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (starts_with(file, size, signatures[i].bytes, signatures[i].length))
+            return signatures[i].kind;
+    return VOPS_FILE_OTHER;
+}
+
+/* Why a file that starts so is not worth loading, or NULL. */
+static const char *find_fault(const guint8 *head, gsize size)
+{
+    static const char png_head[] = VOPS_PNG_SIGNATURE "????IHDR";
+    const VopsFileKind kind = vops_file_kind_by_content(head, size);
+    if (kind == VOPS_FILE_OTHER)
+        return size == 0 ? "it is empty" : "it is not a " VOPS_FILE_KINDS " file";
+    if (kind == VOPS_FILE_PNG && size == HEAD_BYTES &&
+        !starts_with(head, size, png_head, strlen(png_head)))
+        return "the PNG is damaged: it does not start with an IHDR chunk";
+    return NULL;
+}
+
+GBytes *vops_file_load_frame(const char *path, GError **error)
+{
+    /* If the file cannot be opened or read, vops_file_load says why. */
+    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    if (!file)
+        return vops_file_load(path, error);
+    guint8 head[HEAD_BYTES];
+    const gsize size = fread(head, 1, sizeof head, file);
+    const char *fault = ferror(file) ? NULL : find_fault(head, size);
+    fclose(file);
+    if (!fault)
+        return vops_file_load(path, error);
+    GST_VOPS_SET_ERROR(error, STREAM, DECODE, "%s: %s", path, fault);
+    return NULL;
 }
 
 /* Steps over the segments, since a thumbnail inside one has an end marker of its own. */
@@ -81,9 +145,10 @@ static gboolean jpeg_is_whole(const guint8 *file, gsize size)
 
 gboolean vops_file_is_whole(const guint8 *file, gsize size)
 {
+    const VopsFileKind kind = vops_file_kind_by_content(file, size);
+    if (kind != VOPS_FILE_PNG)
+        return kind != VOPS_FILE_JPEG || jpeg_is_whole(file, size);
     const gsize end_bytes = strlen(PNG_END);
-    if (vops_file_kind_by_content(file, size) == VOPS_FILE_JPEG)
-        return jpeg_is_whole(file, size);
-    return (size >= end_bytes && starts_with(file + size - end_bytes, end_bytes, PNG_END)) ||
+    return memcmp(file + size - end_bytes, PNG_END, end_bytes) == 0 ||
            memmem(file, size, PNG_END, end_bytes);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -263,6 +264,14 @@ gboolean vops_paths_are_one_file(const char *a, const char *b)
         return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
     g_autofree char *first = true_path(a), *second = true_path(b);
     return g_str_equal(first, second);
+}
+
+char *vops_file_identity(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0
+               ? g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
+               : NULL;
 }
 
 gboolean vops_path_is_inside(const char *path, const char *folder)

@@ -32,6 +32,9 @@ gboolean vops_file_check_writable(const char *path, GError **error);
  * Never so for standard output, a device or a pipe. */
 gboolean vops_paths_are_one_file(const char *a, const char *b);
 
+/* A text that is the same for all names and links of one file. NULL if there is no such file. */
+char *vops_file_identity(const char *path);
+
 /* Whether the path lies below the folder, at any depth. Neither need exist yet. */
 gboolean vops_path_is_inside(const char *path, const char *folder);
 

@@ -1,6 +1,7 @@
 #include "files.h"
 
 #include "options.h"
+#include "util/filechoice.h"
 #include "util/readfile.h"
 
 #define SEPARATORS "_-."
@@ -24,8 +25,9 @@ static VopsListedFile *item(const GArray *listing, guint index)
 
 static void append_copy(GArray *listing, const VopsListedFile *listed)
 {
-    g_array_append_vals(listing, &(VopsListedFile){g_strdup(listed->path), g_strdup(listed->name)},
-                        1);
+    g_array_append_vals(
+        listing,
+        &(VopsListedFile){g_strdup(listed->path), g_strdup(listed->name), listed->is_named}, 1);
 }
 
 /* Choosing the masks among the files. */
@@ -55,14 +57,40 @@ static gboolean path_ends_with(const VopsListedFile *listed, const char *ending)
     return g_str_has_suffix(listed->path, ending);
 }
 
-/* Photos may lie beside the masks, and Cityscapes has several kinds of mask for each. */
-static GArray *find_masks(const char *location, const VopsTextOptions *options,
-                          gboolean *has_label_ids, GError **error)
+typedef struct Search {
+    const char *encoding;
+    gboolean keeps_extra; /* see vops_file_list_choose */
+    gboolean has_passed_over;
+} Search;
+
+static GArray *find_files(const char *location, const Search *search, char **notice, GError **error)
 {
-    GArray *listing = vops_file_list_find(location, options, error);
+    g_autoptr(GError) warning = NULL;
+    GArray *listing = vops_file_list_find(
+        location, &(VopsTextOptions){search->encoding, .warning = &warning}, error);
+    *notice = warning ? g_strdup(warning->message) : NULL;
+    return listing;
+}
+
+static void choose_formats(GArray *listing, Search *search, char **notice)
+{
+    g_autofree char *passed = vops_file_list_choose(listing, search->keeps_extra);
+    if (!passed)
+        return;
+    search->has_passed_over = TRUE;
+    g_autofree char *earlier = *notice;
+    *notice = earlier ? g_strconcat(earlier, "; ", passed, NULL) : g_steal_pointer(&passed);
+}
+
+/* Photos may lie beside the masks, and Cityscapes has several kinds of mask for each. */
+static GArray *find_masks(const char *location, Search *search, gboolean *has_label_ids,
+                          char **notice, GError **error)
+{
+    GArray *listing = find_files(location, search, notice, error);
     if (!listing)
         return NULL;
     prefer(&listing, is_lossless, NULL);
+    choose_formats(listing, search, notice);
     *has_label_ids = prefer(&listing, path_ends_with, "_labelIds.png");
     if (!*has_label_ids)
         prefer(&listing, path_ends_with, "_labelTrainIds.png");
@@ -71,7 +99,7 @@ static GArray *find_masks(const char *location, const VopsTextOptions *options,
 
 static gboolean is_picture(const VopsListedFile *listed, G_GNUC_UNUSED const char *unused)
 {
-    return vops_file_kind_by_name(listed->path) != VOPS_FILE_NPY;
+    return !vops_file_kind_is_array(vops_file_kind_by_name(listed->path));
 }
 
 static gboolean is_lossy(const VopsListedFile *listed, const char *unused)
@@ -80,14 +108,16 @@ static gboolean is_lossy(const VopsListedFile *listed, const char *unused)
 }
 
 /* In a folder that also holds the masks, the photos are the JPEG files. */
-static GArray *find_photos(const char *location, const char *truth, const VopsTextOptions *options,
+static GArray *find_photos(const char *location, const char *truth, Search *search, char **notice,
                            GError **error)
 {
-    GArray *listing = vops_file_list_find(location, options, error);
-    if (listing)
-        prefer(&listing, is_picture, NULL);
-    if (listing && g_str_equal(location, truth))
+    GArray *listing = find_files(location, search, notice, error);
+    if (!listing)
+        return NULL;
+    prefer(&listing, is_picture, NULL);
+    if (g_str_equal(location, truth))
         prefer(&listing, is_lossy, NULL);
+    choose_formats(listing, search, notice);
     return listing;
 }
 
@@ -147,7 +177,9 @@ void files_clear(Files *files)
     for (int side = PRED; side <= TRUTH; side++) {
         g_clear_pointer(&files->paired[side], g_array_unref);
         g_clear_pointer(&files->lone[side], g_array_unref);
+        g_clear_pointer(&files->notices[side], g_free);
     }
+    g_clear_pointer(&files->truth_folder, g_free);
 }
 
 static Files join(const GArray *preds, const GArray *truths)
@@ -199,11 +231,12 @@ static gboolean pair_listings(Files *files, const GArray *preds, const GArray *t
     return TRUE;
 }
 
-static gboolean pair_with(Files *files, const GArray *preds, const char *truth,
-                          const VopsTextOptions *options, GError **error)
+static gboolean pair_with(Files *files, const GArray *preds, const char *truth, Search *search,
+                          GError **error)
 {
     gboolean has_label_ids;
-    g_autoptr(GArray) truths = find_masks(truth, options, &has_label_ids, error);
+    g_autofree char *notice = NULL;
+    g_autoptr(GArray) truths = find_masks(truth, search, &has_label_ids, &notice, error);
     if (!truths)
         return FALSE;
     if (preds->len == 1 && truths->len == 1 && g_str_equal(item(truths, 0)->path, truth)) {
@@ -212,6 +245,7 @@ static gboolean pair_with(Files *files, const GArray *preds, const char *truth,
     }
     const gboolean is_done = pair_listings(files, preds, truths, error);
     files->has_label_ids = has_label_ids;
+    files->notices[TRUTH] = g_steal_pointer(&notice);
     return is_done;
 }
 
@@ -229,7 +263,7 @@ static char *descend(const char *location)
 }
 
 /* Takes the one part of the truth that the predictions cover exactly, if there is just one. */
-static void pair_with_part(Files *files, const GArray *preds, const char *truth)
+static void pair_with_part(Files *files, const GArray *preds, const char *truth, Search *search)
 {
     static const char *const splits[] = {".", "val", "validation", "test", "train", "training"};
     g_autofree char *masks = descend(truth), *chosen = NULL;
@@ -237,7 +271,7 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth)
     for (gsize i = 0; i < G_N_ELEMENTS(splits); i++) {
         g_autofree char *folder = g_build_filename(masks, i ? splits[i] : NULL, NULL);
         g_auto(Files) part = {0};
-        if (!pair_with(&part, preds, folder, &(VopsTextOptions){0}, NULL) || !is_whole(&part))
+        if (!pair_with(&part, preds, folder, search, NULL) || !is_whole(&part))
             continue;
         if (chosen)
             return;
@@ -247,21 +281,44 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth)
             break;
     }
     if (chosen) {
-        say("taking the truth from %s", chosen);
         replace(files, &best);
+        files->truth_folder = g_steal_pointer(&chosen);
     }
 }
 
-gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
-                    const VopsTextOptions *options, GError **error)
+static gboolean pair_locations(Files *files, const char *pred, gboolean are_photos,
+                               const char *truth, Search *search, GError **error)
 {
     gboolean has_label_ids;
-    g_autoptr(GArray) preds = are_photos ? find_photos(pred, truth, options, error)
-                                         : find_masks(pred, options, &has_label_ids, error);
-    if (!preds || !pair_with(files, preds, truth, options, error))
+    g_autofree char *notice = NULL;
+    g_autoptr(GArray) preds = are_photos ? find_photos(pred, truth, search, &notice, error)
+                                         : find_masks(pred, search, &has_label_ids, &notice, error);
+    if (!preds || !pair_with(files, preds, truth, search, error))
         return FALSE;
     if (!is_whole(files) && g_file_test(truth, G_FILE_TEST_IS_DIR))
-        pair_with_part(files, preds, truth);
+        pair_with_part(files, preds, truth, search);
+    files->notices[PRED] = g_steal_pointer(&notice);
+    return TRUE;
+}
+
+/* Beside PNG or .npy files, those of other formats count only if that makes more pairs. */
+gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
+                    const char *encoding, GError **error)
+{
+    Search search = {encoding};
+    if (!pair_locations(files, pred, are_photos, truth, &search, error))
+        return FALSE;
+    g_auto(Files) wider = {0};
+    search.keeps_extra = TRUE;
+    if (search.has_passed_over && pair_locations(&wider, pred, are_photos, truth, &search, NULL) &&
+        wider.paired[PRED]->len > files->paired[PRED]->len)
+        replace(files, &wider);
+    if (files->truth_folder)
+        say("taking the truth from %s", files->truth_folder);
+    for (int side = PRED; side <= TRUTH; side++)
+        if (files->notices[side] &&
+            (side == PRED || g_strcmp0(files->notices[PRED], files->notices[TRUTH]) != 0))
+            say("warning: %s", files->notices[side]);
     return TRUE;
 }
 

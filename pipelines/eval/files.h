@@ -13,12 +13,14 @@ typedef struct Files {
     GArray *paired[2]; /* partners have one name and one place */
     GArray *lone[2];
     gboolean has_label_ids; /* the truth is Cityscapes' _labelIds files */
+    char *truth_folder;     /* the part of the truth that was chosen, or NULL */
+    char *notices[2];       /* of pictures that were passed over, and of encodings; may be NULL */
 } Files;
 
-/* Works out the folders and the affixes that make the most pairs. With are_photos, pred holds a
- * model's inputs instead of masks. */
+/* Works out the formats, the folders and the affixes that make the most pairs, and says what it has
+ * left out. With are_photos, pred holds a model's inputs instead of masks. */
 gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
-                    const VopsTextOptions *options, GError **error);
+                    const char *encoding, GError **error);
 void files_clear(Files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 

@@ -11,6 +11,7 @@
 #include "run.h"
 #include "table.h"
 #include "util/error.h"
+#include "util/image/npy.h"
 #include "util/writefile.h"
 
 /* A list of paths and names for foldersrc, in a file that is removed with it. */
@@ -88,14 +89,9 @@ static void follow_label_ids(const Options *options)
 
 static gboolean choose_files(Files *files, const Options *options, GError **error)
 {
-    g_autoptr(GError) warning = NULL;
-    const VopsTextOptions text = options_for_text(options, &warning);
     const gboolean are_photos = options_get(options, "model") != NULL;
-    const gboolean is_paired = files_pair(files, options->arguments[PRED], are_photos,
-                                          options->arguments[TRUTH], &text, error);
-    if (warning)
-        say("warning: %s", warning->message);
-    if (!is_paired)
+    if (!files_pair(files, options->arguments[PRED], are_photos, options->arguments[TRUTH],
+                    options_get(options, "encoding"), error))
         return FALSE;
     g_autofree char *missing = files_describe_missing(files, are_photos);
     const guint pairs = files->paired[PRED]->len;
@@ -115,6 +111,25 @@ static gboolean choose_files(Files *files, const Options *options, GError **erro
     return TRUE;
 }
 
+static gboolean are_logits(const Options *options, const GArray *preds)
+{
+    VopsNpy npy;
+    return options_get(options, "model") ||
+           (preds && vops_npy_peek(&npy, g_array_index(preds, VopsListedFile, 0).path) &&
+            npy.type.kind == 'f');
+}
+
+/* A threshold for shades of grey serves a binary truth too. One for logits does not. preds is NULL
+ * if the files are not known. */
+static void share_threshold(const Options *options, const GArray *preds)
+{
+    const char *threshold = options_get(options, "threshold");
+    if (threshold && g_ascii_strtod(threshold, NULL) >= 1 &&
+        g_strcmp0(options_get(options, "truth-map"), "binary") == 0 &&
+        !options_get(options, "truth-threshold") && !are_logits(options, preds))
+        g_hash_table_insert(options->forwarded, "truth-threshold", g_strdup(threshold));
+}
+
 static gboolean is_video(const char *path)
 {
     static const char *const extensions[] = {".mkv", ".avi", ".mov", ".mp4", ".webm", ".nut"};
@@ -129,6 +144,7 @@ static char *score(const Options *options, GError **error)
     const char *pred = options->arguments[PRED], *truth = options->arguments[TRUTH];
     if (is_video(pred) || is_video(truth)) {
         const Source sources[] = {{pred, is_video(pred)}, {truth, is_video(truth)}};
+        share_threshold(options, NULL);
         if (options->shard.count == 0)
             return run_pipeline(options, sources, error);
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, "a video cannot be sharded");
@@ -137,6 +153,7 @@ static char *score(const Options *options, GError **error)
     g_auto(Files) files = {0};
     if (!choose_files(&files, options, error))
         return NULL;
+    share_threshold(options, files.paired[PRED]);
     g_autoptr(ListFile) preds = write_list(&files, PRED, options->shard, error);
     g_autoptr(ListFile) truths = preds ? write_list(&files, TRUTH, options->shard, error) : NULL;
     const Source sources[] = {{preds, .files = files.paired[PRED]},

@@ -7,7 +7,7 @@ enum {
 };
 
 /* Puts options in place of the properties that the text names. */
-static char *reword(const char *message)
+static char *reword(const char *message, int side)
 {
     static const char *const changes[][2] = {
         {"labeldec map=(\\S+) on the (pred|truth)", "--\\2-map \\1"},
@@ -27,7 +27,12 @@ static char *reword(const char *message)
         {"(?<=set |check |and )(dataset|num-classes|ignore-index|tensor-layout|encoding)\\b",
          "--\\1"},
     };
-    char *text = g_strdup(message);
+    GString *sided = g_string_new(message);
+    g_string_replace(sided, "set map=binary",
+                     side == TRUTH ? "set --truth-map binary" : "set --pred-map binary", 0);
+    if (side == TRUTH)
+        g_string_replace(sided, " threshold=", " --truth-threshold ", 0);
+    char *text = g_string_free(sided, FALSE);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(GRegex) pattern = g_regex_new(changes[i][0], G_REGEX_RAW, 0, NULL);
         g_autofree char *before = text;
@@ -76,7 +81,7 @@ char *notice_text(GstMessage *message, const Source sources[2])
     /* Both decoders read the same table of classes as the scorer, so its warning is enough. */
     if (!is_error && side_of(element, "") != BOTH && strstr(error->message, "not valid UTF-8"))
         return NULL;
-    g_autofree char *text = reword(error->message);
+    g_autofree char *text = reword(error->message, side_of(element, ""));
     char *named = name_files(element, text, sources);
     const gboolean is_of_model = !strcmp(element, "pred_model") || !strcmp(element, "pred_resize");
     const int side = is_of_model ? BOTH : side_of(element, "");

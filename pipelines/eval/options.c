@@ -14,7 +14,7 @@ static const char summary[] =
     "  visionops-eval merge REPORT... [--json FILE] [--html FILE] [--min-miou X]\n\n"
     "Scores predicted masks against true ones. PRED and TRUTH are each a folder, a pattern, a "
     "text\n"
-    "file of paths, one PNG or .npy file, or a lossless video. Files are paired by name.\n"
+    "file of paths, one picture or array, or a lossless video. Files are paired by name.\n"
     "With --model, the model makes the predictions from IMAGES, which are photos or a video.";
 
 static const char examples[] =
@@ -44,7 +44,9 @@ static const struct Forwarded {
     {"pred-map", "M", "none, binary, reduce-zero, cityscapes or 7=0,8=1,*=255", "map", "pred"},
     {"truth-map", "M", "The same for the truth", "map", "truth"},
     {"tensor-layout", "L", "chw or hwc, for .npy logits", "tensor-layout", "pred"},
-    {"threshold", "X", "Where logits of one channel are cut (0)", "threshold", "pred"},
+    {"threshold", "X", "Where logits of one channel are cut (0), or the greys of binary masks",
+     "threshold", "pred"},
+    {"truth-threshold", "X", "The same for the truth alone", "threshold", "truth"},
     {"boundary-ratio", "X", "Add boundary IoU, in this share of the diagonal (0.02)",
      "boundary-ratio", "scorer"},
     {"consistency-frames", "N", "Add video consistency, mVC (8 or 16)", "consistency-frames",

@@ -13,11 +13,6 @@
 
 #define INSTALLED_PLUGINS "../" LIBDIR "/gstreamer-1.0/"
 #define SHORT_QUEUE "queue max-size-buffers=2 max-size-bytes=0 max-size-time=0"
-/* A folder may mix PNG and JPEG, at which decodebin stalls. Pillow uses the exact inverse DCT too.
- */
-#define PHOTO_DECODER                                                                              \
-    "switchbin num-paths=2 path0::caps=image/png path0::element=pngdec "                           \
-    "path1::caps=image/jpeg path1::element=\"jpegdec idct-method=islow\""
 
 enum {
     BAR_WIDTH = 30,
@@ -81,7 +76,7 @@ static void describe_masks(GString *line, const char *side, const Source *source
 static void describe_model(GString *line, const Options *options, const Source *source)
 {
     g_string_append(line, source->is_video ? " filesrc name=pred_source ! decodebin"
-                                           : " foldersrc name=pred_source ! " PHOTO_DECODER);
+                                           : " foldersrc name=pred_source decode=true");
     /* Grey photos get three channels, as they do in a model's own loader. */
     g_string_append_printf(line, " ! videoconvert ! capsfilter caps=\"video/x-raw,format={RGB%s}\"",
                            options_get(options, "pillow-exact") ? "" : "," GST_VOPS_YUV_FORMATS);

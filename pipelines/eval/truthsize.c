@@ -5,7 +5,8 @@
 #include "frame/tensorcaps.h"
 #include "meta/name.h"
 #include "util/image/npy.h"
-#include "util/image/png.h"
+#include "util/image/npz.h"
+#include "util/image/picture.h"
 #include "util/readfile.h"
 
 typedef struct Size {
@@ -19,21 +20,32 @@ typedef struct Resizer {
     Size size;     /* what labeldec is set to */
 } Resizer;
 
+static Size size_of_array(const VopsNpy *npy)
+{
+    const int *sides = npy->sides;
+    const int last = VOPS_NPY_RANK - (sides[VOPS_NPY_RANK - 1] == 1 && npy->rank > 2 ? 2 : 1);
+    return (Size){sides[last], sides[last - 1]};
+}
+
 /* A damaged file has no size. The element that reads it reports the damage. */
 static Size size_of_file(const char *path)
 {
     VopsNpy npy;
-    if (vops_npy_peek(&npy, path)) {
-        const int *sides = npy.sides;
-        const int last = VOPS_NPY_RANK - (sides[VOPS_NPY_RANK - 1] == 1 && npy.rank > 2 ? 2 : 1);
-        return (Size){sides[last], sides[last - 1]};
-    }
-    g_autoptr(GBytes) file = vops_file_load(path, NULL);
-    VopsPng png;
-    if (file &&
-        vops_png_read_header(&png, g_bytes_get_data(file, NULL), g_bytes_get_size(file), NULL))
-        return (Size){png.width, png.height};
-    return (Size){0};
+    if (vops_npy_peek(&npy, path))
+        return size_of_array(&npy);
+    g_autoptr(GBytes) file = vops_file_load_frame(path, NULL);
+    if (!file)
+        return (Size){0};
+    gsize size;
+    const guint8 *data = g_bytes_get_data(file, &size);
+    VopsPicture picture;
+    if (vops_picture_open(&picture, data, size, VOPS_EXIF_IGNORE, NULL))
+        return (Size){picture.width, picture.height};
+    g_autoptr(GBytes) array = vops_npz_unpack(data, size, NULL);
+    return array && vops_npy_parse(&npy, g_bytes_get_data(array, NULL), g_bytes_get_size(array),
+                                   NULL)
+               ? size_of_array(&npy)
+               : (Size){0};
 }
 
 /* Both sides come in the order of their names. A prediction without a partner finds nothing. */

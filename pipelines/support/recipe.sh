@@ -9,7 +9,7 @@ FOLDER_OPTIONS=()
 ATTACH_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
-    --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
+    --formats=* | --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
     --on-other-size=*) ATTACH_OPTIONS+=("${1#--}") ;;
     *) die "there is no option $1" ;;
     esac
@@ -30,10 +30,8 @@ frames_of() {
     [[ -e $1 ]] || die "there is no $1"
     # shellcheck disable=SC2034  # The recipes use it.
     if [[ -d $1 ]]; then
-        # Where PNG and JPEG are mixed, decodebin fails, and the decodebin3 of 1.22 stalls.
-        FRAMES=(foldersrc "location=$1" "${@:2}" "${FOLDER_OPTIONS[@]}" ! switchbin num-paths=2
-            path0::caps=image/png path0::element=pngdec
-            path1::caps=image/jpeg path1::element=jpegdec ! videoconvert)
+        FRAMES=(foldersrc "location=$1" decode=true formats=most "${@:2}" "${FOLDER_OPTIONS[@]}"
+            ! videoconvert)
     else
         FRAMES=(filesrc "location=$1" ! decodebin ! videoconvert)
     fi

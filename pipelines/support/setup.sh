@@ -25,6 +25,7 @@ source "$ROOT/pipelines/support/onnxruntime.sh"
         build-essential meson ninja-build pkg-config
         libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
         libpng-dev libdeflate-dev libexif-dev libyajl-dev libyaml-dev libcairo2-dev libpango1.0-dev
+        libjpeg-dev libtiff-dev libgif-dev libwebp-dev libgdk-pixbuf-2.0-dev libzip-dev
         libjson-glib-dev # Only the element tests use it, as a second reader of JSON.
     )
     # For CUDA memory in pipelines; of no use without the CUDA Toolkit.
@@ -150,12 +151,12 @@ use_gstreamer() {
     local prefix=$1
     if [[ $1 =~ ^1\.[0-9]+$ ]]; then
         prefix=$(dirname "$VENV")/gstreamer-$1
-        if [[ ! -f $prefix/share/pkgconfig/yajl.pc ]]; then
+        if [[ ! -f $prefix/lib/pkgconfig/libzip.pc ]]; then
             command -v micromamba >/dev/null || die "GStreamer $1 comes from conda-forge: install micromamba"
             say "installing GStreamer $1 from conda-forge into $prefix"
             quietly micromamba create --yes --prefix "$prefix" --channel conda-forge "gstreamer=$1" \
                 gst-plugins-{base,good,bad} json-glib pango cairo libpng libdeflate zlib expat \
-                libexif yajl yaml ||
+                libexif yajl yaml libjpeg-turbo libtiff giflib libwebp-base gdk-pixbuf libzip ||
                 die "micromamba could not install GStreamer $1"
         fi
     fi

@@ -6,7 +6,8 @@ SOURCES := $(filter-out $(WRITERS),$(shell cd $(ROOT) && find $(FOLDERS) -name '
 	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/scores.c gst/scores/totals.c \
 	kernels/core/image.c kernels/core/matrix.c kernels/core/status.c
 OBJECTS := $(SOURCES:.c=.o)
-LIBRARIES := gstreamer-1.0 libdeflate libexif libpng pangocairo yajl yaml-0.1
+LIBRARIES := gstreamer-1.0 gdk-pixbuf-2.0 libdeflate libexif libjpeg libpng libtiff-4 libwebp \
+	libwebpdemux libzip pangocairo yajl yaml-0.1
 
 CC := $(shell command -v ccache) clang
 SANITIZE := -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
@@ -16,7 +17,7 @@ CFLAGS := -std=c11 -D_GNU_SOURCE -O1 -gline-tables-only -Wall -Werror -MMD $(SAN
 # Nothing here writes the web page, which would bring in all the drawing code.
 fuzzer: $(OBJECTS)
 	$(CC) $(SANITIZE) -Wl,--defsym=vops_report_print_html=0 -o $@ $^ \
-		$(shell pkg-config --libs $(LIBRARIES))
+		$(shell pkg-config --libs $(LIBRARIES)) -lgif
 
 $(OBJECTS): %.o: $(ROOT)/%.c
 	mkdir -p $(@D)

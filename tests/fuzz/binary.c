@@ -1,10 +1,11 @@
-/* Targets for .npy, PNG and JPEG files. */
+/* Targets for arrays and picture files. */
 #include <libdeflate.h>
 
 #include "fuzz.h"
+#include "util/image/colours.h"
 #include "util/image/exif.h"
 #include "util/image/npy.h"
-#include "util/image/png.h"
+#include "util/image/npz.h"
 #include "util/readfile.h"
 
 enum {
@@ -25,6 +26,42 @@ static void fuzz_npy(const Input *input)
     }
 }
 
+static void fuzz_npz(const Input *input)
+{
+    GError *error = NULL;
+    g_autoptr(GBytes) array = vops_npz_unpack(input->bytes, input->size, &error);
+    if (accepted(array != NULL, &error))
+        fuzz_npy(&(Input){g_bytes_get_data(array, NULL), g_bytes_get_size(array)});
+}
+
+/* Decoding twice, over different contents, shows a pixel that the reader leaves unwritten. */
+static void fuzz_picture(const Input *input)
+{
+    GError *error = NULL;
+    VopsPicture picture;
+    if (!accepted(vops_picture_open(&picture, input->bytes, input->size, VOPS_EXIF_APPLY, &error),
+                  &error))
+        return;
+    const gsize stride = vops_picture_row_bytes(&picture), bytes = stride * picture.height;
+    if (bytes > MOST_DECODED_BYTES)
+        return;
+    g_autofree guint8 *first = g_malloc0(bytes), *second = memset(g_malloc(bytes), 0xff, bytes);
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
+    if (!accepted(vops_picture_decode(&picture, first, stride, scratch, &error), &error))
+        return;
+    g_assert_true(vops_picture_decode(&picture, second, stride, scratch, NULL));
+    g_assert_cmpmem(first, bytes, second, bytes);
+    if (!vops_picture_is_viewable(&picture))
+        return;
+    const VopsPixelFormat formats[] = {vops_picture_pixel_format(&picture), VOPS_PIXELS_GREY8};
+    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const gsize row_bytes = picture.width * vops_pixel_format_bytes(formats[i]);
+        g_autofree guint8 *shown = g_malloc_n(picture.height, row_bytes);
+        g_assert_true(
+            vops_picture_decode_as(&picture, formats[i], shown, row_bytes, scratch, NULL));
+    }
+}
+
 static void fuzz_end_marker(const Input *input)
 {
     if (vops_file_kind_by_content(input->bytes, input->size) != VOPS_FILE_OTHER)
@@ -36,18 +73,18 @@ static void fuzz_end_marker(const Input *input)
 static gboolean decode_both_ways(const guint8 *file, gsize size, gboolean *is_decoded)
 {
     GError *error = NULL;
-    VopsPng png;
+    VopsPicture png;
     *is_decoded = FALSE;
-    if (!accepted(vops_png_read_header(&png, file, size, &error), &error))
+    if (!accepted(vops_picture_open(&png, file, size, VOPS_EXIF_IGNORE, &error), &error))
         return FALSE;
-    const gsize stride = vops_png_row_bytes(&png), bytes = stride * png.height;
+    const gsize stride = vops_picture_row_bytes(&png), bytes = stride * png.height;
     if (bytes > MOST_DECODED_BYTES)
         return FALSE;
     g_autofree guint8 *got = g_malloc0(bytes), *want = g_malloc0(bytes);
     g_autoptr(GByteArray) scratch = g_byte_array_new();
-    *is_decoded = accepted(vops_png_decode(&png, file, size, got, stride, scratch, &error), &error);
+    *is_decoded = accepted(vops_picture_decode(&png, got, stride, scratch, &error), &error);
     png.is_interlaced = TRUE; /* makes the shortcut decline; libpng goes by the file */
-    if (!accepted(vops_png_decode(&png, file, size, want, stride, scratch, &error), &error))
+    if (!accepted(vops_picture_decode(&png, want, stride, scratch, &error), &error))
         return FALSE;
     g_assert_cmpmem(got, bytes, want, bytes);
     return TRUE;
@@ -127,6 +164,13 @@ static void fuzz_png_rows(const Input *input)
 
 const Target binary_targets[] = {
     {"npy", fuzz_npy},
+    {"npz", fuzz_npz},
+    /* Each of these has the seeds of one format. */
+    {"bmp", fuzz_picture},
+    {"gif", fuzz_picture},
+    {"jpeg", fuzz_picture},
+    {"tiff", fuzz_picture},
+    {"webp", fuzz_picture},
     {"end-marker", fuzz_end_marker},
     {"png", fuzz_png},
     {"png-rows", fuzz_png_rows},

@@ -15,7 +15,15 @@ typedef struct GstVopsDecodeRules {
     int ignore_index;  /* -1 = none known */
     int width, height; /* that logits are resized to; 0 = keep the size, or the shape */
     float threshold;
+    gboolean has_threshold; /* the user has set one, so floats are never ids */
+    gboolean cuts_shades;   /* it also applies to pictures and integers */
 } GstVopsDecodeRules;
+
+/* As gst_vops_tensor_parse, but ids of the shape (N, H, W) become a batch of N. is_named tells
+ * whether the frames have names, as those from files do. */
+gboolean gst_vops_decode_parse_tensor(GstVopsTensor *tensor, const GstStructure *caps,
+                                      GstVopsTensorLayout layout, gboolean is_named,
+                                      GError **error);
 
 /* Whether the rules suit the input. tensor is NULL for a picture. */
 gboolean gst_vops_decode_rules_check(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
@@ -30,15 +38,25 @@ void gst_vops_decoder_free(GstVopsDecoder *decoder);
 
 /* What a decoder has met so far, and its element may warn of. */
 typedef struct GstVopsFindings {
-    gboolean colors;  /* the palette was needed */
-    gboolean blended; /* ids that look so, of which the map leaves no trace downstream */
+    gboolean colors;   /* the palette was needed */
+    gboolean blended;  /* ids that look so, of which the map leaves no trace downstream */
+    const char *doubt; /* a picture's; static */
+
+    /* Of floats that were cut at 0, for want of a threshold: */
+    gboolean cut_probabilities; /* none was negative */
+    gboolean cut_whole_numbers; /* all were whole, but not all were ids */
+
+    /* Of shades that a threshold applied to: */
+    gboolean cut_shades;   /* some were above it */
+    gboolean cut_all_away; /* a frame had none above it, though it was not empty */
+    gboolean kept_ones;    /* a frame held only 0 and 1, and was left so */
 } GstVopsFindings;
 
 GstVopsFindings gst_vops_decoder_findings(const GstVopsDecoder *decoder);
 
 /* Each gives a grey frame whose meta VisionOpsLabels tells its size and depth; NULL on failure. */
-GstBuffer *gst_vops_decode_png(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
-                               const guint8 *file, gsize size, GError **error);
+GstBuffer *gst_vops_decode_file(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                const guint8 *file, gsize size, GError **error);
 
 /* The mapper has grey or RGB video mapped. */
 GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,

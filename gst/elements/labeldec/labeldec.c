@@ -4,25 +4,26 @@
  */
 #include "base/navigation.h"
 #include "elements/elements.h"
-#include "elements/labeldec/pngqueue.h"
+#include "elements/labeldec/filequeue.h"
 #include "elements/labeldec/tensormeta.h"
+#include "elements/labeldec/warnings.h"
 #include "meta/labels.h"
 #include "meta/movebox.h"
 #include "meta/name.h"
-#include "model/blendcheck.h"
 #include "props/classes.h"
 #include "util/error.h"
+#include "util/readfile.h"
 
-/* JPEG and YUV are let in only to be refused with a reason. */
+/* YUV is let in only to be refused with a reason. */
 #define SINK_CAPS                                                                                  \
-    "image/png; " GST_VIDEO_CAPS_MAKE(                                                             \
+    VOPS_PICTURE_CAPS "; " GST_VIDEO_CAPS_MAKE(                                                    \
         "{ " GST_VOPS_GREY_AND_RGB_FORMATS ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                    \
-        " }") "; image/jpeg; " GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, "   \
-                                                    "int64 }")
+        " }") "; " GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, "               \
+                                        "int64 }")
 #define SRC_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE }")
 
 enum {
-    MOST_PNG_THREADS = 32,
+    MOST_FILE_THREADS = 32,
 };
 
 typedef struct Settings {
@@ -45,7 +46,7 @@ struct _GstVopsLabelDec {
     GBytes *map; /* these two keep the rules' data alive for the queue's threads */
     char *map_text;
     GstVopsDecoder *decoder;
-    GstVopsPngQueue *pngs;
+    GstVopsFileQueue *files;
 
     GstCaps *input;
     gboolean is_configured;
@@ -55,7 +56,8 @@ struct _GstVopsLabelDec {
     GstVopsLabels announced;
     GQueue held_events; /* that must not go ahead of the caps, which the first frame decides */
     guint64 frames;
-    gboolean has_checked_colors, has_checked_threshold, has_warned_of_blending;
+    GstVopsFindings findings; /* that have been warned of */
+    gboolean has_named_input;
     gboolean goes_to_source, has_warned_of_source;
 };
 
@@ -70,8 +72,9 @@ static const GstVopsProperty properties[] = {
      FIELD(width), .high = VOPS_MAX_SIDE},
     {"height", "Resize logits bilinearly to this height before the argmax; 0 = keep", GST_VOPS_INT,
      FIELD(height), .high = VOPS_MAX_SIDE},
-    {"threshold", "Logits of one channel give 1 above this, else 0", GST_VOPS_DOUBLE,
-     FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
+    {"threshold",
+     "Floats of one channel give 1 above this, else 0. With map=binary, so do pictures",
+     GST_VOPS_DOUBLE, FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
     {"coordinates", "Whose coordinates the labels have", GST_VOPS_ENUM, FIELD(coordinates),
      .values = gst_vops_coordinates},
     {"n-threads", "The most threads to use; 0 = one for each core. Never changes a result",
@@ -209,77 +212,45 @@ static GstFlowReturn send_picture(GstVopsLabelDec *self, GstBuffer *labels, GstB
     return send(self, labels, input, 0);
 }
 
-static void check_colors(GstVopsLabelDec *self)
-{
-    self->has_checked_colors = TRUE;
-    const VopsLabelColor *colors = (const VopsLabelColor *)self->classes->colors->data;
-    for (guint i = 0; i < MIN(self->classes->colors->len, VOPS_MAX_CHANNELS); i++)
-        for (guint earlier = 0; earlier < i; earlier++)
-            if (colors[i].rgb == colors[earlier].rgb && colors[i].id != colors[earlier].id) {
-                gst_vops_warn(self, "the classes %d and %d have one colour, which is read as %d",
-                              colors[earlier].id, colors[i].id, colors[earlier].id);
-                return;
-            }
-}
-
 static void warn_of(GstVopsLabelDec *self, GstBuffer *input, GstVopsFindings findings)
 {
-    if (findings.colors && !self->has_checked_colors)
-        check_colors(self);
-    if (findings.blended && !self->has_warned_of_blending) {
-        self->has_warned_of_blending = TRUE;
-        g_autofree char *title = title_of(self, input);
-        gst_vops_warn(self, "%s: the mask " VOPS_BLEND_ADVICE, title);
-    }
+    g_autofree char *title = title_of(self, input);
+    gst_vops_findings_warn(self, &self->findings, findings, self->classes, title);
 }
 
-/* PNG. */
+/* Picture files. */
 
-static GstFlowReturn send_pngs(GstVopsLabelDec *self, gboolean all)
+static GstFlowReturn send_files(GstVopsLabelDec *self, gboolean all)
 {
     GstFlowReturn flow = GST_FLOW_OK;
-    GstVopsDecoded png;
-    while (flow == GST_FLOW_OK && self->pngs && (all || gst_vops_png_queue_is_full(self->pngs)) &&
-           gst_vops_png_queue_pop(self->pngs, &png)) {
-        warn_of(self, png.file, png.findings);
-        flow =
-            png.labels ? send_picture(self, png.labels, png.file) : fail(self, png.file, png.error);
-        gst_buffer_unref(png.file);
+    GstVopsDecoded decoded;
+    while (flow == GST_FLOW_OK && self->files &&
+           (all || gst_vops_file_queue_is_full(self->files)) &&
+           gst_vops_file_queue_pop(self->files, &decoded)) {
+        warn_of(self, decoded.file, decoded.findings);
+        flow = decoded.labels ? send_picture(self, decoded.labels, decoded.file)
+                              : fail(self, decoded.file, decoded.error);
+        gst_buffer_unref(decoded.file);
     }
     if (flow != GST_FLOW_OK) {
-        g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+        g_clear_pointer(&self->files, gst_vops_file_queue_free);
         self->is_configured = FALSE;
     }
     return flow;
 }
 
 /* Several threads hold frames back, which a source that answers as not live does not mind. */
-static int png_threads(GstVopsLabelDec *self, const Settings *settings)
+static int file_threads(GstVopsLabelDec *self, const Settings *settings)
 {
     g_autoptr(GstQuery) query = gst_query_new_latency();
     gboolean is_live = TRUE;
     if (gst_pad_peer_query(self->sink, query))
         gst_query_parse_latency(query, &is_live, NULL, NULL);
     const int wanted = settings->backend.threads;
-    return is_live ? 1 : MIN(wanted ? wanted : (int)g_get_num_processors(), MOST_PNG_THREADS);
+    return is_live ? 1 : MIN(wanted ? wanted : (int)g_get_num_processors(), MOST_FILE_THREADS);
 }
 
 /* Tensors and video. */
-
-static void check_threshold(GstVopsLabelDec *self, const float *values)
-{
-    const GstVopsTensor *tensor = &self->tensor;
-    if (self->has_checked_threshold || tensor->channels != 1 ||
-        tensor->type != GST_VOPS_TENSOR_FLOAT32 ||
-        gst_vops_settings_given(gst_vops_settings_peek(self), "threshold"))
-        return;
-    self->has_checked_threshold = TRUE;
-    for (int i = 0; i < tensor->width * tensor->height; i++)
-        if (values[i] < 0)
-            return;
-    gst_vops_warn(self, "one channel of floats is cut at 0, and none of these is negative; for "
-                        "probabilities set threshold=0.5, and store ids as integers");
-}
 
 static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item, const void *data,
                               GError **error)
@@ -314,13 +285,13 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;
     g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
     const guint8 *data = aligned ? aligned : map.data;
-    check_threshold(self, (const void *)data);
     GstFlowReturn flow = GST_FLOW_OK;
     const int crops = gst_vops_name_count_crops(input);
     const int items = crops > 0 ? MIN(crops, tensor->batch) : tensor->batch;
     for (int item = 0; item < items && flow == GST_FLOW_OK; item++) {
         GstBuffer *labels =
             decode_item(self, input, item, data + item * (size / tensor->batch), &error);
+        warn_of(self, input, gst_vops_decoder_findings(self->decoder));
         flow = labels ? send(self, labels, input, item) : fail(self, input, error);
     }
     gst_buffer_unmap(input, &map);
@@ -354,13 +325,16 @@ static void update_rules(GstVopsLabelDec *self, const Settings *settings)
     rules->width = settings->width;
     rules->height = settings->height;
     rules->threshold = (float)settings->threshold;
+    rules->has_threshold = gst_vops_settings_given(settings, "threshold");
+    /* Below 1 it is a threshold for floats, and the map alone does the same to integers. */
+    rules->cuts_shades = g_strcmp0(rules->map_text, "binary") == 0 && rules->threshold >= 1;
     self->goes_to_source = settings->coordinates == GST_VOPS_COORDINATES_SOURCE;
 }
 
 static gboolean configure(GstVopsLabelDec *self, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+    g_clear_pointer(&self->files, gst_vops_file_queue_free);
     update_rules(self, settings);
     gst_vops_backend_begin(&self->backend);
     self->tensor = self->attached;
@@ -370,17 +344,15 @@ static gboolean configure(GstVopsLabelDec *self, GError **error)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
                              "the input has no caps; read files with foldersrc");
     const GstStructure *caps = gst_caps_get_structure(self->input, 0);
-    if (gst_structure_has_name(caps, "image/png")) {
-        const int threads = png_threads(self, settings);
-        GST_VOPS_DEBUG(self, "plan: decode PNG files on %d threads", threads);
-        self->pngs = gst_vops_png_queue_new(&self->rules, threads, error);
-        return self->pngs != NULL;
+    if (g_str_has_prefix(gst_structure_get_name(caps), "image/")) {
+        const int threads = file_threads(self, settings);
+        GST_VOPS_DEBUG(self, "plan: decode picture files on %d threads", threads);
+        self->files = gst_vops_file_queue_new(&self->rules, threads, error);
+        return self->files != NULL;
     }
     if (gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME))
-        return gst_vops_tensor_parse(&self->tensor, caps, settings->backend.tensor_layout, error);
-    if (gst_structure_has_name(caps, "image/jpeg"))
-        return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "JPEG is lossy, and changes the ids; save masks as PNG");
+        return gst_vops_decode_parse_tensor(&self->tensor, caps, settings->backend.tensor_layout,
+                                            self->has_named_input, error);
     return gst_vops_mapper_open(&self->video, &self->backend, self->input, error) &&
            (!GST_VIDEO_INFO_IS_YUV(&self->video.format.video) ||
             GST_VOPS_FAIL(error, STREAM, FORMAT,
@@ -398,7 +370,8 @@ static gboolean try_settings(gpointer element, GError **error)
         return gst_vops_decode_rules_check(&rules, self->attached.batch ? &self->attached : NULL,
                                            error);
     GstVopsTensor tensor;
-    return gst_vops_tensor_parse(&tensor, caps, settings->backend.tensor_layout, error) &&
+    return gst_vops_decode_parse_tensor(&tensor, caps, settings->backend.tensor_layout,
+                                        self->has_named_input, error) &&
            gst_vops_decode_rules_check(&rules, &tensor, error);
 }
 
@@ -417,7 +390,7 @@ static void announce_before_gap(GstVopsLabelDec *self)
 /* Sends the frames that are in the queue, and then the event. */
 static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
 {
-    const GstFlowReturn flow = send_pngs(self, TRUE);
+    const GstFlowReturn flow = send_files(self, TRUE);
     const gboolean is_end = GST_EVENT_TYPE(event) == GST_EVENT_EOS;
     /* Upstream will not hear of it, since no buffer follows. */
     if (is_end && (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED))
@@ -475,22 +448,23 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
     if (!take_attached_tensor(self, &input, &error))
         return fail(self, input, error);
     if (!self->is_configured) {
+        self->has_named_input = gst_vops_name_get(input) != NULL;
         gst_vops_settings_vet(self, try_settings, self);
         gst_vops_settings_confirm(self);
-        const GstFlowReturn flow = send_pngs(self, TRUE);
+        const GstFlowReturn flow = send_files(self, TRUE);
         self->is_configured = flow == GST_FLOW_OK && configure(self, &error);
         if (!self->is_configured)
             return error ? fail(self, input, error) : flow;
     }
-    if (!self->pngs)
+    if (!self->files)
         return self->tensor.batch ? send_tensor(self, input) : send_video(self, input);
-    gst_vops_png_queue_push(self->pngs, g_steal_pointer(&input));
-    return send_pngs(self, FALSE);
+    gst_vops_file_queue_push(self->files, g_steal_pointer(&input));
+    return send_files(self, FALSE);
 }
 
 static void drop_pending(GstVopsLabelDec *self)
 {
-    g_clear_pointer(&self->pngs, gst_vops_png_queue_free);
+    g_clear_pointer(&self->files, gst_vops_file_queue_free);
     g_queue_clear_full(&self->held_events, (GDestroyNotify)gst_event_unref);
     self->is_configured = FALSE;
 }
@@ -501,7 +475,7 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
-        send_pngs(self, TRUE);
+        send_files(self, TRUE);
         GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
         gst_caps_replace(&self->input, caps);
         self->announced = (GstVopsLabels){0};
@@ -566,7 +540,7 @@ static gboolean start(GstVopsLabelDec *self)
     self->decoder = gst_vops_decoder_new(self->backend.context);
     self->frames = 0;
     self->has_warned_of_source = FALSE;
-    self->has_checked_colors = self->has_checked_threshold = self->has_warned_of_blending = FALSE;
+    self->findings = (GstVopsFindings){0};
     GError *error = NULL;
     if (make_palette(self, &error))
         return TRUE;
@@ -597,7 +571,7 @@ static void gst_vops_label_dec_class_init(GstVopsLabelDecClass *klass)
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
         element, "Label decoder", "Filter/Converter/Video",
-        "Turns PNG masks, colours, ids and logits into a label stream", GST_VOPS_AUTHOR);
+        "Turns masks, colours, ids and logits into a label stream", GST_VOPS_AUTHOR);
     gst_element_class_add_static_pad_template(element, &sink_template);
     gst_element_class_add_static_pad_template(element, &src_template);
     element->change_state = change_state;

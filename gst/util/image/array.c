@@ -2,7 +2,7 @@
 
 #include "util/error.h"
 #include "util/image/npy.h"
-#include "util/image/png.h"
+#include "util/image/picture.h"
 #include "util/readfile.h"
 
 typedef struct Rectangle {
@@ -47,17 +47,17 @@ static gboolean read_npy(Rectangle *rectangle, const guint8 *file, gsize size, G
 
 static gboolean read_png(Rectangle *rectangle, const guint8 *file, gsize size, GError **error)
 {
-    VopsPng png;
-    if (!vops_png_read_header(&png, file, size, error))
+    VopsPicture png;
+    if (!vops_picture_open(&png, file, size, VOPS_EXIF_IGNORE, error))
         return FALSE;
-    if (png.has_palette || png.channels != 1)
+    if (png.kind != VOPS_FILE_PNG || png.colours > 0 || png.channels != 1)
         return VOPS_FILE_FAIL(error, "the PNG must be grey, with no palette, colour or alpha");
     if (!make_room(rectangle, png.width, png.height, error))
         return FALSE;
-    const gsize stride = vops_png_row_bytes(&png);
+    const gsize stride = vops_picture_row_bytes(&png);
     g_autofree void *pixels = g_malloc(stride * png.height);
     g_autoptr(GByteArray) scratch = g_byte_array_new();
-    if (!vops_png_decode(&png, file, size, pixels, stride, scratch, error))
+    if (!vops_picture_decode(&png, pixels, stride, scratch, error))
         return FALSE;
     for (guint i = 0; i < rectangle->values->len; i++)
         g_array_index(rectangle->values, double, i) =
@@ -68,7 +68,7 @@ static gboolean read_png(Rectangle *rectangle, const guint8 *file, gsize size, G
 static GArray *load(Reader read, const char *path, int max_side, int *columns, int *rows,
                     GError **error)
 {
-    g_autoptr(GBytes) file = vops_file_load(path, error);
+    g_autoptr(GBytes) file = vops_file_load_frame(path, error);
     if (!file)
         return NULL;
     g_autoptr(GArray) values = g_array_new(FALSE, TRUE, sizeof(double));

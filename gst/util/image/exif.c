@@ -1,7 +1,9 @@
 #include "util/image/exif.h"
 
+#include <gst/gst.h>
 #include <libexif/exif-data.h>
 #include <string.h>
+#include <webp/demux.h>
 
 #include "util/readfile.h"
 
@@ -11,12 +13,13 @@ enum {
     MARKER = 0xff,
     MARKER_EXIF = 0xe1,
     MARKER_SCAN = 0xda,
-    SEGMENT_HEAD = 4, /* a marker and a length */
+    SEGMENT_HEAD = 4,        /* a marker and a length */
+    PNG_CHUNK_OVERHEAD = 12, /* length, type and checksum */
     LAST_ORIENTATION = 8,
 };
 
 /* libexif's own search for the segment gives up at a comment or a table that stands before it. */
-static ExifData *read_exif(const guint8 *file, gsize size)
+static ExifData *read_jpeg(const guint8 *file, gsize size)
 {
     for (gsize at = 2, end; at + SEGMENT_HEAD <= size && file[at] == MARKER; at = end) {
         const gsize content = at + SEGMENT_HEAD;
@@ -30,10 +33,50 @@ static ExifData *read_exif(const guint8 *file, gsize size)
     return NULL;
 }
 
+/* libexif needs the signature in front, which only some writers of PNG and WebP put there. */
+static ExifData *read_chunk(const guint8 *chunk, gsize size)
+{
+    g_autoptr(GByteArray) data = g_byte_array_new();
+    if (size < sizeof EXIF_SIGNATURE || memcmp(chunk, EXIF_SIGNATURE, sizeof EXIF_SIGNATURE) != 0)
+        g_byte_array_append(data, (const guint8 *)EXIF_SIGNATURE, sizeof EXIF_SIGNATURE);
+    g_byte_array_append(data, chunk, MIN(size, G_MAXUINT16));
+    return exif_data_new_from_data(data->data, data->len);
+}
+
+/* The chunk may follow the pixels, where libpng would reach it only by decoding them. */
+static ExifData *read_png(const guint8 *file, gsize size)
+{
+    for (gsize at = strlen(VOPS_PNG_SIGNATURE); size - at >= PNG_CHUNK_OVERHEAD;) {
+        const gsize length = GST_READ_UINT32_BE(file + at);
+        if (length > size - at - PNG_CHUNK_OVERHEAD)
+            break;
+        if (memcmp(file + at + 4, "eXIf", 4) == 0)
+            return read_chunk(file + at + 8, length);
+        at += length + PNG_CHUNK_OVERHEAD;
+    }
+    return NULL;
+}
+
+static ExifData *read_webp(const guint8 *file, gsize size)
+{
+    WebPDemuxer *chunks = WebPDemux(&(WebPData){file, size});
+    WebPChunkIterator found;
+    ExifData *exif = NULL;
+    if (chunks && WebPDemuxGetChunk(chunks, "EXIF", 1, &found)) {
+        exif = read_chunk(found.chunk.bytes, found.chunk.size);
+        WebPDemuxReleaseChunkIterator(&found);
+    }
+    WebPDemuxDelete(chunks);
+    return exif;
+}
+
 int vops_exif_orientation(const guint8 *file, gsize size)
 {
-    ExifData *exif =
-        vops_file_kind_by_content(file, size) == VOPS_FILE_JPEG ? read_exif(file, size) : NULL;
+    const VopsFileKind kind = vops_file_kind_by_content(file, size);
+    ExifData *exif = kind == VOPS_FILE_JPEG   ? read_jpeg(file, size)
+                     : kind == VOPS_FILE_PNG  ? read_png(file, size)
+                     : kind == VOPS_FILE_WEBP ? read_webp(file, size)
+                                              : NULL;
     if (!exif)
         return VOPS_EXIF_UPRIGHT;
     const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);

@@ -3,13 +3,15 @@
 #include <glib/gstdio.h>
 #include <math.h>
 #include <string.h>
+#include <visionops/image.h>
 
 #include "util/error.h"
 
 enum {
     VERSION_AT = 6,
     LENGTH_AT = 8,
-    MOST_HEADER_BYTES = 1 << 16,
+    MOST_HEADER_BYTES = VOPS_NPY_HEAD_BYTES - LENGTH_AT - 4,
+    DATA_ALIGNMENT = 64,
 };
 
 /* What follows a key in the header, which is a Python dictionary. */
@@ -86,13 +88,22 @@ gboolean vops_npy_peek(VopsNpy *npy, const char *path)
     FILE *file = g_stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "rbe") : NULL;
     if (!file)
         return FALSE;
-    const gsize size = status.st_size, wanted = MIN(size, LENGTH_AT + 4 + MOST_HEADER_BYTES);
+    const gsize size = status.st_size, wanted = MIN(size, VOPS_NPY_HEAD_BYTES);
     g_autofree guint8 *head = g_malloc(wanted + 1);
     const gboolean is_sound =
         fread(head, 1, wanted, file) == wanted && vops_npy_parse(npy, head, size, NULL);
     fclose(file);
     npy->data = NULL;
     return is_sound;
+}
+
+gboolean vops_npy_check_size(const VopsNpy *npy, GError **error)
+{
+    const int *sides = npy->sides;
+    const VopsShape hwc = {.height = sides[1], .width = sides[2], .channels = sides[3]};
+    const VopsShape chw = {.channels = sides[1], .height = sides[2], .width = sides[3]};
+    return vops_shape_check(&hwc) == VOPS_OK || vops_shape_check(&chw) == VOPS_OK ||
+           GST_VOPS_FAIL(error, STREAM, FORMAT, "%s", vops_last_error());
 }
 
 static gboolean same_type(VopsNpyType a, VopsNpyType b)
@@ -223,4 +234,23 @@ gboolean vops_npy_convert(const VopsNpy *given, VopsNpyType type, void *out, GEr
         }
     }
     return TRUE;
+}
+
+GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int rank,
+                        const void *samples, gsize size)
+{
+    const gsize header_at = LENGTH_AT + 2;
+    const int bits = (int)g_ascii_strtoll(type + strcspn(type, "123456789"), NULL, 10);
+    GString *file = g_string_sized_new(2 * DATA_ALIGNMENT + size);
+    g_string_append_len(file, VOPS_NPY_SIGNATURE "\1\0\0\0", (gssize)header_at);
+    g_string_append_printf(file, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
+                           G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>', type[0], bits / 8);
+    for (int i = VOPS_NPY_RANK - rank; i < VOPS_NPY_RANK; i++)
+        g_string_append_printf(file, "%d, ", sides[i]);
+    g_string_append(file, ")}");
+    while ((file->len + 1) % DATA_ALIGNMENT)
+        g_string_append_c(file, ' ');
+    g_string_append_c(file, '\n');
+    GST_WRITE_UINT16_LE(file->str + LENGTH_AT, file->len - header_at);
+    return g_string_free_to_bytes(g_string_append_len(file, samples, (gssize)size));
 }

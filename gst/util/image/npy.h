@@ -6,6 +6,9 @@
 #define VOPS_NPY_SIGNATURE "\x93NUMPY"
 #define VOPS_NPY_RANK 4
 
+/* Given the true size of a file, vops_npy_parse reads no more of it than this. */
+#define VOPS_NPY_HEAD_BYTES (12 + (1 << 16))
+
 typedef struct VopsNpyType {
     char kind; /* NumPy's letter: u, i or f. Booleans are u */
     int size;  /* in bytes */
@@ -26,9 +29,16 @@ gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **e
 /* The shape of a sound file, with no data, so that it can be refused before it is loaded. */
 gboolean vops_npy_peek(VopsNpy *npy, const char *path);
 
+/* Whether the array is within the limits on a frame, with its channels either first or last. */
+gboolean vops_npy_check_size(const VopsNpy *npy, GError **error);
+
 /* Whether the data is already what vops_npy_convert would make of it. */
 gboolean vops_npy_is_plain(const VopsNpy *npy, VopsNpyType type);
 
 /* Writes the samples in C order as the file's own type, or as uint16, int32, float32 or float64.
  * A float may be rounded; any other change of a value is an error that names it. */
 gboolean vops_npy_convert(const VopsNpy *npy, VopsNpyType type, void *out, GError **error);
+
+/* A whole .npy file of samples in C order. The type is NumPy's name for it, such as "float32". */
+GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int rank,
+                        const void *samples, gsize size);

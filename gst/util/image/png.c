@@ -1,20 +1,15 @@
-#include "util/image/png.h"
-
+/* PNG, through libpng. Gamma and colour profiles are not applied. */
 #include <png.h>
 #include <string.h>
-#include <visionops/image.h>
 
 #include "util/error.h"
 #include "util/image/png_masks.h"
-
-enum {
-    BEST_DEFLATE_RATIO = 1032,
-};
+#include "util/image/readers.h"
 
 typedef struct Reading {
     const guint8 *next, *end;
-    VopsPng header;
-    guint8 *pixels; /* NULL = the header alone */
+    VopsPicture *header; /* NULL when the pixels are read */
+    guint8 *pixels;
     gsize stride;
     GError **error;
 } Reading;
@@ -48,11 +43,32 @@ static void read_rows(png_structp reader, png_infop info, const Reading *reading
     const int passes = png_set_interlace_handling(reader);
     png_read_update_info(reader, info);
     for (int pass = 0; pass < passes; pass++)
-        for (int y = 0; y < reading->header.height; y++)
+        for (guint y = 0; y < png_get_image_height(reader, info); y++)
             png_read_row(reader, reading->pixels + y * reading->stride, NULL);
     /* Newer versions of libpng would let a damaged end marker pass. */
     png_set_crc_action(reader, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_read_end(reader, NULL);
+}
+
+static void describe(png_structp reader, png_infop info, VopsPicture *png)
+{
+    const int colour_type = png_get_color_type(reader, info);
+    png->width = (int)png_get_image_width(reader, info);
+    png->height = (int)png_get_image_height(reader, info);
+    png->channels = png_get_channels(reader, info);
+    png->depth = png_get_bit_depth(reader, info);
+    png->has_alpha = (colour_type & PNG_COLOR_MASK_ALPHA) != 0;
+    png->is_interlaced = png_get_interlace_type(reader, info) != PNG_INTERLACE_NONE;
+    if (colour_type != PNG_COLOR_TYPE_PALETTE)
+        return;
+    png_colorp colours;
+    png_bytep alphas;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(reader, info, &colours, &count);
+    png_get_tRNS(reader, info, &alphas, &alpha_count, NULL);
+    for (int i = 0; i < count; i++)
+        vops_picture_add_colour(png, colours[i].red, colours[i].green, colours[i].blue,
+                                i < alpha_count ? alphas[i] : G_MAXUINT8);
 }
 
 static gboolean read_guarded(png_structp reader, png_infop info, Reading *reading)
@@ -64,15 +80,9 @@ static gboolean read_guarded(png_structp reader, png_infop info, Reading *readin
     /* Profiles and texts are of no use here, and may inflate to any size. */
     png_set_keep_unknown_chunks(reader, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(reader, info);
-    reading->header = (VopsPng){
-        .width = (int)png_get_image_width(reader, info),
-        .height = (int)png_get_image_height(reader, info),
-        .channels = png_get_channels(reader, info),
-        .depth = png_get_bit_depth(reader, info),
-        .has_palette = png_get_color_type(reader, info) == PNG_COLOR_TYPE_PALETTE,
-        .is_interlaced = png_get_interlace_type(reader, info) != PNG_INTERLACE_NONE,
-    };
-    if (reading->pixels)
+    if (reading->header)
+        describe(reader, info, reading->header);
+    else
         read_rows(reader, info, reading);
     return TRUE;
 }
@@ -88,31 +98,18 @@ static gboolean read_with_libpng(Reading *reading)
     return done;
 }
 
-gboolean vops_png_read_header(VopsPng *png, const guint8 *file, gsize size, GError **error)
+static gboolean read_header(VopsPicture *png, GError **error)
 {
-    Reading reading = {file, file + size, .error = error};
-    if (!read_with_libpng(&reading))
-        return FALSE;
-    *png = reading.header;
-    if (vops_shape_check(&(VopsShape){.width = png->width, .height = png->height}) != VOPS_OK)
-        return VOPS_FILE_FAIL(error, "%s", vops_last_error());
-    const gsize stored_bytes = (gsize)png->width * png->height * png->channels * png->depth / 8;
-    return stored_bytes / BEST_DEFLATE_RATIO <= size ||
-           VOPS_FILE_FAIL(error, "the PNG is damaged: %zu bytes cannot hold %dx%d pixels", size,
-                          png->width, png->height);
+    Reading reading = {png->file, png->file + png->size, png, .error = error};
+    return read_with_libpng(&reading) &&
+           vops_picture_check_size(png, VOPS_BEST_DEFLATE_RATIO, error);
 }
 
-gsize vops_png_row_bytes(const VopsPng *png)
+static gboolean decode(const VopsPicture *png, guint8 *pixels, gsize stride, GByteArray *scratch,
+                       GError **error)
 {
-    return (gsize)png->width * png->channels * (png->depth == 16 ? 2 : 1);
-}
-
-gboolean vops_png_decode(const VopsPng *png, const guint8 *file, gsize size, guint8 *pixels,
-                         gsize stride, GByteArray *scratch, GError **error)
-{
-    Reading reading = {file, file + size, *png, pixels, stride, error};
-    if (!vops_png_decode_fast(png, file, size, pixels, stride, scratch) &&
-        !read_with_libpng(&reading))
+    Reading reading = {png->file, png->file + png->size, NULL, pixels, stride, error};
+    if (!vops_png_decode_fast(png, pixels, stride, scratch) && !read_with_libpng(&reading))
         return FALSE;
     const int samples = png->width * png->channels;
     for (int y = 0; y < png->height && png->depth == 16; y++) {
@@ -122,3 +119,5 @@ gboolean vops_png_decode(const VopsPng *png, const guint8 *file, gsize size, gui
     }
     return TRUE;
 }
+
+const VopsPictureReader vops_png_reader = {read_header, decode};

@@ -128,15 +128,16 @@ static gboolean undo_filter(int filter, const guint8 *restrict in, const guint8 
     return filter <= FILTER_PAETH;
 }
 
-gboolean vops_png_decode_fast(const VopsPng *png, const guint8 *file, gsize size, guint8 *pixels,
-                              gsize stride, GByteArray *scratch)
+gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stride,
+                              GByteArray *scratch)
 {
-    const gsize row_bytes = vops_png_row_bytes(png), raw_bytes = (row_bytes + 1) * png->height;
+    const gsize size = png->size, row_bytes = vops_picture_row_bytes(png);
+    const gsize raw_bytes = (row_bytes + 1) * png->height;
     if (png->is_interlaced || png->depth < 8 || raw_bytes + size > MOST_RAW_BYTES)
         return FALSE;
     g_byte_array_set_size(scratch, row_bytes + raw_bytes + size);
     guint8 *zeros = scratch->data, *raw = zeros + row_bytes, *packed = raw + raw_bytes;
-    if (!inflate_exactly(packed, join_chunks(file, size, packed), raw, raw_bytes))
+    if (!inflate_exactly(packed, join_chunks(png->file, size, packed), raw, raw_bytes))
         return FALSE;
 
     const guint8 *above = memset(zeros, 0, row_bytes);

@@ -1,9 +1,9 @@
 /* A shortcut for the PNG files that masks usually are, several times as fast as libpng. */
 #pragma once
 
-#include "util/image/png.h"
+#include "util/image/picture.h"
 
 /* Leaves 16-bit samples in the file's byte order. Declines, by giving FALSE, whatever is unusual or
  * damaged: libpng then decodes the file, or says what is wrong with it. */
-gboolean vops_png_decode_fast(const VopsPng *png, const guint8 *file, gsize size, guint8 *pixels,
-                              gsize stride, GByteArray *scratch);
+gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stride,
+                              GByteArray *scratch);

@@ -5,18 +5,16 @@
 #include <gst/base/gstpushsrc.h>
 
 #include "elements/elements.h"
-#include "frame/tensorcaps.h"
+#include "elements/foldersrc/frames.h"
+#include "frame/pool.h"
 #include "meta/name.h"
 #include "props/textoptions.h"
 #include "util/error.h"
-#include "util/filelist.h"
+#include "util/filechoice.h"
 #include "util/image/exif.h"
 #include "util/image/npy.h"
 #include "util/incomplete.h"
 #include "util/readfile.h"
-
-#define CAPS                                                                                       \
-    "image/png; image/jpeg; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16, float32, int32, float16 }")
 
 typedef enum Numbering {
     NUMBERING_AUTO,
@@ -31,10 +29,18 @@ typedef enum OnOrientation {
     ON_ORIENTATION_IGNORE,
 } OnOrientation;
 
+typedef enum Formats {
+    FORMATS_AUTO,
+    FORMATS_ALL,
+    FORMATS_MOST,
+} Formats;
+
 typedef struct Settings {
     GstVopsText location, framerate, shard;
     Numbering numbering;
     OnOrientation on_orientation;
+    gboolean decode;
+    Formats formats;
     GstVopsTextSettings text;
 } Settings;
 
@@ -47,6 +53,7 @@ G_DECLARE_FINAL_TYPE(GstVopsFolderSrc, gst_vops_folder_src, GST_VOPS, FOLDER_SRC
 struct _GstVopsFolderSrc {
     GstPushSrc parent;
     GArray *listing;
+    GstVopsFrameMaker maker;
     Rate rate;
     VopsShard shard;
     gboolean skips_numbers, warned_of_orientation;
@@ -85,9 +92,17 @@ static const GEnumValue numberings[] = {
 };
 
 static const GEnumValue reactions[] = {
-    {ON_ORIENTATION_WARN, "A warning, once", "warn"},
-    {ON_ORIENTATION_ERROR, "An error", "error"},
-    {ON_ORIENTATION_IGNORE, "Nothing", "ignore"},
+    {ON_ORIENTATION_WARN, "Turn it upright if decode is true, and otherwise warn once", "warn"},
+    {ON_ORIENTATION_ERROR, "Fail with an error", "error"},
+    {ON_ORIENTATION_IGNORE, "Leave it as it is stored", "ignore"},
+    {0},
+};
+
+static const GEnumValue format_choices[] = {
+    {FORMATS_AUTO, "As all if decode is true, as most before labeldec, and else pass them over",
+     "auto"},
+    {FORMATS_ALL, "Take them", "all"},
+    {FORMATS_MOST, "Take them if they are more than half of the files", "most"},
     {0},
 };
 
@@ -100,8 +115,13 @@ static const GstVopsProperty properties[] = {
      offsetof(Settings, shard), GST_VOPS_FIXED, .parse = parse_shard},
     {"numbering", "Which frame of its sequence a file is, for boxes that go by frame number",
      GST_VOPS_ENUM, offsetof(Settings, numbering), GST_VOPS_FIXED, .values = numberings},
-    {"on-orientation", "What a JPEG brings whose EXIF data turns it, which decoders do not do",
-     GST_VOPS_ENUM, offsetof(Settings, on_orientation), GST_VOPS_FIXED, .values = reactions},
+    {"on-orientation",
+     "What to do when a picture has an EXIF rotation, which stock decoders ignore", GST_VOPS_ENUM,
+     offsetof(Settings, on_orientation), GST_VOPS_FIXED, .values = reactions},
+    {"decode", "Send upright raw video, from any mix of formats, instead of the files' bytes",
+     GST_VOPS_BOOLEAN, offsetof(Settings, decode), GST_VOPS_FIXED},
+    {"formats", "What to do with files of other formats that lie among PNG, JPEG or .npy files",
+     GST_VOPS_ENUM, offsetof(Settings, formats), GST_VOPS_FIXED, .values = format_choices},
     {0},
 };
 
@@ -123,6 +143,25 @@ static gboolean check_numbers(const GArray *listing, Numbering numbering, GError
     return TRUE;
 }
 
+static gboolean keeps_extra_formats(GstVopsFolderSrc *self, const Settings *settings,
+                                    const GArray *listing)
+{
+    if (settings->formats == FORMATS_ALL || (settings->formats == FORMATS_AUTO && settings->decode))
+        return TRUE;
+    return vops_file_list_is_mostly_extra(listing) &&
+           (settings->formats == FORMATS_MOST ||
+            gst_vops_peer_reads_all_pictures(GST_BASE_SRC_PAD(self)));
+}
+
+static void choose_files(GstVopsFolderSrc *self, const Settings *settings, GArray *listing)
+{
+    const gboolean keeps_extra = keeps_extra_formats(self, settings, listing);
+    g_autofree char *notice = vops_file_list_choose(listing, keeps_extra);
+    if (notice)
+        gst_vops_warn(self, "%s; choose the files with a pattern such as *.png%s", notice,
+                      keeps_extra ? "" : ", or take every format with formats=all");
+}
+
 static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GError **error)
 {
     const Rate *rate = gst_vops_text_data(&settings->framerate, sizeof *rate, NULL);
@@ -135,7 +174,10 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     g_autoptr(GArray) listing = vops_file_list_find(settings->location.text, &options, error);
     if (warning)
         gst_vops_post_warning(self, warning);
-    if (!listing || !vops_file_list_settle(listing, error) ||
+    if (!listing)
+        return FALSE;
+    choose_files(self, settings, listing);
+    if (!vops_file_list_settle(listing, error) ||
         !check_numbers(listing, settings->numbering, error))
         return FALSE;
     self->skips_numbers = vops_file_list_skips_numbers(listing);
@@ -144,6 +186,10 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     GST_VOPS_INFO(self, "%u files are in shard %u/%u of %s", listing->len, self->shard.index,
                   self->shard.count, settings->location.text);
     self->warned_of_orientation = FALSE;
+    self->maker = (GstVopsFrameMaker){
+        GST_BASE_SRC_PAD(self), settings->decode,
+        settings->on_orientation == ON_ORIENTATION_IGNORE ? VOPS_EXIF_IGNORE : VOPS_EXIF_APPLY,
+        g_byte_array_new()};
     self->rate = *rate;
     self->next = 0;
     g_atomic_int_set(&self->count, listing->len);
@@ -168,6 +214,8 @@ static gboolean stop(GstBaseSrc *source)
     GstVopsFolderSrc *self = GST_VOPS_FOLDER_SRC(source);
     g_atomic_int_set(&self->count, 0);
     g_clear_pointer(&self->listing, g_array_unref);
+    g_clear_pointer(&self->maker.scratch, g_byte_array_unref);
+    gst_vops_frame_pool_clear(&self->maker.pool);
     gst_vops_settings_stop(source);
     return TRUE;
 }
@@ -202,85 +250,6 @@ static gboolean query(GstBaseSrc *source, GstQuery *query)
     return TRUE;
 }
 
-typedef struct TensorType {
-    VopsNpyType stored;
-    const char *name;
-} TensorType;
-
-/* In the order in which they are tried for an array of another type. */
-static const TensorType tensor_types[] = {
-    {{'i', 4}, "int32"}, {{'f', 4}, "float32"}, {{'u', 2}, "uint16"},
-    {{'u', 1}, "uint8"}, {{'f', 2}, "float16"},
-};
-
-static gboolean next_element_takes(GstVopsFolderSrc *self, const TensorType *type)
-{
-    g_autoptr(GstCaps) caps =
-        gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "types", G_TYPE_STRING, type->name, NULL);
-    g_autoptr(GstCaps) common = gst_pad_peer_query_caps(GST_BASE_SRC_PAD(self), caps);
-    return !gst_caps_is_empty(common);
-}
-
-static const TensorType *pick_type(GstVopsFolderSrc *self, VopsNpyType stored)
-{
-    const TensorType *type = tensor_types, *float32 = &tensor_types[1], *uint16 = &tensor_types[2];
-    for (; type < tensor_types + G_N_ELEMENTS(tensor_types); type++)
-        if (type->stored.kind == stored.kind && type->stored.size == stored.size &&
-            next_element_takes(self, type))
-            return type;
-    for (type = stored.kind == 'f' ? float32 : tensor_types; type <= uint16; type++)
-        if (next_element_takes(self, type))
-            return type;
-    return float32;
-}
-
-static GstBuffer *read_array(GstVopsFolderSrc *self, GBytes *file, GstCaps **caps, GError **error)
-{
-    gsize size;
-    const guint8 *data = g_bytes_get_data(file, &size);
-    VopsNpy npy;
-    if (!vops_npy_parse(&npy, data, size, error))
-        return NULL;
-    const TensorType *type = pick_type(self, npy.type);
-    const int *sides = npy.sides;
-    g_autofree char *dimensions =
-        g_strdup_printf("%d:%d:%d:%d", sides[3], sides[2], sides[1], sides[0]);
-    *caps = gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "format", G_TYPE_STRING, "static",
-                                "num_tensors", G_TYPE_INT, 1, "types", G_TYPE_STRING, type->name,
-                                "dimensions", G_TYPE_STRING, dimensions, NULL);
-    if (npy.rank <= 2)
-        gst_caps_set_simple(*caps, "layout", G_TYPE_STRING, "chw", NULL);
-
-    const gsize bytes = npy.count * type->stored.size;
-    if (vops_npy_is_plain(&npy, type->stored)) {
-        g_autoptr(GBytes) samples = g_bytes_new_from_bytes(file, npy.data - data, bytes);
-        return gst_buffer_new_wrapped_bytes(samples);
-    }
-    g_autofree void *samples = g_malloc(bytes);
-    return vops_npy_convert(&npy, type->stored, samples, error)
-               ? gst_buffer_new_wrapped(g_steal_pointer(&samples), bytes)
-               : NULL;
-}
-
-static GstBuffer *read_frame(GstVopsFolderSrc *self, GBytes *file, GstCaps **caps, GError **error)
-{
-    gsize size;
-    const guint8 *data = g_bytes_get_data(file, &size);
-    const VopsFileKind kind = vops_file_kind_by_content(data, size);
-    if (kind == VOPS_FILE_NPY)
-        return read_array(self, file, caps, error);
-    const char *fault = size == 0                         ? "it is empty"
-                        : kind == VOPS_FILE_OTHER         ? "it is not a PNG, JPEG or .npy file"
-                        : !vops_file_is_whole(data, size) ? "it is cut short, with no end marker"
-                                                          : NULL;
-    if (fault) {
-        GST_VOPS_SET_ERROR(error, STREAM, DECODE, "%s", fault);
-        return NULL;
-    }
-    *caps = gst_caps_new_empty_simple(kind == VOPS_FILE_PNG ? "image/png" : "image/jpeg");
-    return gst_buffer_new_wrapped_bytes(file);
-}
-
 static gboolean announce(GstVopsFolderSrc *self, GstCaps *caps, GError **error)
 {
     GstPad *pad = GST_BASE_SRC_PAD(self);
@@ -295,40 +264,47 @@ static gboolean announce(GstVopsFolderSrc *self, GstCaps *caps, GError **error)
         gst_base_src_set_caps(GST_BASE_SRC(self), caps);
         return TRUE;
     }
+    if (self->maker.decodes) {
+        g_autofree char *text = gst_caps_to_string(caps);
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "the next element does not take %s; pictures may need videoconvert or "
+                             "regionresize after foldersrc",
+                             text);
+    }
     return GST_VOPS_FAIL(error, STREAM, FORMAT, "the next element does not take %s; %s",
                          gst_structure_get_name(gst_caps_get_structure(caps, 0)),
-                         current
-                             ? "a mix of kinds needs switchbin, or decodebin3 after GStreamer 1.22"
-                             : "put decodebin, or labeldec for masks, after foldersrc");
+                         current ? "for a mix of formats, set decode=true and leave the decoder out"
+                                 : "set decode=true, or put labeldec for masks after foldersrc");
 }
 
-/* The layout is not known here, so an array passes if it is within the limits in either. */
 static gboolean check_array_size(const char *path, GError **error)
 {
     VopsNpy npy;
-    if (vops_file_kind_by_name(path) != VOPS_FILE_NPY || !vops_npy_peek(&npy, path))
+    if (vops_file_kind_by_name(path) != VOPS_FILE_NPY || !vops_npy_peek(&npy, path) ||
+        vops_npy_check_size(&npy, error))
         return TRUE;
-    const int *sides = npy.sides;
-    const VopsShape hwc = {.height = sides[1], .width = sides[2], .channels = sides[3]};
-    const VopsShape chw = {.channels = sides[1], .height = sides[2], .width = sides[3]};
-    return vops_shape_check(&hwc) == VOPS_OK || vops_shape_check(&chw) == VOPS_OK ||
-           GST_VOPS_FAIL(error, STREAM, FORMAT, "%s: %s", path, vops_last_error());
+    g_prefix_error(error, "%s: ", path);
+    return FALSE;
 }
 
 static gboolean check_orientation(GstVopsFolderSrc *self, const char *path, GBytes *file,
                                   GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
+    if (settings->on_orientation == ON_ORIENTATION_IGNORE ||
+        (settings->on_orientation == ON_ORIENTATION_WARN && settings->decode))
+        return TRUE;
     const int orientation =
         vops_exif_orientation(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
-    if (orientation == VOPS_EXIF_UPRIGHT || settings->on_orientation == ON_ORIENTATION_IGNORE)
+    if (orientation == VOPS_EXIF_UPRIGHT)
         return TRUE;
     GError *turned = NULL;
-    GST_VOPS_SET_ERROR(&turned, STREAM, FORMAT,
-                       "%s: viewers turn or mirror it (EXIF orientation %d), but it is decoded as "
-                       "stored, so boxes and masks drawn in a viewer will not fit; make such "
-                       "files upright, as with mogrify -auto-orient, or set on-orientation=ignore",
-                       path, orientation);
+    GST_VOPS_SET_ERROR(
+        &turned, STREAM, FORMAT,
+        "%s: viewers turn or mirror it (EXIF orientation %d), so boxes and masks "
+        "drawn in a viewer do not fit its stored pixels; to turn it upright set "
+        "decode=true and on-orientation=warn, or to keep it set on-orientation=ignore",
+        path, orientation);
     if (settings->on_orientation == ON_ORIENTATION_ERROR) {
         g_propagate_error(error, turned);
         return FALSE;
@@ -341,11 +317,11 @@ static GstBuffer *load(GstVopsFolderSrc *self, const char *path, GError **error)
 {
     if (!check_array_size(path, error))
         return NULL;
-    g_autoptr(GBytes) file = vops_file_load(path, error);
+    g_autoptr(GBytes) file = vops_file_load_frame(path, error);
     if (!file || !check_orientation(self, path, file, error))
         return NULL;
     g_autoptr(GstCaps) caps = NULL;
-    g_autoptr(GstBuffer) buffer = read_frame(self, file, &caps, error);
+    g_autoptr(GstBuffer) buffer = gst_vops_frame_from_file(&self->maker, file, &caps, error);
     if (buffer && announce(self, caps, error))
         return g_steal_pointer(&buffer);
     g_prefix_error(error, "%s: ", path);
@@ -417,10 +393,10 @@ static void gst_vops_folder_src_class_init(GstVopsFolderSrcClass *klass)
 {
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(element, "Folder source", "Source/File",
-                                          "Reads PNG, JPEG and .npy files as timed, named frames",
+                                          "Reads pictures and NumPy arrays as timed, named frames",
                                           GST_VOPS_AUTHOR);
-    static GstStaticPadTemplate src =
-        GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+    static GstStaticPadTemplate src = GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
+                                                              GST_STATIC_CAPS(GST_VOPS_FILE_CAPS));
     gst_element_class_add_static_pad_template(element, &src);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_encoding_install(klass, offsetof(Settings, text));

@@ -1,4 +1,4 @@
-#include "elements/labeldec/pngqueue.h"
+#include "elements/labeldec/filequeue.h"
 
 #include "util/error.h"
 
@@ -9,7 +9,7 @@ typedef struct Slot {
     gboolean is_done; /* under the queue's lock */
 } Slot;
 
-struct GstVopsPngQueue {
+struct GstVopsFileQueue {
     const GstVopsDecodeRules *rules;
     GThreadPool *workers; /* NULL with one thread */
     GMutex lock;
@@ -21,12 +21,12 @@ struct GstVopsPngQueue {
 static void decode(gpointer item, gpointer data)
 {
     Slot *slot = item;
-    GstVopsPngQueue *queue = data;
+    GstVopsFileQueue *queue = data;
     GstVopsDecoded *result = &slot->result;
     GstMapInfo file;
     if (gst_buffer_map(result->file, &file, GST_MAP_READ)) {
         result->labels =
-            gst_vops_decode_png(slot->decoder, queue->rules, file.data, file.size, &result->error);
+            gst_vops_decode_file(slot->decoder, queue->rules, file.data, file.size, &result->error);
         gst_buffer_unmap(result->file, &file);
     } else {
         GST_VOPS_SET_ERROR(&result->error, RESOURCE, FAILED, "the buffer cannot be mapped");
@@ -38,10 +38,10 @@ static void decode(gpointer item, gpointer data)
     g_mutex_unlock(&queue->lock);
 }
 
-GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsDecodeRules *rules, int threads,
-                                        GError **error)
+GstVopsFileQueue *gst_vops_file_queue_new(const GstVopsDecodeRules *rules, int threads,
+                                          GError **error)
 {
-    GstVopsPngQueue *queue = g_malloc0(sizeof *queue + threads * sizeof(Slot));
+    GstVopsFileQueue *queue = g_malloc0(sizeof *queue + threads * sizeof(Slot));
     queue->rules = rules;
     g_mutex_init(&queue->lock);
     g_cond_init(&queue->done);
@@ -51,7 +51,7 @@ GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsDecodeRules *rules, int thr
         Slot *slot = &queue->slots[queue->capacity];
         if (!gst_vops_check(vops_context_create(&slot->context, &(VopsContextParams){.threads = 1}),
                             error)) {
-            gst_vops_png_queue_free(queue);
+            gst_vops_file_queue_free(queue);
             return NULL;
         }
         slot->decoder = gst_vops_decoder_new(slot->context);
@@ -59,9 +59,9 @@ GstVopsPngQueue *gst_vops_png_queue_new(const GstVopsDecodeRules *rules, int thr
     return queue;
 }
 
-void gst_vops_png_queue_free(GstVopsPngQueue *queue)
+void gst_vops_file_queue_free(GstVopsFileQueue *queue)
 {
-    for (GstVopsDecoded dropped; gst_vops_png_queue_pop(queue, &dropped);) {
+    for (GstVopsDecoded dropped; gst_vops_file_queue_pop(queue, &dropped);) {
         gst_buffer_unref(dropped.file);
         gst_clear_buffer(&dropped.labels);
         g_clear_error(&dropped.error);
@@ -77,7 +77,7 @@ void gst_vops_png_queue_free(GstVopsPngQueue *queue)
     g_free(queue);
 }
 
-void gst_vops_png_queue_push(GstVopsPngQueue *queue, GstBuffer *file)
+void gst_vops_file_queue_push(GstVopsFileQueue *queue, GstBuffer *file)
 {
     Slot *slot = &queue->slots[(queue->oldest + queue->length++) % queue->capacity];
     slot->result = (GstVopsDecoded){.file = file};
@@ -88,12 +88,12 @@ void gst_vops_png_queue_push(GstVopsPngQueue *queue, GstBuffer *file)
         decode(slot, queue);
 }
 
-gboolean gst_vops_png_queue_is_full(const GstVopsPngQueue *queue)
+gboolean gst_vops_file_queue_is_full(const GstVopsFileQueue *queue)
 {
     return queue->length == queue->capacity;
 }
 
-gboolean gst_vops_png_queue_pop(GstVopsPngQueue *queue, GstVopsDecoded *decoded)
+gboolean gst_vops_file_queue_pop(GstVopsFileQueue *queue, GstVopsDecoded *decoded)
 {
     if (queue->length == 0)
         return FALSE;

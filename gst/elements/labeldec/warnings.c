@@ -1,0 +1,70 @@
+#include "elements/labeldec/warnings.h"
+
+#include "model/blendcheck.h"
+#include "util/error.h"
+
+static void check_colors(gpointer element, const VopsClasses *classes)
+{
+    const VopsLabelColor *colors = (const VopsLabelColor *)classes->colors->data;
+    for (guint i = 0; i < MIN(classes->colors->len, VOPS_MAX_CHANNELS); i++)
+        for (guint earlier = 0; earlier < i; earlier++)
+            if (colors[i].rgb == colors[earlier].rgb && colors[i].id != colors[earlier].id) {
+                gst_vops_warn(element, "the classes %d and %d have one colour, which is read as %d",
+                              colors[earlier].id, colors[i].id, colors[earlier].id);
+                return;
+            }
+}
+
+static gboolean is_new(gboolean *met, gboolean is_found)
+{
+    const gboolean was_met = *met;
+    *met |= is_found;
+    return is_found && !was_met;
+}
+
+static void warn_of_floats(gpointer element, GstVopsFindings *met, GstVopsFindings findings,
+                           const char *frame)
+{
+    if (is_new(&met->cut_probabilities, findings.cut_probabilities))
+        gst_vops_warn(element, "one channel of floats is cut at 0, and none of these is negative; "
+                               "for probabilities set threshold=0.5");
+    if (is_new(&met->cut_whole_numbers, findings.cut_whole_numbers))
+        gst_vops_warn(element,
+                      "%s: the floats are whole numbers, but some are outside 0 to 65535, so they "
+                      "are cut at 0 as logits. If they are logits, set threshold=0. If they are "
+                      "ids, give each negative one a rule, as in map=\"-1=255\"",
+                      frame);
+}
+
+static void warn_of_shades(gpointer element, GstVopsFindings *met, GstVopsFindings findings,
+                           const char *frame)
+{
+    const gboolean was_mixed = met->cut_shades && met->kept_ones;
+    met->cut_shades |= findings.cut_shades;
+    met->kept_ones |= findings.kept_ones;
+    if (met->cut_shades && met->kept_ones && !was_mixed)
+        gst_vops_warn(element,
+                      "%s: some masks are cut at the threshold, while others hold only 0 and 1 and "
+                      "are taken to be binary already",
+                      frame);
+    if (is_new(&met->cut_all_away, findings.cut_all_away && !met->cut_shades))
+        gst_vops_warn(element,
+                      "%s: no value of the mask is above the threshold, so all of it becomes "
+                      "background; a mask of ids needs no threshold",
+                      frame);
+}
+
+void gst_vops_findings_warn(gpointer element, GstVopsFindings *met, GstVopsFindings findings,
+                            const VopsClasses *classes, const char *frame)
+{
+    if (is_new(&met->colors, findings.colors))
+        check_colors(element, classes);
+    if (is_new(&met->blended, findings.blended))
+        gst_vops_warn(element, "%s: the mask " VOPS_BLEND_ADVICE, frame);
+    if (findings.doubt && !met->doubt) {
+        met->doubt = findings.doubt;
+        gst_vops_warn(element, "%s: %s", frame, findings.doubt);
+    }
+    warn_of_floats(element, met, findings, frame);
+    warn_of_shades(element, met, findings, frame);
+}
