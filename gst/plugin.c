@@ -15,6 +15,7 @@ static const struct {
     {"roisum", gst_vops_roi_sum_get_type},
 
     /* Evaluation */
+    {"foldersink", gst_vops_folder_sink_get_type},
     {"foldersrc", gst_vops_folder_src_get_type},
     {"labeldec", gst_vops_label_dec_get_type},
     {"segconfmat", gst_vops_seg_confmat_get_type},

@@ -11,6 +11,7 @@ GType gst_vops_lbp_rotate_get_type(void);
 GType gst_vops_region_resize_get_type(void);
 GType gst_vops_roi_sum_get_type(void);
 
+GType gst_vops_folder_sink_get_type(void);
 GType gst_vops_folder_src_get_type(void);
 GType gst_vops_label_dec_get_type(void);
 GType gst_vops_seg_confmat_get_type(void);

@@ -1,6 +1,7 @@
 element_sources += files(
   'affinewarp.c',
   'fftconv.c',
+  'foldersink.c',
   'lbprotate.c',
   'maskattach.c',
   'maskextract.c',

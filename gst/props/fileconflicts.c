@@ -2,12 +2,14 @@
 
 #include "props/paramspec.h"
 #include "util/error.h"
+#include "util/filelist.h"
 #include "util/incomplete.h"
 #include "util/writefile.h"
 
 typedef struct Use {
     char *title, *path;
     gboolean writes;
+    GstVopsFileRole role;
 } Use;
 
 static void clear_use(gpointer data)
@@ -21,10 +23,11 @@ static void clear_use(gpointer data)
 static void add_use(GArray *uses, const char *owner, const char *property, const char *path,
                     GstVopsFileRole role)
 {
-    if (!path || (role == GST_VOPS_READS_PICTURES && g_file_test(path, G_FILE_TEST_IS_DIR)))
+    if (!path)
         return;
     const Use use = {owner ? g_strdup_printf("%s's %s", owner, property) : g_strdup(property),
-                     g_strdup(path), role == GST_VOPS_WRITES};
+                     g_strdup(path), role == GST_VOPS_WRITES || role == GST_VOPS_WRITES_PICTURES,
+                     role};
     g_array_append_val(uses, use);
 }
 
@@ -109,10 +112,27 @@ static gboolean check_outside(const Use *inner, const Use *folder, GError **erro
                          inner->title, inner->path, folder->title, folder->path);
 }
 
+static gboolean reads_folder_of_pictures(const Use *use)
+{
+    return use->role == GST_VOPS_READS_PICTURES && g_file_test(use->path, G_FILE_TEST_IS_DIR);
+}
+
+/* Two sinks in one folder could give one name to two frames, and neither would know. */
+static gboolean check_sinks_apart(const Use *a, const Use *b, GError **error)
+{
+    return (!vops_paths_are_one_file(a->path, b->path) && !vops_path_is_inside(a->path, b->path) &&
+            !vops_path_is_inside(b->path, a->path)) ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "%s, %s, and %s, %s, overlap; give each sink a folder of its own",
+                         a->title, a->path, b->title, b->path);
+}
+
 static gboolean check_apart(const Use *a, const Use *b, GError **error)
 {
-    if (!a->writes && !b->writes)
+    if ((!a->writes && !b->writes) || reads_folder_of_pictures(a) || reads_folder_of_pictures(b))
         return TRUE;
+    if (a->role == GST_VOPS_WRITES_PICTURES || b->role == GST_VOPS_WRITES_PICTURES)
+        return a->role != b->role || check_sinks_apart(a, b, error);
     if (vops_paths_are_one_file(a->path, b->path))
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s and %s are one %s, %s", a->title,
                              b->title, g_file_test(b->path, G_FILE_TEST_IS_DIR) ? "folder" : "file",
@@ -133,4 +153,74 @@ gboolean gst_vops_file_conflicts_check(GstElement *element, GError **error)
             if (!check_apart(&g_array_index(uses, Use, own), &g_array_index(uses, Use, i), error))
                 return FALSE;
     return TRUE;
+}
+
+struct GstVopsFilesInUse {
+    GHashTable *users; /* from vops_file_identity to the title of the property */
+};
+
+static void note_file(GstVopsFilesInUse *files, const char *path, const char *title)
+{
+    char *identity = vops_file_identity(path);
+    if (identity)
+        g_hash_table_insert(files->users, identity, g_strdup(title));
+}
+
+/* A location that cannot be listed has no frames either, as its source fails at the start. */
+static void note_pictures(GstVopsFilesInUse *files, const char *location, const char *encoding,
+                          const char *title)
+{
+    g_autoptr(GArray) listing = vops_file_list_find(location, &(VopsTextOptions){encoding}, NULL);
+    for (guint i = 0; listing && i < listing->len; i++)
+        note_file(files, g_array_index(listing, VopsListedFile, i).path, title);
+}
+
+static void note_source(GstVopsFilesInUse *files, GstElement *element)
+{
+    GstElementFactory *factory = gst_element_get_factory(element);
+    const char *kind = factory ? GST_OBJECT_NAME(factory) : "";
+    const gboolean is_numbered =
+        g_str_equal(kind, "multifilesrc") || g_str_equal(kind, "imagesequencesrc");
+    if (!is_numbered && !g_str_equal(kind, "foldersrc"))
+        return;
+    g_autofree char *location = NULL, *encoding = NULL, *name = gst_element_get_name(element);
+    g_object_get(element, "location", &location, is_numbered ? NULL : "encoding", &encoding, NULL);
+    if (!location)
+        return;
+    g_autoptr(GRegex) number = g_regex_new("%[0-9]*[diu]", G_REGEX_RAW, 0, NULL);
+    g_autofree char *pattern = g_regex_replace_literal(number, location, -1, 0, "*", 0, NULL);
+    g_autofree char *title = g_strdup_printf("%s's location", name);
+    note_pictures(files, is_numbered ? pattern : location, encoding, title);
+}
+
+GstVopsFilesInUse *gst_vops_files_in_use_find(GstElement *element)
+{
+    GstVopsFilesInUse *files = g_new(GstVopsFilesInUse, 1);
+    files->users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
+    g_array_set_clear_func(uses, clear_use);
+    add_neighbours(uses, element);
+    for (guint i = 0; i < uses->len; i++)
+        note_file(files, g_array_index(uses, Use, i).path, g_array_index(uses, Use, i).title);
+    g_autoptr(GPtrArray) elements = elements_around(element);
+    for (guint i = 0; i < elements->len; i++)
+        note_source(files, elements->pdata[i]);
+    return files;
+}
+
+void gst_vops_files_in_use_free(GstVopsFilesInUse *files)
+{
+    g_hash_table_unref(files->users);
+    g_free(files);
+}
+
+gboolean gst_vops_files_in_use_check(const GstVopsFilesInUse *files, const char *path,
+                                     GError **error)
+{
+    g_autofree char *identity = vops_file_identity(path);
+    const char *title = identity ? g_hash_table_lookup(files->users, identity) : NULL;
+    return !title || GST_VOPS_FAIL(error, RESOURCE, WRITE,
+                                   "%s is not overwritten, because it belongs to %s; write to "
+                                   "another folder",
+                                   path, title);
 }

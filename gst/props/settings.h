@@ -32,6 +32,7 @@ typedef enum GstVopsFileRole {
     GST_VOPS_READS,
     GST_VOPS_READS_PICTURES, /* results may be written into such a folder */
     GST_VOPS_WRITES,
+    GST_VOPS_WRITES_PICTURES, /* a folder, which may also hold the pipeline's other files */
 } GstVopsFileRole;
 
 /* Turns a property's text into data. The message of an error names the

@@ -122,6 +122,7 @@ class Run:
     messages: list = field(default_factory=list)  # the structures of element messages
     warnings: list = field(default_factory=list)
     samples: list = field(default_factory=list)
+    has_ended: bool = False
 
     @property
     def frames(self):
@@ -137,6 +138,7 @@ class Run:
             if message.type == Gst.MessageType.ELEMENT:
                 self.messages.append(message.get_structure().copy())
             if message.type == Gst.MessageType.EOS:
+                self.has_ended = True
                 return True
         return False
 
