@@ -12,6 +12,18 @@ BUILD = Path(__file__).resolve().parents[2] / os.environ.get("VISIONOPS_BUILD", 
 os.environ["GST_PLUGIN_PATH_1_0"] = str(BUILD / "gst")
 os.environ["GST_REGISTRY_1_0"] = str(BUILD / "bench-registry.bin")
 
+# The switch that holds our kernels to AVX2 holds the peers too. Those in C ask HELD_TO_AVX2.
+HELD_TO_AVX2 = os.environ.get("VISIONOPS_CPU", "").lower() == "avx2"
+if HELD_TO_AVX2:
+    os.environ.update(
+        OPENCV_CPU_DISABLE="AVX512-SKX,AVX512-CLX",
+        OPENCV_IPP="avx2",
+        ATEN_CPU_CAPABILITY="avx2",
+        ONEDNN_MAX_CPU_ISA="AVX2",
+        MKL_ENABLE_INSTRUCTIONS="AVX2",
+        NPY_DISABLE_CPU_FEATURES="X86_V4 AVX512_ICL AVX512_SPR",
+    )
+
 # Peers that allocate their output should not pay for fresh pages on every call.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)

@@ -18,13 +18,18 @@ LONGEST_WARM_UP = 10e-3
 HOPELESS = 2.0
 
 
+def as_arrays(output):
+    """An array, or a list of them, such as the planes of a frame."""
+    return [np.asarray(part) for part in output] if isinstance(output, list) else np.asarray(output)
+
+
 @dataclass
 class Peer:
     """A peer that needs more said of it than its callable."""
 
     run: Callable
     # Brings what `run` returns into our layout for the check. It is not timed.
-    convert: Callable = np.asarray
+    convert: Callable = as_arrays
     # In place of the case's own.
     tolerance: float | None = None
     check: Callable | None = None

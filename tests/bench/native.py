@@ -4,14 +4,17 @@ import ctypes
 import functools
 import os
 import subprocess
+import zlib
 from pathlib import Path
 
 import numpy as np
 
+from bench import HELD_TO_AVX2
 from binding.core import BUILD, to_c
 
 SOURCES = Path(__file__).parent / "peers"
 FLAGS = ["-O3", "-march=native", "-Wall", "-Wextra", "-shared", "-fPIC"]
+FLAGS += ["-mno-avx512f", "-DHELD_TO_AVX2"] if HELD_TO_AVX2 else []
 
 
 def pkg_config(*arguments):
@@ -21,7 +24,8 @@ def pkg_config(*arguments):
 @functools.cache
 def load(name, *libraries):
     """peers/NAME.c as a ctypes library. A library is a pkg-config name, or a flag like -lyuv."""
-    source, target = SOURCES / f"{name}.c", BUILD / "bench-peers" / f"{name}.so"
+    variant = zlib.crc32(" ".join([*FLAGS, *libraries]).encode())
+    source, target = SOURCES / f"{name}.c", BUILD / "bench-peers" / f"{name}-{variant:x}.so"
     newest = max(path.stat().st_mtime for path in [source, *SOURCES.glob("*.h")])
     if not target.exists() or target.stat().st_mtime < newest:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -32,12 +36,33 @@ def load(name, *libraries):
     return ctypes.CDLL(str(target))
 
 
+@functools.cache
+def libyuv():
+    """The library itself. Its choice of instructions holds for the C peers that link it too."""
+    library = ctypes.CDLL("libyuv.so")
+    if HELD_TO_AVX2:
+        # In libyuv/cpu_id.h, GFNI and the flags of AVX-512 begin at this bit.
+        library.MaskCpuFlags(0x4000 - 1)
+    return library
+
+
 def bound(function, *arguments, result=None):
     """A call of a C function, made ready to be timed. Arrays are passed as their data."""
     converted = [to_c(argument) for argument in arguments]
 
     def run(_keep_alive=arguments):
         function(*converted)
+        return result
+
+    return run
+
+
+def in_turn(steps, result):
+    """One callable that takes all the steps."""
+
+    def run():
+        for step in steps:
+            step()
         return result
 
     return run

@@ -1,18 +1,20 @@
-"""Convolution, with kernels that are not separable."""
+"""Convolution with small and large kernels. Most are random, so that they are not separable."""
 
 import ctypes
-from functools import partial
+from functools import cache, partial
 
 import cv2
 import numpy as np
 
-from bench import content, native
+from bench import content, ipp, native
 from bench.harness import Case, Row, best_times
 from binding import conv
 from binding.core import aligned, to_c
 
-SIDES = [3, 7, 15, 31, 63, 127]
+SMALL_SIDES, LARGE_SIDES = [3, 5, 7], [15, 31, 63, 127]
 FFTW_TILES = [64, 128, 192, 256, 384, 512]
+BINOMIAL = np.outer([1, 2, 1], [1, 2, 1]) / 16
+SOBEL = np.outer([1, 2, 1], [-1.0, 0, 1])
 
 
 def random_kernel(side):
@@ -25,10 +27,18 @@ def make_case(src, ours, peers):
     return Case(ours, peers, native.floor(src, ours()), tolerance)
 
 
-def against_filter2d(side, dtype):
-    src, kernel = content.photo(1920, 1080, dtype=dtype), random_kernel(side)
-    peer = partial(cv2.filter2D, src, -1, kernel, aligned(src))
-    return make_case(src, conv.prepare(src, kernel), {"OpenCV": peer})
+def filter2d(src, kernel):
+    return partial(cv2.filter2D, src, -1, kernel, aligned(src))
+
+
+def small(kernel, dtype=np.uint8, special=None):
+    """`special` is the name and the arguments of OpenCV's own function for this kernel."""
+    src = content.photo(1920, 1080, dtype=dtype)
+    peers = {"OpenCV": filter2d(src, kernel), **ipp.direct_filter(src, kernel)}
+    if special:
+        name, *arguments = special
+        peers[f"OpenCV ({name})"] = partial(getattr(cv2, name), src, *arguments, dst=aligned(src))
+    return make_case(src, conv.prepare(src, kernel), peers)
 
 
 def small_and_valid():
@@ -36,43 +46,67 @@ def small_and_valid():
     dst = aligned(src)
     inner = dst[1:-1, 1:-1]
 
-    def peer():
+    def opencv():
         cv2.filter2D(src, -1, kernel, dst, borderType=cv2.BORDER_CONSTANT)
         return inner
 
-    return make_case(src, conv.prepare(src, kernel, mode="valid"), {"OpenCV": peer})
+    peers = {"OpenCV": opencv, **ipp.valid_filter(src, kernel)}
+    return make_case(src, conv.prepare(src, kernel, mode="valid"), peers)
 
 
 def fftw_tiles(src, kernel, tile, paired):
     library, dst = native.load("conv_fftw", "fftw3f"), aligned(src)
     library.tiles_new.restype = ctypes.c_void_p
     tiles = ctypes.c_void_p(library.tiles_new(tile, paired, to_c(kernel), len(kernel)))
-    return native.bound(library.tiles_filter, tiles, src, dst, *src.shape[::-1], result=dst)
+    form = *src.shape[::-1], int(src.dtype == np.uint8)
+    return native.bound(library.tiles_filter, tiles, src, dst, *form, result=dst)
 
 
-def against_fftw(side):
-    """The peer gets the fastest of several tile sizes, real or paired, for this kernel."""
+@cache
+def best_tiles(side):
+    """The size of tile that suits FFTW best for this kernel, and whether tiles go in pairs."""
     src, kernel = content.photo(1920, 1080, dtype=np.float32), random_kernel(side)
     tiles = [tile for tile in FFTW_TILES if 2 * side <= tile <= 18 * side]
-    runs = [fftw_tiles(src, kernel, tile, paired) for tile in tiles for paired in (0, 1)]
-    fastest = runs[np.argmin(best_times(runs, seconds=0))]
-    return make_case(src, conv.prepare(src, kernel), {"FFTW tiles": fastest})
+    choices = [(tile, paired) for tile in tiles for paired in (0, 1)]
+    runs = [fftw_tiles(src, kernel, *choice) for choice in choices]
+    return choices[np.argmin(best_times(runs, seconds=0))]
 
 
-def filter2d_cases(dtype):
-    return {f"{side}x{side}": partial(against_filter2d, side, dtype) for side in SIDES}
+def large(side, dtype):
+    src, kernel = content.photo(1920, 1080, dtype=dtype), random_kernel(side)
+    peers = {
+        "OpenCV": filter2d(src, kernel),
+        "FFTW": fftw_tiles(src, kernel, *best_tiles(side)),
+        **ipp.fft_filter(src, kernel),
+        # Beyond this size, the direct method takes many times as long as an FFT.
+        **(ipp.direct_filter(src, kernel) if side <= 15 else {}),
+    }
+    return make_case(src, conv.prepare(src, kernel), peers)
+
+
+def small_cases(dtype):
+    return {f"{side}x{side}": partial(small, random_kernel(side), dtype) for side in SMALL_SIDES}
+
+
+def large_cases(dtype):
+    return {f"{side}x{side}": partial(large, side, dtype) for side in LARGE_SIDES}
 
 
 ROWS = [
-    Row("Convolution, 1080p GRAY8", target=3, cases=filter2d_cases(np.uint8)),
     Row(
-        "Convolution, 1080p float32",
-        target=3,
-        cases={**filter2d_cases(np.float32), "3x3 valid on 64x64": small_and_valid},
+        "Small kernels, 1080p GRAY8",
+        target=2,
+        cases={
+            **small_cases(np.uint8),
+            "binomial 3x3": partial(small, BINOMIAL, special=("GaussianBlur", (3, 3), 0)),
+            "Sobel": partial(small, SOBEL, special=("Sobel", -1, 1, 0)),
+        },
     ),
     Row(
-        "Convolution by FFT, 1080p float32",
-        target=1.5,
-        cases={f"{side}x{side}": partial(against_fftw, side) for side in SIDES[2:]},
+        "Small kernels, 1080p float32",
+        target=1.3,
+        cases={**small_cases(np.float32), "3x3 valid on 64x64": small_and_valid},
     ),
+    Row("Large kernels, 1080p GRAY8", target=1.5, cases=large_cases(np.uint8)),
+    Row("Large kernels, 1080p float32", target=1.5, cases=large_cases(np.float32)),
 ]

@@ -2,6 +2,7 @@
 
 import ctypes
 from ctypes import c_int, c_void_p
+from functools import partial
 
 import cv2
 import cykooz_resizer as fir
@@ -9,13 +10,15 @@ import numpy as np
 import torch
 from PIL import Image
 
-from bench import content, native
+from bench import content, ipp, native
 from bench.harness import Case, Peer, Row
 from binding import resize
 from binding.core import aligned, empty
 
 FILTERS = ["bilinear", "bicubic", "nearest-exact"]
-FULL_HD, NHD = (1920, 1080), (640, 360)
+LIBYUV_FILTERS = ["none", "linear", "bilinear", "box"]
+LIBYUV_SCALERS = {1: "ScalePlane", 3: "RGBScale", 4: "ARGBScale"}
+FULL_HD, HD, NHD = (1920, 1080), (1280, 720), (640, 360)
 PORTRAIT, THUMBNAIL = (438, 906), (196, 320)
 
 
@@ -82,10 +85,14 @@ def by_planes(peer, src, size, method):
     return Peer(in_turn([peer(plane, size, method) for plane in planes_of(src)]), interleaved)
 
 
-def by_torch(src, size, method, memory_format=torch.channels_last):
+def by_torch(src, size, method, memory_format=torch.channels_last, antialias=True):
     batch = torch.from_numpy(np.atleast_3d(src)).permute(2, 0, 1)[None]
     batch = batch.clone(memory_format=memory_format)
-    options = {"size": size[::-1], "mode": method, "antialias": method != "nearest-exact"}
+    options = {
+        "size": size[::-1],
+        "mode": method,
+        "antialias": antialias and method != "nearest-exact",
+    }
     return Peer(
         lambda: torch.nn.functional.interpolate(batch, **options),
         lambda result: interleaved(list(result[0].numpy())),
@@ -113,17 +120,28 @@ def fast_image_resize(src, size, method):
     )
 
 
-def libyuv_nearest(src, size):
-    dst, no_filter = output_for(src, size), 0
+def libyuv(src, size, mode):
+    dst, name = output_for(src, size), LIBYUV_SCALERS[np.atleast_3d(src).shape[2]]
     source, target = (src, src.strides[0], *size_of(src)), (dst, dst.strides[0], *size)
-    scale_plane = ctypes.CDLL("libyuv.so").ScalePlane
-    return native.bound(scale_plane, *source, *target, no_filter, result=dst)
+    scale = getattr(native.libyuv(), name)
+    return native.bound(scale, *source, *target, LIBYUV_FILTERS.index(mode), result=dst)
+
+
+def opencv(src, size, mode):
+    return partial(cv2.resize, src, size, output_for(src, size), interpolation=mode)
 
 
 def same_filter(ours, theirs):
     """The peers differ at the edges and in their rounding. Another filter is further off."""
     mean = np.abs(ours.astype(np.float64) - theirs).mean()
     assert mean < 0.8, f"they differ by {mean:.2f} on average"
+
+
+def same_but_rounded_down(ours, theirs):
+    """libyuv rounds down in its two passes, which darkens the picture by up to a level in each."""
+    darker = ours.mean() - theirs.mean()
+    assert abs(darker) < 2, f"theirs is darker by {darker:.2f}"
+    same_filter(ours, theirs + darker)
 
 
 def same_but_for_ties(ours, theirs):
@@ -136,6 +154,7 @@ def general_peers(src, size, method):
         "zimg": by_planes(zimg, src, size, method),
         "torch": by_torch(src, size, method),
         "fast_image_resize": fast_image_resize(src, size, method),
+        **ipp.resize(src, size, method),
     }
 
 
@@ -153,15 +172,44 @@ def byte_case(before, after, channels, method, more_peers=None, check=same_filte
 
 def nearest_case(size):
     def more_peers(src):
-        dst, mode = output_for(src, size), cv2.INTER_NEAREST_EXACT
         return {
-            "libyuv": libyuv_nearest(src, size),
-            "OpenCV": lambda: cv2.resize(src, size, dst, interpolation=mode),
+            "libyuv": libyuv(src, size, "none"),
+            "OpenCV": opencv(src, size, cv2.INTER_NEAREST_EXACT),
         }
 
     case = byte_case(FULL_HD, size, 1, "nearest-exact", more_peers, same_but_for_ties)
     case.floor = native.floor(content.photo(*FULL_HD)[: size[1]], case.ours())
     return case
+
+
+def plain_peers(src, size):
+    return {
+        "OpenCV": opencv(src, size, cv2.INTER_LINEAR),
+        "libyuv": Peer(libyuv(src, size, "bilinear"), check=same_but_rounded_down),
+        "torch": by_torch(src, size, "bilinear", antialias=False),
+        **ipp.resize(src, size, "plain bilinear"),
+    }
+
+
+def plain_case(before, after, channels):
+    src = content.photo(*before, channels)
+    ours = resize.prepare(src, *after, antialias=False)
+    # Each output row needs at most two rows of the source.
+    floor = native.floor(src[: 2 * after[1]], ours())
+    return Case(ours, plain_peers(src, after), floor, check=same_filter)
+
+
+def area_case(channels):
+    """At half the size, plain bilinear is the same filter, so the peers may use either."""
+    src, size = content.photo(*FULL_HD, channels), (960, 540)
+    ours = resize.prepare(src, *size, "area")
+    peers = {
+        "OpenCV": opencv(src, size, cv2.INTER_AREA),
+        "libyuv": libyuv(src, size, "box"),
+        **ipp.resize(src, size, "area"),
+        **{f"{name} (bilinear)": peer for name, peer in plain_peers(src, size).items()},
+    }
+    return Case(ours, peers, native.floor(src, ours()), check=same_filter)
 
 
 def yuv_case(name, swscale_name):
@@ -184,9 +232,12 @@ def yuv_case(name, swscale_name):
         "swscale": by_frame("swscale", swscale_name),
         "videoscale": by_frame("videoscale", name),
     }
-    if name == "I420":
-        runs = [zimg(plane, size, "bilinear") for plane, size in zip(planes, sizes, strict=True)]
-        peers["zimg"] = Peer(in_turn(runs), joined)
+    chroma_runs = [zimg(plane, sizes[1], "bilinear") for plane in planes_of(chroma)]
+    as_ours = interleaved if name == "NV12" else joined
+    peers["zimg"] = Peer(
+        in_turn([zimg(planes[0], NHD, "bilinear"), *chroma_runs]),
+        lambda outputs: joined([outputs[0], as_ours(outputs[1:])]),
+    )
     floor = native.floor(planes, ours())
     return Case(ours, peers, floor, check=lambda got, theirs: same_filter(joined(got), theirs))
 
@@ -230,6 +281,26 @@ ROWS = [
         | {
             "I420 1080p to 360p, bilinear": lambda: yuv_case("I420", "yuv420p"),
             "NV12 1080p to 360p, bilinear": lambda: yuv_case("NV12", "nv12"),
+        },
+    ),
+    Row(
+        "Resize, plain bilinear",
+        target=2,
+        cases={
+            "GRAY8 1080p to 360p": lambda: plain_case(FULL_HD, NHD, 1),
+            "RGB 1080p to 360p": lambda: plain_case(FULL_HD, NHD, 3),
+            "RGBA 1080p to 360p": lambda: plain_case(FULL_HD, NHD, 4),
+            "RGB 1080p to 224x224": lambda: plain_case(FULL_HD, (224, 224), 3),
+            "RGB 720p to 360p": lambda: plain_case(HD, NHD, 3),
+            "GRAY8 1080p to 720p": lambda: plain_case(FULL_HD, HD, 1),
+        },
+    ),
+    Row(
+        "Resize, area",
+        target=1.5,
+        cases={
+            "GRAY8 1080p to half": lambda: area_case(1),
+            "RGB 1080p to half": lambda: area_case(3),
         },
     ),
     Row("Resize, pillow-exact", target=8, cases=picture_cases(pillow_case)),

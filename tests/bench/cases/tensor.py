@@ -63,6 +63,7 @@ def libyuv(
     pointers = tuple(plane.ctypes.data for plane in planes)
     job = Job(pointers, (WIDTH, HEIGHT, width, height), mode, tuple(GAINS), tuple(BIASES))
     job.scratch, job.arrays = scratch.ctypes.data, (planes, scratch)
+    native.libyuv()
     function = getattr(native.load("tensor", "-lyuv"), name)
     return native.bound(function, job, boxes, count, dst, result=dst)
 

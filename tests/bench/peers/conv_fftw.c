@@ -1,7 +1,8 @@
-/* Overlap-save correlation of a float image by FFTW, with a mirrored border. The plans are
+/* Overlap-save correlation of a grey image by FFTW, with a mirrored border. The plans are
  * measured and the kernel's spectrum is made beforehand. A tile is either one real transform or,
  * if "paired", half of a complex one. */
 #include <fftw3.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +15,17 @@ typedef struct Tiles {
 } Tiles;
 
 typedef struct Picture {
-    const float *src;
-    float *dst;
+    const void *src;
+    void *dst;
     int width, height;
+    int in_bytes; /* else in floats */
 } Picture;
+
+static inline float sample(const Picture *picture, int index)
+{
+    return picture->in_bytes ? ((const uint8_t *)picture->src)[index]
+                             : ((const float *)picture->src)[index];
+}
 
 Tiles *tiles_new(int side, int paired, const float *kernel, int kernel_side)
 {
@@ -60,16 +68,16 @@ static inline __attribute__((always_inline)) void load(const Tiles *tiles, const
     const int begin = clamp(-left, 0, side), end = clamp(picture->width - left, begin, side);
     for (int y = 0; y < side; y++) {
         float *restrict to = tiles->samples + y * side * step;
-        const float *rows[2];
+        int rows[2];
         for (int part = 0; part < step; part++)
-            rows[part] =
-                picture->src + mirror(top + part * valid + y, picture->height) * picture->width;
+            rows[part] = mirror(top + part * valid + y, picture->height) * picture->width;
         for (int x = begin; x < end; x++)
             for (int part = 0; part < step; part++)
-                to[x * step + part] = rows[part][left + x];
+                to[x * step + part] = sample(picture, rows[part] + left + x);
         for (int x = begin ? 0 : end; x < side; x = x + 1 == begin ? end : x + 1)
             for (int part = 0; part < step; part++)
-                to[x * step + part] = rows[part][mirror(left + x, picture->width)];
+                to[x * step + part] =
+                    sample(picture, rows[part] + mirror(left + x, picture->width));
     }
 }
 
@@ -80,10 +88,16 @@ static inline __attribute__((always_inline)) void store(const Tiles *tiles, cons
     const int count = clamp(picture->width - left, 0, valid);
     for (int y = 0; y < valid; y++)
         for (int part = 0; part < step && top + part * valid + y < picture->height; part++) {
-            float *restrict to = picture->dst + (top + part * valid + y) * picture->width + left;
+            const int first = (top + part * valid + y) * picture->width + left;
+            uint8_t *restrict bytes = (uint8_t *)picture->dst + first;
+            float *restrict floats = (float *)picture->dst + first;
             const float *from = tiles->samples + y * tiles->side * step + part;
-            for (int x = 0; x < count; x++)
-                to[x] = from[x * step];
+            for (int x = 0; x < count; x++) {
+                if (picture->in_bytes)
+                    bytes[x] = (uint8_t)clamp((int)(from[x * step] + 0.5f), 0, 255);
+                else
+                    floats[x] = from[x * step];
+            }
         }
 }
 
@@ -111,11 +125,17 @@ static inline __attribute__((always_inline)) void filter(const Tiles *tiles, con
         }
 }
 
-void tiles_filter(const Tiles *tiles, const float *src, float *dst, int width, int height)
+void tiles_filter(const Tiles *tiles, const void *src, void *dst, int width, int height,
+                  int in_bytes)
 {
-    const Picture picture = {src, dst, width, height};
-    if (tiles->paired)
-        filter(tiles, &picture, 2);
+    /* Each call has its own constants, so that the compiler vectorises its loops. */
+    const Picture bytes = {src, dst, width, height, 1}, floats = {src, dst, width, height, 0};
+    if (in_bytes && tiles->paired)
+        filter(tiles, &bytes, 2);
+    else if (in_bytes)
+        filter(tiles, &bytes, 1);
+    else if (tiles->paired)
+        filter(tiles, &floats, 2);
     else
-        filter(tiles, &picture, 1);
+        filter(tiles, &floats, 1);
 }

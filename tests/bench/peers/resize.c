@@ -45,7 +45,11 @@ Zimg *zimg_new(const Job *job, int is_float, int src_stride, int dst_stride)
     params.resample_filter = filters[job->filter];
     params.filter_param_a = 0;
     params.filter_param_b = 0.5;
+#ifdef HELD_TO_AVX2
+    params.cpu_type = ZIMG_CPU_X86_AVX2;
+#else
     params.cpu_type = ZIMG_CPU_AUTO_64B;
+#endif
 
     Zimg *plan = g_new0(Zimg, 1);
     plan->graph = zimg_filter_graph_build(&from, &to, &params);
