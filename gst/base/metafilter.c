@@ -58,6 +58,9 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
     GST_VOPS_INFO(filter, "caps: %" GST_PTR_FORMAT, caps);
     filter->is_tensor =
         gst_structure_has_name(gst_caps_get_structure(caps, 0), GST_VOPS_TENSOR_NAME);
+    int frames = 0, seconds = 1;
+    gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
+    filter->period = frames > 0 ? (double)GST_SECOND * seconds / frames : 0;
     g_clear_error(&filter->no_size);
     gst_vops_caps_size(caps, settings->tensor_layout, &filter->width, &filter->height,
                        &filter->no_size);

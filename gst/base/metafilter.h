@@ -22,6 +22,7 @@ typedef struct GstVopsMetaFilter {
     GstBaseTransform parent;
     gboolean is_tensor;
     int width, height; /* 0 for a tensor whose layout is not known */
+    double period;     /* nanoseconds from one frame to the next; 0 if the caps give no rate */
     guint64 frame;     /* from 0 */
     GError *no_size;   /* why there is none */
 } GstVopsMetaFilter;

@@ -4,9 +4,8 @@
  *         ! regionlog ! fakesink */
 #include "base/metafilter.h"
 #include "elements/elements.h"
-#include "formats/boxes/annotations.h"
 #include "formats/boxes/framecheck.h"
-#include "formats/classes/read.h"
+#include "formats/boxes/match.h"
 #include "meta/boxes.h"
 #include "meta/common.h"
 #include "meta/mask.h"
@@ -14,11 +13,7 @@
 #include "meta/pictureinfo.h"
 #include "props/textoptions.h"
 #include "util/error.h"
-
-typedef enum Match {
-    MATCH_AUTO,
-    MATCH_NUMBER,
-} Match;
+#include "util/foldersize.h"
 
 typedef enum OnOtherSize {
     OTHER_SIZE_AUTO,
@@ -31,7 +26,10 @@ typedef struct Settings {
     GstVopsText rois, location, classes_location;
     VopsAnnotationFormat format;
     VopsBoxFormat box_format;
-    Match match;
+    VopsYoloTask yolo_task;
+    VopsYoloExtras yolo_extras;
+    int origin;
+    VopsMatch match;
     OnOtherSize on_other_size;
     double min_confidence;
     gboolean masks;
@@ -42,9 +40,8 @@ typedef struct GstVopsRegionAttach {
     GstVopsMetaFilter filter;
     GArray *listed;               /* of VopsBox, from rois */
     VopsAnnotations *annotations; /* from location; may be NULL */
-    gboolean has_matched, warned_of_size, warned_of_boxes;
-    char *first_name; /* of the stream */
-    guint64 first_number;
+    VopsMatcher *matcher;         /* likewise */
+    gboolean warned_of_size, warned_of_boxes;
     VopsFrameCheck rois_check;
     gboolean has_checked_rois;
 } GstVopsRegionAttach;
@@ -55,18 +52,42 @@ G_DEFINE_TYPE(GstVopsRegionAttach, gst_vops_region_attach, GST_VOPS_TYPE_META_FI
 
 static const GEnumValue formats[] = {
     {VOPS_ANNOTATIONS_AUTO, "By the content", "auto"},
-    {VOPS_ANNOTATIONS_JSONL, "regionlog's JSON Lines", "jsonl"},
+    {VOPS_ANNOTATIONS_JSONL, "JSON or JSON Lines, as from regionlog, DL Streamer or CreateML",
+     "jsonl"},
     {VOPS_ANNOTATIONS_CSV, "A table, with a header or none", "csv"},
     {VOPS_ANNOTATIONS_MOT, "MOTChallenge text", "mot"},
     {VOPS_ANNOTATIONS_COCO, "COCO JSON: a data set or results", "coco"},
     {VOPS_ANNOTATIONS_YOLO, "A folder of YOLO text files", "yolo"},
     {VOPS_ANNOTATIONS_VOC, "A folder of PASCAL VOC XML files", "voc"},
+    {VOPS_ANNOTATIONS_CVAT, "CVAT's XML for images or video", "cvat"},
+    {VOPS_ANNOTATIONS_LABELME, "A folder of labelme's JSON files", "labelme"},
+    {VOPS_ANNOTATIONS_VISDRONE, "A folder of VisDrone's text files for pictures", "visdrone"},
+    {0},
+};
+
+static const GEnumValue yolo_tasks[] = {
+    {VOPS_YOLO_AUTO, "As data.yaml says, or else as all the rows show", "auto"},
+    {VOPS_YOLO_DETECT, "A box", "detect"},
+    {VOPS_YOLO_SEGMENT, "A polygon, or a box", "segment"},
+    {VOPS_YOLO_OBB, "The four corners of an oriented box", "obb"},
+    {VOPS_YOLO_POSE, "A box, then x, y and a visibility for each keypoint", "pose"},
+    {VOPS_YOLO_POSE_XY, "A box, then x and y for each keypoint", "pose-xy"},
+    {0},
+};
+
+static const GEnumValue yolo_extras[] = {
+    {VOPS_YOLO_EXTRAS_AUTO, "As all the rows show", "auto"},
+    {VOPS_YOLO_EXTRAS_NONE, "Nothing", "none"},
+    {VOPS_YOLO_EXTRAS_CONFIDENCE, "A confidence", "confidence"},
+    {VOPS_YOLO_EXTRAS_TRACK, "A track's id", "track"},
+    {VOPS_YOLO_EXTRAS_BOTH, "A confidence, then a track's id", "both"},
     {0},
 };
 
 static const GEnumValue matches[] = {
-    {MATCH_AUTO, "By name where both sides have one, else by number", "auto"},
-    {MATCH_NUMBER, "By number", "number"},
+    {VOPS_MATCH_AUTO, "By name where both sides have one, else by time, else by number", "auto"},
+    {VOPS_MATCH_NUMBER, "By number", "number"},
+    {VOPS_MATCH_TIME, "By time, to within a millisecond", "time"},
     {0},
 };
 
@@ -88,6 +109,14 @@ static const GstVopsProperty properties[] = {
      .values = formats},
     {"box-format", "The meaning of four numbers that have no names", GST_VOPS_ENUM,
      FIELD(box_format), GST_VOPS_FIXED, .values = vops_box_formats},
+    {"yolo-task", "What follows the class in a row of YOLO", GST_VOPS_ENUM, FIELD(yolo_task),
+     GST_VOPS_FIXED, .values = yolo_tasks},
+    {"yolo-extras", "What follows the shape in a row of YOLO", GST_VOPS_ENUM, FIELD(yolo_extras),
+     GST_VOPS_FIXED, .values = yolo_extras},
+    {"origin",
+     "The coordinate of the first pixel in VOC, MOT and other tables. The original VOC and MOT "
+     "data sets count from 1",
+     GST_VOPS_INT, FIELD(origin), GST_VOPS_FIXED, .high = 1},
     {"classes-location", "A file of names for the class numbers in location", GST_VOPS_TEXT,
      FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"match", "How frames find their annotations", GST_VOPS_ENUM, FIELD(match), .values = matches},
@@ -121,7 +150,7 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
 {
     GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    self->has_matched = self->warned_of_size = self->warned_of_boxes = FALSE;
+    self->warned_of_size = self->warned_of_boxes = FALSE;
     self->rois_check = (VopsFrameCheck){0};
     if (!resolve_rois(filter, error))
         return FALSE;
@@ -129,21 +158,22 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
         return TRUE;
     g_autoptr(GError) warning = NULL;
     const VopsTextOptions options = gst_vops_settings_text_options(settings, &warning);
-    /* The separator is that of location; a list of classes seldom has the same. */
-    const VopsTextOptions class_options = {options.encoding, .warning = &warning};
-    g_autoptr(VopsClasses) classes = NULL;
-    if (settings->classes_location.text &&
-        !(classes = vops_classes_load(settings->classes_location.text, &class_options, error)))
-        return FALSE;
-    if (warning)
-        gst_vops_post_warning(self, g_steal_pointer(&warning));
-    const VopsAnnotationParams params = {settings->format, settings->box_format, classes,
-                                         settings->masks};
+    const VopsAnnotationParams params = {
+        .format = settings->format,
+        .box_format = settings->box_format,
+        .classes_path = settings->classes_location.text,
+        .wants_outlines = settings->masks,
+        .goes_by_number = settings->match == VOPS_MATCH_NUMBER,
+        .origin = settings->origin,
+        .yolo_task = settings->yolo_task,
+        .yolo_extras = settings->yolo_extras,
+    };
     self->annotations = vops_annotations_load(settings->location.text, &params, &options, error);
     if (warning)
         gst_vops_post_warning(self, g_steal_pointer(&warning));
     if (!self->annotations)
         return FALSE;
+    self->matcher = vops_matcher_new(self->annotations);
     GST_VOPS_INFO(self, "%s describes %u frames", settings->location.text,
                   self->annotations->frames->len);
     if (self->annotations->warning)
@@ -155,26 +185,21 @@ static void stop(GstVopsMetaFilter *filter)
 {
     GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
     g_clear_pointer(&self->listed, g_array_unref);
+    g_clear_pointer(&self->matcher, vops_matcher_free);
     g_clear_pointer(&self->annotations, vops_annotations_free);
-    g_clear_pointer(&self->first_name, g_free);
 }
 
 static gboolean finish(GstVopsMetaFilter *filter, GError **error)
 {
-    const GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
-    if (!self->annotations || self->has_matched || filter->frame == 0)
+    GstVopsRegionAttach *self = (GstVopsRegionAttach *)filter;
+    if (!self->matcher)
         return TRUE;
-    const VopsAnnotated *first = self->annotations->frames->pdata[0];
-    if (self->first_name && first->name)
-        return GST_VOPS_FAIL(error, STREAM, FAILED,
-                             "%s matches no frame: it has names such as \"%s\", and the stream has "
-                             "\"%s\"; to go by their order, set match=number",
-                             self->annotations->path, first->name, self->first_name);
-    return GST_VOPS_FAIL(error, STREAM, FAILED,
-                         "%s matches no frame: it begins with frame %" G_GINT64_FORMAT
-                         " (from 0), and the stream has %" G_GUINT64_FORMAT
-                         " frames, beginning with %" G_GUINT64_FORMAT,
-                         self->annotations->path, first->number, filter->frame, self->first_number);
+    const guint n_pictures = gst_vops_folder_size_ask(GST_BASE_TRANSFORM_SINK_PAD(self));
+    GError *warning = NULL;
+    const gboolean has_matched = vops_matcher_finish(self->matcher, n_pictures, &warning, error);
+    if (warning)
+        gst_vops_post_warning(self, warning);
+    return has_matched;
 }
 
 static gboolean has_other_size(const GstVopsMetaFilter *filter, const VopsAnnotated *frame)
@@ -311,37 +336,44 @@ static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
     return TRUE;
 }
 
+static gint64 time_or_none(GstClockTime time)
+{
+    return time <= G_MAXINT64 ? (gint64)time : VOPS_NO_TIME;
+}
+
+static VopsStreamFrame describe(const GstVopsMetaFilter *filter, GstBuffer *buffer,
+                                const GstVopsIdentity *identity)
+{
+    const GstSegment *segment = &filter->parent.segment;
+    GstClockTime pts = GST_BUFFER_PTS(buffer), stream_time = GST_CLOCK_TIME_NONE;
+    if (segment->format == GST_FORMAT_TIME)
+        stream_time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, pts);
+    /* A shard of a folder counts its own time, which is not that of the whole sequence. */
+    if (identity->number != identity->place && filter->period > 0)
+        pts = stream_time = (GstClockTime)MIN((double)identity->number * filter->period, 0x1p62);
+    return (VopsStreamFrame){identity->name, (gint64)identity->number, .pts = time_or_none(pts),
+                             .stream_time = time_or_none(stream_time), .period = filter->period};
+}
+
 /* *frame is NULL if there are no annotations for this one. */
 static gboolean find_frame(GstVopsRegionAttach *self, GstBuffer *buffer,
                            const VopsAnnotated **frame, GError **error)
 {
+    *frame = NULL;
+    if (!self->matcher)
+        return TRUE;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsIdentity identity = gst_vops_identity_of(buffer, self->filter.frame);
-    const char *name = settings->match == MATCH_AUTO ? identity.name : NULL;
-    if (self->filter.frame == 0)
-        self->first_number = identity.number;
-    if (!self->first_name)
-        self->first_name = g_strdup(name);
-    *frame = NULL;
-    if (!self->annotations)
-        return TRUE;
-    if (self->annotations->zones && settings->match == MATCH_AUTO && !name) {
-        if (!self->has_matched)
-            gst_vops_warn(self,
-                          "%s: the frames have no names, so the first column is taken for labels, "
-                          "and the boxes "
-                          "go on every frame; if that is meant, add the header label,x,y,w,h, and "
-                          "if it names pictures, set match=number",
-                          self->annotations->path);
-        *frame = self->annotations->zones;
-        return TRUE;
-    }
-    if (vops_annotations_need_number(self->annotations, name != NULL) &&
-        !gst_vops_identity_check_number(&identity, error)) {
-        g_prefix_error(error, "%s goes by frame number, but ", self->annotations->path);
-        return FALSE;
-    }
-    return vops_annotations_find(self->annotations, name, (gint64)identity.number, frame, error);
+    VopsStreamFrame described = describe(&self->filter, buffer, &identity);
+    g_autoptr(GError) doubt = NULL;
+    gst_vops_identity_check_number(&identity, &doubt);
+    described.number_doubt = doubt;
+    GError *warning = NULL;
+    const gboolean is_clear =
+        vops_matcher_find(self->matcher, settings->match, &described, frame, &warning, error);
+    if (warning)
+        gst_vops_post_warning(self, warning);
+    return is_clear;
 }
 
 static void check_rois(GstVopsRegionAttach *self)
@@ -369,7 +401,6 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
         frame && frame->details ? g_ptr_array_new_with_free_func((GDestroyNotify)vops_shapes_unref)
                                 : NULL;
     if (frame) {
-        self->has_matched = TRUE;
         g_autoptr(GArray) outlines = g_array_new(FALSE, FALSE, sizeof(VopsDetails));
         g_array_set_clear_func(outlines, (GDestroyNotify)vops_details_clear);
         select_boxes(filter, frame, &(Selection){boxes, shapes, outlines});

@@ -23,6 +23,7 @@ typedef struct Settings {
     VopsShapesChoice shapes;
     GstVopsCoordinates coordinates;
     gboolean append;
+    int origin;
     GstVopsTextSettings text;
 } Settings;
 
@@ -70,6 +71,8 @@ static const GstVopsProperty properties[] = {
      FIELD(format), GST_VOPS_FIXED, .values = formats},
     {"shapes", "What to do with keypoints, polygons, oriented boxes and unknown fields",
      GST_VOPS_ENUM, FIELD(shapes), GST_VOPS_FIXED, .values = choices},
+    {"origin", "The coordinate that MOT and VOC give to the first pixel", GST_VOPS_INT,
+     FIELD(origin), GST_VOPS_FIXED, .high = 1},
     {"ids-location",
      "A COCO data set whose image ids and category ids are written, so that detections can be "
      "scored against it",
@@ -97,11 +100,16 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
     self->warned_of_source = self->warned_of_number = FALSE;
     if (!settings->location.text)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "location: it must name a file, or be -");
+    if (settings->origin && settings->format != VOPS_OUTPUT_MOT &&
+        settings->format != VOPS_OUTPUT_VOC)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "origin=1 needs format=mot or format=voc");
     g_autoptr(GError) warning = NULL;
     const VopsTextOptions options = gst_vops_settings_text_options(settings, &warning);
     g_autoptr(VopsClasses) classes = NULL;
     if (settings->classes_location.text &&
-        !(classes = vops_classes_load(settings->classes_location.text, &options, error)))
+        !(classes = (settings->format == VOPS_OUTPUT_YOLO
+                         ? vops_classes_load_for_yolo
+                         : vops_classes_load)(settings->classes_location.text, &options, error)))
         return FALSE;
     if (settings->ids_location.text &&
         !(self->ids = vops_annotations_load(
@@ -315,6 +323,7 @@ static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError *
 
     const GstVopsMove back = way_back(self, buffer);
     VopsLoggedFrame frame = identify(self, buffer);
+    frame.origin = ((const Settings *)gst_vops_settings_peek(self))->origin;
     frame.width = back.out_width;
     frame.height = back.out_height;
     frame.picture = gst_vops_picture_info_get(buffer);

@@ -22,6 +22,20 @@ gboolean vops_text_fail_at(GstVopsOrigin origin, GError **error, const char *pat
     return FALSE;
 }
 
+void vops_text_warn(GError **warning, const char *path, int line, const char *format, ...)
+{
+    if (!warning)
+        return;
+    va_list args;
+    va_start(args, format);
+    g_autofree char *cause = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autoptr(GError) earlier = g_steal_pointer(warning);
+    vops_text_fail(warning, path, line, "%s", cause);
+    if (earlier)
+        g_prefix_error(warning, "%s. ", earlier->message);
+}
+
 /* A pipe has no size to look at first, so the limit is also kept while reading. */
 static gboolean read_bytes(const char *path, GString *bytes, GError **error)
 {

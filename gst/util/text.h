@@ -28,6 +28,10 @@ char vops_text_first_char(const char *text);
 gboolean vops_text_fail_at(GstVopsOrigin origin, GError **error, const char *path, int line,
                            const char *format, ...) G_GNUC_PRINTF(5, 6);
 
+/* Likewise for a warning, which is added to any that is there. warning may be NULL. */
+void vops_text_warn(GError **warning, const char *path, int line, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
 /* Whether a column's name or a key is one of the names, which are given as "xmin|left". Letter
  * case, spaces, punctuation and a unit in brackets do not count: "X min (px)" is xmin. */
 gboolean vops_text_is_named(const char *text, const char *names);

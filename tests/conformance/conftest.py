@@ -3,8 +3,15 @@
 import os
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("VISIONOPS_BUILD", ROOT / "build")).resolve()
 
 os.environ["GST_PLUGIN_PATH_1_0"] = str(BUILD / "gst")
 os.environ["GST_REGISTRY_1_0"] = str(BUILD / "conformance-registry.bin")
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

@@ -55,6 +55,9 @@ def test_names(text, names_in):
 def test_names_keep_their_spelling(names_in):
     assert names_in("names: [no, 1.50]") == ["no", "1.50"]
     assert names_in("names:\n- %\n- @home\n") == ["%", "@home"]
+    assert names_in("names: [@home, % off]\n") == ["@home", "% off"]
+    assert names_in("names: ['a, @b', # more\n *]\n") == ["a, @b", "*"]
+    assert names_in("names: {0: *new, 1:!}\n") == ["*new", "!"]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +67,7 @@ def test_names_keep_their_spelling(names_in):
         ("names:\n- a\n- [b, c]\n", "line 3: in YAML, the classes must be"),
         ("names:\n- a\n- #1 fan\n- b\n", "line 3: in YAML, the classes must be"),
         ("names:\n  0: a\n  0: b\n", 'line 3: the id 0 already belongs to "a"'),
-        ("names: [a, *b]\n", "an alias refers to no anchor"),
+        ("x: &x a\nnames: [*x, *b]\n", "an alias refers to no anchor"),
         ("x: &x [*x]\nnames: [*x]\n", "inside its own anchor"),
         pytest.param("names: " + "[" * 200_000, "limit of 64 levels", id="deep"),
     ],

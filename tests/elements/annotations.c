@@ -299,7 +299,7 @@ GST_START_TEST(errors_name_the_file_and_the_line)
     expect_refused("[\n{'image_id':0}]", "line 2: annotation 1: it has neither");
     expect_refused("[[1,2,3,4],\n[1,2]]", "line 2: box 2: a box must be");
     expect_refused("[{'rois':[]},\n\n{'rois':[1]}]", "line 3: entry 2: box 1");
-    expect_refused("{'version':'5','shapes':[],'imagePath':'a.jpg'}", "it is labelme's file");
+    expect_refused("{'version':'5','shapes':[\n{}]}", "line 2: shape 1: its \"points\" are not");
     expect_refused("[{'image_id':0,'segmentation':{'size':[2,2],'counts':'9'}}]", "are damaged");
     expect_refused("[{'image_id':0,'segmentation':{'size':[99999,2],'counts':''}}]",
                    "32768 a side");

@@ -1,5 +1,5 @@
 /* Targets for box lists, annotations and their outlines. */
-#include "formats/boxes/annotations.h"
+#include "formats/boxes/match.h"
 #include "fuzz.h"
 
 enum {
@@ -57,6 +57,23 @@ static void paint_outlines(const VopsAnnotated *frame)
                                         (VopsRect){0, 0, width, height}));
 }
 
+/* A stream of the file's own frames must find each one that it can name. */
+static void match_own_frames(const VopsAnnotations *annotations, gboolean has_names)
+{
+    g_autoptr(VopsMatcher) matcher = vops_matcher_new(annotations);
+    g_autoptr(GError) warning = NULL;
+    GError *error = NULL;
+    for (guint i = 0; i < annotations->frames->len; i++) {
+        const VopsAnnotated *frame = annotations->frames->pdata[i], *found;
+        const VopsStreamFrame own = {has_names ? frame->name : NULL, frame->number,
+                                     .pts = frame->time, .stream_time = frame->time, .period = 4e7};
+        if (accepted(vops_matcher_find(matcher, VOPS_MATCH_AUTO, &own, &found, &warning, &error),
+                     &error))
+            g_assert_true(found || !own.name);
+    }
+    accepted(vops_matcher_finish(matcher, annotations->frames->len, &warning, &error), &error);
+}
+
 static void read_annotations(const char *path, VopsAnnotationFormat format)
 {
     const VopsAnnotationParams params = {format, VOPS_BOX_XYWH, .wants_outlines = TRUE};
@@ -66,13 +83,12 @@ static void read_annotations(const char *path, VopsAnnotationFormat format)
     if (!accepted(annotations != NULL, &error))
         return;
     for (guint i = 0; i < annotations->frames->len; i++) {
-        const VopsAnnotated *frame = annotations->frames->pdata[i], *found;
+        const VopsAnnotated *frame = annotations->frames->pdata[i];
         check_boxes(frame->boxes);
         paint_outlines(frame);
-        if (accepted(vops_annotations_find(annotations, frame->name, frame->number, &found, &error),
-                     &error))
-            g_assert_true(found || annotations->is_for_every_frame);
     }
+    match_own_frames(annotations, TRUE);
+    match_own_frames(annotations, FALSE);
 }
 
 static void read_file_as(const Input *input, VopsAnnotationFormat format)
@@ -113,6 +129,29 @@ static void fuzz_yolo(const Input *input)
     read_annotations("labels", VOPS_ANNOTATIONS_YOLO);
 }
 
+/* A line of three dashes parts data.yaml from the labels. */
+static void fuzz_yolo_set(const Input *input)
+{
+    g_auto(GStrv) parts = g_strsplit(input->text, "---\n", 2);
+    if (g_strv_length(parts) < 2)
+        return;
+    g_mkdir_with_parents("set/labels", 0700);
+    g_file_set_contents_full("set/data.yaml", parts[0], -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    g_file_set_contents_full("set/labels/clip_1.txt", parts[1], -1, G_FILE_SET_CONTENTS_NONE, 0600,
+                             NULL);
+    read_annotations("set/labels", VOPS_ANNOTATIONS_AUTO);
+}
+
+static void fuzz_cvat(const Input *input)
+{
+    read_file_as(input, VOPS_ANNOTATIONS_CVAT);
+}
+
+static void fuzz_labelme(const Input *input)
+{
+    read_annotations(save_as(input, "input"), VOPS_ANNOTATIONS_LABELME);
+}
+
 static void fuzz_runs(const Input *input)
 {
     g_autoptr(GArray) runs = vops_runs_decode(input->text);
@@ -125,7 +164,8 @@ static void fuzz_runs(const Input *input)
 }
 
 const Target box_targets[] = {
-    {"box-list", fuzz_box_list}, {"jsonl", fuzz_jsonl}, {"csv", fuzz_csv},
-    {"mot", fuzz_mot},           {"coco", fuzz_coco},   {"voc", fuzz_voc},
-    {"yolo", fuzz_yolo},         {"runs", fuzz_runs},   {0},
+    {"box-list", fuzz_box_list}, {"jsonl", fuzz_jsonl},       {"csv", fuzz_csv},
+    {"mot", fuzz_mot},           {"coco", fuzz_coco},         {"voc", fuzz_voc},
+    {"yolo", fuzz_yolo},         {"yolo-set", fuzz_yolo_set}, {"cvat", fuzz_cvat},
+    {"labelme", fuzz_labelme},   {"runs", fuzz_runs},         {0},
 };

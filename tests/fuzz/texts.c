@@ -88,7 +88,10 @@ static void fuzz_kernel_file(const Input *input)
 static void fuzz_classes(const Input *input)
 {
     GError *error = NULL;
-    g_autoptr(VopsClasses) classes = vops_classes_load(save_as(input, "input"), NO_OPTIONS, &error);
+    g_autoptr(VopsClasses) list =
+        vops_classes_load_for_yolo(save_as(input, "input"), NO_OPTIONS, &error);
+    accepted(list != NULL, &error);
+    g_autoptr(VopsClasses) classes = vops_classes_load("input", NO_OPTIONS, &error);
     if (!accepted(classes != NULL, &error))
         return;
     g_assert_cmpuint(classes->names->len, <=, VOPS_MAX_CLASSES);

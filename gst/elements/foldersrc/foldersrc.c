@@ -11,6 +11,7 @@
 #include "props/textoptions.h"
 #include "util/error.h"
 #include "util/filechoice.h"
+#include "util/foldersize.h"
 #include "util/image/exif.h"
 #include "util/image/npy.h"
 #include "util/incomplete.h"
@@ -56,6 +57,7 @@ struct _GstVopsFolderSrc {
     GstVopsFrameMaker maker;
     Rate rate;
     VopsShard shard;
+    gboolean is_whole_folder; /* atomic */
     gboolean skips_numbers, warned_of_orientation;
     guint next;
     guint count; /* atomic; for queries from other threads */
@@ -193,6 +195,9 @@ static gboolean list_files(GstVopsFolderSrc *self, const Settings *settings, GEr
     self->rate = *rate;
     self->next = 0;
     g_atomic_int_set(&self->count, listing->len);
+    g_atomic_int_set(&self->is_whole_folder,
+                     self->shard.count == 1 &&
+                         g_file_test(settings->location.text, G_FILE_TEST_IS_DIR));
     self->listing = g_steal_pointer(&listing);
     return TRUE;
 }
@@ -241,6 +246,8 @@ static gboolean query(GstBaseSrc *source, GstQuery *query)
 {
     GstVopsFolderSrc *self = GST_VOPS_FOLDER_SRC(source);
     const guint count = g_atomic_int_get(&self->count);
+    if (g_atomic_int_get(&self->is_whole_folder) && gst_vops_folder_size_answer(query, count))
+        return TRUE;
     GstFormat format = GST_FORMAT_UNDEFINED;
     if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION)
         gst_query_parse_duration(query, &format, NULL);

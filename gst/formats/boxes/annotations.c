@@ -2,7 +2,7 @@
 
 #include <visionops/roisum.h>
 
-#include "formats/boxes/columns.h"
+#include "formats/boxes/fields.h"
 #include "formats/boxes/readers.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -13,6 +13,7 @@ static VopsAnnotated *new_frame(char *name, gint64 number)
     *frame = (VopsAnnotated){
         .name = name,
         .number = number,
+        .time = VOPS_NO_TIME,
         .boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox)),
     };
     return frame;
@@ -35,58 +36,39 @@ VopsDetails vops_annotated_details(const VopsAnnotated *frame, guint index)
                : (VopsDetails){0};
 }
 
-/* Names from different systems compare alike: accents are composed, and \ is /. */
-static char *plain_name(const char *name)
+/* Whether an entry says nothing against being that frame, whose number it has. */
+static gboolean may_be(const VopsAnnotated *key, const VopsAnnotated *frame)
 {
-    char *plain = g_utf8_normalize(name, -1, G_NORMALIZE_NFC);
-    return g_strdelimit(plain ? plain : g_strdup(name), "\\", '/');
+    return (!key->name || !frame->name || g_str_equal(key->name, frame->name)) &&
+           (key->time == VOPS_NO_TIME || frame->time == VOPS_NO_TIME || key->time == frame->time);
 }
 
-static char *name_of_picture(const char *path)
+VopsAnnotated *vops_annotations_timed_frame(VopsAnnotations *annotations, const char *name,
+                                            gint64 number, gint64 time)
 {
-    char *name = plain_name(path);
-    if (vops_is_picture_path(name))
-        *strrchr(name, '.') = '\0';
-    return name;
-}
-
-static const char *last_part(const char *name)
-{
-    const char *slash = strrchr(name, '/');
-    return slash ? slash + 1 : name;
-}
-
-static void index_name(VopsAnnotations *annotations, VopsAnnotated *frame)
-{
-    annotations->has_names = TRUE;
-    g_hash_table_insert(annotations->by_name, frame->name, frame);
-    GPtrArray *namesakes = g_hash_table_lookup(annotations->by_last_part, last_part(frame->name));
-    if (!namesakes) {
-        namesakes = g_ptr_array_new();
-        g_hash_table_insert(annotations->by_last_part, (char *)last_part(frame->name), namesakes);
-    }
-    g_ptr_array_add(namesakes, frame);
-}
-
-VopsAnnotated *vops_annotations_frame(VopsAnnotations *annotations, const char *name, gint64 number)
-{
-    g_autofree char *own_name = name && *name ? name_of_picture(name) : NULL;
+    g_autofree char *own_name = name && *name ? vops_frame_name_of(name) : NULL;
     if (number == VOPS_NO_NUMBER && !own_name) {
         annotations->is_for_every_frame = TRUE;
         number = 0;
     }
-    VopsAnnotated *frame = number == VOPS_NO_NUMBER
-                               ? g_hash_table_lookup(annotations->by_name, own_name)
-                               : g_hash_table_lookup(annotations->by_number, &number);
+    const VopsAnnotated key = {own_name, number, time};
+    VopsAnnotated *frame = vops_frame_index_by_number(annotations->index, number).frame;
+    if (!frame || !(annotations->params.goes_by_number || may_be(&key, frame)))
+        frame = vops_frame_index_same(annotations->index, &key);
     if (frame)
         return frame;
     frame = new_frame(g_steal_pointer(&own_name),
                       number == VOPS_NO_NUMBER ? annotations->frames->len : number);
+    frame->time = time;
     g_ptr_array_add(annotations->frames, frame);
-    g_hash_table_insert(annotations->by_number, &frame->number, frame);
-    if (frame->name)
-        index_name(annotations, frame);
+    vops_frame_index_add(annotations->index, frame);
+    annotations->has_names |= frame->name != NULL;
     return frame;
+}
+
+VopsAnnotated *vops_annotations_frame(VopsAnnotations *annotations, const char *name, gint64 number)
+{
+    return vops_annotations_timed_frame(annotations, name, number, VOPS_NO_TIME);
 }
 
 VopsAnnotated *vops_annotations_zones(VopsAnnotations *annotations)
@@ -104,21 +86,13 @@ VopsAnnotated *vops_annotations_lone_frame(VopsAnnotations *annotations)
     return vops_annotations_frame(annotations, name, 0);
 }
 
-void vops_annotations_alias(VopsAnnotations *annotations, VopsAnnotated *frame, const char *name)
-{
-    g_autofree char *alias = name_of_picture(name);
-    g_hash_table_insert(annotations->by_alias, g_strdup(last_part(alias)), frame);
-}
-
 GQuark vops_annotations_label(const VopsAnnotations *annotations, gint64 class_number)
 {
-    const VopsClasses *classes = annotations->params.classes;
+    const VopsClasses *classes = annotations->classes;
     const char *name = classes && class_number >= 0 && class_number <= G_MAXINT
                            ? vops_classes_name(classes, (int)class_number)
                            : NULL;
-    char digits[24];
-    g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, class_number);
-    return g_quark_from_string(name ? name : digits);
+    return name ? g_quark_from_string(name) : vops_box_number_label(class_number);
 }
 
 /* They belong to the box that is added next. */
@@ -143,7 +117,7 @@ gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame
                           error))
         return FALSE;
     gint64 class_number;
-    if (annotations->params.classes && box.label &&
+    if (annotations->classes && box.label &&
         g_ascii_string_to_signed(g_quark_to_string(box.label), 10, 0, G_MAXINT, &class_number,
                                  NULL))
         box.label = vops_annotations_label(annotations, class_number);
@@ -153,24 +127,21 @@ gboolean vops_annotations_add(VopsAnnotations *annotations, VopsAnnotated *frame
     return TRUE;
 }
 
-gboolean vops_annotations_add_row(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,
-                                  VopsBoxFormat format, const VopsTable *table, GError **error)
+void vops_annotations_shift_origin(VopsAnnotations *annotations, VopsBox *box)
 {
-    g_autoptr(GError) cause = NULL;
-    return vops_annotations_add(annotations, frame, box, format, NULL, &cause) ||
-           vops_table_fail(table, error, "%s", cause->message);
+    box->x -= annotations->params.origin;
+    box->y -= annotations->params.origin;
+    annotations->has_used_origin = TRUE;
 }
 
-void vops_annotations_warn(VopsAnnotations *annotations, int line, const char *format, ...)
+gboolean vops_annotations_add_row(VopsAnnotations *annotations, VopsAnnotated *frame, VopsBox box,
+                                  VopsBoxFormat format, const VopsDetails *details,
+                                  const VopsTable *table, GError **error)
 {
-    va_list args;
-    va_start(args, format);
-    g_autofree char *cause = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_autoptr(GError) earlier = g_steal_pointer(&annotations->warning);
-    vops_text_fail(&annotations->warning, annotations->path, line, "%s", cause);
-    if (earlier)
-        g_prefix_error(&annotations->warning, "%s. ", earlier->message);
+    g_autoptr(GError) cause = NULL;
+    vops_annotations_shift_origin(annotations, &box);
+    return vops_annotations_add(annotations, frame, box, format, details, &cause) ||
+           vops_table_fail(table, error, "%s", cause->message);
 }
 
 static void detect_shares(VopsAnnotations *annotations)
@@ -197,24 +168,14 @@ static void detect_shares(VopsAnnotations *annotations)
     }
 }
 
-static gboolean read_file(VopsAnnotations *annotations, const VopsTextOptions *options,
-                          GError **error)
+static gboolean check_whole(const VopsAnnotations *annotations, GError **error)
 {
-    const char *path = annotations->path;
-    g_autofree char *text = vops_text_load(path, options, error);
-    if (!text)
-        return FALSE;
-    const VopsAnnotationFormat format = annotations->params.format;
-    const char first = format == VOPS_ANNOTATIONS_AUTO ? vops_text_first_char(text) : '\0';
-    if (format == VOPS_ANNOTATIONS_VOC || first == '<')
-        return vops_read_voc(annotations, vops_annotations_lone_frame(annotations), path, text,
-                             error);
-    if (format == VOPS_ANNOTATIONS_COCO || format == VOPS_ANNOTATIONS_JSONL || first == '{' ||
-        first == '[')
-        return vops_read_box_json(annotations, text, error);
-    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text), options->separator,
-                                                vops_box_knows_name, error);
-    return table && vops_read_box_table(annotations, table, error);
+    if (annotations->frames->len == 0)
+        return vops_text_fail(error, annotations->path, 0,
+                              "it holds no boxes, and tells of no frame");
+    return annotations->params.origin == 0 || annotations->has_used_origin ||
+           vops_text_fail(error, annotations->path, 0,
+                          "origin=1 is for boxes in VOC, MOT and other tables, and this has none");
 }
 
 /* NOLINTBEGIN(clang-analyzer-unix.Malloc): it does not see what g_auto frees. */
@@ -227,21 +188,10 @@ VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationPar
         .params = *params,
         .frames = g_ptr_array_new_with_free_func(free_frame),
         .info = vops_data_set_info_new(),
-        .by_number = g_hash_table_new(g_int64_hash, g_int64_equal),
-        .by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .by_last_part =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
-        .by_alias = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .index = vops_frame_index_new(),
     };
-    if (params->classes)
-        vops_classes_ref(params->classes);
-    if (!(g_file_test(path, G_FILE_TEST_IS_DIR) ? vops_read_box_folder : read_file)(annotations,
-                                                                                    options, error))
+    if (!vops_read_annotations(annotations, options, error) || !check_whole(annotations, error))
         return NULL;
-    if (annotations->frames->len == 0) {
-        vops_text_fail(error, path, 0, "it holds no boxes, and tells of no frame");
-        return NULL;
-    }
     detect_shares(annotations);
     return g_steal_pointer(&annotations);
 }
@@ -251,65 +201,12 @@ void vops_annotations_free(VopsAnnotations *annotations)
 {
     if (!annotations)
         return;
-    g_hash_table_unref(annotations->by_number);
-    g_hash_table_unref(annotations->by_name);
-    g_hash_table_unref(annotations->by_last_part);
-    g_hash_table_unref(annotations->by_alias);
+    vops_frame_index_free(annotations->index);
     g_ptr_array_unref(annotations->frames);
     vops_data_set_info_unref(annotations->info);
     g_clear_pointer(&annotations->zones, free_frame);
     g_clear_error(&annotations->warning);
-    g_clear_pointer(&annotations->params.classes, vops_classes_unref);
+    g_clear_pointer(&annotations->classes, vops_classes_unref);
     g_free(annotations->path);
     g_free(annotations);
-}
-
-static gboolean ends_with_parts(const char *name, const char *tail)
-{
-    return g_str_has_suffix(name, tail) &&
-           (strlen(name) == strlen(tail) || name[strlen(name) - strlen(tail) - 1] == '/');
-}
-
-/* Either side may give more of the folders than the other. */
-static gboolean find_by_name(const VopsAnnotations *annotations, const char *name,
-                             const VopsAnnotated **found, GError **error)
-{
-    const GPtrArray *namesakes = g_hash_table_lookup(annotations->by_last_part, last_part(name));
-    const gboolean has_equal = g_hash_table_contains(annotations->by_name, name);
-    *found = namesakes ? NULL : g_hash_table_lookup(annotations->by_alias, last_part(name));
-    for (guint i = 0; namesakes && i < namesakes->len; i++) {
-        const VopsAnnotated *frame = namesakes->pdata[i];
-        if (has_equal ? !g_str_equal(frame->name, name)
-                      : !ends_with_parts(frame->name, name) && !ends_with_parts(name, frame->name))
-            continue;
-        if (*found)
-            return vops_text_fail(error, annotations->path, 0,
-                                  "the frame %s may be either %s or %s; to go by the frames' "
-                                  "order, set match=number",
-                                  name, (*found)->name, frame->name);
-        *found = frame;
-    }
-    return TRUE;
-}
-
-gboolean vops_annotations_need_number(const VopsAnnotations *annotations, gboolean has_name)
-{
-    return !annotations->is_for_every_frame && !annotations->has_names &&
-           !(has_name && annotations->numbers_are_names);
-}
-
-gboolean vops_annotations_find(const VopsAnnotations *annotations, const char *name, gint64 number,
-                               const VopsAnnotated **found, GError **error)
-{
-    if (annotations->is_for_every_frame) {
-        number = 0;
-    } else if (name && annotations->has_names) {
-        g_autofree char *plain = plain_name(name);
-        return find_by_name(annotations, plain, found, error);
-    } else if (name && annotations->numbers_are_names &&
-               !g_ascii_string_to_signed(last_part(name), 10, 0, G_MAXINT64, &number, NULL)) {
-        number = VOPS_NO_NUMBER;
-    }
-    *found = g_hash_table_lookup(annotations->by_number, &number);
-    return TRUE;
 }

@@ -15,12 +15,38 @@ typedef enum VopsAnnotationFormat {
     VOPS_ANNOTATIONS_COCO,
     VOPS_ANNOTATIONS_YOLO,
     VOPS_ANNOTATIONS_VOC,
+    VOPS_ANNOTATIONS_CVAT,
+    VOPS_ANNOTATIONS_LABELME,
+    VOPS_ANNOTATIONS_VISDRONE,
 } VopsAnnotationFormat;
+
+/* What the numbers after the class are in a row of YOLO. */
+typedef enum VopsYoloTask {
+    VOPS_YOLO_AUTO,
+    VOPS_YOLO_DETECT,
+    VOPS_YOLO_SEGMENT,
+    VOPS_YOLO_OBB,
+    VOPS_YOLO_POSE,    /* x, y and a visibility for each keypoint */
+    VOPS_YOLO_POSE_XY, /* x and y alone */
+} VopsYoloTask;
+
+/* What follows the shape in such a row. */
+typedef enum VopsYoloExtras {
+    VOPS_YOLO_EXTRAS_AUTO,
+    VOPS_YOLO_EXTRAS_NONE,
+    VOPS_YOLO_EXTRAS_CONFIDENCE,
+    VOPS_YOLO_EXTRAS_TRACK,
+    VOPS_YOLO_EXTRAS_BOTH,
+} VopsYoloExtras;
+
+#define VOPS_NO_NUMBER (-1)
+#define VOPS_NO_TIME (-1)
 
 /* What the files say of one frame. */
 typedef struct VopsAnnotated {
     char *name;             /* with / between folders and no extension; may be NULL */
     gint64 number;          /* from 0 */
+    gint64 time;            /* in nanoseconds, or VOPS_NO_TIME */
     int width, height;      /* of the picture that was annotated; 0 = not said */
     gboolean is_normalised; /* coordinates are shares of the picture's sides */
     GArray *boxes;          /* of VopsBox */
@@ -34,13 +60,18 @@ VopsDetails vops_annotated_details(const VopsAnnotated *frame, guint index);
 typedef struct VopsAnnotationParams {
     VopsAnnotationFormat format;
     VopsBoxFormat box_format; /* of four numbers that have no names */
-    VopsClasses *classes;     /* names for class numbers; may be NULL */
+    const char *classes_path; /* a file of names for class numbers; may be NULL */
     gboolean wants_outlines;
+    gboolean goes_by_number; /* entries with the same number are one frame, whatever their names */
+    int origin;              /* the first pixel's coordinate in VOC, MOT and tables: 0 or 1 */
+    VopsYoloTask yolo_task;
+    VopsYoloExtras yolo_extras;
 } VopsAnnotationParams;
 
 typedef struct VopsAnnotations {
     char *path;
-    VopsAnnotationParams params; /* classes is referenced */
+    VopsAnnotationParams params;
+    VopsClasses *classes;        /* may be NULL */
     GPtrArray *frames;           /* of VopsAnnotated, as they first appear */
     VopsDataSetInfo *info;       /* readers add categories, skeletons and fields to it */
     gboolean is_for_every_frame; /* there is one, and the file names or numbers none */
@@ -49,21 +80,17 @@ typedef struct VopsAnnotations {
     VopsAnnotated *zones;
     gboolean has_names;
     gboolean has_outlines;
-    gboolean numbers_are_names; /* 139 also stands for the picture 000000000139.jpg */
-    GError *warning;            /* of what was guessed or passed over; may be NULL */
-    GHashTable *by_number, *by_name, *by_last_part, *by_alias;
+    gboolean numbers_are_names;  /* 139 also stands for the picture 000000000139.jpg */
+    gboolean numbers_are_places; /* the file numbers no frames, so its entries were counted */
+    gboolean has_stream_times;   /* its times are stream times, and not the buffers' PTS */
+    gboolean skips_numbers;      /* a folder's files were counted, although their names have gaps */
+    gboolean has_used_origin;
+    GError *warning; /* of what was guessed or passed over; may be NULL */
+    struct VopsFrameIndex *index;
 } VopsAnnotations;
 
-/* path is a file or, for YOLO and VOC, a folder. NULL on failure. */
+/* path is a file or a folder. NULL on failure. */
 VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationParams *params,
                                        const VopsTextOptions *options, GError **error);
 void vops_annotations_free(VopsAnnotations *annotations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsAnnotations, vops_annotations_free)
-
-/* Whether a frame, with a name or without, can be found only by its number in the sequence. */
-gboolean vops_annotations_need_number(const VopsAnnotations *annotations, gboolean has_name);
-
-/* By the name if it is not NULL and the files have names, else by the number. *found is NULL if
- * they do not tell of the frame. A name that fits several is an error. */
-gboolean vops_annotations_find(const VopsAnnotations *annotations, const char *name, gint64 number,
-                               const VopsAnnotated **found, GError **error);

@@ -1,6 +1,7 @@
 #include "formats/boxes/coco_write.h"
 
 #include "formats/boxes/coco.h"
+#include "formats/boxes/match.h"
 #include "formats/boxes/print.h"
 #include "formats/boxes/print_details.h"
 #include "model/polygon.h"
@@ -18,7 +19,8 @@ struct VopsCocoWriter {
     VopsDataSetInfo *data_set; /* of the first frame that had one */
     GString *images, *annotations;
     Ids image_ids, annotation_ids;
-    char *image_id; /* of the last picture */
+    VopsMatcher *matcher; /* finds frames in params.ids */
+    char *image_id;       /* of the last picture */
 };
 
 VopsCocoWriter *vops_coco_writer_new(const VopsCocoParams *params, VopsClassNumbers *classes)
@@ -27,6 +29,7 @@ VopsCocoWriter *vops_coco_writer_new(const VopsCocoParams *params, VopsClassNumb
     *coco = (VopsCocoWriter){*params, classes, .images = g_string_new(NULL),
                              .annotations = g_string_new(NULL)};
     if (params->ids) {
+        coco->matcher = vops_matcher_new(params->ids);
         coco->data_set = vops_data_set_info_ref(params->ids->info);
         vops_class_numbers_adopt(classes, coco->data_set, TRUE);
         classes->has_table |= coco->data_set->categories->len > 0;
@@ -43,6 +46,7 @@ void vops_coco_writer_free(VopsCocoWriter *coco)
     g_string_free(coco->annotations, TRUE);
     g_clear_pointer(&coco->image_ids.taken, g_hash_table_unref);
     g_clear_pointer(&coco->annotation_ids.taken, g_hash_table_unref);
+    g_clear_pointer(&coco->matcher, vops_matcher_free);
     g_free(coco->image_id);
     g_free(coco);
 }
@@ -93,7 +97,8 @@ static gboolean find_image_id(const VopsCocoWriter *coco, const VopsLoggedFrame 
     if (!ids)
         return TRUE;
     const VopsAnnotated *found;
-    if (!vops_annotations_find(ids, frame->name, (gint64)frame->number, &found, error))
+    const VopsStreamFrame key = {frame->name, (gint64)frame->number, .pts = VOPS_NO_TIME};
+    if (!vops_matcher_find(coco->matcher, VOPS_MATCH_AUTO, &key, &found, NULL, error))
         return FALSE;
     *id = found ? vops_fields_find(&found->fields, VOPS_FIELDS_COCO, "id") : NULL;
     g_autofree char *number = text_of((gint64)frame->number);

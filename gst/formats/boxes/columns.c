@@ -3,14 +3,13 @@
 #include "util/text.h"
 #include "util/writefile.h"
 
-#define FRAME "frame|frameid|framenumber|framenum|frameno|framenr|frameindex|frameidx"
-#define PICTURE "filename|file|filepath|image|imagename|imagepath|imagefile|path|img|imageid"
 #define CLASS_NUMBER "class|classid|categoryid"
 
 gboolean vops_is_picture_path(const char *path)
 {
-    static const char *const extensions[] = {".jpg", ".jpeg", ".png",  ".bmp",
-                                             ".tif", ".tiff", ".webp", ".npy"};
+    static const char *const extensions[] = {".jpg",  ".jpeg", ".png", ".bmp", ".tif",  ".tiff",
+                                             ".webp", ".npy",  ".npz", ".gif", ".jfif", ".jp2",
+                                             ".avif", ".heic", ".pgm", ".ppm"};
     for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++)
         if (vops_path_has_extension(path, extensions[i]))
             return TRUE;
@@ -19,7 +18,7 @@ gboolean vops_is_picture_path(const char *path)
 
 int vops_box_column_of_pictures(const VopsTable *table)
 {
-    const int named = vops_table_column(table, PICTURE);
+    const int named = vops_table_column(table, VOPS_PICTURE_NAMES);
     for (int column = 0; named < 0 && column < vops_table_width(table); column++)
         if (vops_is_picture_path(vops_table_cell(table, column)))
             return column;
@@ -55,8 +54,9 @@ gboolean vops_box_columns_find(VopsBoxColumns *columns, const VopsTable *table)
     const char *const *header = vops_table_header(table);
     if (!vops_box_fields_find(&columns->box, header))
         return FALSE;
-    columns->frame = vops_table_column(table, FRAME);
+    columns->frame = vops_table_column(table, VOPS_FRAME_NAMES);
     columns->picture = vops_box_column_of_pictures(table);
+    columns->time = columns->frame >= 0 ? vops_table_column(table, "pts") : -1;
     place_name(columns, table);
     const gboolean has_index = *vops_table_cell(table, 0) &&
                                (!*header[0] || vops_text_is_named(header[0], "unnamed0|index"));
@@ -67,13 +67,23 @@ gboolean vops_box_columns_find(VopsBoxColumns *columns, const VopsTable *table)
 static gboolean is_known(const VopsBoxColumns *columns, const char *name, int column)
 {
     const VopsBoxFields *box = &columns->box;
-    const int used[] = {box->sides[0],  box->sides[1],   box->sides[2],   box->sides[3],
-                        box->label,     box->id,         box->confidence, columns->frame,
-                        columns->index, columns->picture};
+    const int used[] = {box->sides[0],  box->sides[1],    box->sides[2],   box->sides[3],
+                        box->label,     box->id,          box->confidence, columns->frame,
+                        columns->index, columns->picture, columns->time};
     for (gsize i = 0; i < G_N_ELEMENTS(used); i++)
         if (used[i] == column)
             return TRUE;
     return !*name || vops_text_is_named(name, CLASS_NUMBER "|width|height|area");
+}
+
+GArray *vops_box_columns_unknown(const VopsBoxColumns *columns, const VopsTable *table)
+{
+    GArray *unknown = g_array_new(FALSE, FALSE, sizeof(int));
+    const char *const *header = vops_table_header(table);
+    for (int column = 0; header[column]; column++)
+        if (!is_known(columns, header[column], column))
+            g_array_append_val(unknown, column);
+    return unknown;
 }
 
 /* Which of the names, which have bars between them, the text is a slip for; NULL if none. */
@@ -113,7 +123,9 @@ gboolean vops_box_columns_check(const VopsBoxColumns *columns, const VopsTable *
         const char *name = header[column];
         if (is_known(columns, name, column))
             continue;
-        g_autofree char *meant = names_frames(columns) ? NULL : meant_name(name, FRAME "|" PICTURE);
+        g_autofree char *meant = names_frames(columns)
+                                     ? NULL
+                                     : meant_name(name, VOPS_FRAME_NAMES "|" VOPS_PICTURE_NAMES);
         if (meant)
             return vops_text_fail(error, vops_table_path(table), vops_table_header_line(table),
                                   "no column names the frames; is \"%.60s\" meant to be \"%s\"?",

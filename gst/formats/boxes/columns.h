@@ -3,15 +3,24 @@
 
 #include "formats/boxes/fields.h"
 
+/* What columns and keys may be called, for vops_text_is_named. */
+#define VOPS_FRAME_NAMES "frame|frameid|framenumber|framenum|frameno|framenr|frameindex|frameidx"
+#define VOPS_PICTURE_NAMES                                                                         \
+    "filename|file|filepath|image|imagename|imagepath|imagefile|path|img|imageid"
+
 /* Each is a column, or -1. */
 typedef struct VopsBoxColumns {
     VopsBoxFields box;
     int frame, picture;
+    int time;  /* regionlog's pts */
     int index; /* pandas' or R's numbers of the rows, in a table that names no frames */
 } VopsBoxColumns;
 
 /* The table stands on its first row, here and below. FALSE if no header names the four sides. */
 gboolean vops_box_columns_find(VopsBoxColumns *columns, const VopsTable *table);
+
+/* An array of int: the columns whose meaning is not known. */
+GArray *vops_box_columns_unknown(const VopsBoxColumns *columns, const VopsTable *table);
 
 /* By its extension. */
 gboolean vops_is_picture_path(const char *path);

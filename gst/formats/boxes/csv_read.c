@@ -1,20 +1,12 @@
 /* Boxes in tables: MOT text, and CSV with or without a header. */
 #include "formats/boxes/columns.h"
-#include "formats/boxes/readers.h"
-
-/* MOT's columns. Ground truth has nine, and results have ten. */
-enum {
-    MOT_FRAME,
-    MOT_ID,
-    MOT_LEFT,
-    MOT_CONFIDENCE = 6,
-    MOT_CLASS, /* or a position in the world, with the next two */
-    MOT_WORLD_Y,
-};
+#include "formats/boxes/mot.h"
 
 typedef struct Layout {
     VopsBoxColumns columns;
+    GArray *others; /* of int: the columns that we do not understand; may be NULL */
     gboolean is_mot;
+    VopsMotKind mot_kind;
     gboolean is_guessed; /* only the count of its numbers says that it is MOT */
     gboolean has_header, may_be_zones;
     int width; /* if not 0, every row has so many cells */
@@ -22,85 +14,73 @@ typedef struct Layout {
 
 static const Layout mot_layout = {
     .columns.box = {VOPS_BOX_XYWH,
-                    {MOT_LEFT, MOT_LEFT + 1, MOT_LEFT + 2, MOT_LEFT + 3},
+                    {VOPS_MOT_LEFT, VOPS_MOT_LEFT + 1, VOPS_MOT_LEFT + 2, VOPS_MOT_LEFT + 3},
                     -1,
-                    MOT_ID,
-                    MOT_CONFIDENCE},
-    .columns.frame = MOT_FRAME,
+                    VOPS_MOT_ID,
+                    VOPS_MOT_CONFIDENCE},
+    .columns.frame = VOPS_MOT_FRAME,
     .columns.picture = -1,
     .columns.index = -1,
+    .columns.time = -1,
     .is_mot = TRUE,
 };
 
-static gboolean is_number(const VopsTable *table, int column)
-{
-    double value;
-    return vops_table_number(table, column, &value, NULL);
-}
-
 static gboolean looks_like_mot(const VopsTable *table)
 {
-    for (int column = 0; column < MOT_CONFIDENCE; column++)
-        if (!is_number(table, column))
+    for (int column = 0; column < VOPS_MOT_CONFIDENCE; column++)
+        if (!vops_table_is_number(table, column))
             return FALSE;
     return TRUE;
-}
-
-static gboolean looks_like_yolo(const VopsTable *table)
-{
-    /* A word and four shares between commas are a zone. */
-    if (!is_number(table, 0) && vops_table_separator(table) != ' ')
-        return FALSE;
-    gboolean has_fraction = FALSE;
-    for (int column = 1; column <= 4; column++) {
-        double value;
-        if (!vops_table_number(table, column, &value, NULL) || value < 0 || value > 1)
-            return FALSE;
-        has_fraction |= value > 0 && value < 1;
-    }
-    return has_fraction;
 }
 
 /* The frame's number or the picture's name, if there is one; four numbers; a label, if any. */
 static gboolean layout_from_row(const VopsTable *table, Layout *layout, GError **error)
 {
     const int width = vops_table_width(table);
-    const gboolean has_label = width == 6 || !is_number(table, width - 1);
+    const gboolean has_label = width == 6 || !vops_table_is_number(table, width - 1);
     const int first = width - has_label - 4;
     if (first != 0 && first != 1)
         return vops_table_fail(table, error,
                                "its %d values are not a box; name the columns in a header such as "
                                "frame,x,y,w,h,label",
                                width);
-    const gboolean has_name = first == 1 && !is_number(table, 0);
+    const gboolean has_name = first == 1 && !vops_table_is_number(table, 0);
     *layout = (Layout){
         .columns
             .box = {VOPS_BOX_UNSAID, {first, first + 1, first + 2, first + 3}, first + 4, -1, -1},
         .columns.frame = first == 1 && !has_name ? 0 : -1,
         .columns.picture = has_name ? 0 : -1,
         .columns.index = -1,
+        .columns.time = -1,
         .width = width,
     };
+    /* Roboflow's export for RetinaNet has corners. */
+    g_autofree char *file = g_path_get_basename(vops_table_path(table));
+    if (has_name && has_label && g_str_equal(file, "_annotations.csv"))
+        layout->columns.box.format = VOPS_BOX_XYXY;
     layout->may_be_zones =
         has_name && !has_label && !vops_is_picture_path(vops_table_cell(table, 0));
     return TRUE;
 }
 
-static void read_mot_extras(const VopsAnnotations *annotations, const VopsTable *table,
-                            const Layout *layout, VopsBox *box)
+static void read_extras(const VopsTable *table, const Layout *layout, VopsBox *box,
+                        VopsDetails *details)
 {
-    if (box->id == -1)
+    if (layout->is_mot && box->id == -1)
         box->id = VOPS_NO_ID;
-    if (box->confidence == -1)
+    if (layout->is_mot && box->confidence == -1)
         box->confidence = NAN;
-    gint64 class_number;
-    double world_y = -1;
-    if (vops_table_width(table) > MOT_WORLD_Y + 1)
-        vops_table_number(table, MOT_WORLD_Y, &world_y, NULL);
-    if (layout->columns.box.label < 0 && layout->columns.box.confidence == MOT_CONFIDENCE &&
-        world_y == -1 && vops_table_integer(table, MOT_CLASS, &class_number, NULL) &&
-        class_number >= 0)
-        box->label = vops_annotations_label(annotations, class_number);
+    if (layout->is_mot && layout->columns.box.label < 0 &&
+        layout->columns.box.confidence == VOPS_MOT_CONFIDENCE) {
+        vops_mot_read_extras(table, layout->mot_kind, box, details);
+        return;
+    }
+    for (guint i = 0; layout->others && i < layout->others->len; i++) {
+        const int column = g_array_index(layout->others, int, i);
+        if (*vops_table_cell(table, column))
+            vops_fields_add(&details->fields, VOPS_FIELDS_CSV, vops_table_header(table)[column],
+                            vops_table_cell(table, column));
+    }
 }
 
 static const char *how_frames_count(const Layout *layout)
@@ -134,7 +114,10 @@ static gboolean read_row(VopsAnnotations *annotations, const VopsTable *table, c
     } else if (layout->columns.picture >= 0 && !*name) {
         return vops_table_fail(table, error, "it names no picture");
     }
-    VopsAnnotated *frame = vops_annotations_frame(annotations, name, number);
+    gint64 time;
+    if (!vops_table_integer(table, layout->columns.time, &time, NULL) || time < 0)
+        time = VOPS_NO_TIME;
+    VopsAnnotated *frame = vops_annotations_timed_frame(annotations, name, number, time);
 
     /* A row with no box says that its frame has none. */
     gboolean has_box = layout->is_mot;
@@ -143,16 +126,16 @@ static gboolean read_row(VopsAnnotations *annotations, const VopsTable *table, c
     VopsBox box;
     if (!has_box || !vops_box_read_row(table, &layout->columns.box, &box, error))
         return !has_box;
-    if (layout->is_mot)
-        read_mot_extras(annotations, table, layout, &box);
+    g_auto(VopsDetails) details = {0};
+    read_extras(table, layout, &box, &details);
     const VopsBoxFormat format = layout->columns.box.format;
-    if (!vops_annotations_add_row(annotations, frame, box, format, table, error))
+    if (!vops_annotations_add_row(annotations, frame, box, format, &details, table, error))
         return FALSE;
     if (!layout->may_be_zones)
         return TRUE;
     box.label = vops_box_label(name);
     return vops_annotations_add_row(annotations, vops_annotations_zones(annotations), box, format,
-                                    table, error);
+                                    NULL, table, error);
 }
 
 /* pandas numbers the rows upwards. A number that repeats or starts again tells of several frames.
@@ -167,11 +150,12 @@ static gboolean check_index(const VopsTable *table, int column, gint64 *last, GE
 }
 
 /* MOT's own files have seven columns or more, and six may as well be a box with a class. */
-static void choose_mot(VopsAnnotations *annotations, const VopsTable *table, Layout *layout)
+static void choose_mot(VopsAnnotations *annotations, VopsTable *table, Layout *layout)
 {
     *layout = mot_layout;
+    layout->mot_kind = vops_mot_kind_of(table);
     layout->is_guessed = annotations->params.format == VOPS_ANNOTATIONS_AUTO;
-    if (layout->is_guessed && vops_table_width(table) == MOT_CONFIDENCE)
+    if (layout->is_guessed && vops_table_width(table) == VOPS_MOT_CONFIDENCE)
         vops_annotations_warn(
             annotations, vops_table_line(table),
             "its six numbers are taken for MOT's frame,id,x,y,w,h; set format=mot if "
@@ -212,30 +196,15 @@ static gboolean read_rows(VopsAnnotations *annotations, VopsTable *table, const 
     return TRUE;
 }
 
-static gboolean read_guessed_yolo(VopsAnnotations *annotations, VopsTable *table, GError **error)
+gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table,
+                             const VopsTextOptions *options, GError **error)
 {
-    if (!is_number(table, 0))
-        vops_annotations_warn(annotations, vops_table_line(table),
-                              "it is taken for YOLO's class, centre and size on one picture; set "
-                              "format=yolo if it is, or add the header \"label x y w h\"");
-    return vops_read_yolo(annotations, vops_annotations_lone_frame(annotations), table, error);
-}
-
-gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table, GError **error)
-{
-    vops_table_skip_titles(table);
-    if (!vops_table_next(table))
-        return TRUE;
     const VopsAnnotationFormat format = annotations->params.format;
     const gboolean is_auto = format == VOPS_ANNOTATIONS_AUTO;
     Layout layout = {0};
     const gboolean has_header = vops_box_columns_find(&layout.columns, table);
-    if (format == VOPS_ANNOTATIONS_YOLO)
-        return vops_read_yolo(annotations, vops_annotations_lone_frame(annotations), table, error);
     if (format != VOPS_ANNOTATIONS_MOT && !vops_box_fields_check(&layout.columns.box, table, error))
         return FALSE;
-    if (is_auto && !has_header && looks_like_yolo(table))
-        return read_guessed_yolo(annotations, table, error);
     if (has_header && !vops_box_columns_check(&layout.columns, table, &annotations->warning, error))
         return FALSE;
     if (has_header)
@@ -246,5 +215,12 @@ gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table, GEr
     else if (!layout_from_row(table, &layout, error))
         return FALSE;
     layout.has_header = has_header;
-    return read_rows(annotations, table, &layout, error);
+    g_autoptr(GArray) others = has_header ? vops_box_columns_unknown(&layout.columns, table) : NULL;
+    layout.others = others;
+    if ((layout.is_mot && !vops_mot_read_labels(annotations, options, error)) ||
+        !read_rows(annotations, table, &layout, error))
+        return FALSE;
+    if (layout.is_mot)
+        vops_mot_read_size(annotations);
+    return TRUE;
 }

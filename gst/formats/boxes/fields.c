@@ -1,5 +1,6 @@
 #include "formats/boxes/fields.h"
 
+#include "formats/boxes/columns.h"
 #include "util/error.h"
 #include "util/text.h"
 
@@ -125,6 +126,13 @@ GQuark vops_box_label(const char *text)
     return label && *g_strstrip(label) ? g_quark_from_string(label) : 0;
 }
 
+GQuark vops_box_number_label(gint64 class_number)
+{
+    char digits[24];
+    g_snprintf(digits, sizeof digits, "%" G_GINT64_FORMAT, class_number);
+    return g_quark_from_string(digits);
+}
+
 void vops_box_set_sides(VopsBox *box, const double sides[4])
 {
     box->x = sides[0];
@@ -179,22 +187,47 @@ static gboolean refuse_member(const char *key, const char *wanted, GError **erro
     return GST_VOPS_FAIL(error, RESOURCE, READ, "\"%s\" is not %s", key, wanted);
 }
 
+static gboolean read_json_sides(VopsJson *node, const VopsBoxFields *fields, VopsBox *box,
+                                GError **error)
+{
+    const char *const *keys = vops_json_keys(node);
+    double sides[4];
+    for (int side = 0; side < 4; side++)
+        if (!vops_json_number(member_at(node, keys, fields->sides[side]), &sides[side]))
+            return refuse_member(keys[fields->sides[side]], "a number", error);
+    vops_box_set_sides(box, sides);
+    return TRUE;
+}
+
+/* The sides are a list or an object under one key. In CreateML's, x and y are the centre. */
+static gboolean read_json_inner_box(VopsJson *node, const char *const *keys, VopsBox *box,
+                                    VopsBoxFormat *format, GError **error)
+{
+    VopsJson *inner = member_at(node, keys, vops_text_find_named(keys, "bbox|box"));
+    VopsJson *centred = inner ? NULL : vops_json_member(node, "coordinates");
+    VopsBoxFields fields;
+    if (!vops_box_fields_find(&fields, vops_json_keys(inner ? inner : centred)))
+        return read_json_array(inner, box, error);
+    *format = vops_json_member(centred, "x") ? VOPS_BOX_CENTRED : fields.format;
+    return read_json_sides(inner ? inner : centred, &fields, box, error);
+}
+
 static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBox *box,
                                  VopsBoxFormat *format, GError **error)
 {
     VopsBoxFields fields;
-    if (vops_box_fields_find(&fields, keys)) {
-        double sides[4];
-        for (int side = 0; side < 4; side++)
-            if (!vops_json_number(member_at(node, keys, fields.sides[side]), &sides[side]))
-                return refuse_member(keys[fields.sides[side]], "a number", error);
-        vops_box_set_sides(box, sides);
-    } else if (!read_json_array(member_at(node, keys, vops_text_find_named(keys, "bbox|box")), box,
-                                error)) {
-        return FALSE;
-    }
+    const gboolean has_sides = vops_box_fields_find(&fields, keys);
     *format = fields.format;
-    const int label_place = fields.label < 0 ? vops_text_find_named(keys, "name") : fields.label;
+    if (!(has_sides ? read_json_sides(node, &fields, box, error)
+                    : read_json_inner_box(node, keys, box, format, error)))
+        return FALSE;
+    /* Ultralytics gives both the number of the class and its name. */
+    const int name_place = vops_text_find_named(keys, "name");
+    const char *name = vops_json_string(member_at(node, keys, name_place));
+    const gboolean prefers_name = name && !vops_is_picture_path(name) && fields.label >= 0 &&
+                                  g_str_equal(keys[fields.label], "class") &&
+                                  !vops_json_string(vops_json_member(node, "class"));
+    const int label_place = fields.label < 0 || prefers_name ? name_place : fields.label;
     g_autofree char *label = vops_json_to_text(member_at(node, keys, label_place));
     box->label = vops_box_label(label);
     VopsJson *id = member_at(node, keys, fields.id);

@@ -29,6 +29,9 @@ gboolean vops_box_check_width(const VopsTable *table, GError **error);
 /* The text less the spaces around it; 0 if it is NULL or empty. */
 GQuark vops_box_label(const char *text);
 
+/* The digits of a class's number. vops_annotations_add turns such a label into the class's name. */
+GQuark vops_box_number_label(gint64 class_number);
+
 void vops_box_set_sides(VopsBox *box, const double sides[4]);
 
 /* These two leave the four numbers in x, y, width and height as they were written. */

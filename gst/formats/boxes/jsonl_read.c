@@ -1,13 +1,41 @@
-/* Boxes in JSON: a value for each frame, as regionlog and DL Streamer write them. */
+/* Boxes in JSON, as an array or as one value on each line. A value is a frame with its boxes, or
+ * one box that may say to which frame it belongs. */
+#include "formats/boxes/columns.h"
 #include "formats/boxes/fields.h"
 #include "formats/boxes/readers.h"
-#include "util/error.h"
-#include "util/text.h"
+
+#define PICTURE_KEYS VOPS_PICTURE_NAMES "|imagefilename"
+
+typedef struct Reader {
+    VopsAnnotations *annotations;
+    gboolean has_keyed_box, has_bare_box; /* among the values that are one box */
+} Reader;
+
+/* What a value says of its frame. */
+typedef struct Key {
+    const char *name;
+    gint64 number, time;
+} Key;
+
+static VopsJson *member_named(VopsJson *node, const char *names)
+{
+    const char *const *keys = vops_json_keys(node);
+    const int place = keys ? vops_text_find_named(keys, names) : -1;
+    return place < 0 ? NULL : vops_json_member(node, keys[place]);
+}
+
+/* Hugging Face's metadata.jsonl has a list for each property, as in {"bbox": [...]}. */
+static VopsJson *columns_of(VopsJson *frame)
+{
+    VopsJson *objects = vops_json_member(frame, "objects");
+    return vops_json_array(vops_json_member(objects, "bbox")) ? objects : NULL;
+}
 
 static VopsJson *boxes_of(VopsJson *frame)
 {
-    static const char *const keys[] = {"rois", "objects", "boxes", "zones"};
-    VopsJson *boxes = NULL;
+    static const char *const keys[] = {"rois",  "objects",     "boxes",
+                                       "zones", "annotations", "detections"};
+    VopsJson *boxes = vops_json_member(columns_of(frame), "bbox");
     for (gsize i = 0; !boxes && i < G_N_ELEMENTS(keys); i++)
         boxes = vops_json_array(vops_json_member(frame, keys[i]));
     return boxes;
@@ -18,60 +46,140 @@ static gboolean is_frame(VopsJson *node)
     return boxes_of(node) || vops_json_member(node, "resolution");
 }
 
-static gboolean is_labelme(VopsJson *node)
+static gboolean is_box(VopsJson *node)
 {
-    return !is_frame(node) && vops_json_array(vops_json_member(node, "shapes"));
+    VopsBoxFields fields;
+    return member_named(node, "bbox|box") || vops_box_fields_find(&fields, vops_json_keys(node));
 }
 
-/* *line is that of the box last read. */
-static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, VopsJson *boxes,
-                           int *line, GError **error)
+/* The name of a video is the same for all its frames. */
+static gboolean is_video_path(const char *path)
 {
+    const char *extension = strrchr(path, '.');
+    return extension && vops_text_is_named(extension, "mp4|mkv|avi|mov|webm|ts|m4v|mpg|h264");
+}
+
+static const char *picture_of(VopsJson *node)
+{
+    const char *name = vops_json_string(member_named(node, PICTURE_KEYS));
+    if (name && *name && !is_video_path(name))
+        return name;
+    /* As in a table, a picture's file names the frame whatever its key is called. */
+    for (const char *const *key = vops_json_keys(node); key && *key; key++) {
+        name = vops_json_string(vops_json_member(node, *key));
+        if (name && vops_is_picture_path(name))
+            return name;
+    }
+    return NULL;
+}
+
+static gboolean read_key(VopsAnnotations *annotations, VopsJson *node, Key *key, GError **error)
+{
+    const char *name = is_frame(node) ? vops_json_string(vops_json_member(node, "name")) : NULL;
+    *key = (Key){name ? name : picture_of(node), VOPS_NO_NUMBER, VOPS_NO_TIME};
+    VopsJson *number = member_named(node, VOPS_FRAME_NAMES);
+    if (!number && !key->name && (number = vops_json_member(node, "image_id")))
+        annotations->numbers_are_names = TRUE;
+    if (number && (!key->name || vops_json_string(number) != key->name) &&
+        (!vops_json_integer(number, &key->number) || key->number < 0))
+        return VOPS_FILE_FAIL(error, "\"frame\" is not a whole number from 0");
+    /* DL Streamer's timestamp is the stream time in nanoseconds. */
+    VopsJson *stamp = vops_json_member(node, "resolution") || vops_json_member(node, "objects")
+                          ? vops_json_member(node, "timestamp")
+                          : NULL;
+    if (!vops_json_integer(vops_json_member(node, "pts"), &key->time) && !number &&
+        vops_json_integer(stamp, &key->time))
+        annotations->has_stream_times = TRUE;
+    key->time = MAX(key->time, VOPS_NO_TIME);
+    return TRUE;
+}
+
+/* The properties that stand in lists beside the boxes, as in torchvision's results. */
+static void read_listed_marks(const VopsAnnotations *annotations, VopsJson *lists, guint index,
+                              VopsBox *box)
+{
+    VopsJson *label = vops_json_item(
+        member_named(lists, "labels|label|categories|category|classes|categoryid"), index);
+    g_autofree char *text = vops_json_to_text(label);
+    gint64 number;
+    if (!box->label)
+        box->label = vops_json_integer(label, &number) ? vops_annotations_label(annotations, number)
+                                                       : vops_box_label(text);
+    vops_json_number(vops_json_item(member_named(lists, "scores|score|confidences"), index),
+                     &box->confidence);
+    vops_json_integer(vops_json_item(member_named(lists, "trackids|ids|id"), index), &box->id);
+}
+
+static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, VopsJson *node,
+                           GError **error)
+{
+    VopsJson *boxes = boxes_of(node), *lists = columns_of(node) ? columns_of(node) : node;
     for (guint i = 0; i < vops_json_length(boxes); i++) {
-        VopsJson *node = vops_json_item(boxes, i);
-        *line = vops_json_line(node);
-        VopsBox box;
-        VopsBoxFormat format;
-        gboolean is_read = vops_box_read_json(node, &box, &format, error);
-        VopsJson *detection = vops_json_member(node, "detection");
-        vops_json_number(vops_json_member(detection, "confidence"), &box.confidence);
-        if (!box.label)
-            box.label = vops_box_label(vops_json_string(vops_json_member(detection, "label")));
-        if (!is_read || !vops_annotations_add(annotations, frame, box, format, NULL, error)) {
+        VopsJson *item = vops_json_item(boxes, i);
+        if (!vops_read_json_box(annotations, frame, item, error)) {
             g_prefix_error(error, "box %u: ", i + 1);
             return FALSE;
         }
+        if (vops_json_array(item))
+            read_listed_marks(annotations, lists, i,
+                              &g_array_index(frame->boxes, VopsBox, frame->boxes->len - 1));
         vops_json_unload(boxes, i);
     }
     return TRUE;
 }
 
-/* place is the number of a frame that does not give its own. */
+/* place is the number of a frame that says nothing of itself. */
 static gboolean read_frame(VopsAnnotations *annotations, VopsJson *node, gint64 place,
                            GError **error)
 {
+    Key key;
     if (!is_frame(node))
         return VOPS_FILE_FAIL(error, "a frame must be an object with an array \"rois\"");
-    VopsJson *number = vops_json_member(node, "frame");
-    if (number && (!vops_json_integer(number, &place) || place < 0))
-        return VOPS_FILE_FAIL(error, "\"frame\" is not a whole number from 0");
-    VopsAnnotated *frame = vops_annotations_frame(
-        annotations, vops_json_string(vops_json_member(node, "name")), place);
+    if (!read_key(annotations, node, &key, error))
+        return FALSE;
+    if (key.number == VOPS_NO_NUMBER) {
+        annotations->numbers_are_places = TRUE;
+        const gboolean is_one_frame =
+            key.name || key.time != VOPS_NO_TIME || vops_json_member(node, "resolution");
+        key.number = key.name && !vops_json_member(node, "name") ? VOPS_NO_NUMBER
+                     : is_one_frame                              ? MAX(place, 0)
+                                                                 : place;
+    }
+    VopsAnnotated *frame =
+        vops_annotations_timed_frame(annotations, key.name, key.number, key.time);
+    vops_read_picture_size(frame, vops_json_member(node, "resolution"));
     vops_read_picture_size(frame, node);
-    return read_boxes(annotations, frame, boxes_of(node), &(int){0}, error);
+    return read_boxes(annotations, frame, node, error);
 }
 
-static gboolean read_array(VopsAnnotations *annotations, VopsJson *array, int *line, GError **error)
+static gboolean read_record(Reader *reader, VopsJson *node, GError **error)
 {
-    const guint length = vops_json_length(array);
-    if (length > 0 && !is_frame(vops_json_item(array, 0)))
-        return read_boxes(annotations, vops_annotations_frame(annotations, NULL, VOPS_NO_NUMBER),
-                          array, line, error);
-    for (guint i = 0; i < length; i++) {
+    VopsAnnotations *annotations = reader->annotations;
+    Key key;
+    if (!read_key(annotations, node, &key, error))
+        return FALSE;
+    const gboolean is_bare = !key.name && key.number == VOPS_NO_NUMBER;
+    if (is_bare ? reader->has_keyed_box : reader->has_bare_box)
+        return VOPS_FILE_FAIL(error, "some boxes say which frame they are on, and others do not");
+    if (is_bare && !reader->has_bare_box && member_named(node, "pts|time|timestamp|t"))
+        vops_annotations_warn(annotations, vops_json_line(node),
+                              "the boxes have times but no \"frame\" or \"filename\", so they go "
+                              "on every frame");
+    *(is_bare ? &reader->has_bare_box : &reader->has_keyed_box) = TRUE;
+    VopsAnnotated *frame = vops_annotations_timed_frame(annotations, key.name, key.number,
+                                                        is_bare ? VOPS_NO_TIME : key.time);
+    return vops_read_json_box(annotations, frame, node, error);
+}
+
+static gboolean read_array(Reader *reader, VopsJson *array, int *line, GError **error)
+{
+    const gboolean has_frames = is_frame(vops_json_item(array, 0));
+    for (guint i = 0; i < vops_json_length(array); i++) {
         VopsJson *entry = vops_json_item(array, i);
         *line = vops_json_line(entry);
-        if (!read_frame(annotations, entry, i, error)) {
-            g_prefix_error(error, "entry %u: ", i + 1);
+        if (!(has_frames ? read_frame(reader->annotations, entry, i, error)
+                         : read_record(reader, entry, error))) {
+            g_prefix_error(error, "%s %u: ", has_frames ? "entry" : "box", i + 1);
             return FALSE;
         }
         vops_json_unload(array, i);
@@ -79,20 +187,26 @@ static gboolean read_array(VopsAnnotations *annotations, VopsJson *array, int *l
     return TRUE;
 }
 
-static gboolean read_whole(VopsAnnotations *annotations, VopsJson *root, int *line, GError **error)
+static gboolean read_whole(Reader *reader, VopsJson *root, int *line, GError **error)
 {
-    if (vops_is_coco(root))
-        return vops_read_coco(annotations, root, line, error);
-    if (annotations->params.format == VOPS_ANNOTATIONS_COCO)
+    if (vops_is_coco(root) && !is_frame(vops_json_item(vops_json_array(root), 0)))
+        return vops_read_coco(reader->annotations, root, line, error);
+    if (reader->annotations->params.format == VOPS_ANNOTATIONS_COCO)
         return VOPS_FILE_FAIL(error, "it is not COCO: it has no \"images\" and no results");
-    return read_array(annotations, vops_json_array(root), line, error);
+    return read_array(reader, vops_json_array(root), line, error);
 }
 
 /* A file that is one object, and does not say of which frame, holds for all. */
-static gboolean names_no_frame(VopsJson *root)
+static gboolean read_line(Reader *reader, VopsJson *root, gint64 place, gboolean is_alone,
+                          GError **error)
 {
-    return !vops_json_member(root, "frame") && !vops_json_member(root, "name") &&
-           !vops_json_member(root, "resolution");
+    if (!is_frame(root) && is_box(root))
+        return read_record(reader, root, error);
+    /* Such annotations are COCO's, and each says which image it is on. */
+    if (vops_json_member(vops_json_item(vops_json_member(root, "annotations"), 0), "image_id") &&
+        is_alone)
+        return VOPS_FILE_FAIL(error, "it has COCO's \"annotations\", but no array \"images\"");
+    return read_frame(reader->annotations, root, is_alone ? VOPS_NO_NUMBER : place, error);
 }
 
 /* Each line of a log has its end, unless the writer was killed. */
@@ -107,6 +221,7 @@ static gboolean is_cut_short(const char *text)
 gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GError **error)
 {
     const char *path = annotations->path;
+    Reader reader = {annotations};
     int line = 1;
     for (gint64 place = 0; vops_text_first_char(text); place++) {
         for (; g_ascii_isspace(*text); text++)
@@ -119,32 +234,40 @@ gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GErr
         g_autoptr(VopsJson) root = vops_json_parse_next(path, &text, &line, error);
         if (!root)
             return FALSE;
-        if (is_labelme(root))
-            return vops_text_fail(error, path, 0,
-                                  "it is labelme's file for one picture, which is not read; "
-                                  "convert the folder with labelme2coco or labelme2voc");
+        const gboolean is_alone = place == 0 && !*text;
+        if (annotations->params.format == VOPS_ANNOTATIONS_LABELME ||
+            (!is_frame(root) && vops_is_labelme(root)))
+            return is_alone
+                       ? vops_read_labelme(annotations, vops_annotations_lone_frame(annotations),
+                                           path, root, error)
+                       : vops_text_fail(error, path, first_line,
+                                        "a file of labelme must hold one object");
         const gboolean is_whole = vops_json_array(root) || vops_is_coco(root) ||
                                   annotations->params.format == VOPS_ANNOTATIONS_COCO;
-        if (is_whole && (place > 0 || *text))
+        if (is_whole && !is_alone)
             return vops_text_fail(error, path, place > 0 ? first_line : line,
                                   "only objects with \"rois\" may follow one another");
         g_autoptr(GError) cause = NULL;
         int item_line = 0;
-        const gboolean is_for_all = place == 0 && !*text && names_no_frame(root);
-        if (is_whole ? !read_whole(annotations, root, &item_line, &cause)
-                     : !read_frame(annotations, root, is_for_all ? VOPS_NO_NUMBER : place, &cause))
+        if (is_whole ? !read_whole(&reader, root, &item_line, &cause)
+                     : !read_line(&reader, root, place, is_alone, &cause))
             return vops_text_fail(error, path, is_whole ? item_line : first_line, "%s",
                                   cause->message);
     }
     return TRUE;
 }
 
+void vops_read_size(VopsAnnotated *frame, VopsJson *width, VopsJson *height)
+{
+    gint64 sides[2];
+    if (vops_json_integer(width, &sides[0]) && vops_json_integer(height, &sides[1]) &&
+        MIN(sides[0], sides[1]) > 0) {
+        frame->width = (int)MIN(sides[0], G_MAXINT);
+        frame->height = (int)MIN(sides[1], G_MAXINT);
+    }
+}
+
 void vops_read_picture_size(VopsAnnotated *frame, VopsJson *object)
 {
-    gint64 width, height;
-    if (vops_json_integer(vops_json_member(object, "width"), &width) &&
-        vops_json_integer(vops_json_member(object, "height"), &height) && width > 0 && height > 0) {
-        frame->width = (int)MIN(width, G_MAXINT);
-        frame->height = (int)MIN(height, G_MAXINT);
-    }
+    vops_read_size(frame, vops_json_member(object, "width"), vops_json_member(object, "height"));
 }

@@ -18,6 +18,7 @@ typedef struct VopsLoggedFrame {
     guint64 pts;      /* G_MAXUINT64 = none */
     const char *name; /* may be NULL */
     int width, height;
+    int origin; /* what MOT and VOC write for the first pixel */
     const VopsBox *boxes;
     const VopsShapes *const *shapes; /* by box; the list or an entry may be NULL */
     guint n_boxes;

@@ -34,6 +34,9 @@ static void note_fields(VopsLosses *losses, const VopsFields *fields, const Vops
 {
     if (holds_fields(capacity, fields) || (losses->told & VOPS_CONTENT_FIELDS))
         return;
+    /* Nearly every MOT file has a column such as the visibility, which a plain log never had. */
+    if (fields->format == VOPS_FIELDS_MOT && capacity->unremarked)
+        return;
     for (VopsField field = {0}; vops_fields_next(fields, &field);) {
         if (is_bookkeeping(fields, field.name) || is_blank(field.value))
             continue;

@@ -108,14 +108,40 @@ void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame)
     }
 }
 
-void vops_print_mot_box(GString *out, const VopsLoggedFrame *frame, guint index, int class_number)
+static const char *mot_field(const VopsFields *fields, const char *name)
+{
+    const char *value = vops_fields_find(fields, VOPS_FIELDS_MOT, name);
+    return value ? value : "-1";
+}
+
+/* The columns after the confidence are those of the kind of file that the box came from. */
+static void print_mot_extras(GString *out, const VopsFields *fields, int class_number)
+{
+    if (vops_fields_find(fields, VOPS_FIELDS_MOT, "world_y"))
+        g_string_append_printf(out, ",%s,%s,%s\n", mot_field(fields, "world_x"),
+                               mot_field(fields, "world_y"), mot_field(fields, "world_z"));
+    else if (vops_fields_find(fields, VOPS_FIELDS_MOT, "visibility"))
+        g_string_append_printf(out, ",%d,%s\n", class_number, mot_field(fields, "visibility"));
+    else
+        g_string_append_printf(out, ",%d,%s,%s\n", class_number, mot_field(fields, "truncation"),
+                               mot_field(fields, "occlusion"));
+}
+
+void vops_print_mot_box(GString *out, const VopsLoggedFrame *frame, guint index, int class_number,
+                        gboolean keeps_fields)
 {
     const VopsBox *box = &frame->boxes[index];
     vops_print_int_after(out, "", (gint64)frame->number + 1);
     vops_print_int_after(out, ",", box->id == VOPS_NO_ID ? -1 : box->id);
-    vops_print_sides(out, ",", box);
+    vops_print_sides(
+        out, ",",
+        &(VopsBox){box->x + frame->origin, box->y + frame->origin, box->width, box->height});
     vops_print_fixed_after(out, ",", isfinite(box->confidence) ? box->confidence : -1,
                            VOPS_CONFIDENCE_DECIMALS);
+    if (keeps_fields) {
+        print_mot_extras(out, &vops_logged_details(frame, index)->fields, class_number);
+        return;
+    }
     vops_print_int_after(out, ",", class_number);
     g_string_append(out, ",-1,-1\n");
 }

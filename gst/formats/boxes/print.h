@@ -41,4 +41,5 @@ void vops_print_jsonl_frame(GString *out, const VopsLoggedFrame *frame, GHashTab
 void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame);
 
 /* A class of -1 is none. */
-void vops_print_mot_box(GString *out, const VopsLoggedFrame *frame, guint index, int class_number);
+void vops_print_mot_box(GString *out, const VopsLoggedFrame *frame, guint index, int class_number,
+                        gboolean keeps_fields);

@@ -83,7 +83,8 @@ void vops_print_voc_objects(GString *out, const VopsLoggedFrame *frame, gboolean
         }
         /* Some readers take the first box in the object, so it comes before those of its parts. */
         print_numbers(out, "bndbox", (const char *const[]){"xmin", "ymin", "xmax", "ymax", NULL},
-                      (double[]){box->x, box->y, box->x + box->width, box->y + box->height});
+                      (double[]){box->x + frame->origin, box->y + frame->origin,
+                                 box->x + box->width, box->y + box->height});
         if (keeps_shapes)
             print_shapes(out, details);
         print_fields(out, "    ", &details->fields, "");

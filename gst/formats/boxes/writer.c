@@ -27,7 +27,7 @@ static const struct {
                             VOPS_FIELDS_JSONL,
                             .unremarked = VOPS_CONTENT_POLYGONS | VOPS_CONTENT_MASKS}},
     [VOPS_OUTPUT_CSV] = {"CSV"},
-    [VOPS_OUTPUT_MOT] = {"MOT", {VOPS_CONTENT_FIELDS, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
+    [VOPS_OUTPUT_MOT] = {"MOT", {0, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
     [VOPS_OUTPUT_COCO] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO, TRUE}, 1},
     [VOPS_OUTPUT_YOLO] = {"YOLO", {0, ALL_SHAPES, VOPS_FIELDS_YOLO, TRUE}},
     [VOPS_OUTPUT_VOC] = {"VOC",
@@ -190,7 +190,7 @@ static gboolean print_rows(VopsBoxWriter *log, const VopsLoggedFrame *frame, GEr
         if (log->folder)
             vops_print_yolo_row(log->text, &log->form, frame, i, number);
         else
-            vops_print_mot_box(log->text, frame, i, number);
+            vops_print_mot_box(log->text, frame, i, number, log->shapes == VOPS_SHAPES_KEEP);
     }
     return TRUE;
 }

@@ -6,3 +6,7 @@
 
 /* The file may be plain text, CSV, JSON or YAML. Gives NULL on failure. */
 VopsClasses *vops_classes_load(const char *path, const VopsTextOptions *options, GError **error);
+
+/* The same for the classes of YOLO labels, where line N of a list names class N. */
+VopsClasses *vops_classes_load_for_yolo(const char *path, const VopsTextOptions *options,
+                                        GError **error);

@@ -51,8 +51,29 @@ static void copy_line_ends(GString *out, const char *from, const char *to)
             g_string_append_c(out, '\n');
 }
 
+/* YAML reserves some first characters, so such a name gets quotes. */
+static void copy_name(GString *out, const char *start, const char *end)
+{
+    g_autofree char *name = g_strndup(start, end - start);
+    const gboolean needs_quotes = *name && strchr("@%*`!&|>?", *name) && !strpbrk(name, "'#");
+    g_string_append_printf(out, needs_quotes ? "'%s'" : "%s", g_strchomp(name));
+}
+
+/* Gives such names their quotes within the brackets. The pattern steps over quoted names and
+ * comments. An alias is left as it is where the text may hold its anchor. */
+static char *quote_reserved_names(const char *items, gboolean has_anchors)
+{
+    g_autofree char *pattern =
+        g_strdup_printf("(?:\"[^\"]*\"|'[^']*'|\\s#.*)(*SKIP)(*FAIL)|"
+                        "((?:^|,)(?:\\s|#.*)*+(?:[0-9]+: *)?)([@%%`!|>?%s](?:[^,'#\n]*[^,'#\\s])?)",
+                        has_anchors ? "" : "*");
+    g_autoptr(GRegex) name = g_regex_new(pattern, 0, 0, NULL);
+    char *quoted = g_regex_replace(name, items, -1, 0, "\\1'\\2'", 0, NULL);
+    return quoted ? quoted : g_strdup(items);
+}
+
 /* The list ends with the first closing bracket that ends a line. It becomes [name, 1: name]. */
-static gboolean copy_brackets(GString *out, const char *start)
+static gboolean copy_brackets(GString *out, const char *start, gboolean has_anchors)
 {
     const char closer = *start == '[' ? ']' : '}', *end = start;
     while ((end = strchr(end + 1, closer)) && !strchr("#\n", end[1 + strspn(end + 1, " \t")]))
@@ -62,16 +83,9 @@ static gboolean copy_brackets(GString *out, const char *start)
     g_autofree char *items = g_strndup(start + 1, end - start - 1);
     g_autoptr(GRegex) id = g_regex_new("(^|,)\\s*[0-9]+:(?! )", 0, 0, NULL);
     g_autofree char *spaced = g_regex_replace(id, items, -1, 0, "\\0 ", 0, NULL);
-    g_string_append_printf(out, "[%s]", spaced ? spaced : items);
+    g_autofree char *quoted = quote_reserved_names(spaced ? spaced : items, has_anchors);
+    g_string_append_printf(out, "[%s]", quoted);
     return TRUE;
-}
-
-/* YAML reserves some first characters, so such a name gets quotes. */
-static void copy_name(GString *out, const char *start, const char *end)
-{
-    g_autofree char *name = g_strndup(start, end - start);
-    const gboolean needs_quotes = *name && strchr("@%*`", *name) && !strpbrk(name, "'#");
-    g_string_append_printf(out, needs_quotes ? "'%s'" : "%s", g_strchomp(name));
 }
 
 /* Every line becomes "- name" or "- 0: name". Only the next key may end them. */
@@ -98,5 +112,7 @@ char *vops_yaml_tidy_loose_names(const char *text)
     GString *out = g_string_new(NULL);
     copy_line_ends(out, text, start);
     const gboolean has_brackets = *start == '[' || *start == '{';
-    return g_string_free(out, !(has_brackets ? copy_brackets : copy_lines)(out, start));
+    const gboolean has_anchors = g_regex_match_simple("[:-] &\\w", text, 0, 0);
+    return g_string_free(
+        out, !(has_brackets ? copy_brackets(out, start, has_anchors) : copy_lines(out, start)));
 }

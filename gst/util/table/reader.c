@@ -12,6 +12,8 @@ struct VopsTable {
     const char *first_row;
     const char *next; /* where the next row begins, */
     int next_line;    /* and on which line */
+    const char *data; /* where the first row after the titles begins, */
+    int data_line;    /* and on which line */
     GStrv header, units;
     int header_line;
     int margin; /* empty columns before a table that has no header */
@@ -331,11 +333,18 @@ void vops_table_skip_titles(VopsTable *table)
         if (is_data(table) || is_spoilt_data(table, data_width)) {
             const int line = table->line;
             table->margin = table->header ? 0 : common_margin(table);
-            table->next = start;
-            table->next_line = line;
+            table->next = table->data = start;
+            table->next_line = table->data_line = line;
             return;
         }
     }
+}
+
+void vops_table_return_to_data(VopsTable *table)
+{
+    table->next = table->data;
+    table->next_line = table->data_line;
+    vops_table_next(table);
 }
 
 const char *const *vops_table_header(const VopsTable *table)
@@ -430,6 +439,11 @@ gboolean vops_table_number(const VopsTable *table, int column, double *value, GE
                                column + 1);
     return vops_table_fail(table, error, "\"%.60s\" in column %d is not a number", cell,
                            column + 1);
+}
+
+gboolean vops_table_is_number(const VopsTable *table, int column)
+{
+    return vops_table_number(table, column, &(double){0}, NULL);
 }
 
 gboolean vops_table_integer(const VopsTable *table, int column, gint64 *value, GError **error)

@@ -33,6 +33,9 @@ void vops_table_rewind(VopsTable *table);
  * with the first row that starts with a number, holds two, or seems meant to. */
 void vops_table_skip_titles(VopsTable *table);
 
+/* After that, goes back to stand on the first row of data. */
+void vops_table_return_to_data(VopsTable *table);
+
 /* Makes the present row the header. Its repeats further down are passed over. */
 void vops_table_take_header(VopsTable *table);
 
@@ -69,6 +72,7 @@ char vops_table_separator(const VopsTable *table);
 
 /* The cell as a finite number. error may be NULL, to ask whether it is one. */
 gboolean vops_table_number(const VopsTable *table, int column, double *value, GError **error);
+gboolean vops_table_is_number(const VopsTable *table, int column);
 gboolean vops_table_integer(const VopsTable *table, int column, gint64 *value, GError **error);
 
 /* Sets an error about the present row, and gives FALSE. */
