@@ -310,3 +310,42 @@ def test_class_tables_give_names_and_colours(name, table, counted):
     score = f"segconfmat name=m classes-location={name} location=report.json"
     run(f"{decode} ! tee name=t ! queue ! m.pred t. ! queue ! m.truth {score}")
     assert np.sum(json.loads(Path("report.json").read_text())["matrix"]) == counted
+
+
+def test_keypoints_are_placed_by_their_names():
+    labels = "".join(tags(label=tags(name=name, parent="a")) for name in ("head", "hand", "foot"))
+    path = cvat(cvat_image(CVAT_SKELETON), meta=tags(task=tags(labels=labels)))
+    assert read(path).only("keypoints") == [[15, 15, 2, 0, 0, 0, 25, 20, 1]]
+    path = labelme(
+        *(drawn("rectangle", [0, 0], [50, 50], group=group) for group in (1, 2)),
+        drawn("point", [1, 2], label="nose", group=1),
+        drawn("point", [3, 4], label="tail", group=2),
+        drawn("point", [5, 6], label="nose", group=2),
+    )
+    assert read(path).only("keypoints") == [[1, 2, 2], [5, 6, 2, 3, 4, 2]]
+
+
+def test_ultralytics_json_has_shapes():
+    shapes = {
+        "segments": {"x": [10, 40, 40], "y": [20, 20, 40]},
+        "keypoints": {"x": [15], "y": [25], "visible": [0.5]},
+    }
+    save({"boxes.json": [{"name": "cat", "box": CORNERS, "track_id": 4, **shapes}]})
+    got = read("boxes.json").values("id", "segmentation", "keypoints")
+    assert got == [[(4, [[10, 20, 40, 20, 40, 40]], [15, 25, 0.5])]]
+
+
+@pytest.mark.parametrize("ending", ["1,7,0.25", "1,4,0,2", "1,4.5,5.5,0", "0.5,-1,-1,-1"])
+def test_mot_is_written_as_it_was_read(ending):
+    save({"in.txt": f"1,3,1,1,100,50,{ending}\n"})
+    log = "regionlog format=mot origin=1 shapes=keep location=out.txt"
+    assert not run(f"{video()} ! regionattach location=in.txt origin=1 ! {log}").warnings
+    assert Path("out.txt").read_text() == Path("in.txt").read_text()
+
+
+def test_voc_is_written_as_it_was_read():
+    box = tags(bndbox=tags(xmin=1, ymin=1, xmax=100, ymax=50))
+    attach = f"regionattach location={voc(box + tags(difficult=1))} origin=1"
+    run(f"{video()} ! {attach} ! regionlog format=voc origin=1 location=out")
+    written = Path("out/000000.xml").read_text()
+    assert box in written and tags(difficult=1) in written

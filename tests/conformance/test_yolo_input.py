@@ -1,7 +1,10 @@
 """YOLO data sets as Darknet, Ultralytics, CVAT and Roboflow write them."""
 
+from pathlib import Path
+
 import pytest
 from attaching import pictures, read, save, video
+from pipeline import run
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -171,3 +174,31 @@ def test_errors(row, yaml, options, cause):
     save({"data.yaml": yaml})
     with pytest.raises(RuntimeError, match=cause):
         read_rows(row, options=options)
+
+
+def test_what_the_shapes_become():
+    (box,) = read_rows(f"{POLYGON} 0.9 17").frames[0]
+    assert box["segmentation"] == [[30, 15, 70, 15, 70, 35, 50, 30, 30, 35]]
+    assert read_rows(f"{ROW} .4 .4 2 .6 .6 1 0 0 0").only("keypoints") == [
+        [40, 20, 2, 60, 30, 1, 0, 0, 0]
+    ]
+    assert read_rows("0 .2 .2 .3 .4 .25 .5 .15 .3").only("poly") == [
+        [20, 10, 30, 20, 25, 25, 15, 15]
+    ]
+    assert read_rows("0 .2 .2 .3 .4 .25 .5 .15 .45").only("poly") == [None]
+
+
+@pytest.mark.parametrize("pairs", ["flip_idx: [1, 0]", "kpt_names: {0: [left_ear, right_ear]}"])
+def test_a_mirror_swaps_the_keypoints_that_data_yaml_pairs(pairs):
+    save({"data.yaml": f"names: [cat]\nkpt_shape: [2, 2]\n{pairs}\n"})
+    got = read_rows(f"{ROW} .4 .4 -1 -1", options="! affinewarp random-flip=1")
+    assert got.only("keypoints") == [[0, 0, 0, 60, 20, 2]]
+
+
+@pytest.mark.parametrize("names", ["5\n0\n1\n", "Stage 1\nStage 2\nname\n"])
+@pytest.mark.parametrize("options", ["shapes=keep", "classes-location=labels/classes.txt"])
+def test_the_classes_keep_their_numbers_in_an_output(names, options):
+    save({"labels/classes.txt": names, "labels/0.txt": "2 0.5 0.5 0.4 0.4\n0 0.5 0.5 0.4 0.4\n"})
+    run(f"{video()} ! regionattach location=labels ! regionlog format=yolo location=out {options}")
+    assert Path("out/000000.txt").read_text() == Path("labels/0.txt").read_text()
+    assert Path("out/classes.txt").read_text() == names

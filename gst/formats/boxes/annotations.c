@@ -193,6 +193,9 @@ VopsAnnotations *vops_annotations_load(const char *path, const VopsAnnotationPar
     if (!vops_read_annotations(annotations, options, error) || !check_whole(annotations, error))
         return NULL;
     detect_shares(annotations);
+    for (guint i = 0; i < annotations->info->categories->len; i++)
+        vops_skeleton_pair_by_names(
+            &((VopsCategory *)annotations->info->categories->pdata[i])->skeleton);
     return g_steal_pointer(&annotations);
 }
 /* NOLINTEND(clang-analyzer-unix.Malloc) */
