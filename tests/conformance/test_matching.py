@@ -112,3 +112,14 @@ def test_an_annotated_picture_that_never_comes_draws_a_warning():
     read("labels", f"{pictures()} ! identity eos-after=2")
     Path("pictures/b.png").rename("pictures/b.heic")
     read("labels", pictures(), warns="1 of its annotated pictures never came in the stream (val/b)")
+
+
+def test_zones_may_name_the_snapshot_on_which_they_were_drawn():
+    save({"zones": {"image": "a.jpg", "zones": [box(1)]}})
+    assert xs("zones", video(2), warns="go on every frame") == [[1], [1]]
+    assert xs("zones", pictures("a", "b")) == [[1], []]
+
+
+def test_a_name_that_is_a_picture_is_no_label():
+    save({"boxes": [box(1, name="b.png")]})
+    assert read("boxes", pictures("a", "b")).values("x", "label") == [[], [(1, None)]]

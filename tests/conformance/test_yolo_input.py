@@ -27,6 +27,7 @@ def read_rows(*files, **arguments):
         ["1", "2", "5"],
         ["2", "0", "1"],
         ["1 euro", "2 euro", "5 euro"],
+        ["10 km", "20 mph", "7 up"],
         ["iPhone 12", "Pixel 7", "Galaxy 10"],
         ["car|truck", "a,b", "x; y"],
         ["#1 fan", "7 up", '12" pizza'],
@@ -48,6 +49,7 @@ def test_line_n_names_class_n(names, place):
         ("id,name\n2,c\n0,a\n1,b\n", "abc", None),
         ("a 1 2 3\nb 4 5 6\nc 7 8 9\n", "abc", None),
         ("0 a\n1 b\n2 c\n", "abc", "taken for its id"),
+        ('"0 a"\n"1 b"\n"2 c"\n', ["0 a", "1 b", "2 c"], None),
         ("# mine\na\nb\nc\n", "abc", "line 1: this line is not a name"),
         ("a\n\nb\n\nc\n", "abc", "blank lines take none"),
         ("background\n\nc\nd\n", ["background", "1", "c"], "blank lines take one"),
@@ -125,6 +127,19 @@ def test_one_track_is_in_doubt():
     read_rows(*rows, warns="set yolo-extras")
     got = read_rows(*rows, options="yolo-extras=both")
     assert got.values(*"xywh", "confidence", "id") == [[(*BOX, 0.9, 1)]] * 2
+
+
+def test_tracks_that_count_from_0_are_in_doubt():
+    rows = f"{ROW} 0\n{ROW} 1\n"
+    read_rows(rows, warns="set yolo-extras")
+    assert read_rows(rows, options="yolo-extras=track").only("id") == [0, 1]
+    assert read_rows(f"{rows}{ROW} 2\n").only("id") == [0, 1, 2]
+
+
+def test_keypoints_may_lie_outside_their_box():
+    assert read_rows(f"{ROW} .1 .1 1 .9 .9 1 .1 .9 2").boxes == [[BOX]]
+    assert read_rows(f"{ROW} .1 .1 0 .9 .9 2", warns="taken for keypoints").boxes == [[BOX]]
+    read_rows(f"{ROW} .1 .1 2", warns="taken for polygons")
 
 
 def test_a_triangle_that_ends_on_the_edge_is_no_track():

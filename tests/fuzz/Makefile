@@ -3,7 +3,8 @@ ROOT := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../..)
 WRITERS := gst/formats/sumlog.c
 FOLDERS := gst/util gst/model gst/formats tests/fuzz
 SOURCES := $(filter-out $(WRITERS),$(shell cd $(ROOT) && find $(FOLDERS) -name '*.c')) \
-	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/scores.c gst/scores/totals.c \
+	gst/frame/tensorcaps.c gst/report/read.c gst/report/write.c gst/scores/inputs.c \
+	gst/scores/scores.c gst/scores/totals.c \
 	kernels/core/image.c kernels/core/matrix.c kernels/core/status.c
 OBJECTS := $(SOURCES:.c=.o)
 LIBRARIES := gstreamer-1.0 gdk-pixbuf-2.0 libdeflate libexif libjpeg libpng libtiff-4 libwebp \

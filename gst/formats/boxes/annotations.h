@@ -78,6 +78,7 @@ typedef struct VopsAnnotations {
     /* Where a word before each box may be a picture's name or a label: all boxes, with it as their
      * label. Else NULL. */
     VopsAnnotated *zones;
+    gboolean may_be_for_every_frame; /* if there is one, its name may be that of a snapshot */
     gboolean has_names;
     gboolean has_outlines;
     gboolean numbers_are_names;  /* 139 also stands for the picture 000000000139.jpg */

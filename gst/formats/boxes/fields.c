@@ -212,6 +212,18 @@ static gboolean read_json_inner_box(VopsJson *node, const char *const *keys, Vop
     return read_json_sides(inner ? inner : centred, &fields, box, error);
 }
 
+/* "name" is the label unless it is a picture's. Ultralytics gives it beside the class's number. */
+static int place_of_label(VopsJson *node, const char *const *keys, int label)
+{
+    const int place = vops_text_find_named(keys, "name");
+    const char *name = vops_json_string(member_at(node, keys, place));
+    if (name && vops_is_picture_path(name))
+        return label;
+    const gboolean is_class_number = label >= 0 && g_str_equal(keys[label], "class") &&
+                                     !vops_json_string(member_at(node, keys, label));
+    return label < 0 || (name && is_class_number) ? place : label;
+}
+
 static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBox *box,
                                  VopsBoxFormat *format, GError **error)
 {
@@ -221,13 +233,7 @@ static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBo
     if (!(has_sides ? read_json_sides(node, &fields, box, error)
                     : read_json_inner_box(node, keys, box, format, error)))
         return FALSE;
-    /* Ultralytics gives both the number of the class and its name. */
-    const int name_place = vops_text_find_named(keys, "name");
-    const char *name = vops_json_string(member_at(node, keys, name_place));
-    const gboolean prefers_name = name && !vops_is_picture_path(name) && fields.label >= 0 &&
-                                  g_str_equal(keys[fields.label], "class") &&
-                                  !vops_json_string(vops_json_member(node, "class"));
-    const int label_place = fields.label < 0 || prefers_name ? name_place : fields.label;
+    const int label_place = place_of_label(node, keys, fields.label);
     g_autofree char *label = vops_json_to_text(member_at(node, keys, label_place));
     box->label = vops_box_label(label);
     VopsJson *id = member_at(node, keys, fields.id);

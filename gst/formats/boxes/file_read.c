@@ -53,13 +53,16 @@ static gboolean read_lone_yolo(VopsAnnotations *annotations, VopsTable *table,
 static gboolean read_table(VopsAnnotations *annotations, char *text, const VopsTextOptions *options,
                            GError **error)
 {
+    const gboolean has_brace = strchr(text, '{') != NULL;
     g_autoptr(VopsTable) table =
         vops_table_new(annotations->path, text, options->separator, vops_box_knows_name, error);
     if (!table)
         return FALSE;
     vops_table_skip_titles(table);
     if (!vops_table_next(table))
-        return TRUE;
+        return !has_brace || vops_text_fail(error, annotations->path, 1,
+                                            "it holds no rows of boxes; if it is JSON, remove what "
+                                            "stands before the first bracket");
     const VopsAnnotationFormat format = annotations->params.format;
     const gboolean is_auto = format == VOPS_ANNOTATIONS_AUTO;
     const gboolean is_said_of_yolo = annotations->params.yolo_task != VOPS_YOLO_AUTO ||

@@ -14,7 +14,7 @@ enum {
 /* What labelling tools and data sets leave among the labels. A picture may have such a name too. */
 #define OTHER_FILES                                                                                \
     "classestxt|labelstxt|labelmaptxt|licensetxt|notestxt|traintxt|trainvaltxt|valtxt|validtxt|"   \
-    "validationtxt|testtxt|defaulttxt"
+    "validationtxt|testtxt|defaulttxt|classnamestxt|flagstxt"
 
 static char *peek(const char *path)
 {
@@ -29,7 +29,7 @@ gboolean vops_is_file_of_one_picture(const char *path)
         return text && vops_xml_has_root(text, "annotation");
     /* A class, and then four numbers below 2. */
     return g_regex_match_simple("\\A(\\s|#.*)*+[^\\s,;]+([ \\t,;]+(-?[01]|-?[01]?\\.[0-9]+|"
-                                "[0-9.]+[eE]-[0-9]+)(?![0-9.])){4}",
+                                "[0-9.]+[eE](-[0-9]+|\\+0+))(?![0-9.])){4}",
                                 text, 0, 0);
 }
 

@@ -83,6 +83,7 @@ static gboolean read_key(VopsAnnotations *annotations, VopsJson *node, Key *key,
     if (number && (!key->name || vops_json_string(number) != key->name) &&
         (!vops_json_integer(number, &key->number) || key->number < 0))
         return VOPS_FILE_FAIL(error, "\"frame\" is not a whole number from 0");
+    annotations->may_be_for_every_frame = !name && !number && annotations->frames->len <= 1;
     /* DL Streamer's timestamp is the stream time in nanoseconds. */
     VopsJson *stamp = vops_json_member(node, "resolution") || vops_json_member(node, "objects")
                           ? vops_json_member(node, "timestamp")

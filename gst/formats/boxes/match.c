@@ -186,6 +186,13 @@ static gboolean find_by_number(const VopsMatcher *matcher, VopsMatch match,
                           number);
 }
 
+/* Zones often name the picture on which they were drawn. */
+static gboolean is_of_snapshot(const VopsAnnotations *annotations)
+{
+    return annotations->may_be_for_every_frame && annotations->has_names &&
+           annotations->frames->len == 1;
+}
+
 static void warn_at_start(const VopsAnnotations *annotations, VopsMatch match,
                           const VopsStreamFrame *frame, GError **warning)
 {
@@ -207,11 +214,13 @@ static gboolean find(VopsMatcher *matcher, VopsMatch match, const VopsStreamFram
 {
     const VopsAnnotations *annotations = matcher->annotations;
     const gboolean is_auto = match == VOPS_MATCH_AUTO;
-    if (annotations->is_for_every_frame || (is_auto && annotations->zones && !frame->name)) {
-        *found =
-            annotations->is_for_every_frame ? annotations->frames->pdata[0] : annotations->zones;
+    const gboolean is_nameless = is_auto && !frame->name;
+    if (annotations->is_for_every_frame || (is_nameless && is_of_snapshot(annotations)))
+        *found = annotations->frames->pdata[0];
+    else if (is_nameless)
+        *found = annotations->zones;
+    if (*found)
         return TRUE;
-    }
     if (is_auto && frame->name && annotations->has_names)
         return find_by_name(matcher, frame->name, found, error);
     if (is_auto && !matcher->has_chosen)
@@ -224,6 +233,11 @@ static gboolean find(VopsMatcher *matcher, VopsMatch match, const VopsStreamFram
 gboolean vops_matcher_find(VopsMatcher *matcher, VopsMatch match, const VopsStreamFrame *frame,
                            const VopsAnnotated **found, GError **warning, GError **error)
 {
+    if (matcher->n_frames == 1 && match == VOPS_MATCH_AUTO && !frame->name &&
+        is_of_snapshot(matcher->annotations))
+        vops_text_warn(warning, matcher->annotations->path, 0,
+                       "it names one picture, but the frames have no names, so its boxes go on "
+                       "every frame; set match=number if they are only for the first");
     if (matcher->n_frames++ == 0) {
         matcher->first_number = frame->number;
         matcher->first_name = g_strdup(frame->name);

@@ -198,10 +198,13 @@ static Evidence weigh_pose(const VopsYoloSet *set, const VopsYoloLayout *layout)
         n_fitting += fits_in_box(rows[i].values, count, step);
         n_unlike_polygons += is_tangled(corners, count / 2) || has_stray_corner(corners, count / 2);
     }
-    if (10 * n_fitting < 9 * n_rows)
-        return NO_POSE;
+    const gboolean fits = 10 * n_fitting >= 9 * n_rows;
+    /* The more values are exactly 0, 1 or 2, the less likely is a polygon along the edges. */
+    const int n_signs = fits + (n_keypoints > 2) + (rows->last == 2 && (fits || n_keypoints > 1));
     if (has_flags)
-        return n_keypoints > 2 || rows->last == 2 ? SURE_POSE : LIKELY_POSE;
+        return n_signs >= 2 ? SURE_POSE : n_signs == 1 ? LIKELY_POSE : MAY_BE_POSE;
+    if (!fits)
+        return NO_POSE;
     if (2 * n_unlike_polygons > n_rows)
         return LIKELY_POSE;
     return n_rows >= 3 && count > QUAD ? MAY_BE_POSE : NO_POSE;
@@ -245,15 +248,16 @@ static VopsYoloLayout guess_layout(const VopsYoloSet *set)
     return evidence[best] == LIKELY_POSE ? poses[best] : plain;
 }
 
-/* One object that is followed through a video has the id 1 in every file. */
-static gboolean may_be_one_track(const VopsYoloSet *set)
+/* Tracks count from 1 in Ultralytics and from 0 in CVAT, so one or two objects never reach 2. No
+ * picture has a track twice. */
+static gboolean may_be_few_tracks(const VopsYoloSet *set)
 {
-    const VopsAnnotated *frame = NULL;
+    const VopsAnnotated *last_frame_of[2] = {NULL};
     FOR_EACH_ROW (set) {
-        if (row->last != 1 || !row->ends_in_digits || row->frame == frame || row->count == BOX ||
-            count_extras(&set->layout, row) == 0)
+        if (row->last < 0 || row->last > 1 || !row->ends_in_digits || row->count == BOX ||
+            last_frame_of[row->last] == row->frame || count_extras(&set->layout, row) == 0)
             return FALSE;
-        frame = row->frame;
+        last_frame_of[row->last] = row->frame;
     }
     return set->rows->len > 1;
 }
@@ -267,8 +271,9 @@ void vops_yolo_set_choose_layout(VopsYoloSet *set)
     else
         find_extras(set, &set->layout);
     if (set->annotations->params.yolo_extras == VOPS_YOLO_EXTRAS_AUTO && !set->layout.has_tracks &&
-        may_be_one_track(set))
-        vops_annotations_warn(set->annotations, 0,
-                              "every row ends in 1, which may be a track but is not taken for one; "
-                              "set yolo-extras to say what follows the shape");
+        may_be_few_tracks(set))
+        vops_annotations_warn(
+            set->annotations, 0,
+            "every row ends in 0 or 1, which may be a track but is not taken for one; "
+            "set yolo-extras to say what follows the shape");
 }

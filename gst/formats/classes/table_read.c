@@ -253,8 +253,10 @@ static gboolean check_for_title(VopsTable *table, GError **error)
 }
 
 /* Tells "Stage 1, Stage 2" and "1 euro, 2 euro" from names with ids. */
-static gboolean numbers_are_part_of_names(VopsTable *table, Layout layout, gboolean is_list)
+static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsTable *table,
+                                          Layout layout)
 {
+    const gboolean is_list = builder->is_list;
     if (layout.before + layout.after != 1)
         return FALSE;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -271,7 +273,7 @@ static gboolean numbers_are_part_of_names(VopsTable *table, Layout layout, gbool
     if (!has_name || vops_table_separator(table) != ' ')
         return !has_name;
     if (layout.before)
-        return is_list && repeats && lowest > 0;
+        return (is_list && repeats && lowest > 0) || (builder->is_for_yolo && lowest > 1);
     return (repeats && (is_list || g_hash_table_size(names) == 1)) || (is_list && lowest > 1);
 }
 
@@ -296,7 +298,7 @@ gboolean vops_read_class_table(VopsClassBuilder *builder, const char *text, GErr
         vops_table_take_header(table);
         return read_named_columns(builder, table, error);
     }
-    if (numbers_are_part_of_names(table, layout, builder->is_list))
+    if (numbers_are_part_of_names(builder, table, layout))
         layout = (Layout){0};
     const gboolean is_bare = layout.before + layout.after == 0;
     vops_table_rewind(table);
