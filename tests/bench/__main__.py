@@ -1,62 +1,17 @@
-"""Times visionops beside its peers. Only a run with no filter writes docs/performance.md."""
+"""Times visionops beside its peers. With no filter, it rewrites the figures in the manual."""
 
 import argparse
-import importlib
+import multiprocessing
 import os
-import pkgutil
-import sys
+from concurrent.futures import ProcessPoolExecutor
 from unittest import mock
 
-from bench import cases, chart, content, report
-from bench.harness import SECONDS_PER_CASE, RowResult, measure
+from bench import content, pages, report
+from bench.harness import SECONDS_PER_CASE
+from bench.rows import matches, run_rows
 
-OPERATIONS = [module.name for module in pkgutil.iter_modules(cases.__path__)]
-
-
-def matches(words, *names):
-    return all(word.lower() in " ".join(names).lower() for word in words)
-
-
-def load_rows(words):
-    """Importing the peers takes seconds, so a filter that names operations loads only those."""
-    for operation in [name for name in OPERATIONS if name in words] or OPERATIONS:
-        for row in importlib.import_module(f"bench.cases.{operation}").ROWS:
-            yield operation, row
-
-
-def hold_libraries_to_one_thread():
-    if cv2 := sys.modules.get("cv2"):
-        cv2.setNumThreads(1)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
-
-
-def ours_without_avx512(row, name):
-    if not (report.uses_avx512() and row.keeps_its_instructions):
-        return None
-    with mock.patch.dict(os.environ, VISIONOPS_CPU="avx2"):
-        return row.cases[name]().ours
-
-
-def run_rows(words, seconds):
-    results = []
-    for operation, row in load_rows(words):
-        chosen = [name for name in row.cases if matches(words, operation, row.name, name)]
-        if not chosen:
-            continue
-        print(row.name)
-        result = RowResult(operation, row)
-        for name in chosen:
-            case = row.cases[name]()
-            hold_libraries_to_one_thread()
-            narrow = None if words else ours_without_avx512(row, name)
-            result.timings.append(measure(name, case, seconds, narrow))
-            print(report.timing_line(result.timings[-1]), flush=True)
-        print(report.row_line(result))
-        results.append(result)
-    for operation, ratio in report.operation_ratios(results).items():
-        print(f"{operation}: {ratio:.2f}x its fastest peers")
-    return results
+# The comparison that is published with the rows. The others take too long for that.
+WITH_THE_ROWS = "Scoring options"
 
 
 def run_comparisons(words):
@@ -83,18 +38,27 @@ def run_sweeps(words):
     return chosen
 
 
-def run_all(seconds):
-    results, groups = run_rows([], seconds), run_comparisons([])
-    report.write_sections(
-        {
-            "summary": report.summary_table(results),
-            "cases": report.cases_table(results),
-            "scaling": report.comparison_tables(groups),
-            "conditions": report.conditions(),
-        }
-    )
-    report.CHART.write_text(chart.chart(results), encoding="utf-8")
-    print(f"Wrote {report.PAGE} and {report.CHART.name}")
+def run_held_to_avx2(seconds):
+    """The libraries pick their instructions as they load, so this takes a new process."""
+    print("Once more, with everyone held to AVX2", flush=True)
+    with (
+        mock.patch.dict(os.environ, VISIONOPS_CPU="avx2"),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+    ):
+        return pool.submit(run_rows, [], seconds).result()
+
+
+def publish_rows(seconds):
+    runs = {pages.instructions(): run_rows([], seconds)}
+    options = run_comparisons([WITH_THE_ROWS])
+    if "AVX-512" in runs:
+        runs["AVX2"] = run_held_to_avx2(seconds)
+    pages.write_rows(runs, options)
+
+
+def publish_comparisons():
+    groups = run_comparisons([])
+    pages.write_comparisons({t: g for t, g in groups.items() if not t.startswith(WITH_THE_ROWS)})
 
 
 def main():
@@ -107,19 +71,19 @@ def main():
     arguments = parser.parse_args()
     words = " ".join(arguments.filter).split()
 
+    found = True
     if arguments.sweep:
         found = run_sweeps(words)
-    elif arguments.scaling:
-        found = run_comparisons(words)
     elif words:
-        found = run_rows(words, arguments.seconds)
+        found = run_comparisons(words) if arguments.scaling else run_rows(words, arguments.seconds)
+    elif arguments.scaling:
+        publish_comparisons()
     else:
-        run_all(arguments.seconds)
-        found = True
+        publish_rows(arguments.seconds)
     if not found:
         parser.error(f"nothing matches '{' '.join(words)}'; docs/performance.md has the names")
     if content.missing:
-        print(f"Content: {report.content_note()}")
+        print(f"Content: {content.note()}")
 
 
 main()

@@ -23,6 +23,12 @@ def real(relative):
     return None
 
 
+def note():
+    if not missing:
+        return "real photographs and label maps"
+    return "GENERATED STAND-INS for the absent " + ", ".join(sorted(missing))
+
+
 def generated_photo():
     """Noise at every scale, stronger at the coarse ones, as in a photograph."""
     rng = np.random.default_rng(0)

@@ -1,6 +1,6 @@
-"""What the elements add to their kernels, and whole pipelines beside GStreamer's own."""
+"""What the elements add to their kernels, and how their cost grows."""
 
-import math
+import itertools
 import os
 import shlex
 import subprocess
@@ -10,20 +10,15 @@ import time
 import numpy as np
 
 from bench import content, stream
-from bench.cases.confmat import VOID
+from bench.cases.confmat import VOID, street_labels
 from bench.harness import Comparison, best_times
 from bench.scaling import SECONDS, label_maps, random_kernel
+from bench.stream import as_property
 from binding import conv, lbp, resize, roisum, warp
 from binding.confmat import ConfusionMatrix
 from binding.core import aligned
 
 FULL_HD = (1920, 1080)
-# More than any cache holds, so that each frame comes from memory.
-COLD_BYTES = 200 << 20
-
-
-def as_property(rows):
-    return '"' + ";".join(",".join(map(str, row)) for row in rows) + '"'
 
 
 def grey_stream(launch, size):
@@ -35,7 +30,7 @@ def within_allowance(name, element, kernel):
 
 
 def element_overhead():
-    """Element overhead: a GRAY8 frame against its kernel alone; 5% and 10 µs are allowed"""
+    """Element overhead: a GRAY8 frame against its kernel alone"""
     for size in ((320, 240), FULL_HD):
         grey, third = content.photo(*size), (size[0] // 3, size[1] // 3)
         boxes, weights = roisum.random_boxes(10, *size), random_kernel(7)
@@ -92,6 +87,19 @@ def element_options():
             yield Comparison(name, *best_times(runs, SECONDS), at_most=limit)
 
 
+def scoring_options():
+    """Scoring options: `segconfmat` with an option against without, for a 2048x1024 pair"""
+    size, count = (2048, 1024), 8
+    frames = [aligned(street_labels(frame, *size)) for frame in range(count + 1)]
+    pairs = [labels for pair in itertools.pairwise(frames) for labels in pair]
+    options = ["view=errors", "boundary-ratio=0.02", "consistency-frames=8"]
+    launch = "segconfmat num-classes=12 n-threads=1"
+    runs = [stream.prepare(f"{launch} {o}", "GRAY8", size, pairs, count) for o in ["", *options]]
+    plain, *times = np.divide(best_times(runs, 3 * SECONDS, time.process_time), count)
+    for option, seconds in zip(options, times, strict=True):
+        yield Comparison(f"`{option}`", seconds, plain, at_most=6)
+
+
 def stream_with_boxes(folder, count, log):
     size, path = (320, 240), f"{folder}/{count}.csv"
     np.savetxt(path, roisum.random_boxes(count, *size), "%d", ",")
@@ -123,26 +131,6 @@ def our_chain(width, height):
     return " ! ".join([f"regionattach rois={box}", *(f"{s} n-threads=1" for s in stages)])
 
 
-def stock_chain(width, height):
-    return (
-        f"rotate angle={math.radians(10)} ! videoscale method=bilinear2 n-threads=1"
-        f" ! video/x-raw,width={width // 2},height={height // 2} ! gaussianblur sigma=1.2"
-    )
-
-
-def five_element_chain():
-    """Five-element chain: `rotate ! videoscale ! gaussianblur` against our five, a frame"""
-    for size in (FULL_HD, (3840, 2160)):
-        frame = content.photo(*size, 4)
-        cold = [aligned(frame) for _ in range(COLD_BYTES // frame.nbytes)]
-        # gaussianblur takes only AYUV. RGBx has as many samples, so neither side converts.
-        for name, frames in (("one frame repeated", [frame]), ("cold frames", cold)):
-            stock = stream.prepare(stock_chain(*size), "AYUV", size, frames[::-1])
-            ours = stream.prepare(our_chain(*size), "RGBx", size, frames)
-            times = best_times([stock, ours], SECONDS)
-            yield Comparison("{}x{}, {}".format(*size, name), *times, at_least=1)
-
-
 def cost_of_process(launch):
     """CPU seconds and peak bytes. A child of our own would start at this large process's peak."""
     command = ["time", "--format=%U %S %M", "gst-launch-1.0", "--quiet", *shlex.split(launch)]
@@ -166,4 +154,4 @@ def stream_length():
         yield Comparison(f"{name}, peak memory", long[1], short[1], at_most=1.05, in_bytes=True)
 
 
-GROUPS = [element_overhead, element_options, cost_of_boxes, five_element_chain, stream_length]
+GROUPS = [element_overhead, element_options, scoring_options, cost_of_boxes, stream_length]

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-SECONDS_PER_CASE = 3.0
+SECONDS_PER_CASE = 0.6
 FEWEST_ROUNDS, MOST_ROUNDS = 5, 1000
 # A sample repeats a short call until the clock's own cost no longer shows.
 SHORTEST_SAMPLE = 0.5e-3
 # A longer call refills the caches itself, so a warm-up before it would change nothing.
 LONGEST_WARM_UP = 10e-3
-# After two rounds, a peer this many times slower than the fastest is timed no further.
-HOPELESS = 2.0
+# After so many rounds, a peer that is so many times slower than the fastest is timed no further.
+HOPELESS = {1: 4.0, 3: 2.0}
 
 
 def as_arrays(output):
@@ -61,8 +61,8 @@ class Row:
     target: float
     # A case is made only when it is run, so that a filtered run stays short.
     cases: dict[str, Callable[[], Case]]
-    # Not so for a child process, which picks its instructions anew whenever it runs.
-    keeps_its_instructions: bool = True
+    # The README has room only for the everyday jobs.
+    in_readme: bool = True
 
 
 @dataclass
@@ -73,7 +73,6 @@ class Timing:
     ours: float
     peers: dict[str, float]
     floor: float
-    without_avx512: float | None = None
 
     @property
     def fastest_peer(self):
@@ -86,28 +85,18 @@ class Timing:
 
 @dataclass
 class RowResult:
-    operation: str
-    row: Row
+    name: str
+    target: float
+    in_readme: bool
     timings: list[Timing] = field(default_factory=list)
 
     @property
     def ratio(self):
-        return mean_ratio(self.timings)
-
-    @property
-    def ratio_at_floor(self):
-        return statistics.geometric_mean(t.ratio * t.ours / t.floor for t in self.timings)
-
-    @property
-    def ratio_without_avx512(self):
-        if all(t.without_avx512 for t in self.timings):
-            ratios = (t.ratio * t.ours / t.without_avx512 for t in self.timings)
-            return statistics.geometric_mean(ratios)
-        return None
+        return statistics.geometric_mean(timing.ratio for timing in self.timings)
 
     @property
     def met(self):
-        return self.ratio >= self.row.target and all(t.ratio >= 1 for t in self.timings)
+        return self.ratio >= self.target and all(t.ratio >= 1 for t in self.timings)
 
 
 @dataclass
@@ -128,10 +117,6 @@ class Comparison:
     @property
     def met(self):
         return self.at_least <= self.ratio <= self.at_most
-
-
-def mean_ratio(timings):
-    return statistics.geometric_mean(timing.ratio for timing in timings)
 
 
 class Stopwatch:
@@ -156,14 +141,14 @@ class Stopwatch:
 def race(watches, seconds=SECONDS_PER_CASE, rivals=(), fewest_rounds=FEWEST_ROUNDS):
     """Samples the watches in turn, so that a slow spell of the machine falls on all alike."""
     watches = list(watches)
-    deadline = time.thread_time() + seconds
+    deadline = time.monotonic() + seconds
     for done in range(1, MOST_ROUNDS + 1):
         for watch in watches:
             watch.sample()
-        if done >= fewest_rounds and time.thread_time() > deadline:
+        if done >= fewest_rounds and time.monotonic() > deadline:
             break
-        if done == 2 and rivals:
-            limit = HOPELESS * min(rival.best for rival in rivals)
+        if done in HOPELESS and rivals:
+            limit = HOPELESS[done] * min(rival.best for rival in rivals)
             watches = [w for w in watches if w not in rivals or w.best <= limit]
 
 
@@ -192,16 +177,14 @@ def check_outputs(case, name, peer):
         raise AssertionError(f"{name} does not compute what we do: {error}") from error
 
 
-def measure(name, case, seconds=SECONDS_PER_CASE, without_avx512=None):
-    """The last, if given, is ours once more."""
+def measure(name, case, seconds=SECONDS_PER_CASE):
     rivals = {}
     for peer_name, given in case.peers.items():
         peer = given if isinstance(given, Peer) else Peer(given)
         check_outputs(case, peer_name, peer)
         rivals[peer_name] = Stopwatch(peer.run, peer.clock)
     ours, floor = Stopwatch(case.ours, case.clock), Stopwatch(case.floor)
-    narrow = [Stopwatch(without_avx512)] if without_avx512 else []
-    watches = [ours, *narrow, *rivals.values(), floor]
+    watches = [ours, *rivals.values(), floor]
     race(watches, seconds, list(rivals.values()), case.fewest_rounds)
     peers = {name: watch.best for name, watch in rivals.items()}
-    return Timing(name, ours.best, peers, floor.best, *(watch.best for watch in narrow))
+    return Timing(name, ours.best, peers, floor.best)

@@ -19,7 +19,8 @@ from binding.core import aligned, empty
 AVAILABLE = platform.machine() == "x86_64"
 USED = (
     r"(?:Filter(?:Border|BoxBorder|Gaussian)|Resize|Warp(?:Affine|Perspective|Get)|Transpose|Mirror"
-    r"|CrossCorrNorm|CopyMirrorBorder|Integral)\w*|Convert_(?:8u32f|32f8u)_C1R"
+    r"|CrossCorrNorm|CopyMirrorBorder|Integral)\w*|Convert_(?:8u32f|32f8u)_C1R|Set_32f_C1R"
+    r"|YCbCr42(?:0|0ToRGB|2ToYCbCr420)_8u_\w*"
 )
 # These numbers are those of ipptypes.h and ippbase.h.
 TYPES = {"8u": 1, "16u": 5, "16s": 7, "32f": 13}
@@ -27,14 +28,29 @@ REPLICATE, MIRROR, CONSTANT, IN_MEMORY = 1, 3, 6, 0xF0
 NEAREST, LINEAR, CUBIC, SUPER = 1, 2, 6, 8
 ROUND_TO_NEAREST = 1
 BY_FFT, VALID_ONLY = 0x2, 0x10000
-ABOUT_THE_VERTICAL = 1
+ABOUT_THE_VERTICAL, FORWARD = 1, 0
+WARP_BORDERS = {"constant": CONSTANT, "replicate": REPLICATE}
+WARP_METHODS = {
+    "nearest": (NEAREST, "Nearest"),
+    "bilinear": (LINEAR, "Linear"),
+    "bicubic": (CUBIC, "Cubic"),
+}
 SAMPLES = {np.uint8: "8u", np.uint16: "16u", np.float32: "32f"}
 
 
 class Pair(ctypes.Structure):
-    """IppiSize or IppiPoint. A tuple among a call's arguments is passed as one."""
-
     _fields_ = (("x", c_int), ("y", c_int))
+
+
+class Rectangle(ctypes.Structure):
+    _fields_ = tuple((name, c_int) for name in ("x", "y", "width", "height"))
+
+
+def to_c(argument):
+    """IPP takes sizes, points and rectangles by value, and they are written as tuples here."""
+    if isinstance(argument, tuple):
+        return (Pair if len(argument) == 2 else Rectangle)(*argument)
+    return native.to_c(argument)
 
 
 @functools.cache
@@ -42,7 +58,7 @@ def library():
     """The wheels hold static libraries, so the functions that are used must be named to link."""
     prefix = Path(sys.prefix)
     headers = b"".join(
-        (prefix / f"include/ipp/{name}.h").read_bytes() for name in ("ippi", "ippcv")
+        (prefix / f"include/ipp/{name}.h").read_bytes() for name in ("ippi", "ippcv", "ippcc")
     )
     names = re.findall(rf"IPPAPI ?\( ?IppStatus, *(ippi(?:{USED}))\b", headers.decode("latin-1"))
     wanted = [f"-Wl,--undefined={name}" for name in sorted(set(names))]
@@ -63,7 +79,7 @@ def where_available(function):
 
 def bind(name, *arguments, result=None):
     function = getattr(library(), f"ippi{name}")
-    converted = [Pair(*a) if isinstance(a, tuple) else native.to_c(a) for a in arguments]
+    converted = [to_c(argument) for argument in arguments]
 
     def run(_keep_alive=arguments):
         if (status := function(*converted)) < 0:
@@ -223,3 +239,24 @@ def resize_steps(src, size, method):
 @where_available
 def resize(src, size, method):
     return {"IPP": resize_steps(src, size, method)[1]}
+
+
+@where_available
+def warp(src, matrix, method, border):
+    """The matrix has a pixel's centre at its index. The bicubic filter is OpenCV's and ours."""
+    if border not in WARP_BORDERS:
+        return {}
+    size, matrix = size_of(src), aligned(matrix)
+    kind, area = ("Perspective", [(0, 0, *size)]) if matrix[2, :2].any() else ("Affine", [])
+    interpolation, name = WARP_METHODS[method]
+    shared = size, *area, size, type_of(src), matrix
+    edge = WARP_BORDERS[border]
+    spec, scratch = buffers(2, f"Warp{kind}GetSize", *shared, interpolation, FORWARD, edge)
+    shape, more = ((0.0, 0.75), [scratch]) if method == "bicubic" else ((), [])
+    rest = channels_of(src), *shape, edge, black(), 0, spec, *more
+    call(f"Warp{kind}{name}Init", *shared, FORWARD, *rest)
+    (work,) = buffers(1, "WarpGetBufferSize", spec, size)
+    dst = aligned(src)
+    run = on_images(f"Warp{kind}{name}", src, dst, (0, 0), size, spec, work)
+    # A perspective warp leaves the pixels outside the picture as they were.
+    return {"IPP": native.in_turn([lambda: dst.fill(0), run], dst) if area else run}

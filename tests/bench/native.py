@@ -13,6 +13,7 @@ from bench import HELD_TO_AVX2
 from binding.core import BUILD, to_c
 
 SOURCES = Path(__file__).parent / "peers"
+COMPILER = os.environ.get("CC", "cc")
 FLAGS = ["-O3", "-march=native", "-Wall", "-Wextra", "-shared", "-fPIC"]
 FLAGS += ["-mno-avx512f", "-DHELD_TO_AVX2"] if HELD_TO_AVX2 else []
 
@@ -29,7 +30,7 @@ def load(name, *libraries):
     newest = max(path.stat().st_mtime for path in [source, *SOURCES.glob("*.h")])
     if not target.exists() or target.stat().st_mtime < newest:
         target.parent.mkdir(parents=True, exist_ok=True)
-        command = [os.environ.get("CC", "cc"), *FLAGS, source, "-o", target, "-lm"]
+        command = [COMPILER, *FLAGS, source, "-o", target, "-lm"]
         for library in libraries:
             command += [library] if library[0] == "-" else pkg_config("--cflags", "--libs", library)
         subprocess.run(command, check=True)

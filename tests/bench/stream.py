@@ -10,12 +10,20 @@ def video_caps(video_format, width, height):
     return f"video/x-raw,format={video_format},width={width},height={height},framerate=25/1"
 
 
-def prepare(launch, video_format, size, frames, count=1):
-    """Each call pushes `count` frames into each loose pad. The arrays are taken in turn."""
+def as_property(rows):
+    return '"' + ";".join(",".join(map(str, row)) for row in rows) + '"'
+
+
+def prepare(launch, video_format, size, frames, count=1, *, in_place=False):
+    """Each call pushes `count` frames into each loose pad. The arrays are taken in turn.
+
+    `video_format` may be a list, with a format for each of two pads.
+    """
     library = native.load("stream", "gstreamer-video-1.0")
     library.stream_new.restype, library.stream_run.restype = c_void_p, c_char_p
-    caps = video_caps(video_format, *size)
-    stream = c_void_p(library.stream_new(launch.encode(), caps.encode()))
+    formats = video_format if isinstance(video_format, list) else [video_format] * 2
+    caps = (c_char_p * 2)(*(video_caps(name, *size).encode() for name in formats))
+    stream = c_void_p(library.stream_new(launch.encode(), caps, in_place))
     pointers = (c_void_p * len(frames))(*(frame.ctypes.data for frame in frames))
     push, frame_count = library.stream_run, len(frames)
 
@@ -23,7 +31,9 @@ def prepare(launch, video_format, size, frames, count=1):
         if error := push(stream, pointers, frame_count, count):
             raise RuntimeError(f"{launch}: {error.decode()}")
 
-    run.frame_bytes = library.stream_frame_bytes(stream)
-    assert all(frame.nbytes >= run.frame_bytes for frame in frames), f"too small for {caps}"
+    needed = [library.stream_frame_bytes(stream, pad) for pad in range(2)]
+    for index, frame in enumerate(frames):
+        assert frame.nbytes >= needed[index % 2 if needed[1] else 0], f"too small for {launch}"
+    run.frame_bytes = needed[0]
     weakref.finalize(run, library.stream_free, stream)
     return run

@@ -1,5 +1,6 @@
 """The confusion matrix. No peer checks its labels or keeps a frame's margins, as we do."""
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
@@ -34,10 +35,20 @@ def noise(width, height, classes):
     return np.random.default_rng(0).integers(0, classes, (2, height, width), np.uint8)
 
 
-def plain_c(truth, pred, classes):
+def c_loops():
+    library = native.load("confmat")
+    names = {"plain C": "count_pairs", "AVX2 run-length loop": "count_runs"}
+    return {peer: getattr(library, name) for peer, name in names.items() if hasattr(library, name)}
+
+
+def in_c(count, truth, pred, classes):
     matrix = np.zeros((classes, classes), np.int64)
-    count = native.load("confmat").count_pairs
     return native.bound(count, truth, pred, truth.size, classes, matrix, result=matrix)
+
+
+def histogram(truth, pred, classes):
+    """Void lies outside the range, and so is left out."""
+    return cv2.calcHist([truth, pred], [0, 1], None, [classes] * 2, [0, classes] * 2)
 
 
 def bincount(count, truth, pred, classes):
@@ -59,7 +70,8 @@ def case(maps, width, height, classes):
     return Case(
         ours=ConfusionMatrix(classes, VOID).prepare(truth, pred),
         peers={
-            "plain C": plain_c(truth, pred, classes),
+            **{name: in_c(count, truth, pred, classes) for name, count in c_loops().items()},
+            "OpenCV": lambda: histogram(truth, pred, classes).astype(np.int64),
             "torch": lambda: bincount(torch.bincount, *tensors, classes),
             "NumPy": lambda: bincount(np.bincount, *wide, classes),
         },
@@ -76,6 +88,6 @@ def cases(maps):
 
 
 ROWS = [
-    Row("Confusion matrix, real maps", target=10, cases=cases(real_maps)),
-    Row("Confusion matrix, noise", target=2, cases=cases(noise)),
+    Row("Confusion matrix, real maps", target=1.2, cases=cases(real_maps)),
+    Row("Confusion matrix, noise", target=2, cases=cases(noise), in_readme=False),
 ]

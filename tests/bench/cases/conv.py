@@ -106,7 +106,8 @@ ROWS = [
         "Small kernels, 1080p float32",
         target=1.3,
         cases={**small_cases(np.float32), "3x3 valid on 64x64": small_and_valid},
+        in_readme=False,
     ),
     Row("Large kernels, 1080p GRAY8", target=1.5, cases=large_cases(np.uint8)),
-    Row("Large kernels, 1080p float32", target=1.5, cases=large_cases(np.float32)),
+    Row("Large kernels, 1080p float32", target=1.5, cases=large_cases(np.float32), in_readme=False),
 ]

@@ -10,12 +10,12 @@ import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
+import cv2
 import numpy as np
 from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official
 from PIL import Image
 
-from bench import native
-from bench.cases.confmat import street_labels
+from bench.cases.confmat import c_loops, histogram, in_c, street_labels
 from bench.harness import Case, Row
 from binding.core import BUILD
 
@@ -48,22 +48,25 @@ def ours(folder):
     return json.loads(subprocess.check_output(call, cwd=folder.name))["miou"]
 
 
-def with_bincount(truth, pred):
-    cells = (truth.astype(np.uint16) * LABEL_IDS + pred).ravel()
-    return np.bincount(cells, minlength=LABEL_IDS**2).reshape(LABEL_IDS, LABEL_IDS)
+def read_by_opencv(path):
+    return cv2.imread(path, cv2.IMREAD_GRAYSCALE)
 
 
-def with_c_loop(truth, pred):
-    """What cityscapesScripts does where its Cython part has been compiled."""
-    matrix = np.zeros((LABEL_IDS, LABEL_IDS), np.int64)
-    native.bound(native.load("confmat").count_pairs, truth, pred, truth.size, LABEL_IDS, matrix)()
-    return matrix
+def read_by_pillow(path):
+    return np.asarray(Image.open(path))
 
 
-def pillow(count, preds, truths):
+def count_in_c(truth, pred, classes):
+    """By the run-length loop, or by the plain one on a CPU that has no AVX2."""
+    *_, fastest = c_loops().values()
+    return in_c(fastest, truth, pred, classes)()
+
+
+def script(read, count, preds, truths):
     """Label ids are counted as they are, which spares mapping each pixel."""
-    pairs = zip(truths, preds, strict=True)
-    matrix = sum(count(*(np.asarray(Image.open(path)) for path in pair)) for pair in pairs)
+    matrix = np.zeros((LABEL_IDS, LABEL_IDS), np.int64)
+    for truth, pred in zip(truths, preds, strict=True):
+        matrix += count(read(truth), read(pred), LABEL_IDS).astype(np.int64)
     official.generateMatrix(official.args)
     scores = {
         id: official.getIouScoreForLabel(id, matrix, official.args) for id in range(LABEL_IDS)
@@ -78,15 +81,16 @@ def cityscapes_scripts(folder, preds, truths):
         return official.evaluateImgLists(preds, truths, official.args)["averageScoreClasses"]
 
 
-def case(count, with_official):
+def case(count, with_slow_peers):
     folder = tempfile.TemporaryDirectory()
     preds, truths = make_folders(Path(folder.name), count)
-    peers = {
-        "Pillow, bincount": lambda: pillow(with_bincount, preds, truths),
-        "Pillow, plain C": lambda: pillow(with_c_loop, preds, truths),
-    }
-    if with_official:
-        peers["cityscapesScripts"] = lambda: cityscapes_scripts(folder, preds, truths)
+    peers = {"OpenCV with a C loop": lambda: script(read_by_opencv, count_in_c, preds, truths)}
+    if with_slow_peers:
+        peers |= {
+            "OpenCV": lambda: script(read_by_opencv, histogram, preds, truths),
+            "Pillow with a C loop": lambda: script(read_by_pillow, count_in_c, preds, truths),
+            "cityscapesScripts": lambda: cityscapes_scripts(folder, preds, truths),
+        }
     return Case(
         ours=lambda: ours(folder),
         peers=peers,
@@ -100,8 +104,7 @@ def case(count, with_official):
 ROWS = [
     Row(
         "visionops-eval, 2048x1024 PNG masks",
-        target=3,
-        cases={"500 pairs": lambda: case(500, False), "50 pairs": lambda: case(50, True)},
-        keeps_its_instructions=False,
+        target=15,
+        cases={"100 pairs": lambda: case(100, False), "20 pairs": lambda: case(20, True)},
     )
 ]

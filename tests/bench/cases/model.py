@@ -15,12 +15,14 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from bench.cases import argmax
+from bench.cases.argmax import MODEL, SIDE, STRIDE
+from bench.cases.confmat import histogram
 from bench.cases.evaluation import children_time
 from bench.harness import Case, Peer, Row
 from binding.core import BUILD
 
-MODEL = Path(__file__).resolve().parents[3] / "pipelines/support/scene.onnx"
-SIDE, STRIDE, CLASSES = 320, 2, 7
+CLASSES = 7
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
@@ -58,45 +60,35 @@ def ours(folder):
     return json.loads(Path(folder.name, "r.json").read_text())["miou"]
 
 
-def enlarged_argmax(logits, size):
-    """A running maximum over the planes, which is much faster than NumPy's argmax."""
-    best = cv2.resize(logits[0], size)
-    labels = np.zeros(size[::-1], np.uint8)
-    plane, wins = np.empty_like(best), np.empty_like(labels)
-    for label in range(1, len(logits)):
-        cv2.resize(logits[label], size, plane)
-        cv2.compare(plane, best, cv2.CMP_GT, wins)
-        cv2.max(plane, best, best)
-        cv2.max(labels, cv2.bitwise_and(wins, label, wins), labels)
-    return labels
-
-
-def in_python(folder):
+def in_python(folder, size):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(MODEL, options)
     video = cv2.VideoCapture(f"{folder.name}/drive.mp4")
-    matrix = np.zeros((CLASSES, CLASSES))
+    matrix, enlarged_argmax = np.zeros((CLASSES, CLASSES)), argmax.opencv(size)
     for path in sorted(Path(folder.name, "truth").iterdir()):
         frame = video.read()[1]
-        size = frame.shape[1::-1]
         border = (SIDE - SIDE * size[1] // size[0]) // 2
         small = cv2.resize(frame, (SIDE, SIDE - 2 * border), interpolation=cv2.INTER_AREA)
         boxed = cv2.copyMakeBorder(small, border, border, 0, 0, cv2.BORDER_CONSTANT)
         tensor = cv2.dnn.blobFromImage(boxed, 1 / 255, mean=(255 * MEAN).tolist(), swapRB=True)
         tensor /= STD[:, None, None]
         logits = session.run(None, {"image": tensor})[0][0]
-        labels = enlarged_argmax(logits[:, border // STRIDE : -border // STRIDE], size)
+        labels = enlarged_argmax(logits[:, border // STRIDE : -border // STRIDE])
         truth = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
-        matrix += cv2.calcHist([truth, labels], [0, 1], None, [CLASSES] * 2, [0, CLASSES] * 2)
+        matrix += histogram(truth, labels, CLASSES)
     return np.mean(matrix.diagonal() / (matrix.sum(0) + matrix.sum(1) - matrix.diagonal()))
 
 
 def case(width, height):
-    folder = make_drive(width, height)
+    folder, size = make_drive(width, height), (width, height)
     return Case(
         ours=lambda: ours(folder),
-        peers={"OpenCV, onnxruntime": Peer(lambda: in_python(folder), clock=time.process_time)},
+        peers={
+            "OpenCV with ONNX Runtime": Peer(
+                lambda: in_python(folder, size), clock=time.process_time
+            )
+        },
         floor=lambda: [len(path.read_bytes()) for path in Path(folder.name, "truth").iterdir()],
         # OpenCV has no antialiased bilinear filter, and its area filter moves some edges.
         tolerance=0.02,
@@ -110,7 +102,6 @@ ROWS = [
         "H.264 to a tiny model to a score, 60 frames",
         target=2,
         cases={"1920x1080": lambda: case(1920, 1080), "640x360": lambda: case(640, 360)},
-        keeps_its_instructions=False,
     )
 ]
 if not (BUILD / "gst/onnx/libgstvisionopsonnx.so").exists():

@@ -26,14 +26,17 @@ class Job(ctypes.Structure):
     _fields_ = (("src", c_void_p), ("dst", c_void_p), ("sizes", c_int * 4), ("filter", c_int))
 
 
+def library():
+    return native.load("resize", "zimg", "libswscale", "libavutil", "gstreamer-video-1.0")
+
+
 def planned(name, src, dst, before, after, method, *arguments):
     """NAME_run of peers/resize.c, on the plan that NAME_new makes."""
-    library = native.load("resize", "zimg", "libswscale", "libavutil", "gstreamer-video-1.0")
-    new = getattr(library, f"{name}_new")
+    new = getattr(library(), f"{name}_new")
     new.restype = c_void_p
     job = Job(src.ctypes.data, dst.ctypes.data, (*before, *after), FILTERS.index(method))
     plan = c_void_p(new(ctypes.byref(job), *arguments))
-    run = native.bound(getattr(library, f"{name}_run"), plan, result=dst)
+    run = native.bound(getattr(library(), f"{name}_run"), plan, result=dst)
     run.src = src
     return run
 
@@ -302,6 +305,7 @@ ROWS = [
             "GRAY8 1080p to half": lambda: area_case(1),
             "RGB 1080p to half": lambda: area_case(3),
         },
+        in_readme=False,
     ),
     Row("Resize, pillow-exact", target=8, cases=picture_cases(pillow_case)),
     Row(
@@ -311,6 +315,7 @@ ROWS = [
             "3x906x438 to 320x196, chw": lambda: float_case("chw"),
             "3x906x438 to 320x196, hwc": lambda: float_case("hwc"),
         },
+        in_readme=False,
     ),
     Row(
         "Resize, nearest",
@@ -319,5 +324,6 @@ ROWS = [
             "GRAY8 1080p to 360p": lambda: nearest_case(NHD),
             "GRAY8 1080p to 500x281": lambda: nearest_case((500, 281)),
         },
+        in_readme=False,
     ),
 ]

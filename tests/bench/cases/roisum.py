@@ -1,9 +1,11 @@
-"""Region sums. OpenCV sums a few boxes one by one, and many from an integral image."""
+"""Region sums. The peers sum a few boxes one by one, and many from an integral image."""
+
+from functools import partial
 
 import cv2
 import numpy as np
 
-from bench import content, native
+from bench import content, ipp, ipp_jobs, native
 from bench.harness import Case, Peer, Row
 from binding import roisum
 from binding.core import aligned, as_nhwc, empty
@@ -20,32 +22,35 @@ def sum_elems(src, boxes):
     )
 
 
-def integral(images, boxes):
+def opencv_integral(src, table):
+    return partial(cv2.integral, src, table, cv2.CV_32S if table.dtype == np.int32 else cv2.CV_64F)
+
+
+def integral(images, boxes, bind_integral=opencv_integral):
     """The images are interleaved, and have some of the channels each. They share one table."""
     _, height, width, channels = as_nhwc(images[0], "hwc").shape
     library = native.load("roisum")
     if images[0].dtype == np.float32:
-        dtype, depth, look_up = np.float64, cv2.CV_64F, library.look_up_f64
+        dtype, look_up = np.float64, library.look_up_f64
     else:
-        dtype, depth, look_up = np.int32, cv2.CV_32S, library.look_up_i32
+        dtype, look_up = np.int32, library.look_up_i32
     table = empty((height + 1, width + 1, *images[0].shape[2:]), dtype)
     sums = empty((len(images), len(boxes), channels), np.float64)
     look_ups = [native.bound(look_up, table, width, channels, boxes, len(boxes), s) for s in sums]
-
-    def run():
-        for image, read_boxes in zip(images, look_ups, strict=True):
-            cv2.integral(image, table, depth)
-            read_boxes()
-        return sums
-
-    return Peer(run, convert=lambda parts: np.hstack(parts)[None])
+    integrals = [bind_integral(image, table) for image in images]
+    steps = [step for pair in zip(integrals, look_ups, strict=True) for step in pair]
+    return Peer(native.in_turn(steps, sums), convert=lambda parts: np.hstack(parts)[None])
 
 
 def video_case(channels, count):
     src, boxes = content.photo(1920, 1080, channels), roisum.random_boxes(count, 1920, 1080)
-    peers = {"OpenCV integral": integral([src], boxes)}
+    peers = {"OpenCV (integral)": integral([src], boxes)}
     if count <= MOST_BOXES_ONE_BY_ONE:
-        peers["OpenCV sumElems"] = sum_elems(src, boxes)
+        peers["OpenCV (sumElems)"] = sum_elems(src, boxes)
+        peers |= ipp_jobs.box_sums(src, boxes)
+    if ipp.AVAILABLE:
+        planes = [aligned(plane) for plane in np.atleast_3d(src).transpose(2, 0, 1)]
+        peers["IPP (integral)"] = integral(planes, boxes, ipp_jobs.integral)
     ours = roisum.prepare(src, boxes)
     return Case(ours=ours, peers=peers, floor=native.floor([src, boxes], ours()))
 
@@ -60,9 +65,9 @@ def feature_map_case():
     return Case(
         ours=ours,
         peers={
-            "OpenCV integral": integral(list(src), boxes),
-            "OpenCV integral, 4 channels": integral(interleaved(4), boxes),
-            "OpenCV integral, 64 channels": integral(interleaved(64), boxes),
+            "OpenCV (integral)": integral(list(src), boxes),
+            "OpenCV (integral, 4 channels)": integral(interleaved(4), boxes),
+            "OpenCV (integral, 64 channels)": integral(interleaved(64), boxes),
         },
         floor=native.floor(src, ours()),
     )

@@ -14,7 +14,7 @@ from ctypes import c_float, c_int, c_void_p
 import cv2
 import numpy as np
 
-from bench import content, native
+from bench import content, ipp_jobs, native
 from bench.harness import Case, Peer, Row
 from binding import tensor
 from binding.core import aligned, empty
@@ -129,11 +129,19 @@ def camera_case(video_format: str, antialias: bool) -> Case:
         return by_opencv
 
     name, mode = f"from_{video_format.lower()}", LIBYUV_BOX if antialias else LIBYUV_BILINEAR
+    method = "area" if antialias else "plain bilinear"
+    peers = {
+        "OpenCV": opencv,
+        "libyuv": libyuv(name, planes, placement, INNER_ROWS, by_libyuv, mode),
+        **ipp_jobs.letterbox(
+            video_format, planes, method, aligned(ours), INNER_ROWS, GAINS, BIASES
+        ),
+    }
     return Case(
         tensor.prepare(
             video_format, planes, placement, ours, "chw", no_antialias=not antialias, **NORMALISED
         ),
-        {"OpenCV": opencv, "libyuv": libyuv(name, planes, placement, INNER_ROWS, by_libyuv, mode)},
+        peers,
         native.floor(planes[:1] if video_format == "YUY2" else planes, ours),
         check=same_picture,
     )
@@ -193,6 +201,7 @@ def crops_case(video_format: str, dtype: type) -> Case:
             libyuv(name, planes, boxes, BOXES, by_libyuv, LIBYUV_BILINEAR),
             check=functools.partial(same_picture, most=3),
         ),
+        **ipp_jobs.crops(planes, boxes, (CROP_WIDTH, CROP_HEIGHT), aligned(ours), GAINS, BIASES),
     }
     return Case(with_new_boxes(run, placements), peers, native.floor([], ours), check=same_picture)
 

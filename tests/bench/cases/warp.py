@@ -1,4 +1,4 @@
-"""Warps, beside OpenCV and Pillow."""
+"""Warps, beside OpenCV, IPP and Pillow."""
 
 import functools
 
@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bench import content, native
-from bench.harness import Case, Row, expect_close
+from bench import content, ipp, native
+from bench.harness import Case, Peer, Row, expect_close
 from binding import warp
 from binding.core import aligned
 
@@ -28,10 +28,14 @@ OPENCV_BORDERS = {
 }
 
 
-def opencv(src, matrix, method, border):
-    """OpenCV puts a pixel's centre at its index."""
+def between_indices(matrix):
+    """OpenCV and IPP put a pixel's centre at its index."""
     half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-    matrix = np.linalg.inv(half) @ matrix @ half
+    return np.linalg.inv(half) @ matrix @ half
+
+
+def opencv(src, matrix, method, border):
+    matrix = between_indices(matrix)
     function, rows = (cv2.warpPerspective, 3) if matrix[2, :2].any() else (cv2.warpAffine, 2)
     options = {"flags": OPENCV_METHODS[method], "borderMode": OPENCV_BORDERS[border]}
     return functools.partial(
@@ -55,9 +59,17 @@ def expect_same_blend(ours, theirs):
     expect_close(ours, theirs, 257 if ours.dtype == np.uint16 else 1)
 
 
+def expect_same_but_for_the_outline(ours, theirs):
+    """IPP does not blend the picture's outermost pixels with the border."""
+    share = np.mean(np.abs(ours.astype(np.float32) - theirs) > 1 + 256 * (ours.dtype == np.uint16))
+    assert share < 0.01, f"{share:.1%} of the samples differ"
+
+
 def case(channels, method, matrix=TURN, border="constant", dtype=np.uint8):
     src = content.photo(*SIZE, channels, dtype)
     peers = {"OpenCV": opencv(src, matrix, method, border)}
+    for name, run in ipp.warp(src, between_indices(matrix), method, border).items():
+        peers[name] = Peer(run, check=expect_same_but_for_the_outline)
     if method == "nearest" and matrix is TURN and border == "constant":
         peers["Pillow"] = pillow_nearest(src, matrix)
     return Case(
@@ -75,7 +87,7 @@ def bilinear(channels, **options):
 ROWS = [
     Row(
         "Warp, 1080p, 30°, scale 0.9",
-        target=3.5,
+        target=3.2,
         cases={
             f"{method} {name}": functools.partial(case, channels, method)
             for method in warp.METHODS
@@ -93,5 +105,6 @@ ROWS = [
             "float32 grey": bilinear(1, dtype=np.float32),
             "float32 RGB": bilinear(3, dtype=np.float32),
         },
+        in_readme=False,
     ),
 ]

@@ -68,6 +68,20 @@ void zimg_run(Zimg *plan)
                               NULL);
 }
 
+/* Plans, resizes three planes of bytes that follow one another, and frees the plan. */
+void zimg_once(const Job *job, int src_stride, int dst_stride)
+{
+    Zimg *plan = zimg_new(job, 0, src_stride, dst_stride);
+    for (int c = 0; c < 3; c++) {
+        plan->src.plane[0].data = job->src + c * job->src_height * src_stride;
+        plan->dst.plane[0].data = job->dst + c * job->dst_height * dst_stride;
+        zimg_run(plan);
+    }
+    zimg_filter_graph_free(plan->graph);
+    free(plan->scratch);
+    g_free(plan);
+}
+
 typedef struct Swscale {
     struct SwsContext *context;
     uint8_t *src[4], *dst[4];

@@ -10,7 +10,8 @@ typedef struct Stream {
     GstElement *pipeline;
     GstPad *pads[MOST_PADS];
     int pad_count;
-    GstVideoInfo info;
+    GstVideoInfo infos[MOST_PADS];
+    GstMemoryFlags memory_flags;
     GMutex lock;
     GCond changed;
     guint64 pushed, arrived;
@@ -85,11 +86,13 @@ static GstPad *attach(Stream *stream, GstPadDirection direction)
     return pad;
 }
 
-/* Every loose sink pad of the launch line is fed frames in these caps. */
-Stream *stream_new(const char *launch, const char *caps_text)
+/* Every loose sink pad of the launch line is fed frames, each in its own caps. The elements may
+ * draw into the frames only if in_place is set. */
+Stream *stream_new(const char *launch, const char *const caps_texts[MOST_PADS], int in_place)
 {
     gst_init(NULL, NULL);
     Stream *stream = g_new0(Stream, 1);
+    stream->memory_flags = in_place ? 0 : GST_MEMORY_FLAG_READONLY;
     g_autoptr(GError) error = NULL;
     GstElement *line = gst_parse_bin_from_description(launch, FALSE, &error);
     stream->pipeline = gst_pipeline_new(NULL);
@@ -102,11 +105,11 @@ Stream *stream_new(const char *launch, const char *caps_text)
     attach(stream, GST_PAD_SINK);
     gst_element_set_state(stream->pipeline, GST_STATE_PLAYING);
 
-    g_autoptr(GstCaps) caps = gst_caps_from_string(caps_text);
-    gst_video_info_from_caps(&stream->info, caps);
     GstSegment segment;
     gst_segment_init(&segment, GST_FORMAT_TIME);
     for (GstPad *pad; stream->pad_count < MOST_PADS && (pad = attach(stream, GST_PAD_SRC));) {
+        g_autoptr(GstCaps) caps = gst_caps_from_string(caps_texts[stream->pad_count]);
+        gst_video_info_from_caps(&stream->infos[stream->pad_count], caps);
         stream->pads[stream->pad_count++] = pad;
         gst_pad_push_event(pad, gst_event_new_stream_start(GST_PAD_NAME(pad)));
         gst_pad_push_event(pad, gst_event_new_caps(caps));
@@ -123,18 +126,19 @@ void stream_free(Stream *stream)
     g_free(stream);
 }
 
-int stream_frame_bytes(const Stream *stream)
+int stream_frame_bytes(const Stream *stream, int pad)
 {
-    return (int)stream->info.size;
+    return (int)stream->infos[pad].size;
 }
 
 static void push(Stream *stream, guint64 number, void **frames, int frame_count)
 {
     for (int p = 0; p < stream->pad_count; p++) {
         void *data = frames[(number * stream->pad_count + p) % frame_count];
-        GstBuffer *frame = gst_buffer_new_wrapped_full(
-            GST_MEMORY_FLAG_READONLY, data, stream->info.size, 0, stream->info.size, NULL, NULL);
-        GST_BUFFER_DURATION(frame) = GST_SECOND / stream->info.fps_n;
+        const GstVideoInfo *info = &stream->infos[p];
+        GstBuffer *frame = gst_buffer_new_wrapped_full(stream->memory_flags, data, info->size, 0,
+                                                       info->size, NULL, NULL);
+        GST_BUFFER_DURATION(frame) = GST_SECOND / info->fps_n;
         GST_BUFFER_PTS(frame) = number * GST_BUFFER_DURATION(frame);
         const GstFlowReturn flow = gst_pad_push(stream->pads[p], frame);
         if (flow != GST_FLOW_OK)

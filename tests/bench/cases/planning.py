@@ -1,0 +1,87 @@
+"""Resizing photos that each have a size of their own, so that everyone's time includes planning."""
+
+from ctypes import byref, c_void_p
+from functools import partial
+
+import numpy as np
+
+from bench import content, ipp, native
+from bench.cases import resize as peers
+from bench.harness import Case, Peer, Row
+from binding import resize
+from binding.core import Context, Image, bind, empty, library
+
+# Sizes that are common in ImageNet, VOC and COCO.
+SIZES = [(500, 375), (333, 500), (640, 480), (500, 334), (427, 640), (640, 426), (375, 500)]
+SIZE = (224, 224)
+
+
+def ours(src, antialias):
+    dst, plan, context = empty((*SIZE, 3), np.uint8), c_void_p(), Context()
+    params = resize.make_params(Image.of(src).shape, *SIZE, antialias=antialias)
+    steps = [
+        bind("vops_resize_create", byref(plan), context, params),
+        bind("vops_resize_run", plan, Image.of(src), Image.of(dst)),
+        partial(library().vops_resize_destroy, plan),
+    ]
+    return native.in_turn(steps, dst)
+
+
+def zimg(src):
+    """It gets planes with aligned rows, and one plan serves all three."""
+    width, height = peers.size_of(src)
+    planes = peers.with_aligned_rows((width, 3 * height), np.uint8)
+    planes[...] = np.vstack(peers.planes_of(src))
+    dst = peers.with_aligned_rows((SIZE[0], 3 * SIZE[1]), np.uint8)
+    job = peers.Job(planes.ctypes.data, dst.ctypes.data, (width, height, *SIZE), 0)
+    job.array = planes
+    run = native.bound(
+        peers.library().zimg_once, job, planes.strides[0], dst.strides[0], result=dst
+    )
+    return Peer(run, lambda stacked: peers.interleaved(np.vsplit(stacked, 3)))
+
+
+def peers_of(src, antialias):
+    if antialias:
+        found = {
+            "zimg": zimg(src),
+            "torch": peers.by_torch(src, SIZE, "bilinear"),
+            "fast_image_resize": peers.fast_image_resize(src, SIZE, "bilinear"),
+            "Pillow": peers.pillow(src, SIZE, "bilinear"),
+        }
+    else:
+        found = peers.plain_peers(src, SIZE)
+    if ipp.AVAILABLE:
+        plan, run = ipp.resize_steps(src, SIZE, "bilinear" if antialias else "plain bilinear")
+        found["IPP"] = native.in_turn([plan, run], run())
+    return {name: peer if isinstance(peer, Peer) else Peer(peer) for name, peer in found.items()}
+
+
+def on_all_photos(by_photo):
+    """One peer for the whole set, from that peer for each photo."""
+
+    def check(all_ours, all_theirs):
+        for peer, got, theirs in zip(by_photo, all_ours, all_theirs, strict=True):
+            (peer.check or peers.same_filter)(got, peer.convert(theirs))
+
+    return Peer(peers.in_turn([peer.run for peer in by_photo]), convert=list, check=check)
+
+
+def case(antialias):
+    photos = [content.photo(*size, 3) for size in SIZES]
+    by_photo = [peers_of(photo, antialias) for photo in photos]
+    rivals = {name: on_all_photos([found[name] for found in by_photo]) for name in by_photo[0]}
+    run = peers.in_turn([ours(photo, antialias) for photo in photos])
+    return Case(run, rivals, native.floor(photos, run()))
+
+
+ROWS = [
+    Row(
+        "Resize, a new size each frame",
+        target=2,
+        cases={
+            "7 RGB photos to 224x224, antialiased": partial(case, True),
+            "7 RGB photos to 224x224, plain": partial(case, False),
+        },
+    )
+]
