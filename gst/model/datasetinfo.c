@@ -113,14 +113,14 @@ void vops_data_set_info_unref(VopsDataSetInfo *info)
 gboolean vops_data_set_info_is_empty(const VopsDataSetInfo *info)
 {
     return info->categories->len == 0 && info->fields.size == 0 && info->most_keypoints == 0 &&
-           !info->has_polygons && !info->has_oriented_boxes;
+           !info->has_outlines && !info->has_oriented_boxes;
 }
 
 void vops_data_set_info_note_object(VopsDataSetInfo *info, const VopsDetails *details)
 {
     info->most_keypoints =
         MAX(info->most_keypoints, details->keypoints ? details->keypoints->len : 0);
-    info->has_polygons |= details->outline.polygons && !details->is_oriented;
+    info->has_outlines |= vops_outline_exists(&details->outline) && !details->is_oriented;
     info->has_oriented_boxes |= details->is_oriented;
 }
 

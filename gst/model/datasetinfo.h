@@ -40,7 +40,7 @@ typedef struct VopsDataSetInfo {
     VopsFields fields;
     /* What any of its objects has. YOLO needs to know before it writes the first one. */
     guint most_keypoints;
-    gboolean has_polygons, has_oriented_boxes;
+    gboolean has_outlines, has_oriented_boxes;
 } VopsDataSetInfo;
 
 VopsDataSetInfo *vops_data_set_info_new(void);

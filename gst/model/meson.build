@@ -1,6 +1,7 @@
 support_sources += files(
   'blendcheck.c',
   'classes.c',
+  'contour.c',
   'convex.c',
   'datasetinfo.c',
   'datasets.c',

@@ -88,13 +88,15 @@ void vops_polygon_move(const VopsPoint *points, guint count, const VopsMatrix *m
     }
 }
 
+/* Of long polygons only some corners are tried, since a mask may have thousands of pieces. */
 static void find_nearest_pair(const GArray *first, const GArray *second, guint *in_first,
                               guint *in_second)
 {
     const VopsPoint *a = (const VopsPoint *)first->data, *b = (const VopsPoint *)second->data;
+    const guint most_tried = 500;
     double least = INFINITY;
-    for (guint i = 0; i < first->len; i++) {
-        for (guint j = 0; j < second->len; j++) {
+    for (guint i = 0; i < first->len; i += first->len / most_tried + 1) {
+        for (guint j = 0; j < second->len; j += second->len / most_tried + 1) {
             const double across = a[i].x - b[j].x, down = a[i].y - b[j].y;
             if (across * across + down * down < least) {
                 least = across * across + down * down;

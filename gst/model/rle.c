@@ -241,7 +241,7 @@ GArray *vops_layers_bounds(const VopsLayers *layers)
     return bounds;
 }
 
-static gboolean holds(const VopsLayers *layers, int x, int y, guint instance)
+gboolean vops_layers_hold(const VopsLayers *layers, int x, int y, guint instance)
 {
     for (guint layer = 0; layer < layers->planes->len; layer++)
         if (sample_at(layers, layer, (gsize)y * layers->width + x) == instance)
@@ -257,7 +257,7 @@ GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bou
     for (int x = bounds.x; x < bounds.x + bounds.width; x++) {
         for (int y = bounds.y; y < bounds.y + bounds.height; y++) {
             const guint32 place = (x - picture.x) * picture.height + y - picture.y;
-            if (!holds(layers, x, y, instance))
+            if (!vops_layers_hold(layers, x, y, instance))
                 continue;
             if (runs->len == 0 || place > end)
                 g_array_append_vals(runs, (guint32[]){place - end, 0}, 2);

@@ -53,6 +53,9 @@ void vops_layers_paint(VopsLayers *layers, const VopsOutline *outline, double sc
 /* An array of VopsRect by instance: the bounds of each one's pixels. */
 GArray *vops_layers_bounds(const VopsLayers *layers);
 
+/* Whether any layer has the instance at that pixel. */
+gboolean vops_layers_hold(const VopsLayers *layers, int x, int y, guint instance);
+
 /* The runs of one instance, which lies within the bounds. They cover a picture that may be larger
  * than the layers. Both rectangles are in the layers' coordinates. */
 GArray *vops_layers_trace(const VopsLayers *layers, guint instance, VopsRect bounds,

@@ -4,13 +4,15 @@ set -euo pipefail
 # shellcheck source=pipelines/support/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-# Options come first, and are properties of foldersrc and of regionattach.
+# Options come first, and are properties of foldersrc, regionattach and affinewarp.
 FOLDER_OPTIONS=()
 ATTACH_OPTIONS=()
+WARP_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
     --formats=* | --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
     --on-other-size=*) ATTACH_OPTIONS+=("${1#--}") ;;
+    --refit-boxes=* | --random-flip=*) WARP_OPTIONS+=("${1#--}") ;;
     *) die "there is no option $1" ;;
     esac
     shift

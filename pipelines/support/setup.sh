@@ -36,7 +36,7 @@ source "$ROOT/pipelines/support/onnxruntime.sh"
         gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
         gstreamer1.0-plugins-bad gstreamer1.0-libav fonts-dejavu-core
     )
-    PYTHON_PACKAGES=(python3-venv python3-gi gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0)
+    PYTHON_PACKAGES=(python3-venv python3-gi python3-yaml gir1.2-gstreamer-1.0 gir1.2-gst-plugins-base-1.0)
     PACKAGING_PACKAGES=(debhelper fakeroot git)
     BENCH_PACKAGES=(libfftw3-dev libzimg-dev libyuv-dev libswscale-dev time)
     FUZZ_PACKAGES=(clang libclang-rt-dev)

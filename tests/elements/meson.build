@@ -51,6 +51,7 @@ element_tests = [
   'annotations',
   'masks',
   'regions',
+  'shapes',
 
 ]
 if analytics_dep.found()

@@ -17,7 +17,7 @@ typedef struct Target {
     void (*run)(const Input *input);
 } Target;
 
-extern const Target text_targets[], box_targets[], binary_targets[];
+extern const Target text_targets[], box_targets[], writer_targets[], binary_targets[];
 
 /* Saves the input in the present folder, and gives the name back. */
 const char *save_as(const Input *input, const char *name);

@@ -31,7 +31,7 @@ gboolean accepted(gboolean has_result, GError **error)
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
     const char *name = g_getenv("FUZZ_TARGET");
-    const Target *const lists[] = {text_targets, box_targets, binary_targets};
+    const Target *const lists[] = {text_targets, box_targets, writer_targets, binary_targets};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++) {
         for (const Target *target = lists[i]; target->name; target++) {
             if (!name)

@@ -62,7 +62,15 @@ static VopsAnnotated *frame_of_result(const Reader *reader, VopsJson *result, co
     if (vops_json_string(image) || !vops_json_integer(image, &number))
         return vops_annotations_frame(reader->annotations, name && *name ? name : id,
                                       VOPS_NO_NUMBER);
-    return number >= 0 ? vops_annotations_frame(reader->annotations, name, number) : NULL;
+    if (number < 0)
+        return NULL;
+    /* Where other pictures have names, theirs are counted, and must not be taken for this one. */
+    if (!name && reader->annotations->has_names)
+        name = id;
+    VopsAnnotated *frame = vops_annotations_frame(reader->annotations, name, number);
+    if (frame->boxes->len == 0)
+        vops_frame_index_add_alias(reader->annotations->index, frame, id);
+    return frame;
 }
 
 static VopsAnnotated *frame_of(const Reader *reader, VopsJson *annotation, GError **error)

@@ -1,6 +1,7 @@
 /* Boxes in JSON, as an array or as one value on each line. A value is a frame with its boxes, or
  * one box that may say to which frame it belongs. */
 #include "formats/boxes/columns.h"
+#include "formats/boxes/details_json.h"
 #include "formats/boxes/fields.h"
 #include "formats/boxes/readers.h"
 
@@ -129,6 +130,15 @@ static gboolean read_boxes(VopsAnnotations *annotations, VopsAnnotated *frame, V
     return TRUE;
 }
 
+static gboolean is_known_in_frame(const char *name)
+{
+    return vops_text_is_named(
+        name,
+        "format|name|pts|timestamp|imageid|width|height|resolution|rois|objects|"
+        "boxes|zones|annotations|detections|labels|label|categories|category|classes|categoryid|"
+        "scores|score|confidences|trackids|ids|" VOPS_FRAME_NAMES "|" PICTURE_KEYS);
+}
+
 /* place is the number of a frame that says nothing of itself. */
 static gboolean read_frame(VopsAnnotations *annotations, VopsJson *node, gint64 place,
                            GError **error)
@@ -150,6 +160,8 @@ static gboolean read_frame(VopsAnnotations *annotations, VopsJson *node, gint64 
         vops_annotations_timed_frame(annotations, key.name, key.number, key.time);
     vops_read_picture_size(frame, vops_json_member(node, "resolution"));
     vops_read_picture_size(frame, node);
+    if (frame->fields.size == 0)
+        vops_read_json_fields(node, is_known_in_frame, VOPS_FIELDS_JSONL, &frame->fields);
     return read_boxes(annotations, frame, node, error);
 }
 

@@ -49,3 +49,11 @@ static inline const char *vops_logged_coco_id(const VopsLoggedFrame *frame)
 {
     return vops_fields_find(vops_logged_fields(frame), VOPS_FIELDS_COCO, "id");
 }
+
+/* The bounds of an object's pixels in the masks' window; empty if it has none. */
+static inline VopsRect vops_logged_bounds(const VopsLoggedMasks *masks, guint instance)
+{
+    return masks->bounds && instance < masks->bounds->len
+               ? g_array_index(masks->bounds, VopsRect, instance)
+               : (VopsRect){0};
+}

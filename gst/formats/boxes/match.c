@@ -145,12 +145,27 @@ static gboolean find_by_time(VopsMatcher *matcher, const VopsStreamFrame *frame,
     return TRUE;
 }
 
+/* Of the name's last part. */
+static const char *without_leading_zeros(const char *name)
+{
+    const char *digits = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    if (digits[strspn(digits, "0123456789")])
+        return name;
+    while (digits[0] == '0' && digits[1])
+        digits++;
+    return digits;
+}
+
 static gboolean find_by_name(VopsMatcher *matcher, const char *name, const VopsAnnotated **found,
                              GError **error)
 {
     matcher->n_by_name++;
-    const VopsFound fits = vops_frame_index_by_name(matcher->annotations->index, name);
+    VopsFound fits = vops_frame_index_by_name(matcher->annotations->index, name);
+    if (!fits.frame && matcher->annotations->numbers_are_names)
+        fits = vops_frame_index_by_name(matcher->annotations->index, without_leading_zeros(name));
     *found = fits.frame;
+    if (!fits.frame)
+        return TRUE;
     if (fits.second && g_str_equal(fits.frame->name, fits.second->name))
         return vops_text_fail(error, matcher->annotations->path, 0,
                               "it has more than one entry for the frame %s; " BY_ORDER, name);

@@ -70,9 +70,7 @@ static double print_polygons(GString *out, const GPtrArray *polygons)
 static double print_mask(GString *out, const VopsLoggedFrame *frame, guint instance)
 {
     const VopsLoggedMasks *masks = &frame->masks;
-    const VopsRect bounds = instance < masks->bounds->len
-                                ? g_array_index(masks->bounds, VopsRect, instance)
-                                : (VopsRect){0};
+    const VopsRect bounds = vops_logged_bounds(masks, instance);
     const VopsRect picture = {-masks->window.x, -masks->window.y, frame->width, frame->height};
     g_autoptr(GArray) runs = vops_layers_trace(&masks->layers, instance, bounds, picture);
     vops_print_int_after(out, ",\"segmentation\":{\"size\":[", frame->height);

@@ -29,7 +29,9 @@ static const struct {
     [VOPS_OUTPUT_CSV] = {"CSV"},
     [VOPS_OUTPUT_MOT] = {"MOT", {0, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
     [VOPS_OUTPUT_COCO] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO, TRUE}, 1},
-    [VOPS_OUTPUT_YOLO] = {"YOLO", {0, ALL_SHAPES, VOPS_FIELDS_YOLO, TRUE}},
+    [VOPS_OUTPUT_YOLO] = {"YOLO",
+                          {0, ALL_SHAPES | VOPS_CONTENT_MASKS | VOPS_CONTENT_FIELDS,
+                           VOPS_FIELDS_YOLO, TRUE}},
     [VOPS_OUTPUT_VOC] = {"VOC",
                          {VOPS_CONTENT_FIELDS, VOPS_CONTENT_FIELDS | OUTLINES, VOPS_FIELDS_VOC,
                           TRUE}},
@@ -199,7 +201,7 @@ static gboolean print_rows(VopsBoxWriter *log, const VopsLoggedFrame *frame, GEr
 static void choose_yolo_form(VopsBoxWriter *log, const VopsLoggedFrame *frame)
 {
     static const guint holds[] = {
-        [VOPS_YOLO_ROWS_SEGMENT] = OUTLINES,
+        [VOPS_YOLO_ROWS_SEGMENT] = OUTLINES | VOPS_CONTENT_MASKS,
         [VOPS_YOLO_ROWS_POSE] = VOPS_CONTENT_KEYPOINTS,
         [VOPS_YOLO_ROWS_OBB] = VOPS_CONTENT_ORIENTED_BOXES,
     };
@@ -213,7 +215,8 @@ static void choose_yolo_form(VopsBoxWriter *log, const VopsLoggedFrame *frame)
         return;
     log->form = vops_yolo_form_for(frame);
     log->has_form = frame->n_boxes > 0;
-    log->capacity.holds = holds[log->form.rows];
+    if (log->has_form)
+        log->capacity.holds = holds[log->form.rows] | VOPS_CONTENT_FIELDS;
     log->n_classes_in_yaml = G_MAXUINT;
 }
 

@@ -187,6 +187,35 @@ static void read_task(VopsYoloSet *set, const VopsYaml *root)
         set->layout.task = VOPS_YOLO_SEGMENT;
 }
 
+/* The block runs from a key's line to the next key's. Keys that tell where this set's files are
+ * would not hold for another set. */
+static void keep_other_key(const VopsYaml *root, char *block, VopsFields *fields)
+{
+    static const char *const known[] = {"path", "train",     "val",      "valid",     "validation",
+                                        "test", "minival",   "download", "names",     "nc",
+                                        "task", "kpt_shape", "flip_idx", "kpt_names", NULL};
+    g_autofree char *key = g_strndup(block, strcspn(block, ":"));
+    if (!vops_yaml_member(root, key) || g_strv_contains(known, key))
+        return;
+    /* A block that refers to an anchor in another one is not valid alone. */
+    g_autoptr(VopsYaml) alone = vops_yaml_parse("", block, NULL);
+    if (vops_yaml_member(alone, key))
+        vops_fields_add(fields, VOPS_FIELDS_YOLO, key, g_strchomp(block) + strlen(key) + 1);
+}
+
+/* Such as Roboflow's licence. They are kept as they were written. */
+static void keep_other_keys(const VopsYaml *root, const char *text, VopsFields *fields)
+{
+    for (const char *start = text, *end = text; *start; start = end) {
+        do {
+            end += strcspn(end, "\n");
+            end += *end != '\0';
+        } while (*end && strchr(" \t\n#-]}", *end));
+        g_autofree char *block = g_strndup(start, end - start);
+        keep_other_key(root, block, fields);
+    }
+}
+
 static gboolean read_yaml(VopsYoloSet *set, const char *path, const char *text, GError **error)
 {
     /* A file that is not quite YAML may still give its names, but not its keypoints. */
@@ -198,6 +227,7 @@ static gboolean read_yaml(VopsYoloSet *set, const char *path, const char *text, 
     if (!read_keypoint_keys(set, path, root, error))
         return FALSE;
     read_task(set, root);
+    keep_other_keys(root, text, &set->annotations->info->fields);
     return TRUE;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/boxes/yolo_print.h"
 
 #include "formats/boxes/print.h"
+#include "model/contour.h"
 #include "model/polygon.h"
 
 enum {
@@ -10,10 +11,12 @@ enum {
 VopsYoloForm vops_yolo_form_for(const VopsLoggedFrame *frame)
 {
     VopsDataSetInfo all = frame->picture ? *frame->picture->data_set : (VopsDataSetInfo){0};
-    for (guint i = 0; i < frame->n_boxes; i++)
+    for (guint i = 0; i < frame->n_boxes; i++) {
         vops_data_set_info_note_object(&all, vops_logged_details(frame, i));
+        all.has_outlines |= frame->boxes[i].instance && !vops_logged_details(frame, i)->is_oriented;
+    }
     const VopsYoloRows rows = all.most_keypoints > 0   ? VOPS_YOLO_ROWS_POSE
-                              : all.has_polygons       ? VOPS_YOLO_ROWS_SEGMENT
+                              : all.has_outlines       ? VOPS_YOLO_ROWS_SEGMENT
                               : all.has_oriented_boxes ? VOPS_YOLO_ROWS_OBB
                                                        : VOPS_YOLO_ROWS_DETECT;
     /* The id of a box from COCO is seldom a track, and Ultralytics cannot train on rows with one.
@@ -78,20 +81,33 @@ static gboolean print_corners(GString *out, const VopsLoggedFrame *frame, const 
     return TRUE;
 }
 
+/* The object's own, or else those of its mask, or else its box. */
+static GPtrArray *find_polygons(const VopsLoggedFrame *frame, const VopsBox *box,
+                                const VopsDetails *details)
+{
+    if (details->outline.polygons)
+        return g_ptr_array_ref(details->outline.polygons);
+    GPtrArray *polygons = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    const VopsLoggedMasks *masks = &frame->masks;
+    if (box->instance && masks->bounds) {
+        vops_layers_contours(&masks->layers, box->instance,
+                             vops_logged_bounds(masks, box->instance),
+                             (VopsPoint){masks->window.x, masks->window.y}, polygons);
+        return polygons;
+    }
+    VopsPoint corners[4];
+    find_corners(box, details, corners);
+    const VopsMatrix identity = vops_matrix_identity();
+    vops_polygon_move(corners, 4, &identity, (VopsRect){0, 0, frame->width, frame->height},
+                      polygons);
+    return polygons;
+}
+
 /* A row has room for one polygon. */
 static gboolean print_polygon(GString *out, const VopsLoggedFrame *frame, const VopsBox *box,
                               const VopsDetails *details)
 {
-    g_autoptr(GPtrArray) polygons =
-        details->outline.polygons ? g_ptr_array_ref(details->outline.polygons)
-                                  : g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    if (!details->outline.polygons) {
-        VopsPoint corners[4];
-        find_corners(box, details, corners);
-        const VopsMatrix identity = vops_matrix_identity();
-        vops_polygon_move(corners, 4, &identity, (VopsRect){0, 0, frame->width, frame->height},
-                          polygons);
-    }
+    g_autoptr(GPtrArray) polygons = find_polygons(frame, box, details);
     g_autoptr(GArray) polygon = vops_polygons_join(polygons);
     const VopsPoint *points = (const VopsPoint *)polygon->data;
     print_points(out, frame, points, polygon->len);
@@ -230,4 +246,7 @@ void vops_print_yolo_yaml(GString *out, const VopsYoloForm *form, const GPtrArra
         print_flips(out, form->n_keypoints, labels, data_set);
         print_keypoint_names(out, labels, data_set);
     }
+    for (VopsField field = {0}; data_set && data_set->fields.format == VOPS_FIELDS_YOLO &&
+                                vops_fields_next(&data_set->fields, &field);)
+        g_string_append_printf(out, "%s:%s\n", field.name, field.value);
 }
