@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "files.h"
-#include "model.h"
+#include "preprocessing.h"
 #include "report/merge.h"
 #include "report/read.h"
 #include "report/write.h"
@@ -201,7 +201,7 @@ static VopsTotals *obey(Options *options, char **argv, GError **error)
 {
     if (!options_parse(options, argv, error) ||
         (options->json && !vops_file_check_writable(options->json, error)) ||
-        (options_get(options, "model") && !model_read_preprocessing(options, error)))
+        (options_get(options, "model") && !preprocessing_read(options, error)))
         return NULL;
     g_autoptr(VopsTotals) totals =
         options->merges ? merge(options, error) : evaluate(options, error);

@@ -1,11 +1,10 @@
-/* What --model needs besides the pipeline: the model's preprocessing, and its identity. */
+/* The identity of the model that --model names. */
 #pragma once
 
-#include "options.h"
+#include <gst/gst.h>
+
 #include "scores/inputs.h"
 
-/* Fills in the options that the user has left out, from Hugging Face's preprocessor_config.json. */
-gboolean model_read_preprocessing(Options *options, GError **error);
-
-/* Names the model for the report. It takes the settings from the pipeline's elements. */
+/* Names the model for the report. It takes the settings from the pipeline's elements. On success it
+ * has started the element that runs the model, so the pipeline must be stopped in the end. */
 gboolean model_describe(const char *path, GstBin *pipeline, VopsInputs *inputs, GError **error);

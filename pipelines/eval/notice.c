@@ -18,6 +18,10 @@ static char *reword(const char *message, int side)
         {"^(frame .* in that place)$", "\\1; to score the rest, add --allow-missing"},
         {"regionresize takes the model's size unless it is given another",
          "--size and preprocessor_config.json must agree with the model"},
+        {"^mean and std apply only to a float tensor.*",
+         "the model takes integers, which are not normalised; drop --mean and --std, and add "
+         "--no-preprocessor-config if they come from that file"},
+        {"^(mean|std)=(.* 0 to 255)", "--\\1 \\2"},
         {"provider=cuda", "--provider cuda"},
         {"^(mean|std|fill): ", "--\\1: "},
         {"inputs and pairing", "inputs"},

@@ -111,6 +111,8 @@ static gboolean check_model_options(const Options *options, GError **error)
     if (options_get(options, "model"))
         return !options_get(options, "tensor-layout") ||
                WRONG_CALL(error, "--tensor-layout is for .npy files, not for --model");
+    if (options->ignores_config)
+        return WRONG_CALL(error, "--no-preprocessor-config needs --model");
     for (int i = 0; i < FORWARDED; i++)
         if (g_str_has_prefix(forwarded[i].elements, "pred_") &&
             options_get(options, forwarded[i].option))
@@ -153,6 +155,8 @@ gboolean options_parse(Options *options, char **argv, GError **error)
     const GOptionEntry own[] = {
         {"size", 0, 0, G_OPTION_ARG_STRING, &size, "The input size of a model that takes any",
          "WxH"},
+        {"no-preprocessor-config", 0, 0, G_OPTION_ARG_NONE, &options->ignores_config,
+         "Ignore the preprocessor_config.json beside the model"},
         {"resize-pred", 0, 0, G_OPTION_ARG_NONE, &options->resize_pred,
          "Bring predictions to the truth's size"},
         {"allow-missing", 0, 0, G_OPTION_ARG_NONE, &options->allow_missing,

@@ -19,6 +19,7 @@ typedef struct Options {
     double min_miou;
     VopsShard shard; /* count is 0 if there is none */
     gboolean allow_missing, resize_pred;
+    gboolean ignores_config; /* the preprocessor_config.json beside the model */
     GHashTable *forwarded; /* the text of each option that sets a property, by the option's name */
 } Options;
 

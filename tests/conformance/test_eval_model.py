@@ -15,7 +15,7 @@ import pytest
 import torch
 from masks import EVAL, blobs, command, full_matrix, report_of, save, sklearn_matrix
 from PIL import Image
-from pipeline import ROOT, launch, need_onnxrun
+from pipeline import ROOT, launch, need_onnxrun, through, video_caps
 from torch.nn import functional
 
 NORMALISED = ["--mean=0.485,0.456,0.406", "--std=0.229,0.224,0.225"]
@@ -154,6 +154,14 @@ def test_the_preprocessing_comes_from_the_config(config, options, settings, fold
         ('{"size": 320, "resample": 5}', "choose a --method"),
         ('{"size": 320, "image_mean": [1, 2]}', "image_mean is not one number or three"),
         ('{"size": 64, "do_normalize": false}', "[1, 3, 320, 320], but the tensor is"),
+        ('{"size": 320}', "it has no image_mean, and names no known processor; set --mean"),
+        ('{"size": 320, "crop_pct": 0.9}', "crop_pct is not supported"),
+        ('{"size": 320, "max_size": 400}', "max_size is not supported"),
+        ('{"size": 320, "size_divisibility": 48}', "size_divisibility is not supported"),
+        ('{"size": 320, "include_top": true}', "what include_top does to a photo; set --size"),
+        ('{"image_processor_type": "SamImageProcessor"}', "what SamImageProcessor does"),
+        ('{"image_processor_type": "MobileViTImageProcessor"}', "do_center_crop is not"),
+        ('{"feature_extractor_type": "ConvNextFeatureExtractor", "size": 320}', "choose a --size"),
         ('{"size": ', "preprocessor_config.json"),
     ],
 )
@@ -161,6 +169,55 @@ def test_a_config_that_cannot_be_followed_is_an_error(config, words, folders, tm
     model = shutil.copy(models.SCENE_MODEL, tmp_path)
     (tmp_path / "preprocessor_config.json").write_text(config)
     assert words in command(*folders, "--model", model, status=1).stderr
+
+
+OBLONG = {"height": 48, "width": 80}
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("Beit", {}),
+        ("ConvNext", {"size": 400, "crop_pct": 0.9}),
+        ("DPT", {"size": OBLONG, "ensure_multiple_of": 32}),
+        ("Mask2Former", {"size": OBLONG, "max_size": 64}),
+        ("MaskFormer", {"size": OBLONG, "size_divisor": 7}),
+        ("MobileNetV2", {"size": OBLONG, "do_center_crop": False}),
+        ("MobileViT", {"size": OBLONG, "do_center_crop": False, "image_mean": [0.5] * 3}),
+        ("Segformer", {"do_flip_channel_order": True}),
+        ("ViT", {}),
+    ],
+)
+def test_each_known_processor_makes_the_tensor_of_transformers(name, keys, folders, tmp_path):
+    import transformers
+
+    config = {"image_processor_type": f"{name}ImageProcessor", **keys}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(config))
+    model = shutil.copy(ROOT / "tests/elements/models/dynamic.onnx", tmp_path)
+    settings = report_of(*folders, "--model", model, "--shard=0/4")["inputs"]["model_settings"]
+    photo = np.random.default_rng(0).integers(0, 256, (50, 60, 3), np.uint8)
+    processor = getattr(transformers, f"{name}ImageProcessorPil").from_pretrained(tmp_path)
+    want = np.array(processor(Image.fromarray(photo))["pixel_values"])
+    line = f"regionresize {settings} ! other/tensors,types=float32,layout=chw"
+    got = through(line, photo.transpose(2, 0, 1), video_caps("RGB", 60, 50))
+    np.testing.assert_allclose(got, want, atol=1e-5)
+
+
+def test_options_settle_an_unknown_config_or_ignore_it(folders, tmp_path):
+    model = shutil.copy(ROOT / "tests/elements/models/bytes.onnx", tmp_path)
+    (tmp_path / "preprocessor_config.json").write_text('{"image_processor_type": "Other"}')
+    call = *folders, "--model", model, "--shard=0/4"
+    assert "--no-preprocessor-config" in command(*call, status=1).stderr
+    assert "drop --mean and --std" in command(*call, "--size=8x6", *NORMALISED, status=1).stderr
+    shutil.copy(models.SCENE_MODEL, model)
+    report = report_of(*folders, *OPTIONS, "--model", model, "--no-preprocessor-config")
+    assert report["pixel_accuracy"] >= 0.999
+
+
+def test_statistics_for_bytes_draw_one_warning(folders):
+    said = command(*folders, *OPTIONS, "--mean=124,116,104", "--std=58", "--shard=0/4").stderr
+    assert "--mean 124,116,104 seems" in said and said.count("by 255") == 1
+    assert "by 255" in command(*folders, *OPTIONS, "--std=255", "--shard=0/4").stderr
 
 
 def test_mistakes_with_a_model_are_named(folders):
@@ -183,7 +240,7 @@ def test_shards_merge_only_if_they_are_of_one_model(folders, tmp_path):
 
     first = shard(0, models.SCENE_MODEL)
     copy = shutil.copy(models.SCENE_MODEL, tmp_path / "copy.onnx")
-    merged = report_of("merge", first, shard(1, copy))
+    merged = report_of("merge", first, shard(1, copy, "--size=320x320"))
     assert merged["frames"] == 4 and merged["inputs"]["model"] == f"{models.SCENE_MODEL} + {copy}"
     refused = command("merge", first, shard(1, copy, "--fit=stretch"), status=1)
     assert "disagree on the model's settings" in refused.stderr

@@ -16,6 +16,9 @@
 /* Further out than this a crop shows only fill; it keeps sums of coordinates within an int. */
 #define FAR_OUT (1 << 29)
 
+/* A larger mean or std makes no sense for values from 0 to 1. */
+#define MOST_UNIT_STATISTIC 4
+
 typedef enum ChannelOrder {
     ORDER_RGB,
     ORDER_BGR,
@@ -38,6 +41,7 @@ typedef struct GstVopsRegionResize {
     GstVopsFilter filter;
     GstVopsResizeStages stages;
     GstVopsRegions *regions; /* per-region: this frame's */
+    gboolean has_warned_of_scale;
 } GstVopsRegionResize;
 
 typedef GstVopsFilterClass GstVopsRegionResizeClass;
@@ -235,13 +239,33 @@ static gboolean check_output_kind(const Settings *settings, const GstVopsFormat 
 {
     if (normalises(settings) && !(out->is_tensor && gst_vops_tensor_is_float(out->tensor.type)))
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                             "mean and std apply only to a float tensor, but the output is %s; "
-                             "follow regionresize with other/tensors,types=float32",
-                             out->is_tensor ? "a tensor of integers" : "video");
+                             "mean and std apply only to a float tensor, but the output is %s",
+                             out->is_tensor
+                                 ? "a tensor of integers; drop mean and std if the model takes "
+                                   "integers, and otherwise ask for types=float32"
+                                 : "video; follow regionresize with other/tensors,types=float32");
     return out->is_tensor || !asks_for_tensor(settings) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                          "%s applies only to a tensor, but the output is video",
                          settings->batch ? "batch" : "channel-order");
+}
+
+/* mmsegmentation, Detectron2 and Caffe state their statistics for values from 0 to 255. */
+static void warn_of_byte_scale(GstVopsRegionResize *self, const char *property,
+                               const GstVopsText *text)
+{
+    gsize count;
+    const double *given = gst_vops_text_data(text, sizeof *given, &count);
+    const VopsSampleType type = self->filter.in.format.planes[0].shape.type;
+    for (gsize i = 0; i < count && (type == VOPS_U8 || type == VOPS_U16); i++) {
+        if (given[i] <= MOST_UNIT_STATISTIC || self->has_warned_of_scale)
+            continue;
+        self->has_warned_of_scale = TRUE;
+        gst_vops_warn(self,
+                      "%s=%s seems to be for values from 0 to 255, but they are scaled to 0 to 1 "
+                      "first; divide both the mean and the std by 255",
+                      property, text->text);
+    }
 }
 
 static gboolean changes_format(const GstVopsFormat *in, const GstVopsFormat *out)
@@ -278,6 +302,8 @@ static gboolean choose_stages(GstVopsRegionResize *self, GError **error)
     if (!changes_format(&filter->in.format, out) && !asks_for_tensor(settings))
         return gst_vops_resize_stages_keep_format(&self->stages, filter, params,
                                                   settings->per_region, error);
+    warn_of_byte_scale(self, "mean", &settings->mean);
+    warn_of_byte_scale(self, "std", &settings->std);
     VopsTensorParams wishes = {.bgr = settings->channel_order == ORDER_BGR};
     return spread(wishes.mean, "mean", &settings->mean, 0, out->channels, error) &&
            spread(wishes.std, "std", &settings->std, 1, out->channels, error) &&
