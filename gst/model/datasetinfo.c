@@ -113,7 +113,7 @@ void vops_data_set_info_unref(VopsDataSetInfo *info)
 gboolean vops_data_set_info_is_empty(const VopsDataSetInfo *info)
 {
     return info->categories->len == 0 && info->fields.size == 0 && info->most_keypoints == 0 &&
-           !info->has_outlines && !info->has_oriented_boxes;
+           !info->has_outlines && !info->has_oriented_boxes && !info->has_yolo_tracks;
 }
 
 void vops_data_set_info_note_object(VopsDataSetInfo *info, const VopsDetails *details)

@@ -41,6 +41,7 @@ typedef struct VopsDataSetInfo {
     /* What any of its objects has. YOLO needs to know before it writes the first one. */
     guint most_keypoints;
     gboolean has_outlines, has_oriented_boxes;
+    gboolean has_yolo_tracks; /* it is YOLO, and its rows end in the ids of tracks */
 } VopsDataSetInfo;
 
 VopsDataSetInfo *vops_data_set_info_new(void);

@@ -290,6 +290,27 @@ def test_coco_poses_as_yolo(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    "name, text, ending",
+    [
+        ("in.txt", "0 0.2 0.4 0.2 0.4 5\n0 0.2 0.4 0.2 0.4 17\n", [5]),
+        ("in.csv", "x,y,w,h,label,id,score\n10,10,20,20,0,5,0.5\n", [0.5, 5]),
+        ("in.csv", "x,y,w,h,label,id\n10,10,20,20,0,5\n", []),
+    ],
+)
+def test_only_predictions_get_tracks_in_yolo(tmp_path, name, text, ending):
+    (tmp_path / name).write_text(text)
+    rows, _ = yolo_of(tmp_path, tmp_path / name)
+    assert rows[0] == [0, 0.2, 0.4, 0.2, 0.4, *ending]
+
+
+def test_yolo_polygons_without_keep_draw_a_warning(tmp_path):
+    (tmp_path / "in.txt").write_text("0 0.1 0.2 0.3 0.2 0.2 0.6\n")
+    (warning,) = write(tmp_path / "in.txt", f"format=yolo location={tmp_path}/labels", TURN)
+    assert "leaves out: polygons. Set shapes=keep" in warning
+    assert (tmp_path / "labels/000000.txt").read_text() == "0 0.8 0.6 0.2 0.4\n"
+
+
 def test_an_object_in_pieces_is_one_yolo_polygon(tmp_path):
     pieces = [[10, 10, 30, 10, 30, 20], [60, 30, 50, 10, 90, 10], [20, 40, 40, 40, 30, 48]]
     (row,), _ = yolo_of(tmp_path, coco_file(tmp_path, {"segmentation": pieces}))

@@ -19,9 +19,10 @@ VopsYoloForm vops_yolo_form_for(const VopsLoggedFrame *frame)
                               : all.has_outlines       ? VOPS_YOLO_ROWS_SEGMENT
                               : all.has_oriented_boxes ? VOPS_YOLO_ROWS_OBB
                                                        : VOPS_YOLO_ROWS_DETECT;
-    /* The id of a box from COCO is seldom a track, and Ultralytics cannot train on rows with one.
-     */
-    return (VopsYoloForm){rows, all.most_keypoints, .has_tracks = !vops_logged_coco_id(frame)};
+    /* Ultralytics cannot train on rows with ids. Only the rows of predictions have them. */
+    const gboolean is_prediction = frame->n_boxes > 0 && isfinite(frame->boxes[0].confidence);
+    return (VopsYoloForm){rows, all.most_keypoints,
+                          all.has_yolo_tracks || (is_prediction && !vops_logged_coco_id(frame))};
 }
 
 static void print_share(GString *out, double share)

@@ -125,6 +125,7 @@ static gboolean add_object(const VopsYoloSet *set, const VopsYoloRow *row, GErro
     box.label = row->label;
     if (parts.has_confidence)
         box.confidence = row->values[parts.n_shape];
+    set->annotations->info->has_yolo_tracks |= parts.has_track;
     if (parts.has_track)
         box.id = row->last;
     g_auto(VopsDetails) details = {0};
