@@ -13,6 +13,7 @@ support_sources += files(
   'pairing/labelinput.c',
   'pairing/latency.c',
   'pairing/matching.c',
+  'pairing/onethread.c',
   'pairing/padqueue.c',
   'pairing/pairing.c',
   'pairing/sidestream.c',

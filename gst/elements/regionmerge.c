@@ -8,6 +8,7 @@
 #include "base/pairing/labelinput.h"
 #include "base/pairing/pairing.h"
 #include "elements/elements.h"
+#include "meta/boxes.h"
 #include "meta/labels.h"
 #include "meta/merge.h"
 #include "util/error.h"
@@ -25,6 +26,7 @@ typedef struct GstVopsRegionMerge {
     GstVopsAligner aligner;
     GstVopsMerge *merge; /* from a frame's first part until the frame leaves */
     gboolean warned_of_metas, warned_of_labels;
+    gboolean has_only_bare_tensors, has_parts, warned_of_logits;
 } GstVopsRegionMerge;
 
 typedef GstVopsPairingClass GstVopsRegionMergeClass;
@@ -43,6 +45,7 @@ static gboolean start(GstVopsPairing *pairing)
 {
     GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
     self->warned_of_metas = self->warned_of_labels = FALSE;
+    self->has_only_bare_tensors = self->has_parts = self->warned_of_logits = FALSE;
     gst_vops_aligner_init(&self->aligner, self, "regions", "video");
     return gst_vops_backend_start(&self->backend);
 }
@@ -100,6 +103,43 @@ static GstVopsGeometry geometry_for(GstVopsRegionMerge *self, GstBuffer *part)
                                                                        : settings->geometry;
 }
 
+static void warn_of_logits(GstVopsRegionMerge *self)
+{
+    if (!self->warned_of_logits)
+        gst_vops_warn(self, "the pad regions has tensors, and only the boxes and masks that are "
+                            "attached to them are merged; if they are a model's logits or ids, "
+                            "put labeldec after the model");
+    self->warned_of_logits = TRUE;
+}
+
+static gboolean has_regions(const GstVopsAlignedFrame *part)
+{
+    g_autoptr(GstVopsRegions) regions =
+        gst_vops_regions_read(part->buffer, part->width, part->height, NULL);
+    guint boxes = 0;
+    if (regions)
+        gst_vops_regions_boxes(regions, &boxes);
+    return boxes > 0 || gst_vops_meta_first(part->buffer, GST_VOPS_MASK_META);
+}
+
+/* A tensor with a picture's number of channels may be a detector's input, on which nothing has been
+ * found yet. It draws the warning only at the end. */
+static void look_for_logits(GstVopsRegionMerge *self, const GstCaps *caps,
+                            const GstVopsAlignedFrame *part)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstStructure *fields = gst_caps_get_structure(caps, 0);
+    GstVopsTensor tensor;
+    const gboolean is_tensor =
+        gst_structure_has_name(fields, GST_VOPS_TENSOR_NAME) && !is_label_stream(caps) &&
+        gst_vops_tensor_parse(&tensor, fields, settings->backend.tensor_layout, NULL);
+    if (is_tensor && tensor.channels != 1 && tensor.channels != 3)
+        warn_of_logits(self);
+    if (self->has_only_bare_tensors || !self->has_parts)
+        self->has_only_bare_tensors = is_tensor && !has_regions(part);
+    self->has_parts = TRUE;
+}
+
 static gboolean add_part(GstVopsRegionMerge *self, GstVopsFrame *video, const GstVopsFrame *part,
                          GError **error)
 {
@@ -115,6 +155,7 @@ static gboolean add_part(GstVopsRegionMerge *self, GstVopsFrame *video, const Gs
         !gst_vops_aligner_align(&self->aligner, geometry_for(self, part->buffer), from, to,
                                 &alignment, error))
         return FALSE;
+    look_for_logits(self, part->caps, &from);
     if (!self->merge)
         self->merge = gst_vops_merge_new(&self->aligner, video->buffer, to.width, to.height, error);
     GError *stale = NULL;
@@ -147,6 +188,15 @@ static gboolean output(GstVopsPairing *pairing, G_GNUC_UNUSED GstVopsFrame *vide
     return is_merged;
 }
 
+static gboolean finish(GstVopsPairing *pairing, G_GNUC_UNUSED gboolean is_complete,
+                       G_GNUC_UNUSED GError **error)
+{
+    GstVopsRegionMerge *self = (GstVopsRegionMerge *)pairing;
+    if (self->has_only_bare_tensors)
+        warn_of_logits(self);
+    return TRUE;
+}
+
 static void gst_vops_region_merge_class_init(GstVopsRegionMergeClass *klass)
 {
     gst_element_class_set_static_metadata(
@@ -162,6 +212,7 @@ static void gst_vops_region_merge_class_init(GstVopsRegionMergeClass *klass)
     klass->stop = stop;
     klass->pair = pair;
     klass->output = output;
+    klass->finish = finish;
 }
 
 static void gst_vops_region_merge_init(GstVopsRegionMerge *self)

@@ -107,6 +107,21 @@ void gst_vops_name_batch(GstBuffer *batch, GstBuffer *frame, guint64 place, guin
                       NULL);
 }
 
+void gst_vops_name_set_last_crop(GstBuffer *crop, GstBuffer *frame, gboolean is_last)
+{
+    gst_structure_set(gst_vops_meta_first(crop, GST_VOPS_NAME_META), "last", G_TYPE_BOOLEAN,
+                      is_last && !gst_vops_name_expects_more_crops(frame), NULL);
+}
+
+gboolean gst_vops_name_expects_more_crops(GstBuffer *crop)
+{
+    gboolean is_last = FALSE;
+    if (!gst_vops_identity_of_source(crop, &(GstVopsIdentity){0}))
+        return FALSE;
+    gst_structure_get_boolean(gst_vops_meta_first(crop, GST_VOPS_NAME_META), "last", &is_last);
+    return !is_last;
+}
+
 static char **names_of_crops(GstBuffer *batch)
 {
     const GstStructure *fields = gst_vops_meta_first(batch, GST_VOPS_NAME_META);
@@ -127,6 +142,7 @@ void gst_vops_name_from_batch(GstBuffer *crop, GstBuffer *batch, int item)
     GstStructure *fields = gst_vops_meta_first(crop, GST_VOPS_NAME_META);
     gst_structure_remove_field(fields, "names");
     gst_structure_set(fields, "name", G_TYPE_STRING, names_of_crops(batch)[item], NULL);
+    gst_vops_name_set_last_crop(crop, batch, names_of_crops(batch)[item + 1] == NULL);
 }
 
 gboolean gst_vops_identity_of_source(GstBuffer *crop, GstVopsIdentity *source)

@@ -45,6 +45,12 @@ void gst_vops_name_crop(GstBuffer *crop, GstBuffer *frame, guint64 place, guint 
 void gst_vops_name_batch(GstBuffer *batch, GstBuffer *frame, guint64 place, guint first,
                          guint count);
 
+/* Notes whether a named crop, or batch of crops, is the last that is cut from the frame. */
+void gst_vops_name_set_last_crop(GstBuffer *crop, GstBuffer *frame, gboolean is_last);
+
+/* Whether the buffer is a crop, and more may follow from the frame that it was first cut from. */
+gboolean gst_vops_name_expects_more_crops(GstBuffer *crop);
+
 /* How many items of a batch are crops. The rest only fill it up. Gives 0 for any other buffer. */
 int gst_vops_name_count_crops(GstBuffer *batch);
 

@@ -163,6 +163,20 @@ static const ONNXTensorElementDataType onnx_types[] = {
     [GST_VOPS_TENSOR_FLOAT16] = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,
 };
 
+static char *name_refused_type(ONNXTensorElementDataType type)
+{
+    static const char *const names[] = {
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_STRING] = "string",
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL] = "bool",
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE] = "float64",
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX64] = "complex64",
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_COMPLEX128] = "complex128",
+        [ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16] = "bfloat16",
+    };
+    return type < G_N_ELEMENTS(names) && names[type] ? g_strdup(names[type])
+                                                     : g_strdup_printf("number %d", type);
+}
+
 static gboolean read_type(const OrtTensorTypeAndShapeInfo *info, gboolean is_input,
                           GstVopsTensorType *type, GError **error)
 {
@@ -175,10 +189,11 @@ static gboolean read_type(const OrtTensorTypeAndShapeInfo *info, gboolean is_inp
     for (*type = 0; *type < G_N_ELEMENTS(onnx_types); ++*type)
         if (onnx_types[*type] == stated)
             return TRUE;
+    g_autofree char *name = name_refused_type(stated);
     return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                         "has samples of ONNX type %d, but onnxrun handles only float32, float16, "
+                         "has samples of ONNX type %s, but onnxrun handles only float32, float16, "
                          "uint8, uint16, int32 and int64",
-                         stated);
+                         name);
 }
 
 /* info is NULL for a sequence or a map. The message of an error lacks its subject. */

@@ -38,6 +38,7 @@ typedef struct GstVopsOnnxRun {
     GstVopsTensor in;           /* its batch is 0 until there are caps that fit */
     GstVopsModelShape in_shape; /* the same, as the model takes it */
     GstVopsTensor announced;
+    GQueue held_events; /* that must not go ahead of the caps, which the first run decides */
     guint64 frames;
 } GstVopsOnnxRun;
 
@@ -105,16 +106,16 @@ static gboolean read_input_caps(GstVopsOnnxRun *self, const GstStructure *caps, 
                                    &self->in_shape, error);
 }
 
-static gboolean set_input_caps(GstVopsOnnxRun *self, const GstCaps *caps)
+/* Refusing the event would make upstream send it again and again, so the frames are refused. */
+static void set_input_caps(GstVopsOnnxRun *self, const GstCaps *caps)
 {
     GST_VOPS_INFO(self, "input caps: %" GST_PTR_FORMAT, caps);
     self->announced = (GstVopsTensor){0};
     GError *error = NULL;
     if (read_input_caps(self, gst_caps_get_structure(caps, 0), &error))
-        return TRUE;
+        return;
     self->in.batch = 0;
     gst_vops_post_error(self, error);
-    return FALSE;
 }
 
 /* If upstream can give nothing that the model takes, it may send what it has. Its caps then draw an
@@ -131,28 +132,93 @@ static GstCaps *allowed_input(GstVopsOnnxRun *self, GstCaps *filter)
                                    GST_CAPS_INTERSECT_FIRST);
 }
 
-static gboolean send_if_held(G_GNUC_UNUSED GstPad *sink, GstEvent **event, gpointer src)
+/* A decoder's pad appears while the pipeline runs, and a link that fails then names no cause. So a
+ * pad that is still free lets video in, only for check_link to refuse it. A linked one never does,
+ * or regionresize might choose video. */
+static GstCaps *answer_caps_query(GstVopsOnnxRun *self, GstCaps *filter)
 {
-    if (GST_EVENT_TYPE(*event) > GST_EVENT_CAPS)
-        gst_pad_push_event(src, gst_event_ref(*event));
-    return TRUE;
+    GstCaps *allowed = allowed_input(self, filter);
+    GST_OBJECT_LOCK(self);
+    const gboolean has_started = GST_STATE(self) > GST_STATE_NULL;
+    GST_OBJECT_UNLOCK(self);
+    return filter || !has_started || gst_pad_is_linked(self->sink)
+               ? allowed
+               : gst_caps_merge(allowed, gst_caps_new_empty_simple("video/x-raw"));
 }
 
-static gboolean announce(GstVopsOnnxRun *self, const GstVopsTensor *out)
+static GstPadLinkReturn check_link(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstPad *peer)
+{
+    g_autoptr(GstCaps) offered = gst_pad_get_current_caps(peer);
+    if (!offered)
+        offered = gst_pad_query_caps(peer, NULL);
+    for (guint i = 0; i < gst_caps_get_size(offered); i++)
+        if (!gst_structure_has_name(gst_caps_get_structure(offered, i), "video/x-raw"))
+            return GST_PAD_LINK_OK;
+    if (gst_caps_get_size(offered) == 0)
+        return GST_PAD_LINK_OK;
+    GError *error = NULL;
+    GST_VOPS_SET_ERROR(&error, CORE, NEGOTIATION,
+                       "a model takes tensors, not video; put regionresize before onnxrun");
+    gst_vops_post_error(parent, error);
+    return GST_PAD_LINK_NOFORMAT;
+}
+
+static GstCaps *caps_for(GstVopsOnnxRun *self, const GstVopsTensor *out)
 {
     g_autoptr(GstCaps) input = gst_pad_get_current_caps(self->sink);
-    g_autoptr(GstCaps) caps = gst_caps_from_string(CAPS);
+    GstCaps *caps = gst_caps_from_string(CAPS);
     int frames = 0, seconds = 1;
     gst_structure_get_fraction(gst_caps_get_structure(input, 0), "framerate", &frames, &seconds);
     gst_caps_set_simple(caps, "framerate", GST_TYPE_FRACTION, frames, seconds, NULL);
     gst_vops_tensor_write(out, gst_caps_get_structure(caps, 0));
+    return caps;
+}
+
+static void release_events(GstVopsOnnxRun *self)
+{
+    for (GstEvent *event; (event = g_queue_pop_head(&self->held_events));)
+        gst_pad_push_event(self->src, event);
+}
+
+static gboolean announce(GstVopsOnnxRun *self, const GstVopsTensor *out)
+{
+    g_autoptr(GstCaps) caps = caps_for(self, out);
     GST_VOPS_INFO(self, "output caps: %" GST_PTR_FORMAT, caps);
-    const gboolean is_first = !gst_pad_has_current_caps(self->src);
     const gboolean is_taken = gst_pad_set_caps(self->src, caps);
-    if (is_first)
-        gst_pad_sticky_events_foreach(self->sink, send_if_held, self->src);
+    release_events(self);
     self->announced = is_taken ? *out : (GstVopsTensor){0};
     return is_taken;
+}
+
+/* An element that pairs streams waits until it hears of a gap, which cannot go ahead of the first
+ * caps. The elements of visionops, which take video too, follow any change of caps, so they are
+ * given the input's for the time being. For any other the gap is held until the first output. */
+static void announce_before_gap(GstVopsOnnxRun *self)
+{
+    g_autoptr(GstCaps) video = gst_caps_new_empty_simple("video/x-raw");
+    g_autoptr(GstCaps) taken = gst_pad_peer_query_caps(self->src, video);
+    g_autoptr(GstCaps) caps = caps_for(self, &self->in);
+    if (!gst_caps_is_empty(taken) && gst_pad_peer_query_accept_caps(self->src, caps))
+        announce(self, &self->in);
+}
+
+/* For a serialized event. */
+static gboolean forward(GstVopsOnnxRun *self, GstEvent *event)
+{
+    const GstEventType type = GST_EVENT_TYPE(event);
+    if (type == GST_EVENT_GAP && self->in.batch && !gst_pad_has_current_caps(self->src))
+        announce_before_gap(self);
+    if (type > GST_EVENT_CAPS && type != GST_EVENT_EOS && !gst_pad_has_current_caps(self->src)) {
+        g_queue_push_tail(&self->held_events, event);
+        return TRUE;
+    }
+    release_events(self);
+    return gst_pad_push_event(self->src, event);
+}
+
+static void drop_events(GstVopsOnnxRun *self)
+{
+    g_queue_clear_full(&self->held_events, (GDestroyNotify)gst_event_unref);
 }
 
 /* Frames. */
@@ -210,10 +276,14 @@ static GstFlowReturn chain(G_GNUC_UNUSED GstPad *pad, GstObject *parent, GstBuff
 {
     GstVopsOnnxRun *self = (GstVopsOnnxRun *)parent;
     g_autoptr(GstBuffer) input = buffer;
-    if (gst_vops_buffer_is_gap(input))
-        return gst_pad_has_current_caps(self->src)
-                   ? gst_pad_push(self->src, g_steal_pointer(&input))
-                   : GST_FLOW_OK;
+    if (gst_vops_buffer_is_gap(input) && gst_pad_has_current_caps(self->src))
+        return gst_pad_push(self->src, g_steal_pointer(&input));
+    if (gst_vops_buffer_is_gap(input)) {
+        GstEvent *gap = gst_vops_gap_event_for(input, self->sink);
+        if (gap)
+            forward(self, gap);
+        return GST_FLOW_OK;
+    }
     if (!self->in.batch)
         return GST_FLOW_NOT_NEGOTIATED;
     GError *error = NULL;
@@ -241,19 +311,14 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     if (type == GST_EVENT_CAPS) {
         GstCaps *caps;
         gst_event_parse_caps(event, &caps);
-        const gboolean fits = set_input_caps(self, caps);
+        set_input_caps(self, caps);
         gst_event_unref(event);
-        return fits;
+        return TRUE;
     }
-    /* The segment must not go ahead of the caps. The sink pad keeps it, and other sticky events. */
-    if (GST_EVENT_IS_SERIALIZED(event) && type > GST_EVENT_CAPS &&
-        !gst_pad_has_current_caps(self->src)) {
-        if (type != GST_EVENT_EOS) {
-            gst_event_unref(event);
-            return TRUE;
-        }
-        gst_pad_sticky_events_foreach(pad, send_if_held, self->src);
-    }
+    if (type == GST_EVENT_FLUSH_STOP)
+        drop_events(self);
+    else if (GST_EVENT_IS_SERIALIZED(event))
+        return forward(self, event);
     return gst_pad_event_default(pad, parent, event);
 }
 
@@ -262,7 +327,7 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
         GstCaps *filter;
         gst_query_parse_caps(query, &filter);
-        g_autoptr(GstCaps) allowed = allowed_input((GstVopsOnnxRun *)parent, filter);
+        g_autoptr(GstCaps) allowed = answer_caps_query((GstVopsOnnxRun *)parent, filter);
         gst_query_set_caps_result(query, allowed);
         return TRUE;
     }
@@ -285,6 +350,7 @@ static void set_wanted(GstVopsOnnxRun *self, GstCaps *caps)
 static void stop(GstVopsOnnxRun *self)
 {
     set_wanted(self, NULL);
+    drop_events(self);
     g_clear_pointer(&self->model, gst_vops_onnx_model_free);
     g_clear_pointer(&self->mover, gst_vops_mover_free);
     gst_vops_settings_stop(self);
@@ -355,6 +421,7 @@ static void gst_vops_onnx_run_init(GstVopsOnnxRun *self)
     gst_pad_set_chain_function(self->sink, chain);
     gst_pad_set_event_function(self->sink, sink_event);
     gst_pad_set_query_function(self->sink, sink_query);
+    gst_pad_set_link_function(self->sink, check_link);
     GST_PAD_SET_ACCEPT_TEMPLATE(self->sink);
     GST_PAD_SET_ACCEPT_INTERSECT(self->sink);
     gst_element_add_pad(&self->parent, self->sink);

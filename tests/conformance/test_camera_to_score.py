@@ -137,19 +137,30 @@ def send_over_rtp(port, lost):
 
     line = (
         "filesrc location=drive.mp4 ! qtdemux ! h264parse ! rtph264pay config-interval=-1 "
-        f"! identity name=net ! udpsink host=127.0.0.1 port={port}"
+        f"timestamp-offset=0 ! identity name=net ! udpsink host=127.0.0.1 port={port}"
     )
     with playing(line, add_loss) as running:
         assert running.read_bus(60 * Gst.SECOND)
 
 
-def test_a_live_stream_with_dropped_frames_counts_the_true_pairs(scene, monkeypatch):
-    monkeypatch.chdir(scene.folder)
-    every_label, _, _ = play(LINE.format(source="filesrc location=drive.mp4", fit="letterbox"))
-    lost = {2, 5, 6}
+def anchor_start(pipeline):
+    """As docs/evaluation.md shows it."""
+
+    def anchor(_pad, probe):
+        ticks = int.from_bytes(probe.get_buffer().extract_dup(4, 4), "big")
+        pipeline.get_by_name("jitter").set_property("ts-offset", ticks * Gst.SECOND // 90000)
+        return Gst.PadProbeReturn.REMOVE
+
+    pad = pipeline.get_by_name("jitter").get_static_pad("sink")
+    pad.add_probe(Gst.PadProbeType.BUFFER, anchor)
+
+
+def play_over_rtp(scene, lost, is_anchored):
     kept = [frame for frame in range(len(scene.truths)) if frame not in lost]
 
     def stream(pipeline):
+        if is_anchored:
+            anchor_start(pipeline)
         camera = pipeline.get_by_name("camera")
         received = []
         pipeline.get_by_name("depay").get_static_pad("src").add_probe(
@@ -166,9 +177,26 @@ def test_a_live_stream_with_dropped_frames_counts_the_true_pairs(scene, monkeypa
     source = (
         "udpsrc name=camera address=127.0.0.1 port=0 buffer-size=4000000 "
         "caps=application/x-rtp,media=video,encoding-name=H264,clock-rate=90000 "
-        "! rtpjitterbuffer mode=none ! rtph264depay name=depay ! video/x-h264,alignment=au"
+        "! rtpjitterbuffer name=jitter mode=none ! rtph264depay name=depay "
+        "! video/x-h264,alignment=au"
     )
-    _, totals, _ = play(LINE.format(source=source, fit="letterbox"), stream)
+    return kept, *play(LINE.format(source=source, fit="letterbox"), stream)[1:]
+
+
+def test_a_live_stream_that_lost_its_start_draws_a_warning(scene, monkeypatch):
+    monkeypatch.chdir(scene.folder)
+    _, _, warnings = play_over_rtp(scene, {0, 1, 5}, is_anchored=False)
+    assert "every pair is shifted" in warnings[-1]
+
+
+@pytest.mark.parametrize(("lost", "is_anchored"), [({2, 5, 6}, False), ({0, 1, 2, 6}, True)])
+def test_a_live_stream_with_dropped_frames_counts_the_true_pairs(
+    lost, is_anchored, scene, monkeypatch
+):
+    monkeypatch.chdir(scene.folder)
+    every_label, _, _ = play(LINE.format(source="filesrc location=drive.mp4", fit="letterbox"))
+    kept, totals, warnings = play_over_rtp(scene, lost, is_anchored)
+    assert ("every pair is shifted" in warnings[0]) == (0 in lost)
     counts = [totals.get_value(key) for key in ("frames", "unpaired-pred", "unpaired-truth")]
     assert counts == [len(kept), 0, len(lost)]
     pairs = ([side[frame] for frame in kept] for side in (scene.truths, every_label))

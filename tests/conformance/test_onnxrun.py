@@ -1,8 +1,16 @@
 """onnxrun between the other elements."""
 
+import json
+import subprocess
+
 import numpy as np
 import pytest
-from pipeline import ROOT, need_onnxrun, run, video_caps
+from masks import save
+from pipeline import ROOT, Gst, need_onnxrun, playing, run, video_caps
+
+RUN = f"onnxrun model={ROOT}/tests/elements/models/dynamic.onnx"
+VIDEO = "videotestsrc num-buffers=4 ! video/x-raw,format=RGB,width=40,height=20"
+TRUTH = "videotestsrc num-buffers=4 pattern=black ! video/x-raw,format=GRAY8,width=40,height=20"
 
 
 @pytest.mark.parametrize(
@@ -32,3 +40,67 @@ def test_a_batch_of_crops_gives_the_labels_of_single_crops(model, size):
     seen = np.zeros((40, 60), bool)
     seen[8:32, 30:42] = True
     np.testing.assert_array_equal(batched[1, 0] != 255, seen)
+
+
+def crops_from(frame, folder):
+    """A stream of four frames, in which those before this one are gaps."""
+    rows = [f"{number},0,0,40,20" for number in range(frame, 4)]
+    (folder / "boxes.csv").write_text("\n".join(["frame,x,y,w,h", *rows, ""]))
+    attach = f"regionattach location={folder}/boxes.csv match=number"
+    return attach, "regionresize per-region=true width=40 height=20"
+
+
+@pytest.mark.parametrize("batch", ["true", "false"])
+@pytest.mark.parametrize(
+    "tail", ["labeldec", "other/tensors ! labeldec", "labeldec ! video/x-raw,format=GRAY8"]
+)
+def test_gaps_before_the_first_output_keep_the_order(tail, batch, tmp_path):
+    need_onnxrun()
+    attach, crop = crops_from(2, tmp_path)
+    truth = save(tmp_path / "truth", [np.full((10, 20), n, np.uint8) for n in range(4)])
+    line = (
+        f"segconfmat name=m pairing=order geometry=frame frames-location={tmp_path}/frames.jsonl "
+        f"! fakesink {VIDEO} ! {attach} ! {crop} batch={batch} ! {RUN} ! {tail} ! m.pred "
+        f"foldersrc location={truth} ! labeldec ! m.truth"
+    )
+    with playing(line) as running:
+        assert running.read_bus(30 * Gst.SECOND)
+    lines = (tmp_path / "frames.jsonl").read_text().splitlines()
+    assert [json.loads(line)["name"] for line in lines] == ["002", "003"]
+
+
+@pytest.mark.parametrize("batch", ["true", "false"])
+def test_gaps_before_the_first_output_hold_up_no_frame(batch, tmp_path):
+    need_onnxrun()
+    attach, crop = crops_from(3, tmp_path)
+    branch = f"t. ! {crop} batch={batch} ! {RUN} ! labeldec ! m.regions"
+    done = run(f"{VIDEO} ! {attach} ! tee name=t t. ! m.video {branch} regionmerge name=m")
+    masks = [sample.get_buffer().get_custom_meta("VisionOpsMask") for sample in done.samples]
+    assert [mask is not None for mask in masks] == [False, False, False, True]
+
+
+MODEL = f"{VIDEO} ! regionresize ! {RUN}"
+SCORE = f"m.pred {TRUTH} ! m.truth segconfmat name=m"
+MERGE = f"m.regions {VIDEO} ! m.video regionmerge name=m"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (f"{VIDEO} ! pngenc ! decodebin ! {RUN}", "put regionresize before onnxrun"),
+        (f"{MODEL} ! {MERGE}", "put labeldec after the model"),
+        (f"{MODEL} output=scores ! labeldec coordinates=source ! {SCORE}", "classifier"),
+        (f"{MODEL} output=scores ! labeldec ! {SCORE}", "classifier"),
+        (f"{VIDEO} ! regionresize width=5 ! {RUN.replace('dynamic', 'any-batch')}", "sizes differ"),
+    ],
+)
+def test_a_mistake_is_named_once(line, words):
+    need_onnxrun()
+    done = subprocess.run(
+        ["gst-launch-1.0", *line.split(), "!", "fakesink"],
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    said = (done.stdout + done.stderr).splitlines()
+    assert sum(words in text for text in said if "from element" in text) == 1, said

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from masks import blobs, save
-from pipeline import Gst, playing, run, table
+from pipeline import Gst, launch, playing, run, table
 
 BOX = np.dtype(
     [
@@ -77,6 +77,20 @@ def test_any_number_of_crops_join_their_frame(tmp_path, pairing, live):
     done = run(line(source, f"{CROPS} ! regionattach rois=5,0,5,5", properties))
     halves = [[[x + w / 2, y, w / 2, h / 2] for x, y, w, h in frame] for frame in own]
     assert places(done) == [old + new for old, new in zip(own, halves, strict=True)]
+
+
+@pytest.mark.parametrize("branch", [CROPS, f"queue ! {CROPS}", f"{CROPS} ! {CROPS}"])
+def test_crops_need_no_queue_before_the_video(branch):
+    source = f'{VIDEO} ! regionattach rois="0,0,20,20;50,0,20,20;100,0,20,20" ! tee name=t'
+    found = f"t. ! {branch} ! regionattach rois=5,0,5,5 ! m.regions"
+    done = run(f"{source} t. ! m.video {found} regionmerge name=m")
+    assert [len(boxes) for boxes in places(done)] == [6, 6, 6]
+
+
+def test_crops_that_block_their_own_frame_are_an_error():
+    source = f'{VIDEO} ! regionattach rois="0,0,20,20;50,0,20,20" ! tee name=t'
+    done = launch(f"{source} t. ! {CROPS} ! m.regions t. ! m.video regionmerge name=m ! fakesink")
+    assert "each branch of the tee with a queue" in done.stderr
 
 
 def test_untimed_frames_without_crops_keep_the_order(tmp_path):

@@ -144,7 +144,8 @@ static const struct {
     {RUN("no-batch"), "float32", "3:2:1:2", "The batch sizes differ"},
     {RUN("bytes"), "uint8", "8:6:5:1", "needs the other layout"},
     {RUN("dynamic") "input-layout=hwc", "float32", "4:2:1:1", "input-layout is hwc"},
-    {RUN("dynamic") "output=doubles", "float32", "3:2:1:1", "\"doubles\" has samples of ONNX type"},
+    {RUN("dynamic") "output=doubles", "float32", "3:2:1:1",
+     "\"doubles\" has samples of ONNX type float64"},
     {RUN("dynamic") "output=nonzero", "float32", "3:2:1:1", "\"nonzero\" is empty"},
     {RUN("eight-samples"), "float32", "3:2:1:1", "frame 0: the model failed on an input of"},
 };

@@ -306,10 +306,12 @@ static gboolean carry_metas(GstVopsFilter *filter, GstBuffer *input, GstBuffer *
                             GError **error)
 {
     const GArray *items = filter->item_moves;
+    const gboolean is_last = filter->output + 1 >= filter->n_outputs;
     if (items->len > 0) {
         const GstVopsMove *moves = (const GstVopsMove *)items->data;
         gst_vops_carry_to_batch(moves, items->len, input, output);
         gst_vops_name_batch(output, input, filter->frame, moves->region, items->len);
+        gst_vops_name_set_last_crop(output, input, is_last);
         return TRUE;
     }
     const GstVopsFilterSettings *settings = gst_vops_settings_peek(filter);
@@ -322,8 +324,10 @@ static gboolean carry_metas(GstVopsFilter *filter, GstBuffer *input, GstBuffer *
     if (filter->out.format.is_tensor && !filter->in.format.is_tensor &&
         !gst_vops_meta_first(output, GST_VOPS_SOURCE_META))
         gst_vops_source_carry(&filter->move, input, output);
-    if (filter->move.one_region)
+    if (filter->move.one_region) {
         gst_vops_name_crop(output, input, filter->frame, filter->move.region);
+        gst_vops_name_set_last_crop(output, input, is_last);
+    }
     return TRUE;
 }
 

@@ -1,4 +1,5 @@
 /* The pairing class's pads, events, queries and life cycle. The pairing itself is in steps.c. */
+#include "base/pairing/onethread.h"
 #include "base/pairing/private.h"
 #include "base/pairing/unlinkedpads.h"
 
@@ -132,7 +133,7 @@ static gboolean start(GstAggregator *aggregator)
     priv->unpaired[LEAD] = priv->unpaired[OTHER] = 0;
     GST_OBJECT_UNLOCK(self);
     priv->incomplete = (GstVopsIncomplete){0};
-    priv->has_warned_of_unpaired = priv->has_warned_of_seek = FALSE;
+    priv->has_warned_of_unpaired = priv->has_warned_of_seek = priv->may_be_shifted = FALSE;
     priv->last_by = GST_VOPS_BY_AUTO;
     flush(aggregator);
     for (int side = LEAD; side <= OTHER; side++)
@@ -184,6 +185,8 @@ static void constructed(GObject *object)
                                      GST_PAD(priv->queues[OTHER].pad),
                                      .awaits_other = !class_of(object)->pairs_late};
     gst_vops_latency_watch(&priv->latency);
+    if (class_of(object)->gathers_crops)
+        gst_vops_one_thread_watch(priv->latency.lead, priv->latency.other);
 }
 
 static void finalize(GObject *object)

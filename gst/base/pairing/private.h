@@ -22,7 +22,8 @@ typedef struct {
     GstClockID link_check;
     gboolean is_started, has_finished;
     gboolean has_warned_of_unpaired, has_warned_of_seek;
-    GstVopsMatchBy last_by; /* what auto last meant */
+    gboolean may_be_shifted; /* a live stream seems not to have begun with the first file */
+    GstVopsMatchBy last_by;  /* what auto last meant */
     GstCaps *sent_caps;
     GstSegment sent_segment;
 } GstVopsPairingPrivate;

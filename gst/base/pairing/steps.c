@@ -243,7 +243,9 @@ static GstFlowReturn compare(GstVopsPairing *self, GstVopsFrame *const frames[2]
         return GST_FLOW_ERROR;
     const GstVopsVerdict verdict = gst_vops_match(&matching, lead, other);
     if (verdict == GST_VOPS_MATCHED)
-        return other->is_part ? gather_crop(self) : pair(self, TRUE, error);
+        return other->is_part && gst_vops_name_expects_more_crops(other->buffer)
+                   ? gather_crop(self)
+                   : pair(self, TRUE, error);
     frames[verdict]->has_met_gap |= frames[!verdict]->is_gap;
     return let_go(self, verdict, error);
 }

@@ -1,5 +1,6 @@
 /* Frames without a partner. */
 #include "base/pairing/private.h"
+#include "meta/name.h"
 #include "util/error.h"
 
 guint64 gst_vops_pairing_unpaired(GstVopsPairing *self, GstVopsSide side)
@@ -24,6 +25,24 @@ static void count_unpaired(GstVopsPairing *self, int side, const GstVopsFrame *f
     GST_OBJECT_UNLOCK(self);
 }
 
+/* A live stream whose times begin late leaves the first files over. One that has lost its first
+ * frames, and still counts from 0, leaves the last. */
+static gboolean suggests_shift(Private *priv, int side, const GstVopsFrame *frame)
+{
+    GstVopsPadQueue *partner = &priv->queues[!side];
+    return partner->is_live && !priv->queues[side].is_live && gst_vops_name_get(frame->buffer) &&
+           (frame->number == 0 || gst_vops_pad_queue_has_ended(partner));
+}
+
+static const char *shift_advice(const Private *priv)
+{
+    return priv->may_be_shifted
+               ? ". The live stream may not have begun with the first file, and then every pair "
+                 "is shifted. With RTP, time 0 is the first packet that arrives: set mode=none on "
+                 "rtpjitterbuffer, and its ts-offset to that packet's true time"
+               : "";
+}
+
 gboolean gst_vops_pairing_note_unpaired(GstVopsPairing *self, int side, const GstVopsFrame *frame,
                                         GError **error)
 {
@@ -42,6 +61,7 @@ gboolean gst_vops_pairing_note_unpaired(GstVopsPairing *self, int side, const Gs
                    frame->is_gap ? "is a gap" : "has no partner");
     const GstVopsMatchBy by =
         priv->last_by ? priv->last_by : gst_vops_match_by(&settings->matching, frame, NULL);
+    priv->may_be_shifted |= by == GST_VOPS_BY_TIME && suggests_shift(priv, side, frame);
     const gboolean is_error = settings->on_unpaired == GST_VOPS_UNPAIRED_ERROR ||
                               (settings->on_unpaired == GST_VOPS_UNPAIRED_AUTO &&
                                by == GST_VOPS_BY_NAME && !frame->has_met_gap);
@@ -51,8 +71,8 @@ gboolean gst_vops_pairing_note_unpaired(GstVopsPairing *self, int side, const Gs
         return TRUE;
     const char *const *names = class_of(self)->pad_names;
     g_autofree char *title = gst_vops_frame_title(frame);
-    g_autofree char *cause =
-        g_strdup_printf("%s of %s has no %s %s", title, names[side], names[!side], advice[by]);
+    g_autofree char *cause = g_strdup_printf("%s of %s has no %s %s%s", title, names[side],
+                                             names[!side], advice[by], shift_advice(priv));
     if (is_error)
         return GST_VOPS_FAIL(error, STREAM, FAILED, "%s", cause);
     gst_vops_warn(self, "unpaired frames are skipped: %s", cause);
@@ -76,7 +96,7 @@ void gst_vops_pairing_sum_up_unpaired(GstVopsPairing *self)
     if (lead + other > 0 && !gst_vops_incomplete_happened(&private_of(self)->incomplete))
         gst_vops_warn(self,
                       "unpaired frames were skipped: %" G_GUINT64_FORMAT
-                      " of %s and %" G_GUINT64_FORMAT " of %s",
+                      " of %s and %" G_GUINT64_FORMAT " of %s%s",
                       lead, class_of(self)->pad_names[LEAD], other,
-                      class_of(self)->pad_names[OTHER]);
+                      class_of(self)->pad_names[OTHER], shift_advice(private_of(self)));
 }

@@ -58,7 +58,7 @@ struct _GstVopsLabelDec {
     guint64 frames;
     GstVopsFindings findings; /* that have been warned of */
     gboolean has_named_input;
-    gboolean goes_to_source, has_warned_of_source;
+    gboolean goes_to_source, has_warned_of_source, has_warned_of_classifier;
 };
 
 G_DEFINE_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_TYPE_ELEMENT)
@@ -152,6 +152,7 @@ static void stamp(GstBuffer *labels, GstBuffer *input, int item, int items)
 
 static GstFlowReturn send(GstVopsLabelDec *self, GstBuffer *labels, GstBuffer *input, int item)
 {
+    gst_vops_backend_end(&self->backend);
     GstVopsLabels made;
     gst_vops_labels_get(labels, &made);
     if (memcmp(&made, &self->announced, sizeof made) != 0)
@@ -252,6 +253,21 @@ static int file_threads(GstVopsLabelDec *self, const Settings *settings)
 
 /* Tensors and video. */
 
+/* Painting each crop with its class is a fair use of a classifier. */
+static void warn_of_classifier(GstVopsLabelDec *self, GstBuffer *input)
+{
+    const gboolean enlarges =
+        self->goes_to_source || MAX(self->rules.width, self->rules.height) > 1;
+    if (self->has_warned_of_classifier || !enlarges ||
+        MAX(self->tensor.width, self->tensor.height) > 1 ||
+        gst_vops_identity_of_source(input, &(GstVopsIdentity){0}))
+        return;
+    self->has_warned_of_classifier = TRUE;
+    gst_vops_warn(self,
+                  "the tensor is one pixel, as a classifier gives it, so the whole frame gets "
+                  "one class; a segmentation model's output has a height and a width");
+}
+
 static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item, const void *data,
                               GError **error)
 {
@@ -285,6 +301,7 @@ static GstFlowReturn send_tensor(GstVopsLabelDec *self, GstBuffer *input)
     const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;
     g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
     const guint8 *data = aligned ? aligned : map.data;
+    warn_of_classifier(self, input);
     GstFlowReturn flow = GST_FLOW_OK;
     const int crops = gst_vops_name_count_crops(input);
     const int items = crops > 0 ? MIN(crops, tensor->batch) : tensor->batch;
@@ -377,8 +394,8 @@ static gboolean try_settings(gpointer element, GError **error)
 
 /* A gap cannot go ahead of the first caps, which only a frame can decide. But an element that pairs
  * streams waits until it hears of the gap. Those elements take tensors too, and follow any change
- * of caps, so they are given caps for the time being. An encoder, which could not follow, is not.
- */
+ * of caps, so they are given caps for the time being. For an encoder, which could not follow,
+ * the gap is held until the first frame. */
 static void announce_before_gap(GstVopsLabelDec *self)
 {
     g_autoptr(GstCaps) tensors = gst_caps_new_empty_simple(GST_VOPS_TENSOR_NAME);
@@ -399,10 +416,7 @@ static gboolean forward(GstVopsLabelDec *self, GstEvent *event)
         !gst_pad_has_current_caps(self->src))
         announce_before_gap(self);
     if (!gst_pad_has_current_caps(self->src) && GST_EVENT_TYPE(event) > GST_EVENT_CAPS && !is_end) {
-        if (GST_EVENT_IS_STICKY(event))
-            g_queue_push_tail(&self->held_events, event);
-        else
-            gst_event_unref(event);
+        g_queue_push_tail(&self->held_events, event);
         return TRUE;
     }
     release_events(self);
@@ -539,7 +553,7 @@ static gboolean start(GstVopsLabelDec *self)
     self->classes = gst_vops_classes_resolve(&settings->classes);
     self->decoder = gst_vops_decoder_new(self->backend.context);
     self->frames = 0;
-    self->has_warned_of_source = FALSE;
+    self->has_warned_of_source = self->has_warned_of_classifier = FALSE;
     self->findings = (GstVopsFindings){0};
     GError *error = NULL;
     if (make_palette(self, &error))

@@ -103,6 +103,17 @@ static char *video_of(const GstVopsFrame *const frames[2], const char *name)
     return g_strjoin("\n", in_name, pred ? pred : "", truth ? truth : "", NULL);
 }
 
+static void warn_of_one_pixel(GstVopsSegConfmat *self, const Item *item)
+{
+    const VopsShape *pred = &item->pred.shape, *truth = &item->truth.shape;
+    if (self->has_warned_of_one_pixel || MAX(pred->width, pred->height) > 1 ||
+        MAX(truth->width, truth->height) == 1)
+        return;
+    self->has_warned_of_one_pixel = TRUE;
+    gst_vops_warn(self, "the pred is one pixel, as a classifier gives it; a segmentation model's "
+                        "output has a height and a width");
+}
+
 static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2], int index,
                           Item *item, GError **error)
 {
@@ -114,6 +125,7 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     item->video = video_of(frames, name);
     item->truth = gst_vops_label_input_item(&self->inputs[TRUTH], index);
     item->pred = gst_vops_label_input_item(&self->inputs[PRED], index);
+    warn_of_one_pixel(self, item);
     return move_pred(self, frames, index, item, error);
 }
 

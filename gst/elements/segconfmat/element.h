@@ -43,7 +43,7 @@ struct _GstVopsSegConfmat {
     guint64 pairs;
     int ignore_index; /* the evaluator's, for use without the lock */
     gboolean draws_thumbnails, classes_grow, has_reported, has_warned_of_numbering;
-    gboolean has_warned_of_ids[2], has_warned_of_unseen;
+    gboolean has_warned_of_ids[2], has_warned_of_unseen, has_warned_of_one_pixel;
 
     /* Never held while a message is posted, whose handler may read the totals. */
     GMutex lock;
