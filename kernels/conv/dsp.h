@@ -17,6 +17,13 @@ enum {
     CONV_MAX_SPLIT = 4,
 };
 
+/* An error under one level keeps the rounded result within one of the rounded definition. This
+ * bounds the worst image; on a usual one the errors cancel to a small part of that. */
+#define CONV_MAX_FIXED_ERROR 0.9
+
+/* An error under half a level on flat areas lets a blur leave them as they are. */
+#define CONV_MAX_FLAT_ERROR 0.49
+
 typedef struct ConvRows {
     uint8_t *data;
     ptrdiff_t stride; /* in bytes */
@@ -95,14 +102,22 @@ typedef struct ConvDsp {
     void (*transform)(const ConvTransform *job);
 } ConvDsp;
 
-/* Every engine has all three methods. Its costs decide which of them a plan uses. */
+typedef struct ConvByteLoops ConvByteLoops;
+
+/* A general engine has init and all three methods, and its costs decide which of them a plan uses.
+ * Each of the others runs one of the filters of bytes.h. */
 typedef struct VopsConvEngine {
     VopsEngine base;
     void (*init)(ConvDsp *dsp);
+    const ConvByteLoops *bytes;
 } VopsConvEngine;
 
 extern const VopsEngine *const vops_conv_engines[];
 extern const VopsConvEngine vops_conv_scalar, vops_conv_avx2, vops_conv_avx512, vops_conv_neon;
+extern const VopsConvEngine vops_conv_box_avx2, vops_conv_box_avx512, vops_conv_box_neon;
+extern const VopsConvEngine vops_conv_symmetric_avx2, vops_conv_symmetric_avx512,
+    vops_conv_symmetric_neon;
+extern const VopsConvEngine vops_conv_pairs_avx2, vops_conv_pairs_avx512, vops_conv_pairs_neon;
 
 void vops_conv_transform_portable(const ConvTransform *job);
 

@@ -1,4 +1,6 @@
 kernel_sources += files(
+  'bytes.c',
+  'bytes_fit.c',
   'conv_cuda.c',
   'fft.c',
   'fft_portable.c',
@@ -11,7 +13,7 @@ kernel_sources += files(
   'taps.c',
   'tile.c',
 )
-avx2_sources += files('fft_avx2.c', 'rows_avx2.c', 'slide_avx2.c')
-neon_sources += files('fft_neon.c', 'rows_neon.c', 'slide_neon.c')
+avx2_sources += files('bytes_avx2.c', 'fft_avx2.c', 'rows_avx2.c', 'slide_avx2.c')
+neon_sources += files('bytes_neon.c', 'fft_neon.c', 'rows_neon.c', 'slide_neon.c')
 cuda_sources += files('conv_fft.cu', 'conv_slide.cu')
-avx512_sources += files('fft_avx512.c', 'slide_avx512.c')
+avx512_sources += files('bytes_avx512.c', 'fft_avx512.c', 'slide_avx512.c')

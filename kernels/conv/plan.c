@@ -11,9 +11,18 @@
 /* clang-format off */
 const VopsEngine *const vops_conv_engines[] = {
 #if VOPS_ARCH_X86
+    &vops_conv_box_avx512.base,
+    &vops_conv_symmetric_avx512.base,
+    &vops_conv_pairs_avx512.base,
     &vops_conv_avx512.base,
+    &vops_conv_box_avx2.base,
+    &vops_conv_symmetric_avx2.base,
+    &vops_conv_pairs_avx2.base,
     &vops_conv_avx2.base,
 #elif VOPS_ARCH_ARM
+    &vops_conv_box_neon.base,
+    &vops_conv_symmetric_neon.base,
+    &vops_conv_pairs_neon.base,
     &vops_conv_neon.base,
 #endif
     &vops_conv_scalar.base,
@@ -125,11 +134,17 @@ static VopsStatus offer_fft(VopsConv *plan)
 static VopsStatus choose_method(VopsConv *plan, VopsConvMethod asked)
 {
     const bool any = asked == VOPS_CONV_AUTO;
-    /* A CUDA context has no CPU flags, so a GPU takes the scalar code's weights and spectrum. */
-    plan->engine =
-        (const VopsConvEngine *)vops_engine_choose(plan->context, vops_conv_engines, NULL);
-    plan->engine->init(&plan->dsp);
     VOPS_TRY(map_columns(plan));
+    /* A CUDA context has no CPU flags, so a GPU takes the scalar code's weights and spectrum. */
+    if (plan->context->cpu && conv_allows_fixed(plan))
+        vops_conv_bytes_fit(&plan->bytes, &plan->kernel, asked, vops_plane_channels(&plan->src));
+    plan->engine =
+        (const VopsConvEngine *)vops_engine_choose(plan->context, vops_conv_engines, &plan->bytes);
+    if (plan->engine->bytes) {
+        vops_conv_bytes_init(plan);
+        return VOPS_OK;
+    }
+    plan->engine->init(&plan->dsp);
     if (any || asked == VOPS_CONV_DIRECT)
         VOPS_TRY(offer_slides(plan, VOPS_CONV_DIRECT));
     if (plan->kernel.row && (any || asked == VOPS_CONV_SEPARABLE))

@@ -1,14 +1,21 @@
 /* The inside of a convolution plan.
  *
  * Every method cuts the output into tiles. It reads a tile's window (the source that the tile
- * depends on, border included) into floats, filters it there, and writes the result. */
+ * depends on, border included) into floats, filters it there, and writes the result. The filters of
+ * bytes.h read it row by row instead. */
 #pragma once
 
+#include "conv/bytes.h"
 #include "conv/conv_cuda.h"
 #include "conv/dsp.h"
 #include "conv/kernel.h"
 #include "core/context.h"
 #include "core/image.h"
+
+enum {
+    /* More interleaved channels are taken in groups, so that a window stays small. */
+    CONV_MAX_CHANNELS = 32
+};
 
 typedef struct ConvTile ConvTile;
 
@@ -17,6 +24,7 @@ typedef struct ConvTiling {
     int width, height, channels; /* of a whole tile */
     double nanos;                /* for one plane on one thread, or for all on a GPU */
     size_t scratch_bytes;
+    bool copies_alpha; /* the filter does that itself, while the rows are in the cache */
     void (*filter)(const ConvTile *tile, void *scratch);
 } ConvTiling;
 
@@ -44,6 +52,7 @@ struct VopsConv {
     ConvDsp dsp;
     ConvTiling tiling;
     ConvSlides slides;
+    ConvBytes bytes;
     ConvFft *fft;
     ConvCuda *cuda;
 };
@@ -52,6 +61,14 @@ struct VopsConv {
 VOPS_INLINE bool conv_scatters(const VopsConv *plan)
 {
     return plan->sources && plan->src.layout == VOPS_INTERLEAVED;
+}
+
+/* Whether the images suit 16-bit arithmetic. The kernel may still rule it out. */
+VOPS_INLINE bool conv_allows_fixed(const VopsConv *plan)
+{
+    const bool neutral_is_a_sample = plan->neutral == vops_saturate(plan->neutral, UINT8_MAX);
+    return plan->dst.type == VOPS_U8 && vops_plane_channels(&plan->src) <= CONV_MAX_CHANNELS &&
+           neutral_is_a_sample;
 }
 
 /* The time to read one sample and write one. */

@@ -10,8 +10,6 @@
 enum {
     /* A float sum of more terms than this could drift by two levels of 16 bits. */
     MAX_TERMS = 1024,
-    /* More interleaved channels are taken in groups, so that a window stays small. */
-    MAX_CHANNELS = 32,
     /* A float tile at least this many bytes wide is filtered where it lies, but for its edges. */
     WIDE_BYTES = 16 * CONV_BLOCK_BYTES,
     CACHE_LINE = 64,
@@ -146,12 +144,16 @@ static void filter_part(const ConvTile *tile, VopsRect part, void *scratch)
 static void filter_tile(const ConvTile *tile, void *scratch)
 {
     const VopsRect all = tile->rect;
-    const VopsRect inner = vops_rect_intersect(all, inner_outputs(tile->plan));
+    VopsRect inner = vops_rect_intersect(all, inner_outputs(tile->plan));
     if (!source_is_floats(tile) || inner.height < all.height ||
         inner.width * tile->channels * sizeof(float) < WIDE_BYTES) {
         filter_part(tile, all, scratch);
         return;
     }
+    /* A store that spans two cache lines costs two, so the inner part starts on a line. */
+    const int skipped = vops_modulo(-inner.x, CACHE_LINE / sizeof(float));
+    inner.x += skipped;
+    inner.width -= skipped;
     const int inner_end = inner.x + inner.width;
     filter_part(tile, inner, scratch);
     filter_part(tile, (VopsRect){all.x, all.y, inner.x - all.x, all.height}, scratch);
@@ -170,7 +172,7 @@ static ConvTiling cut_tiles(const VopsConv *plan, const ConvSlides *slides)
 {
     const ConvKernel *kernel = &plan->kernel;
     const int channels = vops_min(vops_plane_channels(&plan->src),
-                                  conv_scatters(plan) ? CONV_MAX_SPLIT : MAX_CHANNELS);
+                                  conv_scatters(plan) ? CONV_MAX_SPLIT : CONV_MAX_CHANNELS);
     const int pixel_bytes = channels * sample_bytes(slides);
     const int rows = vops_clamp(6 * (kernel->height - 1), 12, 96);
     const int row_bytes = vops_min(8192, (256 << 10) / (rows + kernel->height));
@@ -203,17 +205,11 @@ static double estimate_nanos(const VopsConv *plan, const ConvSlides *slides,
     return (nanos + grouping) * plan->dst.width * plan->dst.height * channels;
 }
 
-static bool allows_fixed(const VopsConv *plan)
-{
-    const bool neutral_is_a_sample = plan->neutral == vops_saturate(plan->neutral, UINT8_MAX);
-    return plan->dsp.load_fixed && plan->dst.type == VOPS_U8 &&
-           vops_plane_channels(&plan->src) <= MAX_CHANNELS && neutral_is_a_sample;
-}
-
 VopsStatus vops_conv_slides_init(ConvSlides *slides, ConvTiling *tiling, const VopsConv *plan,
                                  bool separable)
 {
-    VOPS_TRY(vops_conv_make_taps(slides, plan, separable, allows_fixed(plan)));
+    const bool allow_fixed = plan->dsp.load_fixed && conv_allows_fixed(plan);
+    VOPS_TRY(vops_conv_make_taps(slides, plan, separable, allow_fixed));
     *tiling = cut_tiles(plan, slides);
     const size_t window_bytes =
         (size_t)(tiling->width + plan->kernel.width - 1) * tiling->channels * sample_bytes(slides);

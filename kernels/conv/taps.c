@@ -3,13 +3,6 @@
 
 #include "conv/slide.h"
 
-/* An error under one level keeps the rounded result within one of the rounded definition. This
- * bounds the worst image; on a usual one the errors cancel to a few hundredths of a level. */
-#define MAX_FIXED_ERROR 0.9
-
-/* An error under half a level on flat areas lets a blur leave them as they are. */
-#define MAX_FLAT_ERROR 0.49
-
 #define Q15 32768.0
 
 typedef struct Weights {
@@ -70,7 +63,7 @@ static FixedRange make_fixed(ConvWeight *made, const Weights *weights, FixedRang
         out.flat_error += fabs(weight) * in.flat_error;
         peak = fmax(peak, fabs(weight));
     }
-    const double reach = fmax(fmax(-out.low, out.high), fabs(offset)) + MAX_FIXED_ERROR;
+    const double reach = fmax(fmax(-out.low, out.high), fabs(offset)) + CONV_MAX_FIXED_ERROR;
     while (out.bits >= 0 && (ldexp(reach, out.bits) > INT16_MAX ||
                              ldexp(peak * Q15, out.bits - in.bits) > INT16_MAX - 1))
         out.bits--;
@@ -87,13 +80,13 @@ static bool try_fixed(ConvSlides *slides, const Weights *column, const Weights *
     FixedRange range = {.bits = CONV_FIXED_BITS, .high = UINT8_MAX};
     if (column->values)
         range = make_fixed(slides->weights, column, range, 0);
-    if (range.error > MAX_FIXED_ERROR)
+    if (range.error > CONV_MAX_FIXED_ERROR)
         return false;
     /* The half makes the final shift round. */
     range = make_fixed(slides->weights + column->height, last, range, offset + 0.5);
     const double offset_error = ldexp(0.5, -range.bits);
-    if (range.error + offset_error > MAX_FIXED_ERROR ||
-        range.flat_error + offset_error > MAX_FLAT_ERROR)
+    if (range.error + offset_error > CONV_MAX_FIXED_ERROR ||
+        range.flat_error + offset_error > CONV_MAX_FLAT_ERROR)
         return false;
     slides->shift = range.bits;
     slides->offset = (int)lround(ldexp(offset + 0.5, range.bits));

@@ -235,6 +235,13 @@ static void copy_alpha_row(const ConvTile *tile, int y)
     copy_alpha_samples(tile, to, from, end, right);
 }
 
+void vops_conv_copy_alpha(const ConvTile *tile, int first, int rows)
+{
+    const int end = vops_min(first + rows, tile->rect.height);
+    for (int y = first; tile->plan->alpha >= 0 && y < end; y++)
+        copy_alpha_row(tile, tile->rect.y + y);
+}
+
 static ConvTile find_tile(const Run *run, int index)
 {
     const VopsConv *plan = run->plan;
@@ -267,8 +274,8 @@ static void filter_tiles(void *arg, int begin, int end, const VopsWorker *worker
     for (int index = begin; index < end; index++) {
         const ConvTile tile = find_tile(run, index);
         run->plan->tiling.filter(&tile, worker->scratch);
-        for (int y = 0; run->plan->alpha >= 0 && y < tile.rect.height; y++)
-            copy_alpha_row(&tile, tile.rect.y + y);
+        if (!run->plan->tiling.copies_alpha)
+            vops_conv_copy_alpha(&tile, 0, tile.rect.height);
     }
 }
 

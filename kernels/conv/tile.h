@@ -23,6 +23,9 @@ void vops_conv_read(const ConvTile *tile, VopsRect window, ConvRows to, bool fix
 /* Adds the offset to the sums for a part of the tile, and writes them. */
 void vops_conv_write(const ConvTile *tile, VopsRect part, ConvRows sums);
 
+/* Copies any alpha channel to those of these rows, counted from the tile's top, that it has. */
+void vops_conv_copy_alpha(const ConvTile *tile, int first, int rows);
+
 /* Whether the sums of a source channel are ever written. */
 bool vops_conv_needs_channel(const VopsConv *plan, int channel);
 

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "conv/dsp.h"
@@ -477,6 +478,211 @@ static void box_filters_keep_every_flat_level(void)
     picture_free(&src);
 }
 
+/* The filters of 8-bit samples that a plan finds from the weights. */
+typedef enum Filter {
+    FILTER_BOX,
+    FILTER_SYMMETRIC,
+    FILTER_PAIRS,
+    FILTER_COUNT,
+} Filter;
+
+static const char *const filter_engines[] = {"conv/box-", "conv/symmetric-", "conv/pairs-"};
+
+/* A Gaussian whose sides are about 8 sigma. An even side has its peak between two taps. */
+static VopsConvKernel gaussian_kernel(int width, int height)
+{
+    double sum = 0;
+    for (int i = 0; i < width * height; i++) {
+        const int column = i % width, row = i / width;
+        const double x = (column - (width - 1) / 2.0) / (width + 1) * 8;
+        const double y = (row - (height - 1) / 2.0) / (height + 1) * 8;
+        sum += weights[i] = exp(-(x * x + y * y) / 2);
+    }
+    for (int i = 0; i < width * height; i++)
+        weights[i] /= sum;
+    return (VopsConvKernel){weights, width, height};
+}
+
+static VopsConvKernel kernel_for(Filter filter, int width, int height)
+{
+    if (filter == FILTER_SYMMETRIC)
+        return gaussian_kernel(width, height);
+    if (filter == FILTER_PAIRS)
+        return random_kernel(width, height, false, -check_random_int(0, 1));
+    for (int i = 0; i < width * height; i++)
+        weights[i] = 1.0 / (width * height);
+    return (VopsConvKernel){weights, width, height};
+}
+
+static VopsConvKernel small_kernel_for(Filter filter)
+{
+    const int most = filter == FILTER_PAIRS ? 9 : 12, width = check_random_int(1, most);
+    const int least = filter == FILTER_BOX ? most + 1 - width : width > 2 ? 1 : 3;
+    return kernel_for(filter, width, check_random_int(least, most));
+}
+
+/* Holds the result to one level, whatever the gain. Tells whether the filter took the case. */
+static bool check_filter_on(Filter filter, VopsConvParams params, const Picture *src)
+{
+    params.method = filter == FILTER_PAIRS ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE;
+    check_case("%s, %dx%dx%d, kernel %dx%d, mode %d, border %d", filter_engines[filter],
+               params.src.width, params.src.height, params.src.channels, params.kernel.width,
+               params.kernel.height, params.mode, params.border);
+    double *want = define(&params, src);
+    compare_with_values(convolve, &params, src, params.dst, want, 1);
+    free(want);
+    return strstr(vops_context_last_engine(runner_context(RUNNER_FAST)), filter_engines[filter]);
+}
+
+static bool check_filter(Filter filter, VopsConvParams params, Pattern pattern)
+{
+    Picture src = picture_new(params.src);
+    picture_fill(&src, pattern);
+    const bool taken = check_filter_on(filter, params, &src);
+    picture_free(&src);
+    return taken;
+}
+
+static void need_byte_filters(void)
+{
+    if (runner_is_cuda() || !vops_cpu_flags())
+        check_skip("only SIMD engines have these filters");
+}
+
+/* The widest block has 128 bytes. */
+static void byte_filters_on_every_tail(void)
+{
+    need_byte_filters();
+    for (int width = 1; width <= 2 * 128 + 1; width++)
+        for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
+            if (runner_skips(4))
+                continue;
+            const VopsConvKernel kernel = filter == FILTER_PAIRS
+                                              ? gaussian_kernel(2 + width % 2, 2)
+                                              : kernel_for(filter, 9 + width % 2, 4);
+            const VopsConvParams params = plain_params(VOPS_U8, width, 1 + width % 5, 1, kernel);
+            CHECK(check_filter(filter, params, PATTERN_NOISE));
+        }
+}
+
+static void running_sums_keep_channels_apart(void)
+{
+    need_byte_filters();
+    for (int channels = 1; channels <= 9; channels++) {
+        const VopsConvKernel kernel = kernel_for(FILTER_BOX, 11, 3);
+        const VopsConvParams params = plain_params(VOPS_U8, 150, 5, channels, kernel);
+        CHECK(check_filter(FILTER_BOX, params, PATTERN_NOISE) == (channels <= 8));
+    }
+}
+
+static void byte_filters_with_every_option(void)
+{
+    need_byte_filters();
+    const int cases = runner_is_thinned() ? 40 : 150;
+    for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
+        int taken = 0;
+        for (int i = 0; i < cases; i++) {
+            VopsConvParams params = random_params(false);
+            params.kernel = small_kernel_for(filter);
+            params.src.type = VOPS_U8;
+            params.src.depth = 0;
+            if (params.mode == VOPS_CONV_VALID) {
+                params.src.width += params.kernel.width;
+                params.src.height += params.kernel.height;
+            }
+            params.neutral = i % 2 * 128;
+            set_output(&params);
+            if (i % 5 == 0 && params.alpha == VOPS_ALPHA_NONE)
+                params.subsampling_x = params.subsampling_y = 2;
+            taken += check_filter(filter, params, i % PATTERN_COUNT);
+        }
+        CHECK_THAT(taken > cases / 4, "%s took only %d cases", filter_engines[filter], taken);
+    }
+}
+
+/* The rings turn many times, and a row is cut into strips. */
+static void byte_filters_on_tall_and_wide_images(void)
+{
+    need_byte_filters();
+    for (Filter filter = 0; filter < FILTER_COUNT; filter++) {
+        const VopsConvKernel kernel =
+            filter == FILTER_PAIRS ? gaussian_kernel(2, 2) : kernel_for(filter, 10, 3);
+        VopsConvParams wide = plain_params(VOPS_U8, 2100, 3, 4, kernel);
+        wide.border = VOPS_BORDER_WRAP;
+        wide.alpha = VOPS_ALPHA_LAST;
+        CHECK(check_filter(filter, wide, PATTERN_NOISE));
+        CHECK(check_filter(filter, plain_params(VOPS_U8, 9, 401, 3, kernel), PATTERN_NOISE));
+    }
+}
+
+/* Black and white windows bring the 16-bit sums to their limits, and flat ones round one way. */
+static void largest_blurs_keep_flat_levels(void)
+{
+    need_byte_filters();
+    const struct {
+        Filter filter;
+        int width, height;
+    } cases[] = {
+        {FILTER_BOX, 231, 255}, {FILTER_BOX, 255, 1},       {FILTER_BOX, 1, 255},
+        {FILTER_BOX, 2, 127},   {FILTER_BOX, 15, 17},       {FILTER_BOX, 16, 16},
+        {FILTER_BOX, 101, 101}, {FILTER_SYMMETRIC, 81, 81}, {FILTER_SYMMETRIC, 97, 24},
+    };
+    double levels[256];
+    for (int i = 0; i < COUNT_OF(levels); i++)
+        levels[i] = i;
+    const VopsShape shape = {VOPS_U8, VOPS_PLANAR, 1, 1, COUNT_OF(levels), 1, 0};
+    Picture flat = picture_of(shape, levels);
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const VopsConvKernel kernel = kernel_for(cases[i].filter, cases[i].width, cases[i].height);
+        VopsConvParams params = plain_params(VOPS_U8, 17, 5, 1, kernel);
+        CHECK(check_filter(cases[i].filter, params, PATTERN_EXTREMES));
+        params.src = params.dst = shape;
+        Picture result = runner_apply(RUNNER_FAST, convolve, &params, &flat, shape);
+        picture_expect(&result, levels, 0);
+        picture_free(&result);
+    }
+    picture_free(&flat);
+}
+
+/* Among all 512 black and white windows is the one on which the rounded weights err the most. */
+static void rounded_weights_hold_on_their_worst_window(void)
+{
+    need_byte_filters();
+    int taken = 0;
+    for (int i = 0; i < 20; i++) {
+        VopsConvParams params =
+            plain_params(VOPS_U8, 3 * 512, 3, 1, kernel_for(FILTER_PAIRS, 3, 3));
+        params.gain = &(double){check_random_real(0.5, 3)};
+        params.bias = check_random_real(0, 100);
+        Picture src = picture_new(params.src);
+        for (int y = 0; y < 3; y++)
+            for (int x = 0; x < 3 * 512; x++)
+                picture_set(&src, picture_index(&src, 0, y, x, 0),
+                            (x / 3 >> (3 * y + x % 3) & 1) * UINT8_MAX);
+        taken += check_filter_on(FILTER_PAIRS, params, &src);
+        picture_free(&src);
+    }
+    CHECK(taken > 5);
+}
+
+static void random_whole_number_kernels_are_exact(void)
+{
+    for (int i = 0; i < (runner_is_slow() ? 10 : 60); i++) {
+        const int width = 1 + i % 5, height = 1 + i % 4;
+        for (int tap = 0; tap < width * height; tap++)
+            weights[tap] = check_random_int(-1 - i % 3, 1 + i % 3);
+        VopsConvParams params =
+            plain_params(VOPS_U8, 70, 9, 1, (VopsConvKernel){weights, width, height});
+        params.method = VOPS_CONV_DIRECT;
+        Picture src = picture_new(params.src);
+        picture_fill(&src, PATTERN_NOISE);
+        double *want = define(&params, &src);
+        compare_with_values(convolve, &params, &src, params.dst, want, 0);
+        free(want);
+        picture_free(&src);
+    }
+}
+
 /* More planes than a GPU's grid has room for. */
 static void long_batch(void)
 {
@@ -653,6 +859,13 @@ int main(int argc, char **argv)
         CHECK_TEST(largest_kernel_keeps_sixteen_bits),
         CHECK_TEST(whole_number_kernels_are_exact),
         CHECK_TEST(box_filters_keep_every_flat_level),
+        CHECK_TEST(byte_filters_on_every_tail),
+        CHECK_TEST(running_sums_keep_channels_apart),
+        CHECK_TEST(byte_filters_with_every_option),
+        CHECK_TEST(byte_filters_on_tall_and_wide_images),
+        CHECK_TEST(largest_blurs_keep_flat_levels),
+        CHECK_TEST(rounded_weights_hold_on_their_worst_window),
+        CHECK_TEST(random_whole_number_kernels_are_exact),
         CHECK_TEST(long_batch),
         CHECK_TEST(rows_gigabytes_apart),
         CHECK_TEST(infinities_keep_their_signs_and_windows),

@@ -1,0 +1,321 @@
+/* The walk of the byte filters down a tile. Each keeps the rows under the kernel in a ring. */
+#include "conv/bytes.h"
+
+#include <string.h>
+
+#include "conv/tile.h"
+#include "core/parallel.h"
+
+enum {
+    CACHE_LINE = 64,
+    LANE_WORDS = 8,
+    ROWS_AHEAD = 2,
+    MAX_RING_ROWS = CONV_MAX_BOX_SIDE + 1,
+    /* Besides the rings, scratch has a row for what is thrown away, and two for the box. */
+    SPARE_ROWS = 3,
+    /* Wider rows are cut into strips, so that the ring stays in the cache. */
+    STRIP_BYTES = 8192,
+};
+
+/* The rows from the oldest to the newest are rows[oldest] to rows[oldest + size - 1]. */
+typedef struct Ring {
+    uint8_t *rows[2 * MAX_RING_ROWS];
+    int size, oldest;
+} Ring;
+
+/* What stays the same for all the rows of a tile. */
+typedef struct Walk {
+    const ConvTile *tile;
+    const ConvBytes *bytes;
+    const ConvByteLoops *loops;
+    VopsRect window;
+    int begin, end; /* the window's columns that lie inside the source */
+    int count;      /* of samples in a row of output */
+    int next_line;
+    uint8_t *spare[SPARE_ROWS];
+    Ring lines, words;
+} Walk;
+
+/* The lines that a step reads, and those that it fetches for the next. */
+static int line_count(const VopsConv *plan)
+{
+    switch (plan->bytes.filter) {
+    case CONV_BYTES_PAIRS:
+        return 2 * plan->bytes.pairs.pairs + CONV_PAIRS_ROWS;
+    case CONV_BYTES_BOX:
+        return plan->kernel.height + 1;
+    default:
+        return 2;
+    }
+}
+
+static int word_row_count(const VopsConv *plan)
+{
+    const bool has_words = plan->bytes.filter == CONV_BYTES_SYMMETRIC;
+    return has_words ? plan->kernel.height + CONV_DOWN_ROWS - 1 : 0;
+}
+
+/* An odd number of cache lines, so that the rows of a ring fall in different sets. */
+static size_t row_stride(const VopsConv *plan, size_t sample_bytes)
+{
+    const size_t samples = (size_t)(plan->tiling.width + plan->kernel.width) * plan->bytes.step;
+    return vops_round_up((samples + 2 * CONV_ROW_SLACK) * sample_bytes, CACHE_LINE) | CACHE_LINE;
+}
+
+static void ring_init(Ring *ring, int size, uint8_t *first, size_t stride)
+{
+    ring->size = size;
+    ring->oldest = 0;
+    for (int i = 0; i < size; i++)
+        ring->rows[i] = ring->rows[i + size] = first + i * stride;
+}
+
+/* Makes the oldest row the newest, and gives it to be filled. */
+static uint8_t *ring_turn(Ring *ring)
+{
+    uint8_t *row = ring->rows[ring->oldest];
+    ring->oldest = ring->oldest + 1 < ring->size ? ring->oldest + 1 : 0;
+    return row;
+}
+
+static const uint8_t *const *ring_rows(const Ring *ring)
+{
+    return (const uint8_t *const *)ring->rows + ring->oldest;
+}
+
+static void walk_init(Walk *walk, const ConvTile *tile, uint8_t *scratch)
+{
+    const VopsConv *plan = tile->plan;
+    const size_t stride = row_stride(plan, sizeof(int16_t));
+    const VopsRect window = vops_conv_window(plan, tile->rect);
+    const int begin = vops_clamp(-window.x, 0, window.width);
+    *walk = (Walk){
+        .tile = tile,
+        .bytes = &plan->bytes,
+        .loops = plan->engine->bytes,
+        .window = window,
+        .begin = begin,
+        .end = vops_clamp(tile->src.width - window.x, begin, window.width),
+        .count = tile->rect.width * tile->channels,
+    };
+    for (int i = 0; i < SPARE_ROWS; i++, scratch += stride)
+        walk->spare[i] = scratch;
+    ring_init(&walk->words, word_row_count(plan), scratch, stride);
+    /* What is fetched starts on a cache line. */
+    const int lead = vops_modulo(-walk->begin * tile->channels, CACHE_LINE);
+    ring_init(&walk->lines, line_count(plan), scratch + walk->words.size * stride + lead,
+              row_stride(plan, 1));
+}
+
+VOPS_INLINE void copy_pixels(uint8_t *to, const uint8_t *row, const int *columns, int count,
+                             size_t step)
+{
+    for (int x = 0; x < count; x++)
+        memcpy(to + x * step, row + columns[x] * step, step);
+}
+
+VOPS_INLINE void copy_border(const VopsConv *plan, uint8_t *to, const uint8_t *row,
+                             const int *columns, int count)
+{
+    const size_t step = plan->bytes.step;
+    if (plan->border == VOPS_BORDER_CONSTANT)
+        memset(to, (int)plan->neutral, count * step);
+    else if (step == 1)
+        copy_pixels(to, row, columns, count, 1);
+    else if (step == 2)
+        copy_pixels(to, row, columns, count, 2);
+    else if (step == 3)
+        copy_pixels(to, row, columns, count, 3);
+    else if (step == 4)
+        copy_pixels(to, row, columns, count, 4);
+    else
+        copy_pixels(to, row, columns, count, step);
+}
+
+/* Turns the ring of lines, and fills the new line but for the part that it gives. */
+static ConvFetch start_line(Walk *walk)
+{
+    const ConvTile *tile = walk->tile;
+    const VopsConv *plan = tile->plan;
+    const ptrdiff_t step = tile->channels, begin = walk->begin, end = walk->end;
+    const ConvFetch nothing = {walk->spare[0], walk->spare[0], walk->loops->vector_bytes};
+    const int y =
+        vops_border_index(plan->border, walk->window.y + walk->next_line++, tile->src.height);
+    uint8_t *line = ring_turn(&walk->lines);
+    if (y < 0) {
+        memset(line, (int)plan->neutral, walk->window.width * step);
+        return nothing;
+    }
+    const uint8_t *row = vops_plane_row(&tile->src, y);
+    const int *columns = plan->columns + tile->rect.x;
+    copy_border(plan, line, row, columns, walk->begin);
+    copy_border(plan, line + end * step, row, columns + end, walk->window.width - walk->end);
+    if (begin == end)
+        return nothing;
+    const ConvFetch fetch = {line + begin * step, row + (walk->window.x + begin) * step,
+                             (end - begin) * step, ROWS_AHEAD * tile->src.stride};
+    if (fetch.count >= nothing.count)
+        return fetch;
+    memcpy(fetch.to, fetch.from, fetch.count);
+    return nothing;
+}
+
+static void read_lines(Walk *walk, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const ConvFetch fetch = start_line(walk);
+        memmove(fetch.to, fetch.from, fetch.count);
+    }
+}
+
+/* Rows below the tile are written to a spare row. */
+VOPS_INLINE void find_outputs(const Walk *walk, int y, uint8_t **to, int count)
+{
+    const VopsRect rect = walk->tile->rect;
+    const ConvRows rows = conv_plane_rows(&walk->tile->dst, VOPS_U8, rect.x, rect.y, 0);
+    for (int i = 0; i < count; i++)
+        to[i] = y + i < rect.height ? conv_row(rows, y + i) : walk->spare[0];
+}
+
+static void filter_pairs(const ConvTile *tile, void *scratch)
+{
+    Walk walk;
+    walk_init(&walk, tile, scratch);
+    read_lines(&walk, walk.lines.size - CONV_PAIRS_ROWS);
+    for (int y = 0; y < tile->rect.height; y += CONV_PAIRS_ROWS) {
+        ConvFetch fetches[CONV_PAIRS_ROWS];
+        uint8_t *to[CONV_PAIRS_ROWS];
+        for (int i = 0; i < CONV_PAIRS_ROWS; i++)
+            fetches[i] = start_line(&walk);
+        find_outputs(&walk, y, to, CONV_PAIRS_ROWS);
+        walk.loops->pairs(walk.bytes, to, ring_rows(&walk.lines), fetches, walk.count);
+        vops_conv_copy_alpha(tile, y, CONV_PAIRS_ROWS);
+    }
+}
+
+static void filter_symmetric(const ConvTile *tile, void *scratch)
+{
+    Walk walk;
+    walk_init(&walk, tile, scratch);
+    read_lines(&walk, 1);
+    for (int y = 0, made = 0; y < tile->rect.height; y += CONV_DOWN_ROWS) {
+        for (; made < y + walk.words.size; made++) {
+            const ConvFetch fetch = start_line(&walk);
+            walk.loops->across(walk.bytes, ring_turn(&walk.words), ring_rows(&walk.lines)[0],
+                               &fetch, walk.count);
+        }
+        uint8_t *to[CONV_DOWN_ROWS];
+        find_outputs(&walk, y, to, CONV_DOWN_ROWS);
+        walk.loops->down(walk.bytes, to, ring_rows(&walk.words), walk.count);
+        vops_conv_copy_alpha(tile, y, CONV_DOWN_ROWS);
+    }
+}
+
+static void filter_box(const ConvTile *tile, void *scratch)
+{
+    Walk walk;
+    walk_init(&walk, tile, scratch);
+    const int height = walk.bytes->box.height, samples = walk.window.width * tile->channels;
+    int16_t *columns = (int16_t *)walk.spare[1], *prefixes = (int16_t *)walk.spare[2];
+    for (int x = 0; x < samples; x++)
+        columns[x] = (int16_t)(-128 * height);
+    memset(prefixes, 0, CONV_ROW_SLACK * sizeof *prefixes);
+    read_lines(&walk, height);
+    for (int y = 1; y < height; y++)
+        walk.loops->add_line(columns, ring_rows(&walk.lines)[y], samples);
+    for (int y = 0; y < tile->rect.height; y++) {
+        const ConvFetch fetch = start_line(&walk);
+        uint8_t *to;
+        find_outputs(&walk, y, &to, 1);
+        walk.loops->box(walk.bytes, to, columns, prefixes + CONV_ROW_SLACK, ring_rows(&walk.lines),
+                        &fetch, walk.count);
+        vops_conv_copy_alpha(tile, y, 1);
+    }
+}
+
+/* Word i of a shuffle takes this word of its lane, or zero if that is negative. */
+static void pick_word(uint8_t *shuffle, int i, int word)
+{
+    for (int byte = 0; byte < 2; byte++)
+        shuffle[2 * i + byte] = (uint8_t)(word < 0 ? 0x80 : 2 * word + byte);
+}
+
+/* The last word of a lane that has the same channel as the word this far from the lane's start. */
+static int last_like(int word, int step)
+{
+    return LANE_WORDS - step + (word + step - LANE_WORDS % step) % step;
+}
+
+static void make_shuffles(ConvPrefixShuffles *shuffles, int step, int words)
+{
+    for (int i = 0; i < words; i++) {
+        const int place = i % LANE_WORDS;
+        for (int n = 0; n < 3; n++)
+            pick_word(shuffles->pixels_up[n], i, place - (step << n));
+        for (int n = 0; n < 2; n++)
+            pick_word(shuffles->from_below[n], i, last_like(place + (LANE_WORDS << n), step));
+        pick_word(shuffles->from_last, i, last_like(i + LANE_WORDS, step));
+        pick_word(shuffles->to_next, i, last_like(place + words, step));
+    }
+}
+
+/* Rough nanoseconds for one sample, which only decide how many threads are worth waking. */
+static double sample_nanos(const VopsConv *plan)
+{
+    const ConvKernel *kernel = &plan->kernel;
+    const int taps = plan->bytes.filter == CONV_BYTES_PAIRS ? kernel->width * kernel->height / 2
+                     : plan->bytes.filter == CONV_BYTES_BOX ? 12
+                                                            : kernel->width + kernel->height;
+    return 0.04 + 0.4 * taps / plan->engine->bytes->vector_bytes;
+}
+
+/* Each band fills the ring anew, so there are only as many as the threads need. Where that costs
+ * little, each thread gets several, so that a late one does not hold up the others. */
+static int count_bands(const VopsConv *plan)
+{
+    const VopsJob rows = {.count = plan->dst.height, .nanos = plan->tiling.nanos};
+    const int workers = vops_parallel_workers(plan->context, &rows);
+    const int cheap = rows.count / workers / (16 * plan->kernel.height);
+    return workers == 1 ? 1 : workers * vops_clamp(cheap, 1, 4);
+}
+
+void vops_conv_bytes_init(VopsConv *plan)
+{
+    ConvBytes *bytes = &plan->bytes;
+    ConvTiling *tiling = &plan->tiling;
+    const int width = plan->dst.width, height = plan->dst.height;
+    const int strips =
+        vops_div_up(width, vops_max(STRIP_BYTES / bytes->step, 4 * plan->kernel.width));
+    *tiling = (ConvTiling){
+        .width = vops_min(width, (int)vops_round_up(vops_div_up(width, strips), CACHE_LINE)),
+        .channels = bytes->step,
+        .nanos = sample_nanos(plan) * width * height * bytes->step,
+        .copies_alpha = true,
+        .filter = bytes->filter == CONV_BYTES_PAIRS ? filter_pairs
+                  : bytes->filter == CONV_BYTES_BOX ? filter_box
+                                                    : filter_symmetric,
+    };
+    const int bands = count_bands(plan);
+    tiling->height = (int)vops_round_up(vops_div_up(height, bands), CONV_DOWN_ROWS);
+    tiling->scratch_bytes =
+        (SPARE_ROWS + word_row_count(plan)) * row_stride(plan, sizeof(int16_t)) +
+        line_count(plan) * row_stride(plan, 1);
+    plan->method = bytes->filter == CONV_BYTES_PAIRS ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE;
+    if (bytes->filter == CONV_BYTES_BOX)
+        make_shuffles(&bytes->box.shuffles, bytes->step, plan->engine->bytes->vector_bytes / 2);
+}
+
+bool vops_conv_suits_pairs(const void *job)
+{
+    return ((const ConvBytes *)job)->filter == CONV_BYTES_PAIRS;
+}
+
+bool vops_conv_suits_symmetric(const void *job)
+{
+    return ((const ConvBytes *)job)->filter == CONV_BYTES_SYMMETRIC;
+}
+
+bool vops_conv_suits_box(const void *job)
+{
+    return ((const ConvBytes *)job)->filter == CONV_BYTES_BOX;
+}

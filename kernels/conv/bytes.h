@@ -1,0 +1,130 @@
+/* Filters from 8-bit samples to 8-bit samples that work on whole rows in 16-bit arithmetic.
+ *
+ * There are three, and the weights alone decide which one a kernel gets, if any. Each ends with
+ * totals that are centred on mid-grey, so that they use both signs of an int16_t. All arithmetic is
+ * on integers, so neither the width of a vector nor the cut of the tiles changes a result. */
+#pragma once
+
+#include "conv/dsp.h"
+#include "conv/kernel.h"
+
+enum {
+    CONV_MAX_PAIRS_SIDE = 9,
+    CONV_MAX_PAIRS = CONV_MAX_PAIRS_SIDE / 2 + 1,
+    CONV_MAX_SYMMETRIC_SIDE = 128,
+    CONV_MAX_BOX_SIDE = 255,
+    /* The running sums need a whole pixel in each lane of eight words. */
+    CONV_MAX_BOX_CHANNELS = 8,
+    /* The rows of output that one call makes. */
+    CONV_PAIRS_ROWS = 2,
+    CONV_DOWN_ROWS = 4,
+    /* The loops may read and write scratch rows up to this many samples past their ends. */
+    CONV_ROW_SLACK = 128,
+};
+
+typedef enum ConvByteFilter {
+    CONV_BYTES_NONE,
+    CONV_BYTES_PAIRS,     /* direct: 8-bit weights, two source rows in each multiplication */
+    CONV_BYTES_SYMMETRIC, /* separable: mirrored taps are added before they are multiplied */
+    CONV_BYTES_BOX,       /* separable: running sums */
+} ConvByteFilter;
+
+/* A column of the kernel, for two rows of output that read the same pairs of source rows. The two
+ * weights of a pair stand twice, so that one 32-bit load spreads them. */
+typedef struct ConvPairColumn {
+    int x, offset; /* in pixels and in samples */
+    int8_t weights[CONV_MAX_PAIRS][CONV_PAIRS_ROWS][4];
+} ConvPairColumn;
+
+/* Columns whose weights count in the same unit. The group adds scale * (start + its products). */
+typedef struct ConvPairGroup {
+    ConvWeight start, scale;
+    int16_t weight_sum;
+} ConvPairGroup;
+
+typedef struct ConvPairs {
+    int pairs; /* of source rows */
+    int group_count, group_columns;
+    ConvPairGroup groups[CONV_MAX_PAIRS_SIDE];
+    ConvPairColumn columns[CONV_MAX_PAIRS_SIDE]; /* those that are not all zero */
+} ConvPairs;
+
+/* Weight i is for the sum of taps i and size - 1 - i. A middle tap is added to itself. */
+typedef struct ConvMirrored {
+    int size;
+    int first; /* the weights before this one are zero */
+    ConvWeight weights[CONV_MAX_SYMMETRIC_SIDE / 2];
+} ConvMirrored;
+
+typedef struct ConvSymmetric {
+    ConvMirrored across, down;
+    int16_t start; /* centres the sums across */
+} ConvSymmetric;
+
+/* Byte shuffles within 16-byte lanes, by which a vector of words is summed channel by channel. */
+typedef struct ConvPrefixShuffles {
+    uint8_t pixels_up[3][64];  /* moves the words up by 1, 2 and 4 pixels */
+    uint8_t from_below[2][64]; /* spreads the last pixel of a lane that came from 1 or 2 below */
+    uint8_t from_last[64];     /* spreads the last pixel of a vector over the next vector */
+    uint8_t to_next[64];       /* moves such a spread pixel on by another vector */
+} ConvPrefixShuffles;
+
+typedef struct ConvBox {
+    int width, height;
+    int16_t shrink; /* scales the sum of a column so that the sum of the box fits 16 bits */
+    int16_t scale;
+    ConvPrefixShuffles shuffles;
+} ConvBox;
+
+typedef struct ConvBytes {
+    ConvByteFilter filter;
+    int step; /* the samples in a pixel */
+    /* A result is (total + offset) >> shift, saturated. */
+    int16_t offset;
+    int shift;
+    union {
+        ConvPairs pairs;
+        ConvSymmetric symmetric;
+        ConvBox box;
+    };
+} ConvBytes;
+
+/* A copy from the source to a line that a later call will read. A loop makes it between its
+ * arithmetic, so that waiting for memory costs nothing. It is at least one vector long. */
+typedef struct ConvFetch {
+    uint8_t *to;
+    const uint8_t *from;
+    ptrdiff_t count;
+    ptrdiff_t ahead; /* the distance to the source that is prefetched meanwhile */
+} ConvFetch;
+
+/* A line is a copy of a source row with its border. Each loop makes count samples of a row. */
+struct ConvByteLoops {
+    int vector_bytes;
+    /* Takes a fetch for each row of output. */
+    void (*pairs)(const ConvBytes *bytes, uint8_t *const *to, const uint8_t *const *lines,
+                  const ConvFetch *fetches, int count);
+    /* The words between these two passes are in an order of the engine's own. */
+    void (*across)(const ConvBytes *bytes, uint8_t *words, const uint8_t *line,
+                   const ConvFetch *fetch, int count);
+    void (*down)(const ConvBytes *bytes, uint8_t *const *to, const uint8_t *const *words,
+                 int count);
+    void (*add_line)(int16_t *columns, const uint8_t *line, int count);
+    /* Adds the last of the box's lines to the columns' sums, writes a row, and takes the first line
+     * out of them. */
+    void (*box)(const ConvBytes *bytes, uint8_t *to, int16_t *columns, int16_t *prefixes,
+                const uint8_t *const *lines, const ConvFetch *fetch, int count);
+};
+
+/* Finds the fastest filter of the method that is proved to keep the kernel's results within a
+ * level, for pixels of step samples. There may be none. */
+void vops_conv_bytes_fit(ConvBytes *bytes, const ConvKernel *kernel, VopsConvMethod method,
+                         int step);
+
+/* Gives a plan whose engine has byte loops its method and its tiling. */
+void vops_conv_bytes_init(VopsConv *plan);
+
+/* The suits of the engines. The job is a ConvBytes. */
+bool vops_conv_suits_pairs(const void *job);
+bool vops_conv_suits_symmetric(const void *job);
+bool vops_conv_suits_box(const void *job);
