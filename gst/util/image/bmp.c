@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/error.h"
+#include "util/image/bytes.h"
 #include "util/image/readers.h"
 
 /* Places in a file with Windows' header. */
@@ -53,20 +54,20 @@ static gboolean has_runs(const Header *header)
 
 static gboolean parse_header(Header *header, const guint8 *file, gsize size, GError **error)
 {
-    *header = (Header){GST_READ_UINT32_LE(file + HEADER_AT), GST_READ_UINT32_LE(file + PIXELS_AT)};
+    *header = (Header){vops_read_le32(file + HEADER_AT), vops_read_le32(file + PIXELS_AT)};
     if (header->pixels_at > size || HEADER_AT + header->size > header->pixels_at)
         return VOPS_FILE_FAIL(error, "the BMP's header is damaged or cut short");
     if (header->size == OS2_HEADER_BYTES) {
-        header->width = GST_READ_UINT16_LE(file + WIDTH_AT);
-        header->height = GST_READ_UINT16_LE(file + OS2_HEIGHT_AT);
-        header->bits = GST_READ_UINT16_LE(file + OS2_BITS_AT);
+        header->width = vops_read_le16(file + WIDTH_AT);
+        header->height = vops_read_le16(file + OS2_HEIGHT_AT);
+        header->bits = vops_read_le16(file + OS2_BITS_AT);
     } else if (header->size >= WINDOWS_HEADER_BYTES) {
-        header->width = (gint32)GST_READ_UINT32_LE(file + WIDTH_AT);
-        header->height = MAX((gint32)GST_READ_UINT32_LE(file + HEIGHT_AT), -G_MAXINT32);
-        header->bits = GST_READ_UINT16_LE(file + BITS_AT);
-        header->compression = GST_READ_UINT32_LE(file + COMPRESSION_AT);
-        header->pixel_bytes = GST_READ_UINT32_LE(file + PIXEL_BYTES_AT);
-        header->colours = GST_READ_UINT32_LE(file + COLOURS_AT);
+        header->width = (gint32)vops_read_le32(file + WIDTH_AT);
+        header->height = MAX((gint32)vops_read_le32(file + HEIGHT_AT), -G_MAXINT32);
+        header->bits = vops_read_le16(file + BITS_AT);
+        header->compression = vops_read_le32(file + COMPRESSION_AT);
+        header->pixel_bytes = vops_read_le32(file + PIXEL_BYTES_AT);
+        header->colours = vops_read_le32(file + COLOURS_AT);
     }
     const guint bits = header->bits;
     return (header->compression <= COMPRESSION_BIT_FIELDS &&
@@ -104,7 +105,7 @@ static gboolean read_header(VopsPicture *bmp, GError **error)
     bmp->height = ABS(header.height);
     bmp->has_alpha = header.bits == 32 && header.compression == COMPRESSION_BIT_FIELDS &&
                      HEADER_AT + header.size >= ALPHA_MASK_AT + 4 &&
-                     GST_READ_UINT32_LE(bmp->file + ALPHA_MASK_AT) != 0;
+                     vops_read_le32(bmp->file + ALPHA_MASK_AT) != 0;
     bmp->channels = header.bits <= 8 ? 1 : 3 + bmp->has_alpha;
     bmp->depth = (int)MIN(header.bits, 8);
     if (header.bits <= 8)
@@ -119,13 +120,13 @@ static gboolean write_grey_header(GdkPixbufLoader *loader, const Header *header,
     gsize size = HEADER_AT + WINDOWS_HEADER_BYTES;
     for (int index = 0; index < 1 << header->bits; index++, size += 4)
         memset(head + size, index, 3);
-    GST_WRITE_UINT32_LE(head + PIXELS_AT, size);
-    GST_WRITE_UINT32_LE(head + HEADER_AT, WINDOWS_HEADER_BYTES);
-    GST_WRITE_UINT32_LE(head + WIDTH_AT, header->width);
-    GST_WRITE_UINT32_LE(head + HEIGHT_AT, header->height);
-    GST_WRITE_UINT16_LE(head + PLANES_AT, 1);
-    GST_WRITE_UINT16_LE(head + BITS_AT, header->bits);
-    GST_WRITE_UINT32_LE(head + COMPRESSION_AT, header->compression);
+    vops_write_le32(head + PIXELS_AT, size);
+    vops_write_le32(head + HEADER_AT, WINDOWS_HEADER_BYTES);
+    vops_write_le32(head + WIDTH_AT, header->width);
+    vops_write_le32(head + HEIGHT_AT, header->height);
+    vops_write_le16(head + PLANES_AT, 1);
+    vops_write_le16(head + BITS_AT, header->bits);
+    vops_write_le32(head + COMPRESSION_AT, header->compression);
     return gdk_pixbuf_loader_write(loader, head, size, error);
 }
 

@@ -1,10 +1,10 @@
 #include "util/image/exif.h"
 
-#include <gst/gst.h>
 #include <libexif/exif-data.h>
 #include <string.h>
 #include <webp/demux.h>
 
+#include "util/image/bytes.h"
 #include "util/readfile.h"
 
 #define EXIF_SIGNATURE "Exif\0"
@@ -47,7 +47,7 @@ static ExifData *read_chunk(const guint8 *chunk, gsize size)
 static ExifData *read_png(const guint8 *file, gsize size)
 {
     for (gsize at = strlen(VOPS_PNG_SIGNATURE); size - at >= PNG_CHUNK_OVERHEAD;) {
-        const gsize length = GST_READ_UINT32_BE(file + at);
+        const gsize length = vops_read_be32(file + at);
         if (length > size - at - PNG_CHUNK_OVERHEAD)
             break;
         if (memcmp(file + at + 4, "eXIf", 4) == 0)

@@ -6,6 +6,7 @@
 #include <visionops/image.h>
 
 #include "util/error.h"
+#include "util/image/bytes.h"
 
 enum {
     VERSION_AT = 6,
@@ -251,6 +252,6 @@ GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int ra
     while ((file->len + 1) % DATA_ALIGNMENT)
         g_string_append_c(file, ' ');
     g_string_append_c(file, '\n');
-    GST_WRITE_UINT16_LE(file->str + LENGTH_AT, file->len - header_at);
+    vops_write_le16((guint8 *)file->str + LENGTH_AT, file->len - header_at);
     return g_string_free_to_bytes(g_string_append_len(file, samples, (gssize)size));
 }

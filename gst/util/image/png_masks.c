@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/image/bytes.h"
+
 enum {
     SIGNATURE_BYTES = 8,
     CHUNK_OVERHEAD = 12, /* length, type and checksum */
@@ -20,20 +22,15 @@ enum {
     FILTER_PAETH,
 };
 
-static guint32 read_be32(const guint8 *bytes)
-{
-    return (guint32)bytes[0] << 24 | bytes[1] << 16 | bytes[2] << 8 | bytes[3];
-}
-
 /* Joins the IDAT chunks, and gives their length; 0 unless every chunk is sound up to the end. */
 static gsize join_chunks(const guint8 *file, gsize size, guint8 *joined)
 {
     gsize total = 0;
     for (gsize at = SIGNATURE_BYTES; size - at >= CHUNK_OVERHEAD;) {
-        const gsize length = read_be32(file + at);
+        const gsize length = vops_read_be32(file + at);
         const guint8 *type = file + at + 4, *body = type + 4;
         if (length > size - at - CHUNK_OVERHEAD ||
-            libdeflate_crc32(0, type, length + 4) != read_be32(body + length))
+            libdeflate_crc32(0, type, length + 4) != vops_read_be32(body + length))
             return 0;
         if (memcmp(type, "IEND", 4) == 0)
             return total;
