@@ -7,6 +7,7 @@
 #include "formats/boxes/yolo_print.h"
 #include "formats/boxes/yolo_write.h"
 #include "util/error.h"
+#include "util/filelist.h"
 #include "util/writefile.h"
 
 enum {
@@ -166,11 +167,7 @@ void vops_box_writer_free(VopsBoxWriter *log)
 /* Fails if an earlier frame had its name, as one would hide the other. */
 static gboolean begin_picture(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
-    g_autofree char *number = g_strdup_printf("%06" G_GUINT64_FORMAT, frame->place);
-    GString *pattern = g_string_new(log->picture_names);
-    g_string_replace(pattern, "{frame}", number, 0);
-    g_string_replace(pattern, "{name}", frame->name ? frame->name : number, 0);
-    char *name = g_string_free(pattern, FALSE);
+    char *name = vops_name_expand(log->picture_names, frame->name, frame->place);
     log->picture = name;
     log->place = frame->place;
     if (!g_hash_table_add(log->pictures, name))
