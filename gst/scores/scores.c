@@ -21,7 +21,7 @@ GArray *vops_counts_present(const VopsConfmatMargins *margins, int classes)
     return counts;
 }
 
-void vops_counts_add(GArray *totals, const GArray *counts, int sign)
+void vops_counts_add(GArray *totals, const GArray *counts, int times)
 {
     for (guint i = 0; i < counts->len; i++) {
         const VopsClassCount *count = &g_array_index(counts, VopsClassCount, i);
@@ -30,9 +30,9 @@ void vops_counts_add(GArray *totals, const GArray *counts, int sign)
         if ((guint)count->id >= totals->len)
             g_array_set_size(totals, count->id + 1);
         VopsClassCount *total = &g_array_index(totals, VopsClassCount, count->id);
-        *total =
-            (VopsClassCount){count->id, total->hits + sign * count->hits,
-                             total->truth + sign * count->truth, total->pred + sign * count->pred};
+        *total = (VopsClassCount){count->id, total->hits + times * count->hits,
+                                  total->truth + times * count->truth,
+                                  total->pred + times * count->pred};
     }
 }
 

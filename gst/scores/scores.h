@@ -16,8 +16,9 @@ GArray *vops_counts_new(void);
 /* Such an array for the classes that occur. */
 GArray *vops_counts_present(const VopsConfmatMargins *margins, int classes);
 
-/* Adds to totals, which has each id at its own place and grows to fit. sign is 1 or -1. */
-void vops_counts_add(GArray *totals, const GArray *counts, int sign);
+/* Adds to totals, which has each id at its own place and grows to fit. A negative times subtracts.
+ */
+void vops_counts_add(GArray *totals, const GArray *counts, int times);
 
 /* All zeros past the end of the array. */
 VopsClassCount vops_counts_at(const GArray *counts, int place);

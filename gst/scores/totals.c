@@ -237,10 +237,14 @@ static VopsInterval bootstrap(const VopsTotals *totals)
     g_autoptr(GArray) drawn = vops_counts_new();
     for (int round = 0; round < totals->rules.resamples && samples->len > 1; round++) {
         g_array_set_size(drawn, 0);
-        for (guint i = 0; i < samples->len; i++) {
-            const int pick = g_rand_int_range(random, 0, (gint32)samples->len);
-            vops_counts_add(drawn, g_array_index(samples, VopsSample, pick).counts, 1);
-        }
+        /* Counting the draws first lets the samples be read in order, which suits the cache. */
+        int *times = g_new0(int, samples->len);
+        for (guint i = 0; i < samples->len; i++)
+            times[g_rand_int_range(random, 0, (gint32)samples->len)]++;
+        for (guint i = 0; i < samples->len; i++)
+            if (times[i] > 0)
+                vops_counts_add(drawn, g_array_index(samples, VopsSample, i).counts, times[i]);
+        g_free(times);
         const double miou = vops_miou_of(drawn);
         if (!isnan(miou))
             g_array_append_val(scores, miou);
