@@ -16,10 +16,10 @@ WITH_THE_ROWS = "Scoring options"
 
 def run_comparisons(words):
     """Each group is a generator, and its docstring is its title."""
-    from bench import annotations, elements, scaling
+    from bench import annotations, elements, inputs, scaling
 
     groups = {}
-    for group in scaling.GROUPS + elements.GROUPS + annotations.GROUPS:
+    for group in scaling.GROUPS + elements.GROUPS + annotations.GROUPS + inputs.GROUPS:
         if matches(words, group.__doc__):
             print(group.__doc__)
             groups[group.__doc__] = []

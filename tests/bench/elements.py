@@ -132,9 +132,14 @@ def our_chain(width, height):
 
 
 def cost_of_process(launch):
+    return cost_of_command(["gst-launch-1.0", "--quiet", *shlex.split(launch)])
+
+
+def cost_of_command(command, status=0):
     """CPU seconds and peak bytes. A child of our own would start at this large process's peak."""
-    command = ["time", "--format=%U %S %M", "gst-launch-1.0", "--quiet", *shlex.split(launch)]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    timed = ["time", "--format=%U %S %M", *command]
+    done = subprocess.run(timed, capture_output=True, text=True, check=False)
+    assert done.returncode == status, done.stderr
     user, system, kibibytes = np.array(done.stderr.split()[-3:], float)
     return user + system, kibibytes * 1024
 
