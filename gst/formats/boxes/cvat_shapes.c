@@ -99,21 +99,22 @@ static gboolean read_mask(const VopsXmlElement *element, const VopsAnnotated *fr
     const char *text = vops_xml_attribute(element, "rle");
     g_auto(GStrv) runs = g_strsplit(text ? text : "", ",", -1);
     const gint64 size = (gint64)patch.width * patch.height;
-    g_autofree guint8 *pixels = g_malloc0(size);
+    g_autoptr(GByteArray) pixels = g_byte_array_new();
     gint64 covered = 0, run;
     int i = 0;
     for (; runs[i] &&
            g_ascii_string_to_signed(g_strstrip(runs[i]), 10, 0, size - covered, &run, NULL);
          i++) {
-        if (i % 2)
-            memset(pixels + covered, 1, run);
+        g_byte_array_set_size(pixels, (guint)(covered + run));
+        if (run > 0)
+            memset(pixels->data + covered, i % 2, run);
         covered += run;
     }
     if (runs[i] || covered != size)
         return VOPS_FILE_FAIL(error,
                               "the mask's rle is damaged: it does not cover its %dx%d pixels",
                               patch.width, patch.height);
-    vops_drawn_mask(details, frame, patch, pixels);
+    vops_drawn_mask(details, frame, patch, pixels->data);
     return TRUE;
 }
 
