@@ -135,7 +135,7 @@ gboolean vops_coco_writer_add_picture(VopsCocoWriter *coco, const VopsLoggedFram
     coco->image_id = take_id(&coco->image_ids, own_id);
     GString *out = coco->images;
     begin_item(out);
-    g_string_append(g_string_append(out, "{\"id\":"), coco->image_id);
+    g_string_append_printf(out, "{\"id\":%s", coco->image_id);
     vops_print_string_after(out, ",\"file_name\":", file_name);
     vops_print_int_after(out, ",\"width\":", frame->width);
     vops_print_int_after(out, ",\"height\":", frame->height);
@@ -168,9 +168,10 @@ static gint64 print_ids(VopsCocoWriter *coco, const VopsBox *box, const VopsFiel
     if (!coco->params.is_results) {
         g_autofree char *id =
             take_id(&coco->annotation_ids, g_strcmp0(wanted, "null") ? wanted : NULL);
-        g_string_append_c(g_string_append(g_string_append(out, "\"id\":"), id), ',');
+        g_string_append_printf(out, "\"id\":%s,", id);
     }
-    g_string_append(g_string_append(out, "\"image_id\":"), coco->image_id);
+    g_string_append(out, "\"image_id\":");
+    g_string_append(out, coco->image_id);
     return is_annotation_id ? VOPS_NO_ID : box->id;
 }
 
