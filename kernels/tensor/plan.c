@@ -145,6 +145,18 @@ static VopsStatus accept_images(Run *run, const VopsImage *planes, const VopsIma
     return vops_image_accept(dst, &batch, memory, "the output", &run->dst);
 }
 
+/* The start of the fill holds whole pixels of every type. Storing it again and again is faster than
+ * memcpy, which takes long to start for the length of a row. */
+static void repeat_fill(uint8_t *to, const uint8_t *fill, size_t bytes)
+{
+    uint8_t pattern[48];
+    if (bytes >= sizeof pattern)
+        memcpy(pattern, fill, sizeof pattern);
+    for (; bytes >= sizeof pattern; bytes -= sizeof pattern, to += sizeof pattern)
+        memcpy(to, pattern, sizeof pattern);
+    memcpy(to, fill, bytes);
+}
+
 static void paint_fill(const VopsTensor *plan, const VopsTensorOutput *output, VopsRect rect)
 {
     if (rect.width <= 0 || rect.height <= 0)
@@ -152,8 +164,8 @@ static void paint_fill(const VopsTensor *plan, const VopsTensorOutput *output, V
     const VopsTensorOutput fill = fill_row_of(plan);
     for (int plane = 0; plane < vops_planes_per_item(&plan->dst); plane++)
         for (int y = rect.y; y < rect.y + rect.height; y++)
-            memcpy(vops_tensor_address(output, rect.x, y, plane),
-                   vops_tensor_address(&fill, 0, 0, plane), rect.width * fill.pixel_step);
+            repeat_fill(vops_tensor_address(output, rect.x, y, plane),
+                        vops_tensor_address(&fill, 0, 0, plane), rect.width * fill.pixel_step);
 }
 
 /* Writes the rows [y0, y1) of one item. */

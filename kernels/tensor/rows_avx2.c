@@ -16,6 +16,12 @@ enum {
     WINDOW_BYTES = 16,
 };
 
+VOPS_INLINE Ints in_register(Ints values)
+{
+    __asm__("" : "+x"(values));
+    return values;
+}
+
 VOPS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum)
 {
     return _mm256_fmadd_ps(a, b, sum);
@@ -70,7 +76,7 @@ VOPS_INLINE Floats zip_high(Floats a, Floats b)
 
 VOPS_INLINE Ints load_window(const uint8_t *row, const int *bases)
 {
-    return (Ints)_mm256_setr_m128i(vops_load128(row + bases[0]), vops_load128(row + bases[4]));
+    return (Ints)_mm256_setr_m128i(vops_load128(row + bases[0]), vops_load128(row + bases[1]));
 }
 
 /* A byte of a shuffle gives zero if its top bit is set, so each load zeroes the other's bytes. */

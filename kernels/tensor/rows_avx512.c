@@ -22,6 +22,11 @@ VOPS_INLINE Ints lane_numbers(void)
     return (Ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 }
 
+VOPS_INLINE Ints in_register(Ints values)
+{
+    return (Ints)vops_in_register((__m512i)values);
+}
+
 VOPS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum)
 {
     return (Floats)_mm512_fmadd_ps((__m512)a, (__m512)b, (__m512)sum);

@@ -15,6 +15,12 @@ enum {
     WINDOW_BYTES = 16,
 };
 
+VOPS_INLINE Ints in_register(Ints values)
+{
+    __asm__("" : "+w"(values));
+    return values;
+}
+
 VOPS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum)
 {
     return (Floats)vfmaq_f32((float32x4_t)sum, (float32x4_t)a, (float32x4_t)b);

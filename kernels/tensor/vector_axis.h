@@ -19,8 +19,9 @@ typedef struct Axis {
     int *starts, *counts; /* the window of each output. The last block repeats the last output */
     Floats *weights;      /* by block and tap, and zero past the end of a window */
     int vectors;          /* across: how many hold every sample of a block, or 0 if too many */
-    int loads;  /* across: how many hold a window of the direct way, or 0 for two passes */
-    float unit; /* of the direct way's whole weights */
+    int loads;    /* across: how many hold a window of the direct way, or 0 for two passes */
+    float sum;    /* down: what the weights of a window add up to */
+    bool carries; /* down: the direct way carries shared rows from one output to the next */
 } Axis;
 
 typedef struct Tables {
@@ -146,7 +147,8 @@ static Axis measure_axis(const VopsTensorParams *params, const VopsTensorSpan *s
     const int taps = has_vector_filter(params)
                          ? vops_min((int)(2 * filter_of(params, span).radius) + 1, span->count)
                          : exact->taps;
-    return (Axis){.blocks = vops_div_up(span->out, LANES), .pitch = (int)vops_round_up(taps, 4)};
+    return (Axis){
+        .blocks = vops_div_up(span->out, LANES), .pitch = (int)vops_round_up(taps, 4), .sum = 1};
 }
 
 static void fill_axis(Axis *axis, uint8_t *memory, const VopsTensorParams *params,

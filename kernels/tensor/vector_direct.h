@@ -2,229 +2,241 @@
  *
  * One load brings a window of a source row that holds every sample of several outputs. One shuffle
  * then picks two taps for each output as words, and one instruction multiplies and adds them. The
- * rows are summed in floats. Nothing is stored in between, and only the weights across are rounded.
+ * rows are summed in floats, and only the weights across are rounded.
+ *
+ * When a bilinear filter shrinks, most source rows serve two output rows. Such a row is filtered
+ * across once, and its share of the second output row is carried there as a partial sum.
  * See vector_rows.h for what the including file defines. */
 #pragma once
 
+#include "tensor/vector_direct_tables.h"
 #include "tensor/vector_down.h"
 
 enum {
-    MOST_PAIRS = 3, /* of taps */
-    WINDOWS = LANES / WINDOW_LANES,
+    MOST_ROWS = 3, /* whose weights are kept in registers */
+    /* A sweep that carries reads every row in order. If they are this long, the CPU prefetches them
+     * best by itself. */
+    LONG_ROW_BYTES = 768,
 };
 
-/* What rounding the weights may add to a component, as a share of its range. The filter down can
- * enlarge it by up to 1.6, and the conversion from YUV by up to 3.4. */
-#define MOST_ERROR 5e-5F
+typedef struct Sweep Sweep;
+typedef void SweepRow(const Sweep *sweep);
 
-/* The shape of the planes on this grid, or NULL if they differ or are not bytes. */
-static const VopsShape *byte_shape_of(const VopsTensor *plan, int grid)
-{
-    const VopsShape *found = NULL;
-    for (int k = 0; k < plan->components; k++) {
-        const VopsShape *shape = &plan->params.planes[plan->params.components[k].plane];
-        if (vops_tensor_grid_of(plan, k) != grid)
-            continue;
-        if (shape->type != VOPS_U8 || (found && found->channels != shape->channels))
-            return NULL;
-        found = shape;
-    }
-    return found;
-}
+/* How one group's rows are filtered. */
+struct Sweep {
+    SweepRow *run;
+    const Group *group;
+    const Axis *axis;
+    float *pixels, *carried; /* a row for each component, pitch apart. carried may be NULL */
+    ptrdiff_t pitch;
+    Ints moves[3][MOST_PAIRS]; /* from the axis's shuffle to that of each component and pair */
 
-/* The samples that the outputs of one window read between them. */
-VOPS_INLINE VopsResizeWindow samples_of_window(const Axis *axis, int window)
-{
-    int first = INT32_MAX, end = 0;
-    for (int i = window * WINDOW_LANES; i < (window + 1) * WINDOW_LANES; i++) {
-        first = vops_min(first, axis->starts[i]);
-        end = vops_max(end, axis->starts[i] + axis->counts[i]);
-    }
-    return (VopsResizeWindow){first, end - first};
-}
+    /* The rest changes with each output row. */
+    Taps taps; /* without the rows that were carried here */
+    int own; /* so many of these rows serve this output alone, and the others serve the next too */
+    const float *next_weights; /* of the others, LANES apart */
+};
 
-static int longest_window(const Axis *axis)
-{
-    int longest = 0;
-    for (int window = 0; window < axis->blocks * WINDOWS; window++)
-        longest = vops_max(longest, samples_of_window(axis, window).count);
-    return longest;
-}
-
-/* What a weight of 1 becomes, so that the largest weight just fits a word. */
-static float find_scale(const Axis *axis)
-{
-    Floats largest = {0};
-    for (int block = 0; block < axis->blocks; block++)
-        for (int k = 0; k < axis->taps; k++)
-            largest = clamp(axis->weights[(size_t)block * axis->pitch + k], largest, spread(2));
-    float most = 0;
-    for (int lane = 0; lane < LANES; lane++)
-        most = largest[lane] > most ? largest[lane] : most;
-    return (float)(int)((INT16_MAX - 2) / most);
-}
-
-/* Each rounding error is carried on to the next tap, so the weights add up to the scale exactly. */
-static void round_weights(Axis *axis, float scale)
-{
-    const int raised = 1 << 16; /* so that truncating rounds down for every sum */
-    for (int block = 0; block < axis->blocks; block++) {
-        Floats *weights = axis->weights + (size_t)block * axis->pitch, sum = {0};
-        Ints before = (Ints){0} + raised;
-        for (int k = 0; k < axis->taps; k += 2) {
-            Bits words[2];
-            for (int half = 0; half < 2; half++) {
-                sum += weights[k + half];
-                const Ints upto =
-                    __builtin_convertvector(sum * scale + ((float)raised + 0.5F), Ints);
-                words[half] = (Bits)(upto - before);
-                before = upto;
-            }
-            weights[k / 2] = (Floats)((words[0] & 0xffff) | words[1] << 16);
-        }
-    }
-}
-
-/* The starts become the shuffles for the first two taps of channel 0. The count of each window's
- * first output becomes the byte of the row at which the window starts. */
-static void place_windows(Axis *axis, const VopsTensorSpan *span, const VopsShape *shape)
-{
-    const int pixel = shape->channels, last = shape->width * pixel - axis->loads * WINDOW_BYTES;
-    for (int window = 0; window < axis->blocks * WINDOWS; window++) {
-        const int base =
-            vops_min((span->first + samples_of_window(axis, window).start) * pixel, last);
-        for (int i = window * WINDOW_LANES; i < (window + 1) * WINDOW_LANES; i++) {
-            const int byte = (span->first + axis->starts[i]) * pixel - base;
-            axis->starts[i] = byte | (byte + pixel) << 16 | ~0x00ff00ff;
-        }
-        axis->counts[window * WINDOW_LANES] = base;
-    }
-}
-
-/* Compares rough counts of instructions for one vector of one component. */
-static bool beats_two_passes(const Axis *x, const Axis *y, double step, int loads)
-{
-    const double direct = y->taps * (vops_div_up(x->taps, 2) * pair_cost(loads) + 2);
-    return direct < (3.3 * y->taps + 1) * step + 3 * x->taps + 6;
-}
-
-/* If this way suits the grid, lays its tables out for it and sets loads. */
-static void arrange_direct(const VopsTensor *plan, const VopsTensorItem *item, int grid)
-{
-    Tables *tables = item->tables.data;
-    Axis *axis = &tables->x[grid];
-    const VopsTensorSpan *span = &item->x[grid];
-    const VopsShape *shape = byte_shape_of(plan, grid);
-    if (!shape || item->premultiplies || axis->taps > 2 * MOST_PAIRS || span->first < 0 ||
-        span->first + span->count > shape->width)
-        return;
-    const int loads = vops_div_up(longest_window(axis) * shape->channels, WINDOW_BYTES);
-    if (loads > 2 || loads * WINDOW_BYTES > shape->width * shape->channels ||
-        !beats_two_passes(axis, &tables->y[grid], span->grid.step, loads))
-        return;
-    const float scale = find_scale(axis);
-    if ((float)(axis->taps - 1) * 0.5F > MOST_ERROR * scale)
-        return;
-    axis->loads = loads;
-    axis->unit = 1 / scale;
-    round_weights(axis, scale);
-    place_windows(axis, span, shape);
-}
-
-/* All that a version of the loop is specialised for. rows is 0 for any number. */
+/* All that a version of the loop is specialised for. */
 typedef struct Direct {
-    int components, pairs, loads, rows;
+    int components, planes, loads, pairs;
+    int rows; /* or 0 for any number */
+    bool carries;
 } Direct;
 
-VOPS_INLINE void sum_row(const uint8_t *row, const int *bases, Ints shuffles[3][MOST_PAIRS],
-                         const Floats *weights, Direct direct, Floats sums[3])
+/* The tables of one block of outputs. */
+typedef struct Block {
+    const int *bases;
+    Ints shuffles[3][MOST_PAIRS], weights[MOST_PAIRS];
+} Block;
+
+VOPS_INLINE Block load_block(const Sweep *sweep, ptrdiff_t index, Direct direct)
+{
+    Block block;
+    block.bases = sweep->axis->counts + index * WINDOWS;
+    const Ints shuffle = in_register(((const Ints *)sweep->axis->starts)[index]);
+    for (int p = 0; p < direct.pairs; p++) {
+        block.weights[p] = in_register((Ints)sweep->axis->weights[index * direct.pairs + p]);
+        for (int c = 0; c < direct.components; c++)
+            block.shuffles[c][p] = shuffle + sweep->moves[direct.planes > 1 ? 0 : c][p];
+    }
+    return block;
+}
+
+/* Filters the kth of the source rows across. */
+VOPS_INLINE void sum_row(const Sweep *sweep, const Block *block, int k, Direct direct,
+                         Floats sums[3])
 {
     Ints window[2];
-    for (int load = 0; load < direct.loads; load++)
-        window[load] = load_window(row + load * WINDOW_BYTES, bases);
     for (int c = 0; c < direct.components; c++) {
-        Ints sum = dot_words(pick_words(window, direct.loads, shuffles[c][0]), (Ints)weights[0]);
+        const VopsTensorInput *input = &sweep->group->inputs[c];
+        const uint8_t *row = input->data + (sweep->taps.top + k) * input->stride;
+        if (c < direct.planes && !direct.carries)
+            prefetch(row + block->bases[0], sweep->taps.ahead);
+        for (int load = 0; load < direct.loads && c < direct.planes; load++)
+            window[load] = load_window(row + load * WINDOW_BYTES, block->bases);
+        const Ints *shuffles = block->shuffles[c];
+        Ints sum = dot_words(pick_words(window, direct.loads, shuffles[0]), block->weights[0]);
         for (int p = 1; p < direct.pairs; p++)
-            sum = add_dot_words(sum, pick_words(window, direct.loads, shuffles[c][p]),
-                                (Ints)weights[p]);
+            sum = add_dot_words(sum, pick_words(window, direct.loads, shuffles[p]),
+                                block->weights[p]);
         sums[c] = to_floats(sum);
     }
 }
 
-VOPS_INLINE void filter_directly(const Group *group, const Axis *shared, const Taps *taps,
-                                 float *pixels, ptrdiff_t pitch, Direct direct)
+VOPS_INLINE Floats next_weight(const Sweep *sweep, int k)
 {
-    const Axis axis = *shared;
-    const int rows = direct.rows ? direct.rows : taps->count;
-    const ptrdiff_t stride = group->inputs->stride, ahead = taps->ahead;
-    const uint8_t *top = group->inputs->data + taps->top * stride;
-    const float *row_weights = taps->weights, unit = axis.unit;
-    const Floats first_weights[2] = {spread(unit * row_weights[0]),
-                                     spread(direct.rows == 2 ? unit * row_weights[LANES] : 0)};
-    Ints moves[3][MOST_PAIRS];
-    Floats outside[3];
-    for (int c = 0; c < direct.components; c++) {
-        const VopsTensorInput *input = &group->inputs[c];
-        outside[c] = spread(taps->outside * group->fill[c]);
-        for (int p = 0; p < direct.pairs; p++)
-            moves[c][p] = (Ints){0} + (input->channel + 2 * p * input->channels) * 0x10001;
+    return spread(k < sweep->own ? 0 : sweep->next_weights[(k - sweep->own) * LANES]);
+}
+
+/* With restrict, the compiler keeps what the sweep points to in registers. */
+VOPS_INLINE void sweep_blocks(const Sweep *restrict sweep, float *restrict pixels,
+                              float *restrict carried, Direct direct)
+{
+    const int rows = direct.rows ? direct.rows : sweep->taps.count;
+    Floats weights[MOST_ROWS], next_weights[MOST_ROWS];
+    for (int k = 0; k < direct.rows; k++) {
+        weights[k] = spread(sweep->taps.weights[k * LANES]);
+        next_weights[k] = next_weight(sweep, k);
     }
-    for (int block = 0; block < axis.blocks; block++) {
-        Ints shuffles[3][MOST_PAIRS];
-        Floats totals[3], sums[3];
+    for (ptrdiff_t index = 0; index < sweep->axis->blocks; index++) {
+        const Block block = load_block(sweep, index, direct);
+        Floats totals[3], next_totals[3], sums[3];
         for (int c = 0; c < direct.components; c++) {
-            totals[c] = outside[c];
-            for (int p = 0; p < direct.pairs; p++)
-                shuffles[c][p] = ((const Ints *)axis.starts)[block] + moves[c][p];
+            totals[c] = next_totals[c] = spread(0);
+            if (direct.carries)
+                totals[c] = load_floats(carried + c * sweep->pitch + index * LANES);
         }
         for (int k = 0; k < rows; k++) {
-            prefetch(top + k * stride + axis.counts[block * LANES], ahead);
-            sum_row(top + k * stride, axis.counts + block * LANES, shuffles,
-                    axis.weights + (size_t)block * axis.pitch, direct, sums);
-            const Floats weight =
-                direct.rows ? first_weights[k] : spread(unit * row_weights[k * LANES]);
-            for (int c = 0; c < direct.components; c++)
+            sum_row(sweep, &block, k, direct, sums);
+            const Floats weight = direct.rows ? weights[k] : spread(sweep->taps.weights[k * LANES]);
+            const Floats next = direct.rows ? next_weights[k] : next_weight(sweep, k);
+            for (int c = 0; c < direct.components; c++) {
                 totals[c] = multiply_add(sums[c], weight, totals[c]);
+                next_totals[c] = multiply_add(sums[c], next, next_totals[c]);
+            }
         }
-        for (int c = 0; c < direct.components; c++)
-            store_floats(pixels + c * pitch + block * LANES, totals[c]);
+        for (int c = 0; c < direct.components; c++) {
+            *(Floats *)(pixels + c * sweep->pitch + index * LANES) = totals[c];
+            if (direct.carries)
+                *(Floats *)(carried + c * sweep->pitch + index * LANES) = next_totals[c];
+        }
     }
+}
+
+VOPS_INLINE void sweep_with(const Sweep *sweep, Direct direct, int pairs, int rows)
+{
+    direct.pairs = pairs;
+    direct.rows = rows;
+    sweep_blocks(sweep, sweep->pixels, sweep->carried, direct);
+}
+
+VOPS_INLINE void sweep_and_carry(const Sweep *sweep, Direct direct, int pairs)
+{
+    direct.carries = true;
+    if (sweep->taps.count == 1)
+        sweep_with(sweep, direct, pairs, 1);
+    else if (sweep->taps.count == 2)
+        sweep_with(sweep, direct, pairs, 2);
+    else if (sweep->taps.count == 3)
+        sweep_with(sweep, direct, pairs, 3);
+    else
+        sweep_with(sweep, direct, pairs, 0);
 }
 
 /* Filters without antialiasing have one pair of taps and one or two rows. */
-VOPS_INLINE void filter_with_taps(const Group *group, const Axis *axis, const Taps *taps,
-                                  float *pixels, ptrdiff_t pitch, int components, int loads)
+VOPS_INLINE void sweep_row(const Sweep *sweep, Direct direct)
 {
-    if (axis->taps > 4)
-        filter_directly(group, axis, taps, pixels, pitch, (Direct){components, 3, loads, 0});
-    else if (axis->taps > 2)
-        filter_directly(group, axis, taps, pixels, pitch, (Direct){components, 2, loads, 0});
-    else if (taps->count == 1)
-        filter_directly(group, axis, taps, pixels, pitch, (Direct){components, 1, loads, 1});
-    else if (taps->count == 2)
-        filter_directly(group, axis, taps, pixels, pitch, (Direct){components, 1, loads, 2});
+    const int taps = sweep->axis->taps, rows = sweep->taps.count;
+    if (sweep->carried && taps > 4)
+        sweep_and_carry(sweep, direct, 3);
+    else if (sweep->carried)
+        sweep_and_carry(sweep, direct, 2);
+    else if (taps > 4)
+        sweep_with(sweep, direct, 3, 0);
+    else if (taps > 2)
+        sweep_with(sweep, direct, 2, 0);
+    else if (rows == 1)
+        sweep_with(sweep, direct, 1, 1);
+    else if (rows == 2)
+        sweep_with(sweep, direct, 1, 2);
     else
-        filter_directly(group, axis, taps, pixels, pitch, (Direct){components, 1, loads, 0});
+        sweep_with(sweep, direct, 1, 0);
 }
 
-#define DEFINE_DIRECT(components, loads)                                                           \
-    static void direct_##components##_##loads(const Group *group, const Axis *axis,                \
-                                              const Taps *taps, float *pixels, ptrdiff_t pitch)    \
-    {                                                                                              \
-        filter_with_taps(group, axis, taps, pixels, pitch, components, loads);                     \
-    }
-DEFINE_DIRECT(1, 1)
-DEFINE_DIRECT(1, 2)
-DEFINE_DIRECT(2, 1)
-DEFINE_DIRECT(2, 2)
-DEFINE_DIRECT(3, 1)
-DEFINE_DIRECT(3, 2)
+/* Each is a name, the components, and the planes that they lie in. */
+#define EACH_SWEEP(DO) DO(one, 1, 1) DO(pairs, 2, 1) DO(triples, 3, 1) DO(two_planes, 2, 2)
 
-VOPS_INLINE void filter_group_directly(const Group *group, const Axis *axis, const Taps *taps,
-                                       float *pixels, ptrdiff_t pitch)
+#define DEFINE_SWEEP(name, components, planes)                                                     \
+    static void sweep_##name(const Sweep *sweep)                                                   \
+    {                                                                                              \
+        if (sweep->axis->loads == 1)                                                               \
+            sweep_row(sweep, (Direct){components, planes, 1});                                     \
+        else                                                                                       \
+            sweep_row(sweep, (Direct){components, planes, 2});                                     \
+    }
+EACH_SWEEP(DEFINE_SWEEP)
+
+/* The caller sets the rows to write to. */
+static void prepare_sweep(Sweep *sweep, const Group *group, const Axis *axis)
 {
-    static void (*const versions[3][2])(const Group *, const Axis *, const Taps *, float *,
-                                        ptrdiff_t) = {
-        {direct_1_1, direct_1_2}, {direct_2_1, direct_2_2}, {direct_3_1, direct_3_2}};
-    versions[group->count - 1][axis->loads - 1](group, axis, taps, pixels, pitch);
+    static SweepRow *const interleaved[] = {sweep_one, sweep_pairs, sweep_triples};
+    const VopsTensorInput *inputs = group->inputs;
+    sweep->run = group->planes > 1 ? sweep_two_planes : interleaved[group->count - 1];
+    sweep->group = group;
+    sweep->axis = axis;
+    for (int c = 0; c < group->count; c++)
+        for (int p = 0; p < MOST_PAIRS; p++)
+            sweep->moves[c][p] =
+                (Ints){0} + (inputs[c].channel + 2 * p * inputs->channels) * 0x10001;
+}
+
+/* Leaves out the rows that the output before has carried here, and finds those to carry on. */
+VOPS_INLINE void share_rows(Sweep *sweep, const Axis *down, const VopsTensorSpan *span, int y)
+{
+    Taps *taps = &sweep->taps;
+    const int read = y > 0 ? span->first + down->starts[y - 1] + down->counts[y - 1] : taps->top;
+    const int carried = vops_clamp(read - taps->top, 0, taps->count);
+    taps->top += carried;
+    taps->count -= carried;
+    taps->weights += carried * LANES;
+    sweep->own = taps->count;
+    if (y + 1 == span->out)
+        return;
+    Taps next;
+    find_taps(&next, down, span, sweep->group->inputs->height, y + 1);
+    sweep->own = next.count ? next.top - taps->top : taps->count;
+    sweep->next_weights = next.weights;
+}
+
+VOPS_INLINE void prefetch_short_rows(const Group *group, const Taps *taps)
+{
+    const int pixel = group->inputs->channels, bytes = (group->right - group->left) * pixel;
+    for (int plane = 0; plane < group->planes && bytes < LONG_ROW_BYTES; plane++) {
+        const VopsTensorInput *input = &group->inputs[plane];
+        for (int y = taps->top; y < taps->top + taps->count; y++)
+            for (int byte = 0; byte < bytes + 63; byte += 64)
+                prefetch(input->data + y * input->stride + group->left * pixel, taps->ahead + byte);
+    }
+}
+
+static void add_rows_outside(const Sweep *sweep)
+{
+    for (int c = 0; c < sweep->group->count; c++)
+        for (int block = 0; block < sweep->axis->blocks; block++)
+            ((Floats *)(sweep->pixels + c * sweep->pitch))[block] +=
+                sweep->taps.outside * sweep->group->fill[c];
+}
+
+/* The sweep's taps are all those of output row y. */
+VOPS_INLINE void filter_group_directly(Sweep *sweep, const Axis *down, const VopsTensorSpan *span,
+                                       int y)
+{
+    if (sweep->carried) {
+        share_rows(sweep, down, span, y);
+        prefetch_short_rows(sweep->group, &sweep->taps);
+    }
+    sweep->run(sweep);
+    if (sweep->taps.outside != 0)
+        add_rows_outside(sweep);
 }

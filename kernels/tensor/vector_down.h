@@ -33,10 +33,12 @@ typedef struct Group Group;
  * may write up to MOST_CHUNK columns on either side of those that were asked for. */
 typedef void Down(const Group *group, const Taps *taps, float *columns, ptrdiff_t pitch);
 
-/* Neighbouring components that are interleaved in one plane, and are read together. */
+/* Neighbouring components that are read together. They are interleaved in one plane, except that
+ * the direct way also takes two planes of chroma. */
 struct Group {
     const VopsTensorInput *inputs;
     int first, count; /* of the components */
+    int planes;       /* that they lie in */
     int grid;
     int lead;        /* how many output rows ahead the source is prefetched */
     int left, right; /* the crop's columns that lie inside the plane */
@@ -193,8 +195,14 @@ static void find_group(Group *group, const VopsTensor *plan, const VopsTensorIte
                      .premultiplies = item->premultiplies};
     const VopsTensorComponent *places = plan->params.components;
     const float *fill = plan->float_colours.fill;
-    for (int k = first; k < components && places[k].plane == places[first].plane &&
-                        vops_tensor_grid_of(plan, k) == grid;
+    const Tables *tables = item->tables.data;
+    const bool joins_planes = tables->x[grid].loads && first + 2 == components &&
+                              inputs[first].channels == 1 &&
+                              grid == vops_tensor_grid_of(plan, first + 1);
+    group->planes = joins_planes ? 2 : 1;
+    for (int k = first;
+         k < components && (joins_planes || places[k].plane == places[first].plane) &&
+         vops_tensor_grid_of(plan, k) == grid;
          k++) {
         group->fill[group->count] = fill[k] * (item->premultiplies && k != ALPHA ? fill[ALPHA] : 1);
         group->patterns[group->count++] = pattern_of(&inputs[k]);
@@ -203,20 +211,27 @@ static void find_group(Group *group, const VopsTensor *plan, const VopsTensorIte
     group->down = choose_down(group);
 }
 
-VOPS_INLINE Taps taps_of(const Axis *axis, const VopsTensorSpan *span, int height, int y)
+/* Sets all but ahead. Returning the struct would copy it with wide loads, which stall. */
+VOPS_INLINE void find_taps(Taps *taps, const Axis *axis, const VopsTensorSpan *span, int height,
+                           int y)
 {
     const int top = span->first + axis->starts[y], count = axis->counts[y];
     const float *weights =
         (const float *)(axis->weights + (size_t)(y / LANES) * axis->pitch) + y % LANES;
+    taps->top = top;
+    taps->count = count;
+    taps->weights = weights;
+    taps->outside = 0;
     if (top >= 0 && top + count <= height)
-        return (Taps){top, count, weights, 0};
+        return;
     const int begin = vops_clamp(-top, 0, count), end = vops_clamp(height - top, begin, count);
-    if (begin == end)
-        return (Taps){0, 0, weights, 1};
-    Taps taps = {top + begin, end - begin, weights + begin * LANES, 0};
+    if (begin == end) {
+        *taps = (Taps){0, 0, weights, 1};
+        return;
+    }
+    *taps = (Taps){top + begin, end - begin, weights + begin * LANES, 0};
     for (int k = 0; k < count; k++)
-        taps.outside += k < begin || k >= end ? weights[k * LANES] : 0;
-    return taps;
+        taps->outside += k < begin || k >= end ? weights[k * LANES] / axis->sum : 0;
 }
 
 /* Writes whole vectors: forwards from begin, or backwards from end. */

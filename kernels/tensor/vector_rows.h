@@ -5,6 +5,7 @@
  *
  * The including file defines Floats and Ints, which are vectors of LANES 32-bit lanes that take C's
  * operators. It also defines these, none of which needs aligned memory:
+ *   in_register           keeps the compiler from loading a vector again for each use
  *   multiply_add, clamp   clamp lets NaN through
  *   load_pixels           widens LANES pixels of 1 to 4 bytes to a lane each
  *   pick_bytes            shuffles the bytes within each 16 of them
@@ -12,11 +13,13 @@
  *                         PICK_FIRST + i * PICK_STEP
  *   load_fours            fills lanes 4 g to 4 g + 3 from row + starts[4 g]
  *   zip_low, zip_high     interleave half of each four lanes of two vectors
- *   load_window           fills each WINDOW_LANES lanes with the WINDOW_BYTES bytes at row + the
- * base of the first of those lanes pick_words            picks the even bytes from one or two such
- * windows, and zeroes the odd ones, which are 255 in the shuffle dot_words, add_dot_words multiply
- * words, and add the two products of each lane pair_cost             the instructions that picking
- * and multiplying take interleave_three      turns three planes into three vectors of whole pixels
+ *   load_window           fills the nth WINDOW_LANES lanes with WINDOW_BYTES from row + bases[n]
+ *   pick_words            picks the even bytes from one or two such windows, and zeroes the odd
+ *                         ones, which are 255 in the shuffle
+ *   dot_words             multiplies words, and adds the two products of each lane
+ *   add_dot_words         adds that to a sum
+ *   pair_cost             the instructions that picking and multiplying take
+ *   interleave_three      turns three planes into three vectors of whole pixels
  *   store_halves, store_bytes, and store_three_bytes for the low three bytes of each lane */
 #pragma once
 
@@ -30,14 +33,15 @@ typedef struct Room {
     ptrdiff_t size;
 } Room;
 
-/* Each row of columns has spare room on both sides, for what the passes write and read there. */
+/* There are four rows each of pixels, of sums that are carried, and of columns.
+ * Each row of columns has spare room on both sides, for what the passes write and read there. */
 static Room room_for(const VopsTensorItem *item)
 {
     const Tables *tables = item->tables.data;
     const int spare = 2 * MOST_CHUNK + vops_max(tables->x[0].pitch, tables->x[1].pitch);
     Room room = {(ptrdiff_t)vops_round_up(item->x[0].count + spare, 16),
                  (ptrdiff_t)vops_round_up(item->x[0].out, 16)};
-    room.size = 4 * (room.columns_pitch + room.pixels_pitch);
+    room.size = 4 * (room.columns_pitch + 2 * room.pixels_pitch);
     return room;
 }
 
@@ -54,20 +58,39 @@ static VopsStatus prepare(const VopsTensor *plan, VopsTensorItem *item)
     return VOPS_OK;
 }
 
+/* One group, and its sweep if it goes the direct way. */
+typedef struct Reader {
+    Group group;
+    Sweep sweep;
+} Reader;
+
+static void prepare_reader(Reader *reader, const Tables *tables, const Rows *rows)
+{
+    const Group *group = &reader->group;
+    Sweep *sweep = &reader->sweep;
+    *sweep = (Sweep){.pixels = rows->pixels + group->first * rows->pixels_pitch,
+                     .pitch = rows->pixels_pitch};
+    if (tables->y[group->grid].carries)
+        sweep->carried = sweep->pixels + 4 * rows->pixels_pitch;
+    if (tables->x[group->grid].loads)
+        prepare_sweep(sweep, group, &tables->x[group->grid]);
+}
+
 /* The direct way leaves the group's pixels, and the other leaves its columns. */
-VOPS_INLINE void read_group(const Group *group, const VopsTensorItem *item, int y, const Rows *rows)
+VOPS_INLINE void read_group(Reader *reader, const VopsTensorItem *item, int y, const Rows *rows)
 {
     const Tables *tables = item->tables.data;
+    const Group *group = &reader->group;
     const int grid = group->grid;
     const Axis *down = &tables->y[grid];
-    Taps taps = taps_of(down, &item->y[grid], group->inputs->height, y);
+    Taps *taps = &reader->sweep.taps;
+    find_taps(taps, down, &item->y[grid], group->inputs->height, y);
     const int later = vops_min(y + group->lead, item->y[grid].out - 1);
-    taps.ahead = (down->starts[later] - down->starts[y]) * group->inputs->stride;
-    if (tables->x[grid].loads)
-        filter_group_directly(group, &tables->x[grid], &taps,
-                              rows->pixels + group->first * rows->pixels_pitch, rows->pixels_pitch);
+    taps->ahead = (down->starts[later] - down->starts[y]) * group->inputs->stride;
+    if (reader->sweep.run)
+        filter_group_directly(&reader->sweep, down, &item->y[grid], y);
     else
-        filter_group_down(group, &item->x[grid], &taps,
+        filter_group_down(group, &item->x[grid], taps,
                           rows->columns + group->first * rows->columns_pitch, rows->columns_pitch);
 }
 
@@ -88,22 +111,26 @@ static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
     const Room room = room_for(item);
     /* What a weight of zero meets must be finite. */
     float *pixels = memset(scratch, 0, room.size * sizeof(float));
-    float *columns = pixels + 4 * room.pixels_pitch + MOST_CHUNK;
+    float *columns = pixels + 8 * room.pixels_pitch + MOST_CHUNK;
     const Rows rows = {columns, pixels, room.columns_pitch, room.pixels_pitch};
 
     const int components = item->premultiplies ? 4 : vops_min(plan->components, 3);
-    Group groups[4];
-    int group_count = 0;
-    for (int first = 0; first < components; first += groups[group_count++].count)
-        find_group(&groups[group_count], plan, item, inputs, first, components);
+    Reader readers[4], *end = readers;
+    for (int first = 0; first < components; first += end++->group.count) {
+        find_group(&end->group, plan, item, inputs, first, components);
+        prepare_reader(end, tables, &rows);
+        /* Making the row before gives the same carry wherever a thread starts. */
+        if (end->sweep.carried && y0 > 0)
+            read_group(end, item, y0 - 1, &rows);
+    }
     Store store = {.output = *output, .width = item->x[0].out};
     prepare_store(&store, plan, pixels, room.pixels_pitch);
 
     /* Luma goes across before chroma, and colours before alpha. */
     const int split = plan->grids > 1 ? 1 : vops_min(components, 3);
     for (int y = y0; y < y1; y++) {
-        for (const Group *group = groups; group < groups + group_count; group++)
-            read_group(group, item, y, &rows);
+        for (Reader *reader = readers; reader < end; reader++)
+            read_group(reader, item, y, &rows);
         filter_some_across(&tables->x[0], rows, 0, split);
         filter_some_across(&tables->x[plan->grids - 1], rows, split, components);
         if (item->premultiplies)

@@ -28,14 +28,16 @@ static void prepare_store(Store *store, const VopsTensor *plan, const float *pix
                           ptrdiff_t pitch)
 {
     const VopsTensorFloatColours *colours = &plan->float_colours;
+    /* Luma comes first, then the chroma of the first channel, and then that of the last. */
+    const int order[3] = {0, plan->params.bgr ? 1 : 2, plan->params.bgr ? 2 : 1};
     for (int c = 0; c < 3; c++) {
         for (int k = 0; k < 3; k++)
             store->colours.matrix[c][k] =
-                spread(colours->matrix[c][colours->mixes ? k : colours->sources[c]]);
+                spread(colours->matrix[c][colours->mixes ? order[k] : colours->sources[c]]);
         store->colours.offsets[c] = spread(colours->offsets[c]);
         store->colours.lows[c] = spread(colours->lows[c]);
         store->colours.highs[c] = spread(colours->highs[c]);
-        store->pixels[c] = pixels + (colours->mixes ? c : colours->sources[c]) * pitch;
+        store->pixels[c] = pixels + (colours->mixes ? order[c] : colours->sources[c]) * pitch;
     }
     store->route = (Route){plan->params.type, plan->dst.channels,
                            vops_plane_channels(&plan->dst) > 1, colours->mixes};
@@ -53,16 +55,24 @@ static void unpremultiply(float *pixels, ptrdiff_t pitch, int width, float top)
     }
 }
 
+/* Only YUV mixes into three channels, and there red has no U and blue has no V. */
+VOPS_INLINE bool takes_component(Route route, int channel, int k)
+{
+    if (!route.mixes)
+        return k == channel;
+    return route.channels == 1 || !((channel == 0 && k == 2) || (channel == 2 && k == 1));
+}
+
 VOPS_INLINE void convert(const Store *store, int x, Route route, Floats values[3])
 {
     const Colours *colours = &store->colours;
     Floats components[3];
     for (int k = 0; k < 3; k++)
-        components[k] = load_floats(store->pixels[k] + x);
+        components[k] = (Floats)in_register((Ints)load_floats(store->pixels[k] + x));
     for (int c = 0; c < route.channels; c++) {
         Floats value = colours->offsets[c];
         for (int k = 0; k < 3; k++)
-            if (route.mixes || k == c)
+            if (takes_component(route, c, k))
                 value = multiply_add(colours->matrix[c][k], components[k], value);
         values[c] = clamp(value, colours->lows[c], colours->highs[c]);
     }

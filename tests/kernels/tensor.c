@@ -320,6 +320,30 @@ static void small_ratios_keep_the_bound(void)
     }
 }
 
+/* A row that two outputs share is filtered once. That must hold where the crop leaves the picture
+ * at the top or the bottom, and wherever a thread starts. */
+static void shared_rows_keep_the_bound(void)
+{
+    for (int round = 0; round < 300; round++) {
+        if (runner_skips(20))
+            continue;
+        const Format *format = &FORMATS[round % COUNT_OF(FORMATS)];
+        const int width = check_random_int(33, 50), height = check_random_int(3, 24);
+        const VopsRect from = {0, check_random_int(-12, 12), (int)(width * check_random_real(2, 4)),
+                               (int)(height * check_random_real(1, 7))};
+        const VopsShape pixels = {.width = from.width,
+                                  .height = check_random_int(1, from.height + 12)};
+        Job job = job_new(format, pixels, width, height);
+        job.params.yuv.siting_y = -0.5 * check_random_int(0, format->subsampling_y - 1);
+        job.placements[job.items++] = (VopsPlacement){from, {0, 0, width, height}};
+        choose_output(&job.params);
+        fill_planes(&job);
+        check_case("%s %dx%d, %d rows from %d to %dx%d", format->name, pixels.width, pixels.height,
+                   from.height, from.y, width, height);
+        compare_runners(&job);
+    }
+}
+
 /* The second item is large enough to be handed to the resize operation on x86. */
 static void a_large_shrink_shares_a_batch_with_others(void)
 {
@@ -398,6 +422,7 @@ int main(int argc, char **argv)
         CHECK_TEST(halves_round_to_the_nearest_even),
         CHECK_TEST(random_jobs_keep_the_bound),
         CHECK_TEST(small_ratios_keep_the_bound),
+        CHECK_TEST(shared_rows_keep_the_bound),
         CHECK_TEST(a_large_shrink_shares_a_batch_with_others),
         CHECK_TEST(thousands_of_taps_keep_the_bound),
         CHECK_TEST(bad_arguments_are_refused),
