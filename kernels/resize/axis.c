@@ -32,13 +32,13 @@ static double sinc(double x)
     return x == 0 ? 1 : sin(x * M_PI) / (x * M_PI);
 }
 
-static double filter_at(const Sampling *sampling, double x)
+VOPS_INLINE double filter_at(const Sampling *sampling, double x)
 {
     if (sampling->method == VOPS_RESIZE_BICUBIC)
         return cubic(x, sampling->antialias ? -0.5 : -0.75);
     if (sampling->method == VOPS_RESIZE_LANCZOS)
         return x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0;
-    return fmax(1 - fabs(x), 0);
+    return vops_larger(1 - fabs(x), 0);
 }
 
 static int filter_radius(VopsResizeMethod method)
@@ -48,7 +48,8 @@ static int filter_radius(VopsResizeMethod method)
 
 static double centre_of(const Sampling *sampling, int i)
 {
-    return fmin(fmax(sampling->origin + (i + 0.5) * sampling->step, 0), sampling->in);
+    const double centre = vops_larger(sampling->origin + (i + 0.5) * sampling->step, 0);
+    return centre < sampling->in ? centre : sampling->in;
 }
 
 /* The part of [begin, end) inside the source, or failing that the nearest sample. */
@@ -82,14 +83,15 @@ static VopsResizeWindow sample_area(const Sampling *sampling, int i, double *wei
     return window;
 }
 
-/* The filter keeps its width, and the source's end samples are repeated. */
-static VopsResizeWindow sample_plain(const Sampling *sampling, int i, double *weights)
+/* The filter keeps its width, and the source's end samples are repeated. The weights start as
+ * zeros. */
+VOPS_INLINE VopsResizeWindow sample_plain(const Sampling *sampling, int i, double *weights)
 {
     const int radius = filter_radius(sampling->method);
     const double position = centre_of(sampling, i) - 0.5;
-    const int first = (int)floor(position) - radius + 1, end = first + 2 * radius;
+    const int below = position < 0 ? -1 : (int)position;
+    const int first = below - radius + 1, end = first + 2 * radius;
     const VopsResizeWindow window = window_between(sampling, first, end);
-    memset(weights, 0, window.count * sizeof *weights);
     for (int j = first; j < end; j++)
         weights[vops_clamp(j, 0, sampling->in - 1) - window.start] +=
             filter_at(sampling, j - position);
@@ -97,24 +99,28 @@ static VopsResizeWindow sample_plain(const Sampling *sampling, int i, double *we
 }
 
 /* The filter widens with the step, and is cut off at the source's ends. pillow_exact rests on the
- * order of these operations. */
-static VopsResizeWindow sample_antialiased(const Sampling *sampling, int i, double *weights)
+ * order of these operations. The weights have yet to be normalised. */
+VOPS_INLINE VopsResizeWindow sample_antialiased(const Sampling *sampling, int i, double *weights)
 {
-    const double width = fmax(sampling->step, 1), reciprocal = 1 / width;
+    const double width = vops_larger(sampling->step, 1), reciprocal = 1 / width;
     const double radius = filter_radius(sampling->method) * width, centre = centre_of(sampling, i);
     const VopsResizeWindow window =
         window_between(sampling, (int)(centre - radius + 0.5), (int)(centre + radius + 0.5));
-    double sum = 0;
-    for (int k = 0; k < window.count; k++) {
-        weights[k] = filter_at(sampling, (window.start + k - centre + 0.5) * reciprocal);
-        sum += weights[k];
-    }
     for (int k = 0; k < window.count; k++)
-        weights[k] /= sum;
+        weights[k] = filter_at(sampling, (window.start + k - centre + 0.5) * reciprocal);
     return window;
 }
 
-static VopsResizeWindow sample(const Sampling *sampling, int i, double *weights)
+static void normalise(double *weights, int count)
+{
+    double sum = 0;
+    for (int k = 0; k < count; k++)
+        sum += weights[k];
+    for (int k = 0; k < count; k++)
+        weights[k] /= sum;
+}
+
+VOPS_INLINE VopsResizeWindow sample(const Sampling *sampling, int i, double *weights)
 {
     if (sampling->method >= VOPS_RESIZE_NEAREST_EXACT)
         return sample_nearest(sampling, i, weights);
@@ -129,8 +135,9 @@ static int taps_bound(const Sampling *sampling)
 {
     if (sampling->method >= VOPS_RESIZE_NEAREST_EXACT)
         return 1;
-    const double width =
-        sampling->antialias || sampling->method == VOPS_RESIZE_AREA ? fmax(sampling->step, 1) : 1;
+    const double width = sampling->antialias || sampling->method == VOPS_RESIZE_AREA
+                             ? vops_larger(sampling->step, 1)
+                             : 1;
     return vops_min((int)(2 * filter_radius(sampling->method) * width) + 2, sampling->in);
 }
 
@@ -142,28 +149,64 @@ static void round_as_pillow(double *weights, int count)
     }
 }
 
-static VopsResizeWindow without_zero_ends(VopsResizeWindow window, double *weights)
+VOPS_INLINE VopsResizeWindow without_zero_ends(VopsResizeWindow window, double *weights)
 {
     int first = 0, end = window.count;
     while (end > 1 && fabs(weights[end - 1]) < ROUND_OFF)
         end--;
     while (first < end - 1 && fabs(weights[first]) < ROUND_OFF)
         first++;
-    memmove(weights, weights + first, (end - first) * sizeof *weights);
+    if (first > 0)
+        memmove(weights, weights + first, (end - first) * sizeof *weights);
     return (VopsResizeWindow){window.start + first, end - first};
 }
 
 /* Closes up weights that lie bound apart. */
 static void close_up(VopsResizeAxis *axis, int bound)
 {
+    int taps = 0;
     for (int i = 0; i < axis->out; i++)
-        axis->taps = vops_max(axis->taps, axis->windows[i].count);
+        taps = vops_max(taps, axis->windows[i].count);
+    axis->taps = taps;
     for (int i = 0; i < axis->out; i++) {
-        double *weights = vops_resize_axis_weights(axis, i);
-        const int count = axis->windows[i].count;
-        memmove(weights, axis->weights + (size_t)i * bound, count * sizeof *weights);
-        memset(weights + count, 0, (axis->taps - count) * sizeof *weights);
+        const double *from = axis->weights + (size_t)i * bound;
+        double *to = vops_resize_axis_weights(axis, i);
+        for (int k = 0; k < taps; k++)
+            to[k] = k < axis->windows[i].count ? from[k] : 0;
     }
+}
+
+/* A crop for each box is planned anew in each frame, so the usual methods come as constants. */
+VOPS_INLINE void sample_all(VopsResizeAxis *axis, Sampling sampling, VopsResizeMethod method,
+                            int bound)
+{
+    sampling.method = method;
+    for (int i = 0; i < axis->out; i++)
+        axis->windows[i] = sample(&sampling, i, axis->weights + (size_t)i * bound);
+}
+
+/* Each step has a loop of its own, because it would stall on the stores of the step before. */
+static void weigh(VopsResizeAxis *axis, Sampling sampling, const VopsResizeParams *params,
+                  int bound)
+{
+    if (sampling.method == VOPS_RESIZE_BILINEAR)
+        sample_all(axis, sampling, VOPS_RESIZE_BILINEAR, bound);
+    else if (sampling.method == VOPS_RESIZE_BICUBIC)
+        sample_all(axis, sampling, VOPS_RESIZE_BICUBIC, bound);
+    else
+        sample_all(axis, sampling, sampling.method, bound);
+    VopsResizeWindow *windows = axis->windows;
+    const size_t out = axis->out;
+    if (sampling.antialias && sampling.method <= VOPS_RESIZE_LANCZOS)
+        for (size_t i = 0; i < out; i++)
+            normalise(axis->weights + i * bound, windows[i].count);
+    if (params->pillow_exact)
+        for (size_t i = 0; i < out; i++)
+            round_as_pillow(axis->weights + i * bound, windows[i].count);
+    /* Floats keep the definition's window, as a NaN passes through a zero weight. */
+    if (params->src.type != VOPS_F32)
+        for (size_t i = 0; i < out; i++)
+            windows[i] = without_zero_ends(windows[i], axis->weights + i * bound);
 }
 
 /* The bounds keep positions within an int, and the table within a few times the source's length. */
@@ -200,15 +243,7 @@ VopsStatus vops_resize_axis_init(VopsResizeAxis *axis, int in, int out, VopsResi
     axis->weights = vops_alloc((size_t)out * bound, sizeof *axis->weights);
     if (!axis->windows || !axis->weights)
         return VOPS_ERROR_MEMORY;
-    for (int i = 0; i < out; i++) {
-        double *weights = axis->weights + (size_t)i * bound;
-        axis->windows[i] = sample(&sampling, i, weights);
-        if (params->pillow_exact)
-            round_as_pillow(weights, axis->windows[i].count);
-        /* Floats keep the definition's window, as a NaN passes through a zero weight. */
-        if (params->src.type != VOPS_F32)
-            axis->windows[i] = without_zero_ends(axis->windows[i], weights);
-    }
+    weigh(axis, sampling, params, bound);
     close_up(axis, bound);
     return VOPS_OK;
 }

@@ -29,6 +29,12 @@ float *vops_resize_axis_floats(const VopsResizeAxis *axis);
 /* The source samples that the outputs [begin, end) read between them. */
 VopsResizeWindow vops_resize_axis_span(const VopsResizeAxis *axis, int begin, int end);
 
+/* For numbers that are not NaN. On x86 fmax is a call, which would take much of a plan's time. */
+static inline double vops_larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 /* A weight of a pillow_exact plan as Pillow's integer. */
 static inline int32_t vops_pillow_weight(double weight)
 {

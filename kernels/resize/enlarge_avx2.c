@@ -6,6 +6,10 @@
 #include "resize/byte_weights.h"
 #include "resize/words_avx2.h"
 
+enum {
+    SHORT_ROW_BYTES = 256,
+};
+
 typedef struct Tables {
     VopsResizeFixed weights;
     VopsResizeByteWeights across;
@@ -107,10 +111,12 @@ static bool grows_by(const VopsResize *plan, double growth)
            plan->y.out >= growth * plan->y.in;
 }
 
-/* With AVX-512, the engines that go down first are quicker unless the output is much taller. */
+/* With AVX-512, the engines that go down first are quicker unless the output is much taller, or the
+ * rows are too short to pay for starting on each. They also take longer to plan. */
 static bool suits_avx512(const void *job)
 {
-    return grows_by(job, 2.5);
+    const VopsResize *plan = job;
+    return grows_by(plan, plan->x.in * plan->channels <= SHORT_ROW_BYTES ? 0.5 : 2.5);
 }
 
 static bool suits(const void *job)

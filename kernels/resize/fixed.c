@@ -1,6 +1,7 @@
 #include "resize/fixed.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "core/arith.h"
@@ -8,7 +9,9 @@
 #include "core/status.h"
 
 enum {
-    LARGEST_BYTE = 127
+    LARGEST_BYTE = 127,
+    /* Marks on 0..1 that lie closer together than any two fractions of such bytes. */
+    MARKS = 1 << 14,
 };
 
 /* In levels: what one rounded product may be off by, and what the fractions may cost in all. */
@@ -26,7 +29,7 @@ static double distance(Fraction fraction, double value)
 
 /* The fraction with a byte for its denominator that is nearest to a value in 0..1. It is one of
  * the last two steps of the value's continued fraction, the last one being cut short. */
-static Fraction nearest_fraction(double value)
+static Fraction search_fraction(double value)
 {
     Fraction before = {1, 0}, last = {0, 1};
     for (double rest = value; rest > 1e-9;) {
@@ -42,13 +45,34 @@ static Fraction nearest_fraction(double value)
     return last;
 }
 
+/* The search is slow, so its results are kept. Threads that race here store the same number. */
+VOPS_INLINE Fraction fraction_at_mark(int mark)
+{
+    static _Atomic uint16_t known[MARKS + 2];
+    int bytes = atomic_load_explicit(&known[mark], memory_order_relaxed);
+    if (!bytes) {
+        const Fraction found = search_fraction((double)vops_min(mark, MARKS) / MARKS);
+        bytes = found.over << 8 | found.under;
+        atomic_store_explicit(&known[mark], (uint16_t)bytes, memory_order_relaxed);
+    }
+    return (Fraction){bytes >> 8, bytes & 255};
+}
+
+/* The fraction nearest to a value is also the one nearest to one of the two marks around it. */
+VOPS_INLINE Fraction nearest_fraction(double value)
+{
+    const int mark = (int)(value * MARKS);
+    const Fraction around[2] = {fraction_at_mark(mark), fraction_at_mark(mark + 1)};
+    return around[distance(around[1], value) < distance(around[0], value)];
+}
+
 /* A term, and how far its two weights are from those that were asked for. */
 typedef struct Fit {
     VopsResizeTerm term;
     double misses[2];
 } Fit;
 
-static Fit fit_term(int row, double first, double second)
+VOPS_INLINE Fit fit_term(int row, double first, double second)
 {
     const double size = fabs(first) + fabs(second);
     const Fraction ratio = nearest_fraction(size > 0 ? fabs(first) / size : 0);
@@ -72,12 +96,14 @@ typedef struct Misses {
 
 static void add_miss(Misses *misses, double miss)
 {
-    *(miss > 0 ? &misses->above : &misses->below) += fabs(miss);
+    /* The sign is random, so a branch on it would often be mispredicted. */
+    misses->above += (fabs(miss) + miss) / 2;
+    misses->below += (fabs(miss) - miss) / 2;
 }
 
 static double worst_level(Misses misses)
 {
-    return 255 * (misses.above > misses.below ? misses.above : misses.below);
+    return 255 * vops_larger(misses.above, misses.below);
 }
 
 /* Two taps share a term, unless no fraction fits them well enough. Returns the count of terms. */
@@ -100,8 +126,9 @@ static int fit_window(VopsResizeWindow window, const double *weights, VopsResize
         add_miss(&misses, fit.misses[0]);
         add_miss(&misses, fit.misses[1]);
     }
-    error->any = fmax(error->any, count * ROUNDING + worst_level(misses));
-    error->flat = fmax(error->flat, count * ROUNDING + 255 * fabs(misses.above - misses.below));
+    error->any = vops_larger(error->any, count * ROUNDING + worst_level(misses));
+    error->flat =
+        vops_larger(error->flat, count * ROUNDING + 255 * fabs(misses.above - misses.below));
     return count;
 }
 
@@ -125,20 +152,20 @@ static VopsStatus fit_words(VopsResizeWords *table, const VopsResizeAxis *axis, 
     table->words = vops_alloc(total, sizeof *table->words);
     if (!table->words)
         return VOPS_ERROR_MEMORY;
-    table->bits = most_bits;
+    bool has_one = false;
     for (size_t i = 0; i < total; i++)
-        if (axis->weights[i] > 0.999)
-            table->bits = vops_min(most_bits, 14);
-    const double one = 1 << table->bits;
+        has_one |= axis->weights[i] > 0.999;
+    table->bits = has_one ? vops_min(most_bits, 14) : most_bits;
+    const double one = 1 << table->bits, unit = 1 / one;
     for (int i = 0; i < axis->out; i++) {
         const double *weights = vops_resize_axis_weights(axis, i);
         Misses misses = {0, 0};
         for (int k = 0; k < axis->windows[i].count; k++) {
             const int word = (int)lrint((weights[k] + misses.below - misses.above) * one);
             table->words[(size_t)i * axis->taps + k] = vops_word_pair(word, word);
-            add_miss(&misses, word / one - weights[k]);
+            add_miss(&misses, word * unit - weights[k]);
         }
-        table->misfit = fmax(table->misfit, worst_level(misses));
+        table->misfit = vops_larger(table->misfit, worst_level(misses));
     }
     return VOPS_OK;
 }
@@ -151,7 +178,7 @@ static double gain_of(const VopsResizeAxis *axis)
         double sum = 0;
         for (int k = 0; k < axis->taps; k++)
             sum += fabs(vops_resize_axis_weights(axis, i)[k]);
-        gain = sum > gain ? sum : gain;
+        gain = vops_larger(sum, gain);
     }
     return gain;
 }
@@ -180,8 +207,8 @@ VopsStatus vops_resize_fixed_init(VopsResizeFixed *fixed, const VopsResizeAxis *
         /* Premultiplied words have one fraction bit more than the result, and are off by 1 of it.
          */
         VOPS_TRY(fit_words(&fixed->down_words, y, 14));
-        down.flat = fmax(down.flat, (y->taps + 2) * ROUNDING);
-        down.any = fmax(down.any, (y->taps + 2) * ROUNDING + fixed->down_words.misfit);
+        down.flat = vops_larger(down.flat, (y->taps + 2) * ROUNDING);
+        down.any = vops_larger(down.any, (y->taps + 2) * ROUNDING + fixed->down_words.misfit);
     }
     fixed->precise = is_precise(y, down, x, &fixed->across, x->taps);
     fixed->precise_if_exact = fixed->precise || is_precise(y, down, x, &fixed->across, 1);

@@ -6,6 +6,9 @@ enum {
     TERMS_AT_ONCE = 6,
     /* A larger source leaves the last-level cache, and is prefetched whole rows ahead. */
     MOST_CACHED_BYTES = 10 << 20,
+    /* Short rows are mostly those of a crop. What lies further along them is never read. */
+    SHORT_ROW_BYTES = 768,
+    SHORT_ROWS_AHEAD = 8,
 };
 
 typedef struct Tables {
@@ -245,6 +248,8 @@ static VopsStatus prepare(VopsResize *plan)
     tables->stride = row_stride(plan, &tables->permutes, sizeof(int16_t));
     if (vops_shape_bytes(&plan->src) > MOST_CACHED_BYTES)
         tables->rows_ahead = vops_div_up(plan->y.in, plan->y.out);
+    if (plan->x.in * plan->channels < SHORT_ROW_BYTES)
+        tables->rows_ahead = SHORT_ROWS_AHEAD * vops_div_up(plan->y.in, plan->y.out);
     plan->band_rows = ROWS;
     plan->scratch_bytes = ROWS * tables->stride;
     plan->nanos = 0.015 * vops_resize_work(plan, true) * plan->channels;
