@@ -14,9 +14,6 @@
 
 enum {
     MOST_ROWS = 3, /* whose weights are kept in registers */
-    /* A sweep that carries reads every row in order. If they are this long, the CPU prefetches them
-     * best by itself. */
-    LONG_ROW_BYTES = 768,
 };
 
 typedef struct Sweep Sweep;
@@ -71,7 +68,7 @@ VOPS_INLINE void sum_row(const Sweep *sweep, const Block *block, int k, Direct d
     for (int c = 0; c < direct.components; c++) {
         const VopsTensorInput *input = &sweep->group->inputs[c];
         const uint8_t *row = input->data + (sweep->taps.top + k) * input->stride;
-        if (c < direct.planes && !direct.carries)
+        if (c < direct.planes)
             prefetch(row + block->bases[0], sweep->taps.ahead);
         for (int load = 0; load < direct.loads && c < direct.planes; load++)
             window[load] = load_window(row + load * WINDOW_BYTES, block->bases);
@@ -148,7 +145,9 @@ VOPS_INLINE void sweep_and_carry(const Sweep *sweep, Direct direct, int pairs)
 VOPS_INLINE void sweep_row(const Sweep *sweep, Direct direct)
 {
     const int taps = sweep->axis->taps, rows = sweep->taps.count;
-    if (sweep->carried && taps > 4)
+    if (sweep->carried && taps > 6)
+        sweep_and_carry(sweep, direct, 4);
+    else if (sweep->carried && taps > 4)
         sweep_and_carry(sweep, direct, 3);
     else if (sweep->carried)
         sweep_and_carry(sweep, direct, 2);
@@ -200,6 +199,8 @@ VOPS_INLINE void share_rows(Sweep *sweep, const Axis *down, const VopsTensorSpan
     taps->top += carried;
     taps->count -= carried;
     taps->weights += carried * LANES;
+    /* Each row is read only once, so it takes a constant distance to prefetch them all. */
+    taps->ahead = sweep->group->lead * vops_div_up(down->taps, 2) * sweep->group->inputs->stride;
     sweep->own = taps->count;
     if (y + 1 == span->out)
         return;
@@ -207,17 +208,6 @@ VOPS_INLINE void share_rows(Sweep *sweep, const Axis *down, const VopsTensorSpan
     find_taps(&next, down, span, sweep->group->inputs->height, y + 1);
     sweep->own = next.count ? next.top - taps->top : taps->count;
     sweep->next_weights = next.weights;
-}
-
-VOPS_INLINE void prefetch_short_rows(const Group *group, const Taps *taps)
-{
-    const int pixel = group->inputs->channels, bytes = (group->right - group->left) * pixel;
-    for (int plane = 0; plane < group->planes && bytes < LONG_ROW_BYTES; plane++) {
-        const VopsTensorInput *input = &group->inputs[plane];
-        for (int y = taps->top; y < taps->top + taps->count; y++)
-            for (int byte = 0; byte < bytes + 63; byte += 64)
-                prefetch(input->data + y * input->stride + group->left * pixel, taps->ahead + byte);
-    }
 }
 
 static void add_rows_outside(const Sweep *sweep)
@@ -232,10 +222,8 @@ static void add_rows_outside(const Sweep *sweep)
 VOPS_INLINE void filter_group_directly(Sweep *sweep, const Axis *down, const VopsTensorSpan *span,
                                        int y)
 {
-    if (sweep->carried) {
+    if (sweep->carried)
         share_rows(sweep, down, span, y);
-        prefetch_short_rows(sweep->group, &sweep->taps);
-    }
     sweep->run(sweep);
     if (sweep->taps.outside != 0)
         add_rows_outside(sweep);

@@ -5,7 +5,7 @@
 #include "tensor/vector_axis.h"
 
 enum {
-    MOST_PAIRS = 3, /* of taps */
+    MOST_PAIRS = 4, /* of taps */
     WINDOWS = LANES / WINDOW_LANES,
 };
 
@@ -107,19 +107,22 @@ static void scale_weights(Axis *axis, float sum)
         axis->weights[k] *= sum;
 }
 
-/* Whether the windows move steadily down, and no row is in more than two of them. That is so for a
- * bilinear shrink. */
-static bool can_carry(const Axis *down, int outputs)
+/* The windows must overlap and move steadily down, and no row may be in more than two of them. That
+ * is so for a bilinear shrink. */
+static bool pays_to_carry(const Axis *down, const VopsTensorSpan *span)
 {
+    if (down->taps <= span->grid.step + 1)
+        return false;
     const int *starts = down->starts, *counts = down->counts;
-    for (int y = 1; y < outputs; y++)
+    for (int y = 1; y < span->out; y++)
         if (starts[y] < starts[y - 1] || starts[y] + counts[y] < starts[y - 1] + counts[y - 1] ||
             (y > 1 && starts[y] < starts[y - 2] + counts[y - 2]))
             return false;
     return true;
 }
 
-/* Compares rough counts of instructions for one vector of one component. */
+/* Compares rough counts of instructions for one vector of one component. The direct way filters
+ * so many source rows across for each output row. */
 static bool beats_two_passes(const Axis *x, const Axis *y, double step, double rows, int loads)
 {
     const double direct = rows * (vops_div_up(x->taps, 2) * pair_cost(loads) + 2);
@@ -137,11 +140,12 @@ static void arrange_direct(const VopsTensor *plan, const VopsTensorItem *item, i
         span->first + span->count > shape->width)
         return;
     const int loads = vops_div_up(longest_window(axis) * shape->channels, WINDOW_BYTES);
-    const double step_down = item->y[grid].grid.step;
-    const bool carries =
-        axis->taps > 2 && down->taps > step_down + 1 && can_carry(down, item->y[grid].out);
+    const bool carries = axis->taps > 2 && pays_to_carry(down, &item->y[grid]);
+    const double rows = carries ? item->y[grid].grid.step : down->taps;
+    /* The longest filters are compiled only with a carry, which is where they save the most. */
     if (loads > 2 || loads * WINDOW_BYTES > shape->width * shape->channels ||
-        !beats_two_passes(axis, down, span->grid.step, carries ? step_down : down->taps, loads))
+        (axis->taps > 2 * (MOST_PAIRS - 1) && !carries) ||
+        !beats_two_passes(axis, down, span->grid.step, rows, loads))
         return;
     const float scale = find_scale(axis);
     if ((float)(axis->taps - 1) * 0.5F > MOST_ERROR * scale)
