@@ -283,7 +283,7 @@ static VopsStatus stage(GstVopsMapper *mapper, GstMapFlags access)
             status = vops_image_alloc(mapper->context, &mapper->on_host[plane].shape,
                                       &mapper->on_device[plane]);
         mapper->stored[plane] = mapper->on_device[plane];
-        if (status == VOPS_OK && access == GST_MAP_READ)
+        if (status == VOPS_OK && access == GST_MAP_READ && !mapper->rereads)
             status = transfer_plane(mapper, plane, access);
     }
     return status;
@@ -301,7 +301,9 @@ static VopsStatus expose_planes(GstVopsMapper *mapper, GstMapFlags access)
         }
         mapper->planes[plane] = unpack ? mapper->unpacked[plane] : mapper->stored[plane];
     }
-    return unpack && access == GST_MAP_READ ? repack(mapper, access) : VOPS_OK;
+    const gboolean is_done = mapper->rereads && mapper->is_unpacked;
+    mapper->is_unpacked = unpack;
+    return unpack && access == GST_MAP_READ && !is_done ? repack(mapper, access) : VOPS_OK;
 }
 
 gboolean gst_vops_mapper_map(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,

@@ -13,6 +13,8 @@ typedef struct GstVopsMapper {
     /* Set it after opening, to get the samples as they are stored. P010 is then not shifted, and
      * YUY2 and UYVY have one plane of four channels. */
     gboolean keeps_packing;
+    /* Set it to read the same buffer as last time. It is then not unpacked or uploaded again. */
+    gboolean rereads;
 
     /* The rest is private. */
     GstVopsBackend *backend;
@@ -20,7 +22,7 @@ typedef struct GstVopsMapper {
     VopsImage unpacked[GST_VOPS_MAX_PLANES];
     VopsImage stored[GST_VOPS_MAX_PLANES];
     VopsImage on_host[GST_VOPS_MAX_PLANES], on_device[GST_VOPS_MAX_PLANES]; /* when staged */
-    gboolean is_staged;
+    gboolean is_staged, is_unpacked; /* the buffer that was mapped last */
     GstBuffer *buffer;
     GstVideoFrame video;
     GstMapInfo tensor;

@@ -126,6 +126,17 @@ def test_video_crops_equal_those_of_the_crop_property(attach, video_format):
         d.assert_close(np.array(got), np.array(on_noise(line, video_format).frames[0], float))
 
 
+@pytest.mark.parametrize("video_format", ["YUY2", "P010_10LE"])
+def test_crops_of_packed_video_come_from_their_own_frame(attach, video_format):
+    """Such a frame is unpacked once, for all of its boxes."""
+    crops = on_noise(f"{attach} ! {CROPS}", video_format).frames
+    boxes = [(number, box) for number, frame in enumerate(BOXES) for box in frame]
+    for got, (number, box) in zip(crops, boxes, strict=True):
+        line = CROPS.replace("per-region=true", "crop={},{},{},{}".format(*box))
+        want = on_noise(line, video_format).frames[number]
+        assert all(np.array_equal(a, b) for a, b in zip(got, want, strict=True))
+
+
 @pytest.mark.parametrize(
     ("elements", "words"),
     [

@@ -336,6 +336,7 @@ static GstFlowReturn transform_frame(GstBaseTransform *transform, GstBuffer *inp
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
     GError *error = NULL;
+    filter->in.rereads = filter->output > 0;
     const gboolean made = gst_vops_mapper_map(&filter->in, input, GST_MAP_READ, &error) &&
                           gst_vops_mapper_map(&filter->out, output, GST_MAP_WRITE, &error) &&
                           GST_VOPS_FILTER_GET_CLASS(filter)->process(filter, &error) &&
