@@ -111,12 +111,14 @@ static bool grows_by(const VopsResize *plan, double growth)
            plan->y.out >= growth * plan->y.in;
 }
 
-/* With AVX-512, the engines that go down first are quicker unless the output is much taller, or the
- * rows are too short to pay for starting on each. They also take longer to plan. */
+/* With AVX-512, the engines that go down first are quicker unless the output is much taller. Short
+ * rows suit them less, and then they win only at shrinking with more than two taps across. */
 static bool suits_avx512(const void *job)
 {
     const VopsResize *plan = job;
-    return grows_by(plan, plan->x.in * plan->channels <= SHORT_ROW_BYTES ? 0.5 : 2.5);
+    if (plan->x.in * plan->channels > SHORT_ROW_BYTES)
+        return grows_by(plan, 2.5);
+    return grows_by(plan, plan->x.taps <= 2 ? 0.5 : 1);
 }
 
 static bool suits(const void *job)
