@@ -41,7 +41,7 @@ frames_of() {
 
 # Sets FRAGMENT to the words of a launch fragment, whether it was quoted as a whole or not.
 # gst-launch takes a space within an argument for part of a value, as in "location=my file".
-# Each word gets a tab in front, which tells launch that it is pipeline text already.
+# Each word gets a tab in front, which tells gst_launch that it is pipeline text already.
 fragment_of() {
     FRAGMENT=()
     local argument words
@@ -59,23 +59,8 @@ make_empty_folder() {
 }
 
 # Builds the plugin and runs the line. Ctrl-C ends the stream, so that files are completed.
-#
-# gst-launch joins its arguments and parses them as one text. The value of each NAME=VALUE argument
-# is therefore quoted, so that it reaches the property as it is.
 launch() {
-    local argument name value line=()
-    for argument in "$@"; do
-        if [[ $argument =~ ^[a-z-]+= ]]; then
-            name=${argument%%=*} value=${argument#*=}
-            [[ $value != *\\ ]] || die "$value ends in a backslash, which gst-launch cannot take"
-            # GStreamer takes NULL for no value, and strips a second pair of quotes.
-            [[ $name != *location || ($value != NULL && $value != \"*) ]] || value=./$value
-            value=${value//\\/\\\\}
-            argument=$name=\"${value//\"/\\\"}\"
-        fi
-        line+=("$argument")
-    done
     need_packages "${BUILD_PACKAGES[@]}" "${RUN_PACKAGES[@]}"
     build gstvisionops
-    GST_PLUGIN_PATH_1_0=$BUILD/gst gst_launch --eos-on-shutdown "${line[@]}"
+    GST_PLUGIN_PATH_1_0=$BUILD/gst gst_launch --eos-on-shutdown "$@"
 }

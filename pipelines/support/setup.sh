@@ -103,9 +103,24 @@ relay_errors() {
 }
 
 # Shows only errors and warnings. gst-launch's own --quiet would hide the warnings.
+#
+# gst-launch joins its arguments and parses them as one text. The value of each NAME=VALUE argument
+# is therefore quoted, so that it reaches the property as it is.
 gst_launch() (
+    local argument name value line=()
+    for argument in "$@"; do
+        if [[ $argument =~ ^[a-z-]+= ]]; then
+            name=${argument%%=*} value=${argument#*=}
+            [[ $value != *\\ ]] || die "$value ends in a backslash, which gst-launch cannot take"
+            # GStreamer takes NULL for no value, and strips a second pair of quotes.
+            [[ $name != *location || ($value != NULL && $value != \"*) ]] || value=./$value
+            value=${value//\\/\\\\}
+            argument=$name=\"${value//\"/\\\"}\"
+        fi
+        line+=("$argument")
+    done
     pid=$BASHPID
-    exec gst-launch-1.0 --no-position "$@" > >(trap '' INT; grep --line-buffered ^WARNING >&2) \
+    exec gst-launch-1.0 --no-position "${line[@]}" > >(trap '' INT; grep --line-buffered ^WARNING >&2) \
         2> >(set +e; relay_errors "$pid")
 )
 

@@ -70,10 +70,10 @@ def test_a_users_video(tmp_path):
         launch(f"{source} ! jpegenc ! avimux ! filesink location=a.avi", cwd=tmp_path).returncode
         == 0
     )
-    video = (tmp_path / "a.avi").rename(tmp_path / "my café, take 1!.avi")
-    result = demo(tmp_path / "the output", video)
+    video = (tmp_path / "a.avi").rename(tmp_path / 'my café,\t\\take "1"!.avi')
+    result = demo(tmp_path / "the\t100%d output", video)
     assert result.returncode == 0, result.stderr
-    assert {row["frame"] for row in sums_in(tmp_path / "the output")} == set("01234")
+    assert {row["frame"] for row in sums_in(tmp_path / "the\t100%d output")} == set("01234")
 
 
 @pytest.mark.parametrize(("contents", "words"), [(None, "is not a file"), ("text", "failed")])
