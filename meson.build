@@ -1,5 +1,5 @@
 project('visionops', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'LGPL-2.1-or-later',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'optimization=3', 'debug=true', 'warning_level=2'])
