@@ -14,6 +14,7 @@ element_sources += files(
   'labeldec/decoder.c',
   'labeldec/filequeue.c',
   'labeldec/labeldec.c',
+  'labeldec/output.c',
   'labeldec/pictures.c',
   'labeldec/tensors.c',
   'labeldec/warnings.c',

@@ -31,7 +31,8 @@ typedef struct Settings {
 typedef struct GstVopsOnnxRun {
     GstElement parent;
     GstPad *sink, *src;
-    GstCaps *wanted; /* what the model takes, or NULL; guarded by the object's lock */
+    gboolean has_refused_video; /* atomic; gst-launch tries a link twice */
+    GstCaps *wanted;            /* what the model takes, or NULL; guarded by the object's lock */
 
     GstVopsOnnxModel *model;
     GstVopsMover *mover;
@@ -156,6 +157,9 @@ static GstPadLinkReturn check_link(G_GNUC_UNUSED GstPad *pad, GstObject *parent,
             return GST_PAD_LINK_OK;
     if (gst_caps_get_size(offered) == 0)
         return GST_PAD_LINK_OK;
+    if (!g_atomic_int_compare_and_exchange(&((GstVopsOnnxRun *)parent)->has_refused_video, FALSE,
+                                           TRUE))
+        return GST_PAD_LINK_NOFORMAT;
     GError *error = NULL;
     GST_VOPS_SET_ERROR(&error, CORE, NEGOTIATION,
                        "a model takes tensors, not video; put regionresize before onnxrun");
@@ -351,6 +355,7 @@ static void stop(GstVopsOnnxRun *self)
 {
     set_wanted(self, NULL);
     drop_events(self);
+    g_atomic_int_set(&self->has_refused_video, FALSE);
     g_clear_pointer(&self->model, gst_vops_onnx_model_free);
     g_clear_pointer(&self->mover, gst_vops_mover_free);
     gst_vops_settings_stop(self);

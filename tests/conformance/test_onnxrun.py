@@ -1,12 +1,11 @@
 """onnxrun between the other elements."""
 
 import json
-import subprocess
 
 import numpy as np
 import pytest
 from masks import save
-from pipeline import ROOT, Gst, need_onnxrun, playing, run, video_caps
+from pipeline import ROOT, Gst, launch, need_onnxrun, playing, run, video_caps
 
 RUN = f"onnxrun model={ROOT}/tests/elements/models/dynamic.onnx"
 VIDEO = "videotestsrc num-buffers=4 ! video/x-raw,format=RGB,width=40,height=20"
@@ -64,7 +63,7 @@ def test_gaps_before_the_first_output_keep_the_order(tail, batch, tmp_path):
         f"foldersrc location={truth} ! labeldec ! m.truth"
     )
     with playing(line) as running:
-        assert running.read_bus(30 * Gst.SECOND)
+        assert running.has_ended or running.read_bus(30 * Gst.SECOND)
     lines = (tmp_path / "frames.jsonl").read_text().splitlines()
     assert [json.loads(line)["name"] for line in lines] == ["002", "003"]
 
@@ -96,11 +95,20 @@ MERGE = f"m.regions {VIDEO} ! m.video regionmerge name=m"
 )
 def test_a_mistake_is_named_once(line, words):
     need_onnxrun()
-    done = subprocess.run(
-        ["gst-launch-1.0", *line.split(), "!", "fakesink"],
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    said = (done.stdout + done.stderr).splitlines()
-    assert sum(words in text for text in said if "from element" in text) == 1, said
+    pipeline = Gst.parse_launch(f"{line} ! fakesink")
+    pipeline.set_state(Gst.State.PLAYING)
+    said, patience = [], 30 * Gst.SECOND
+    kinds = Gst.MessageType.ERROR | Gst.MessageType.WARNING | Gst.MessageType.EOS
+    while message := pipeline.get_bus().timed_pop_filtered(patience, kinds):
+        if message.type != Gst.MessageType.EOS:
+            said.append(message.get_structure().get_value("gerror").message)
+        if message.type != Gst.MessageType.WARNING:
+            patience = 200 * Gst.MSECOND
+    pipeline.set_state(Gst.State.NULL)
+    assert sum(words in text for text in said) == 1, said
+
+
+def test_labeldec_logs_its_engine(monkeypatch):
+    need_onnxrun()
+    monkeypatch.setenv("GST_DEBUG", "labeldec:5")
+    assert launch(f"{MODEL} ! labeldec ! fakesink").stderr.count("the engine is labels/") == 1
