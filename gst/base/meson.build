@@ -1,6 +1,8 @@
 support_sources += files(
   'metafilter.c',
   'navigation.c',
+  'tensorforms.c',
+  'tensorinput.c',
   'filter/caps.c',
   'filter/conversions.c',
   'filter/encoders.c',

@@ -1,5 +1,6 @@
 #include "base/metafilter.h"
 
+#include "frame/flexible.h"
 #include "frame/mapper.h"
 #include "util/error.h"
 
@@ -38,12 +39,13 @@ gboolean gst_vops_caps_size(const GstCaps *caps, GstVopsTensorLayout layout, int
 {
     const GstStructure *structure = gst_caps_get_structure(caps, 0);
     *width = *height = 0;
-    if (!gst_structure_has_name(structure, GST_VOPS_TENSOR_NAME))
+    if (!gst_vops_caps_are_tensor(structure))
         return (gst_structure_get_int(structure, "width", width) &&
                 gst_structure_get_int(structure, "height", height) && MIN(*width, *height) > 0) ||
                GST_VOPS_FAIL(error, CORE, NEGOTIATION, "the caps give no width and height");
     GstVopsTensor tensor;
-    if (!gst_vops_tensor_parse(&tensor, structure, layout, error))
+    g_autoptr(GstStructure) plural = gst_vops_tensor_caps_plural(structure);
+    if (!gst_vops_tensor_parse(&tensor, plural, layout, error))
         return FALSE;
     *width = tensor.width;
     *height = tensor.height;
@@ -56,8 +58,8 @@ static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, G_GNUC_UNUS
     GstVopsMetaFilter *filter = GST_VOPS_META_FILTER(transform);
     const GstVopsMetaFilterSettings *settings = gst_vops_settings_peek(filter);
     GST_VOPS_INFO(filter, "caps: %" GST_PTR_FORMAT, caps);
-    filter->is_tensor =
-        gst_structure_has_name(gst_caps_get_structure(caps, 0), GST_VOPS_TENSOR_NAME);
+    filter->is_tensor = gst_vops_caps_are_tensor(gst_caps_get_structure(caps, 0));
+    filter->is_flexible = gst_vops_caps_are_flexible(gst_caps_get_structure(caps, 0));
     int frames = 0, seconds = 1;
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
     filter->period = frames > 0 ? (double)GST_SECOND * seconds / frames : 0;
@@ -72,6 +74,18 @@ gboolean gst_vops_meta_filter_check_size(const GstVopsMetaFilter *filter, GError
     if (filter->no_size)
         g_propagate_error(error, g_error_copy(filter->no_size));
     return !filter->no_size;
+}
+
+static void read_flexible_size(GstVopsMetaFilter *filter, GstBuffer *buffer)
+{
+    const GstVopsMetaFilterSettings *settings = gst_vops_settings_peek(filter);
+    g_autoptr(GstCaps) caps =
+        gst_caps_make_writable(gst_pad_get_current_caps(filter->parent.sinkpad));
+    g_clear_error(&filter->no_size);
+    filter->width = filter->height = 0;
+    if (gst_vops_flexible_describe(buffer, gst_caps_get_structure(caps, 0), &filter->no_size))
+        gst_vops_caps_size(caps, settings->tensor_layout, &filter->width, &filter->height,
+                           &filter->no_size);
 }
 
 static gboolean try_settings(gpointer filter, GError **error)
@@ -101,6 +115,8 @@ static GstFlowReturn transform_ip(GstBaseTransform *transform, GstBuffer *buffer
         gst_vops_settings_vet(filter, try_settings, filter);
         gst_vops_settings_confirm(filter);
     }
+    if (filter->is_flexible)
+        read_flexible_size(filter, buffer);
     GError *error = NULL;
     if (!klass->frame(filter, buffer, &error)) {
         gst_vops_post_error(filter, error);

@@ -7,7 +7,8 @@
 #include "frame/tensorcaps.h"
 #include "props/settings.h"
 
-#define GST_VOPS_ANY_FRAME_CAPS "video/x-raw(ANY); " GST_VOPS_TENSOR_NAME
+#define GST_VOPS_ANY_FRAME_CAPS                                                                    \
+    "video/x-raw(ANY); " GST_VOPS_TENSOR_NAME "; " GST_VOPS_SINGLE_TENSOR_NAME
 
 #define GST_VOPS_TYPE_META_FILTER (gst_vops_meta_filter_get_type())
 #define GST_VOPS_META_FILTER(object) ((GstVopsMetaFilter *)(object))
@@ -20,7 +21,7 @@ typedef struct GstVopsMetaFilterSettings {
 
 typedef struct GstVopsMetaFilter {
     GstBaseTransform parent;
-    gboolean is_tensor;
+    gboolean is_tensor, is_flexible;
     int width, height; /* 0 for a tensor whose layout is not known */
     double period;     /* nanoseconds from one frame to the next; 0 if the caps give no rate */
     guint64 frame;     /* from 0 */

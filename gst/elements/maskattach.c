@@ -122,7 +122,8 @@ static void gst_vops_mask_attach_class_init(GstVopsMaskAttachClass *klass)
                                           "Puts a label stream on a video's frames as their masks",
                                           GST_VOPS_AUTHOR);
     gst_vops_pairing_install(klass, offsetof(Settings, pairing), "video", GST_VOPS_ANY_FRAME_CAPS,
-                             "mask", GST_VOPS_LABEL_CAPS, GST_VOPS_ANY_FRAME_CAPS);
+                             "mask", GST_VOPS_LABEL_INPUT_CAPS, GST_VOPS_ANY_FRAME_CAPS);
+    ((GstVopsPairingClass *)klass)->other_takes_ids = TRUE;
     gst_vops_settings_install(klass, properties, 0);
     klass->proxies_caps = TRUE;
     klass->start = start;

@@ -4,6 +4,7 @@
  *         ! maskextract ! pngenc ! multifilesink location=%04d.png */
 #include "base/metafilter.h"
 #include "base/navigation.h"
+#include "base/tensorinput.h"
 #include "elements/elements.h"
 #include "frame/mapper.h"
 #include "frame/pool.h"
@@ -333,6 +334,7 @@ static void gst_vops_mask_extract_init(GstVopsMaskExtract *self)
     gst_pad_set_chain_function(self->sink, chain);
     gst_pad_set_event_function(self->sink, sink_event);
     gst_pad_set_query_function(self->sink, sink_query);
+    gst_vops_tensor_input_install(self->sink, NULL);
     gst_pad_use_fixed_caps(self->src);
     gst_vops_navigation_install(self->src);
 }

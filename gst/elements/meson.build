@@ -25,6 +25,7 @@ element_sources += files(
   'regionresize/regionresize.c',
   'regionresize/stages.c',
   'regionresize/tensor.c',
+  'roisum/anytype.c',
   'roisum/planes.c',
   'roisum/roisum.c',
   'segconfmat/counting.c',

@@ -9,11 +9,10 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
     GstVopsTensor *tensor = &format->tensor;
     if (!gst_vops_tensor_parse(tensor, caps, layout, error))
         return FALSE;
-    const gboolean is_half = tensor->type == GST_VOPS_TENSOR_FLOAT16;
-    if (tensor->type > GST_VOPS_TENSOR_FLOAT32 && !is_half)
-        return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "the tensor is %s, not uint8, uint16 or float32",
-                             gst_structure_get_string(caps, "types"));
+    const VopsSampleType type = tensor->type <= GST_VOPS_TENSOR_FLOAT32
+                                    ? (VopsSampleType)tensor->type
+                                : tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16
+                                                                          : VOPS_U8;
     format->is_tensor = TRUE;
     format->width = tensor->width;
     format->height = tensor->height;
@@ -21,8 +20,7 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
     format->batch = tensor->batch;
     format->n_planes = 1;
     const VopsImage image = {
-        .shape = {is_half ? VOPS_U16 : (VopsSampleType)tensor->type,
-                  tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
+        .shape = {type, tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
                   tensor->width, tensor->height, tensor->channels, tensor->batch}};
     format->planes[0] = (GstVopsPlane){
         .shape = vops_image_resolve(&image).shape, .subsampling_x = 1, .subsampling_y = 1};

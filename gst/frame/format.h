@@ -11,9 +11,9 @@
 #define GST_VOPS_YUV_FORMATS "I420, YV12, Y42B, Y444, NV12, NV21, YUY2, UYVY, P010_10LE, I420_10LE"
 
 /* All that the operations take. */
-#define GST_VOPS_CAPS                                                                              \
-    GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_YUV_FORMATS ", " GST_VOPS_GREY_AND_RGB_FORMATS " }")         \
-    "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16, float32 }")
+#define GST_VOPS_VIDEO_CAPS                                                                        \
+    GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_YUV_FORMATS ", " GST_VOPS_GREY_AND_RGB_FORMATS " }")
+#define GST_VOPS_CAPS GST_VOPS_VIDEO_CAPS "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16, float32 }")
 
 enum {
     GST_VOPS_MAX_PLANES = 3,
@@ -58,8 +58,9 @@ static inline gboolean gst_vops_format_is_packed_422(const GstVopsFormat *format
     return format->packing == GST_VOPS_PACKING_YUY2 || format->packing == GST_VOPS_PACKING_UYVY;
 }
 
-/* Reads fixed caps of GST_VOPS_CAPS or GRAY16_BE, and enforces the limits. It also reads a float16
- * tensor, which only an output can be. That has a plane of VOPS_U16, which holds the bits. */
+/* Reads fixed caps of GST_VOPS_CAPS or GRAY16_BE, and enforces the limits. It also reads tensors of
+ * the other types. float16 has a plane of VOPS_U16, which holds the bits. The plane of any other
+ * gives only its size, and the samples are in the mapper's tensor. */
 gboolean gst_vops_format_parse(GstVopsFormat *format, const GstCaps *caps,
                                GstVopsTensorLayout layout, GError **error);
 

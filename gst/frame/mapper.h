@@ -10,6 +10,7 @@
 typedef struct GstVopsMapper {
     GstVopsFormat format;
     VopsImage planes[GST_VOPS_MAX_PLANES]; /* while a buffer is mapped */
+    GstMapInfo tensor; /* likewise: a tensor's bytes as they are stored, in host memory */
     /* Set it after opening, to get the samples as they are stored. P010 is then not shifted, and
      * YUY2 and UYVY have one plane of four channels. */
     gboolean keeps_packing;
@@ -25,7 +26,6 @@ typedef struct GstVopsMapper {
     gboolean is_staged, is_unpacked; /* the buffer that was mapped last */
     GstBuffer *buffer;
     GstVideoFrame video;
-    GstMapInfo tensor;
 } GstVopsMapper;
 
 /* May be called again for new caps. */

@@ -22,7 +22,41 @@ static const struct {
     [GST_VOPS_TENSOR_UINT8] = {"uint8", 1},     [GST_VOPS_TENSOR_UINT16] = {"uint16", 2},
     [GST_VOPS_TENSOR_FLOAT32] = {"float32", 4}, [GST_VOPS_TENSOR_INT32] = {"int32", 4},
     [GST_VOPS_TENSOR_INT64] = {"int64", 8},     [GST_VOPS_TENSOR_FLOAT16] = {"float16", 2},
+    [GST_VOPS_TENSOR_INT8] = {"int8", 1},       [GST_VOPS_TENSOR_INT16] = {"int16", 2},
+    [GST_VOPS_TENSOR_UINT32] = {"uint32", 4},   [GST_VOPS_TENSOR_UINT64] = {"uint64", 8},
+    [GST_VOPS_TENSOR_FLOAT64] = {"float64", 8},
 };
+
+gboolean gst_vops_caps_are_tensor(const GstStructure *caps)
+{
+    return gst_structure_has_name(caps, GST_VOPS_TENSOR_NAME) ||
+           gst_structure_has_name(caps, GST_VOPS_SINGLE_TENSOR_NAME);
+}
+
+static void rename_field(GstStructure *caps, const char *old_name, const char *new_name)
+{
+    if (gst_structure_has_field(caps, old_name)) {
+        g_auto(GValue) value = G_VALUE_INIT;
+        gst_value_init_and_copy(&value, gst_structure_get_value(caps, old_name));
+        gst_structure_remove_field(caps, old_name);
+        gst_structure_set_value(caps, new_name, &value);
+    }
+}
+
+GstStructure *gst_vops_tensor_caps_plural(const GstStructure *caps)
+{
+    GstStructure *plural = gst_structure_copy(caps);
+    if (gst_structure_has_name(caps, GST_VOPS_SINGLE_TENSOR_NAME)) {
+        gst_structure_set_name(plural, GST_VOPS_TENSOR_NAME);
+        rename_field(plural, "type", "types");
+        rename_field(plural, "dimension", "dimensions");
+    }
+    if (!gst_structure_has_field(plural, "format"))
+        gst_structure_set(plural, "format", G_TYPE_STRING, "static", NULL);
+    if (!gst_structure_has_field(plural, "num_tensors"))
+        gst_structure_set(plural, "num_tensors", G_TYPE_INT, 1, NULL);
+    return plural;
+}
 
 gboolean gst_vops_tensor_parse_type(GstVopsTensorType *type, const GstStructure *caps,
                                     GError **error)

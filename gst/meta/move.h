@@ -31,6 +31,6 @@ void gst_vops_mover_free(GstVopsMover *mover);
 gboolean gst_vops_mover_carry(GstVopsMover *mover, const GstVopsMove *move, GstBuffer *in,
                               GstBuffer *out, GError **error);
 
-/* The same for a batch of crops of in, with a move for each item. Each item gets its own way back
+/* The same for a batch that has a move for each item. Each item gets its own way back
  * to the source. Boxes, masks and other metas about geometry have no items, and are left out. */
 void gst_vops_carry_to_batch(const GstVopsMove *moves, guint count, GstBuffer *in, GstBuffer *out);

@@ -208,8 +208,8 @@ void gst_vops_source_carry(const GstVopsMove *move, GstBuffer *in, GstBuffer *ou
 
 void gst_vops_source_carry_to_item(const GstVopsMove *move, GstBuffer *in, GstBuffer *out, int item)
 {
-    gst_structure_set(carry_one(move, fields_of_item(in, 0), in, out), "item", G_TYPE_INT, item,
-                      NULL);
+    gst_structure_set(carry_one(move, fields_of_item(in, move->one_region ? 0 : item), in, out),
+                      "item", G_TYPE_INT, item, NULL);
 }
 
 gboolean gst_vops_source_follow(GstStructure *fields, const GstVopsStockMove *stock)

@@ -57,7 +57,8 @@ gboolean gst_vops_source_get(GstBuffer *buffer, int width, int height, GstVopsMo
 /* Gives out the way back through the move and then that of in. */
 void gst_vops_source_carry(const GstVopsMove *move, GstBuffer *in, GstBuffer *out);
 
-/* The same for one item of a batch that was made from the single frame in. */
+/* The same for one item of a batch that was made from in. A crop of one box comes from the first
+ * item of in, and any other from the item of the same number. */
 void gst_vops_source_carry_to_item(const GstVopsMove *move, GstBuffer *in, GstBuffer *out,
                                    int item);
 

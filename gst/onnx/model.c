@@ -161,6 +161,10 @@ static const ONNXTensorElementDataType onnx_types[] = {
     [GST_VOPS_TENSOR_INT32] = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT32,
     [GST_VOPS_TENSOR_INT64] = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64,
     [GST_VOPS_TENSOR_FLOAT16] = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,
+    [GST_VOPS_TENSOR_INT8] = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT8,
+    [GST_VOPS_TENSOR_INT16] = ONNX_TENSOR_ELEMENT_DATA_TYPE_INT16,
+    [GST_VOPS_TENSOR_UINT32] = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT32,
+    [GST_VOPS_TENSOR_UINT64] = ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT64,
 };
 
 static char *name_refused_type(ONNXTensorElementDataType type)
@@ -191,8 +195,8 @@ static gboolean read_type(const OrtTensorTypeAndShapeInfo *info, gboolean is_inp
             return TRUE;
     g_autofree char *name = name_refused_type(stated);
     return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                         "has samples of ONNX type %s, but onnxrun handles only float32, float16, "
-                         "uint8, uint16, int32 and int64",
+                         "has samples of ONNX type %s, but onnxrun handles only integers of 8 to "
+                         "64 bits, float16 and float32",
                          name);
 }
 

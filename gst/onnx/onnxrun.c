@@ -7,6 +7,7 @@
 #include "onnx/onnxrun.h"
 
 #include "base/navigation.h"
+#include "base/tensorinput.h"
 #include "elements/elements.h"
 #include "frame/mapper.h"
 #include "meta/movebox.h"
@@ -15,7 +16,7 @@
 #include "props/settings.h"
 #include "util/error.h"
 
-#define CAPS GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, int64 }")
+#define CAPS GST_VOPS_TENSOR_CAPS(GST_VOPS_ALL_TENSOR_TYPES)
 
 enum {
     MOST_THREADS = 1024,
@@ -326,6 +327,14 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     return gst_pad_event_default(pad, parent, event);
 }
 
+/* No model that onnxrun opens takes float64. Any other type must be the model's own, since only the
+ * user knows how integers are to be scaled. */
+static GstVopsTensorType choose_type(G_GNUC_UNUSED gpointer element, GstVopsTensorType given,
+                                     G_GNUC_UNUSED const GstStructure *caps)
+{
+    return given == GST_VOPS_TENSOR_FLOAT64 ? GST_VOPS_TENSOR_FLOAT32 : given;
+}
+
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
@@ -404,8 +413,8 @@ static GstStateChangeReturn change_state(GstElement *element, GstStateChange cha
     return result;
 }
 
-static GstStaticPadTemplate sink_template =
-    GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
+static GstStaticPadTemplate sink_template = GST_STATIC_PAD_TEMPLATE(
+    "sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(GST_VOPS_ALL_TENSOR_CAPS));
 static GstStaticPadTemplate src_template =
     GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
 
@@ -429,6 +438,7 @@ static void gst_vops_onnx_run_init(GstVopsOnnxRun *self)
     gst_pad_set_link_function(self->sink, check_link);
     GST_PAD_SET_ACCEPT_TEMPLATE(self->sink);
     GST_PAD_SET_ACCEPT_INTERSECT(self->sink);
+    gst_vops_tensor_input_install(self->sink, choose_type);
     gst_element_add_pad(&self->parent, self->sink);
     self->src = gst_pad_new_from_static_template(&src_template, "src");
     gst_pad_use_fixed_caps(self->src);

@@ -34,6 +34,7 @@ element_tests = [
   'filter',
   'lbprotate',
   'negotiation',
+  'nnstreamer',
   'regionresize',
   'roisum',
   'upstream',

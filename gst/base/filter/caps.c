@@ -16,6 +16,17 @@ static GstVopsTraits traits_of(GstVopsFilter *filter)
     return traits;
 }
 
+GstVopsTensorType gst_vops_filter_choose_type(gpointer filter, GstVopsTensorType given,
+                                              const GstStructure *caps)
+{
+    if (given <= GST_VOPS_TENSOR_FLOAT32 ||
+        (caps && GST_VOPS_FILTER_GET_CLASS(filter)->takes_any_type))
+        return given;
+    const gboolean has_ids =
+        !gst_vops_tensor_is_float(given) && traits_of(filter).content == GST_VOPS_CONTENT_LABELS;
+    return has_ids ? GST_VOPS_TENSOR_UINT16 : GST_VOPS_TENSOR_FLOAT32;
+}
+
 static gboolean is_tensor(const GstStructure *fields)
 {
     return gst_structure_has_name(fields, GST_VOPS_TENSOR_NAME);

@@ -7,6 +7,10 @@ void gst_vops_filter_caps_install(GstBaseTransformClass *klass);
 void gst_vops_filter_pools_install(GstBaseTransformClass *klass);
 void gst_vops_filter_pools_clear(GstVopsFilter *filter);
 
+/* The filter's GstVopsTypeChoice. */
+GstVopsTensorType gst_vops_filter_choose_type(gpointer filter, GstVopsTensorType given,
+                                              const GstStructure *caps);
+
 /* For the streaming thread: whether the settings in force still give the caps that are set. */
 gboolean gst_vops_filter_caps_holds(GstVopsFilter *filter);
 

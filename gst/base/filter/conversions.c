@@ -40,14 +40,26 @@ static gboolean has_video(const GstCaps *caps)
     return FALSE;
 }
 
+/* Counts the structures up to the first tensor's. Later tensors are what the neighbour would only
+ * convert again. */
+static guint count_first_choices(const GstCaps *caps)
+{
+    for (guint i = 0; i < gst_caps_get_size(caps); i++)
+        if (gst_vops_caps_are_tensor(gst_caps_get_structure(caps, i)))
+            return i + 1;
+    return gst_caps_get_size(caps);
+}
+
 GstCaps *gst_vops_conversions_add(GstCaps *caps, GstVopsTraits traits, gboolean downstream)
 {
     /* An element such as segconfmat takes grey video, and reads a uint8 tensor as a mask. A
      * videoconvert upstream must then make that video, and not pass colours on to become a tensor.
      */
-    if (!downstream && !traits.prefers_floats && has_video(caps))
+    const gboolean wants_video = !downstream && !traits.prefers_floats && has_video(caps);
+    if (wants_video)
         traits.conversions = MIN(traits.conversions, GST_VOPS_CONVERTS_TO_FLOAT32);
-    for (guint i = 0, count = gst_caps_get_size(caps); i < count; i++)
+    const guint count = wants_video ? count_first_choices(caps) : gst_caps_get_size(caps);
+    for (guint i = 0; i < count; i++)
         for (gsize k = 0; k < G_N_ELEMENTS(conversions); k++)
             if (traits.conversions >= conversions[k].needs)
                 caps = gst_caps_merge(

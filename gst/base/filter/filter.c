@@ -5,6 +5,7 @@
 #include "base/filter/caps.h"
 #include "base/filter/rollback.h"
 #include "base/navigation.h"
+#include "base/tensorinput.h"
 #include "frame/cuda.h"
 #include "meta/labels.h"
 #include "meta/name.h"
@@ -310,6 +311,8 @@ static gboolean carry_metas(GstVopsFilter *filter, GstBuffer *input, GstBuffer *
     if (items->len > 0) {
         const GstVopsMove *moves = (const GstVopsMove *)items->data;
         gst_vops_carry_to_batch(moves, items->len, input, output);
+        if (!moves->one_region)
+            return TRUE;
         gst_vops_name_batch(output, input, filter->frame, moves->region, items->len);
         gst_vops_name_set_last_crop(output, input, is_last);
         return TRUE;
@@ -396,15 +399,24 @@ void gst_vops_filter_install_moves(gpointer element_class)
     gst_vops_settings_install(element_class, properties, 0);
 }
 
+static void add_template(gpointer element_class, const char *name, GstPadDirection direction,
+                         const char *text)
+{
+    g_autoptr(GstCaps) caps = gst_vops_cuda_add_caps(gst_caps_from_string(text));
+    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
+    gst_element_class_add_pad_template(element_class,
+                                       gst_pad_template_new(name, direction, GST_PAD_ALWAYS, caps));
+}
+
+void gst_vops_filter_install_output(gpointer element_class, const char *caps)
+{
+    add_template(element_class, "src", GST_PAD_SRC, caps);
+}
+
 static void gst_vops_filter_class_init(GstVopsFilterClass *klass)
 {
-    g_autoptr(GstCaps) caps = gst_vops_cuda_add_caps(gst_caps_from_string(GST_VOPS_CAPS));
-    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    GstElementClass *element = GST_ELEMENT_CLASS(klass);
-    gst_element_class_add_pad_template(
-        element, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
-    gst_element_class_add_pad_template(
-        element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+    add_template(klass, "sink", GST_PAD_SINK, GST_VOPS_VIDEO_CAPS "; " GST_VOPS_ALL_TENSOR_CAPS);
+    gst_vops_filter_install_output(klass, GST_VOPS_CAPS);
     gst_vops_backend_install(klass);
 
     GstBaseTransformClass *transform = GST_BASE_TRANSFORM_CLASS(klass);
@@ -424,5 +436,6 @@ static void gst_vops_filter_class_init(GstVopsFilterClass *klass)
 static void gst_vops_filter_init(GstVopsFilter *filter)
 {
     gst_vops_backend_init(&filter->backend, filter);
+    gst_vops_tensor_input_install(filter->parent.sinkpad, gst_vops_filter_choose_type);
     gst_vops_navigation_install(filter->parent.srcpad);
 }

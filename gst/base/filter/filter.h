@@ -82,7 +82,8 @@ typedef struct GstVopsFilter {
     gboolean mixes_rows; /* even where the move leaves rows in their place */
     guint wanted_batch;  /* set by preview; 0 counts as 1 */
     /* If process fills this with GstVopsMove, the output is a batch of crops. There is a move for
-     * each item that shows a box. */
+     * each item that shows a box. begin_frame may instead give a move for each item of the input.
+     */
     GArray *item_moves;
 
     /* The rest is the base class's. */
@@ -122,6 +123,9 @@ typedef struct GstVopsFilterClass {
     void (*release)(GstVopsFilter *filter);
     gboolean plans_ignore_controllables;
 
+    /* Otherwise tensors come as uint8, uint16 or float32, and other types are converted. */
+    gboolean takes_any_type;
+
     /* Optional: sees each frame before negotiation. TRUE means that the output may now have
      * another size or batch. */
     gboolean (*preview)(GstVopsFilter *filter, GstBuffer *buffer);
@@ -153,3 +157,6 @@ GstVopsRegions *gst_vops_filter_read_regions(GstVopsFilter *filter, GstBuffer *b
 
 /* Installs min-visibility and mask-fill, for an element that can move the picture. */
 void gst_vops_filter_install_moves(gpointer element_class);
+
+/* For an element whose output may be more than GST_VOPS_CAPS. */
+void gst_vops_filter_install_output(gpointer element_class, const char *caps);

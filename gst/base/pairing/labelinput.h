@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/pairing/matching.h"
+#include "base/tensorinput.h"
 #include "frame/mapper.h"
 
+#define GST_VOPS_LABEL_VIDEO_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, GRAY16_BE }")
 #define GST_VOPS_LABEL_CAPS                                                                        \
-    GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE, GRAY16_BE }")                                         \
+    GST_VOPS_LABEL_VIDEO_CAPS                                                                      \
     "; " GST_VOPS_TENSOR_CAPS("{ uint8, uint16 }")
+
+/* For a pad that the class marks as taking ids. */
+#define GST_VOPS_LABEL_INPUT_CAPS GST_VOPS_LABEL_VIDEO_CAPS "; " GST_VOPS_ALL_TENSOR_CAPS
 
 /* Zero is a closed one. */
 typedef struct GstVopsLabelInput {

@@ -2,6 +2,7 @@
 #include "base/pairing/onethread.h"
 #include "base/pairing/private.h"
 #include "base/pairing/unlinkedpads.h"
+#include "base/tensorinput.h"
 
 enum {
     DEFAULT_MAX_QUEUED = 120,
@@ -178,6 +179,8 @@ static void constructed(GObject *object)
             gst_element_class_get_pad_template(GST_ELEMENT_GET_CLASS(object), name), name);
         private_of(object)->queues[side].pad = GST_AGGREGATOR_PAD(pad);
         private_of(object)->queues[side].groups_crops = class_of(object)->gathers_crops;
+        if (side == LEAD ? class_of(object)->lead_takes_ids : class_of(object)->other_takes_ids)
+            gst_vops_tensor_input_install(pad, gst_vops_choose_ids);
         gst_element_add_pad(GST_ELEMENT(object), pad);
     }
     Private *priv = private_of(object);

@@ -39,6 +39,7 @@ struct _GstVopsPairingClass {
     gboolean gathers_crops;
     /* The lead pad takes what the next element takes. */
     gboolean proxies_caps;
+    gboolean lead_takes_ids, other_takes_ids; /* a tensor of any type arrives as uint8 or uint16 */
 
     /* Starts the element's settings. On failure posts the error. */
     gboolean (*start)(GstVopsPairing *self);

@@ -35,10 +35,15 @@ static const TensorType tensor_types[] = {
     {{'u', 1}, "uint8"}, {{'f', 2}, "float16"},
 };
 
+/* All the types are offered at once. Offered only one, an element may take it and convert it. */
 static gboolean next_element_takes(GstPad *pad, const TensorType *type)
 {
-    return peer_takes(
-        pad, gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "types", G_TYPE_STRING, type->name, NULL));
+    g_autoptr(GstCaps) offered = gst_caps_from_string(
+        GST_VOPS_TENSOR_NAME ", types=(string){ int32, float32, uint16, uint8, float16 }");
+    g_autoptr(GstCaps) taken = gst_pad_peer_query_caps(pad, offered);
+    g_autoptr(GstCaps) one =
+        gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "types", G_TYPE_STRING, type->name, NULL);
+    return gst_caps_can_intersect(taken, one);
 }
 
 static const TensorType *pick_type(GstPad *pad, VopsNpyType stored)

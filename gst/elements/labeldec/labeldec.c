@@ -3,6 +3,7 @@
  *     gst-launch-1.0 foldersrc location=masks ! labeldec map=binary ! fakesink
  */
 #include "base/navigation.h"
+#include "base/tensorinput.h"
 #include "elements/elements.h"
 #include "elements/labeldec/element.h"
 #include "elements/labeldec/tensormeta.h"
@@ -13,10 +14,9 @@
 
 /* YUV is let in only to be refused with a reason. */
 #define SINK_CAPS                                                                                  \
-    VOPS_PICTURE_CAPS "; " GST_VIDEO_CAPS_MAKE(                                                    \
-        "{ " GST_VOPS_GREY_AND_RGB_FORMATS ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                    \
-        " }") "; " GST_VOPS_TENSOR_CAPS("{ float32, float16, uint8, uint16, int32, "               \
-                                        "int64 }")
+    VOPS_PICTURE_CAPS "; " GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_GREY_AND_RGB_FORMATS                  \
+                                               ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                \
+                                               " }") "; " GST_VOPS_ALL_TENSOR_CAPS
 #define SRC_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE }")
 
 enum {
@@ -239,6 +239,23 @@ static gboolean sink_event(GstPad *pad, GstObject *parent, GstEvent *event)
     return gst_pad_event_default(pad, parent, event);
 }
 
+/* Signed integers in several channels can only be quantised logits. */
+static GstVopsTensorType choose_type(gpointer element, GstVopsTensorType given,
+                                     const GstStructure *caps)
+{
+    if (given <= GST_VOPS_TENSOR_FLOAT16)
+        return given;
+    const Settings *settings = gst_vops_settings_ref(element);
+    GstVopsTensor tensor;
+    const gboolean are_logits =
+        gst_vops_tensor_is_float(given) ||
+        ((given == GST_VOPS_TENSOR_INT8 || given == GST_VOPS_TENSOR_INT16) && caps &&
+         gst_vops_tensor_parse(&tensor, caps, settings->backend.tensor_layout, NULL) &&
+         tensor.channels > 1);
+    gst_vops_settings_unref(settings);
+    return are_logits ? GST_VOPS_TENSOR_FLOAT32 : GST_VOPS_TENSOR_INT64;
+}
+
 static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
 {
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
@@ -336,6 +353,7 @@ static void gst_vops_label_dec_init(GstVopsLabelDec *self)
     gst_pad_set_event_function(self->sink, sink_event);
     gst_pad_set_query_function(self->sink, sink_query);
     GST_PAD_SET_ACCEPT_TEMPLATE(self->sink);
+    gst_vops_tensor_input_install(self->sink, choose_type);
     gst_element_add_pad(GST_ELEMENT(self), self->sink);
     self->src = gst_pad_new_from_static_template(&src_template, "src");
     gst_pad_use_fixed_caps(self->src);

@@ -7,7 +7,6 @@
 #include "base/filter/fill.h"
 #include "elements/elements.h"
 #include "elements/regionresize/stages.h"
-#include "frame/cuda.h"
 #include "meta/boxes.h"
 #include "model/pixels.h"
 #include "props/numberlist.h"
@@ -454,21 +453,12 @@ static gboolean process(GstVopsFilter *filter, GError **error)
            gst_vops_resize_stages_run(&self->stages, filter, error);
 }
 
-static void offer_float16(GstElementClass *element)
-{
-    g_autoptr(GstCaps) caps = gst_vops_cuda_add_caps(
-        gst_caps_from_string(GST_VOPS_CAPS "; " GST_VOPS_TENSOR_CAPS("float16")));
-    GST_MINI_OBJECT_FLAG_SET(caps, GST_MINI_OBJECT_FLAG_MAY_BE_LEAKED);
-    gst_element_class_add_pad_template(
-        element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
-}
-
 static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
         "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
-    offer_float16(GST_ELEMENT_CLASS(klass));
+    gst_vops_filter_install_output(klass, GST_VOPS_CAPS "; " GST_VOPS_TENSOR_CAPS("float16"));
     gst_vops_fill_install(klass);
     gst_vops_settings_install(klass, properties, 0);
     klass->traits = traits;

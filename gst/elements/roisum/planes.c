@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "elements/roisum/anytype.h"
 #include "model/pixels.h"
 #include "util/error.h"
 
@@ -23,10 +24,17 @@ static GStrv name_channels(const GstVopsFormat *format)
     return names;
 }
 
+static gboolean suits_kernels(const GstVopsFormat *format)
+{
+    return !format->is_tensor || format->tensor.type <= GST_VOPS_TENSOR_FLOAT32;
+}
+
 gboolean gst_vops_sum_planes_plan(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
                                   VopsRoiSumMethod method, GError **error)
 {
     sum_planes->channel_names = name_channels(&mapper->format);
+    if (!suits_kernels(&mapper->format))
+        return TRUE;
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < mapper->format.n_planes && status == VOPS_OK; plane++)
         status =
@@ -63,7 +71,8 @@ static void file_channel(const GstVopsFormat *format, int plane, int channel, co
 }
 
 static VopsStatus sum_plane(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper, int plane,
-                            const VopsRect *pixels, guint n_boxes, const Tables *tables)
+                            const VopsRect *pixels, guint n_boxes, const Tables *tables,
+                            gboolean *may_be_rounded)
 {
     const GstVopsPlane *grid = &mapper->format.planes[plane];
     VopsRect *boxes = g_new(VopsRect, n_boxes);
@@ -72,8 +81,13 @@ static VopsStatus sum_plane(GstVopsSumPlanes *sum_planes, const GstVopsMapper *m
     const gsize count = (gsize)grid->shape.batch * n_boxes * grid->shape.channels;
     double *sums = g_new(double, count);
     double *variances = tables->variances ? g_new(double, count) : NULL;
-    const VopsStatus status = vops_roisum_run(sum_planes->plans[plane], &mapper->planes[plane],
-                                              boxes, (int)n_boxes, sums, variances);
+    VopsStatus status = VOPS_OK;
+    if (suits_kernels(&mapper->format))
+        status = vops_roisum_run(sum_planes->plans[plane], &mapper->planes[plane], boxes,
+                                 (int)n_boxes, sums, variances);
+    else
+        *may_be_rounded = !gst_vops_sum_any_type(&mapper->format.tensor, mapper->tensor.data, boxes,
+                                                 n_boxes, sums, variances);
     for (int channel = 0; channel < grid->shape.channels && status == VOPS_OK; channel++)
         file_channel(&mapper->format, plane, channel, boxes, n_boxes,
                      &(Tables){sums, NULL, variances}, tables);
@@ -104,7 +118,8 @@ gboolean gst_vops_sum_planes_run(GstVopsSumPlanes *sum_planes, const GstVopsMapp
                            with_variances ? new_table(&result->variances, count) : NULL};
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < format->n_planes && n_boxes > 0 && status == VOPS_OK; plane++)
-        status = sum_plane(sum_planes, mapper, plane, boxes, n_boxes, &tables);
+        status =
+            sum_plane(sum_planes, mapper, plane, boxes, n_boxes, &tables, &result->may_be_rounded);
     return gst_vops_check(status, error);
 }
 

@@ -14,6 +14,7 @@ typedef struct GstVopsSumPlanes {
 /* Tables of double, [item][box][channel]. The mean and variance of an empty box are NaN. */
 typedef struct GstVopsSums {
     GBytes *sums, *means, *variances;
+    gboolean may_be_rounded; /* though the samples are integers */
 } GstVopsSums;
 
 gboolean gst_vops_sum_planes_plan(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,

@@ -37,7 +37,7 @@ typedef struct GstVopsRoiSum {
     VopsFrameCheck frame_check;
     gboolean has_checked_boxes;
     GstVopsMessageTimer timer;
-    gboolean has_seen_a_box, has_warned_of_labels;
+    gboolean has_seen_a_box, has_warned_of_labels, has_warned_of_rounding;
     VopsLog *log;
     VopsSumPrinter *printer;
     gboolean has_logged_boxes; /* those from the properties, as they are now */
@@ -123,7 +123,7 @@ static gboolean start(GstVopsFilter *filter, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     self->timer = (GstVopsMessageTimer){0};
     self->frame_check = (VopsFrameCheck){0};
-    self->has_seen_a_box = self->has_warned_of_labels = FALSE;
+    self->has_seen_a_box = self->has_warned_of_labels = self->has_warned_of_rounding = FALSE;
     /* Tried now, so that a wrong box fails the start. */
     g_autoptr(GArray) boxes = listed_boxes(settings, NULL, error);
     if (!boxes || !settings->location.text)
@@ -219,7 +219,8 @@ static gboolean write_log(GstVopsRoiSum *self, const Frame *frame, GError **erro
         .channels = frame->format->channels,
         .n_boxes = frame->n_boxes,
         .channel_names = (const char *const *)self->sum_planes.channel_names,
-        .is_integer = frame->format->planes[0].shape.type != VOPS_F32,
+        .is_integer =
+            !frame->format->is_tensor || !gst_vops_tensor_is_float(frame->format->tensor.type),
         .boxes = frame->boxes,
         .pixels = data_of(frame->pixels),
         .sums = data_of(frame->sums.sums),
@@ -280,6 +281,11 @@ static gboolean report(GstVopsRoiSum *self, Frame *frame, GstVopsRegions *region
         gst_vops_sum_planes_run(&self->sum_planes, &self->filter.in, data_of(frame->pixels),
                                 frame->n_boxes, settings->variance, &frame->sums, error) &&
         (!self->log || write_log(self, frame, error));
+    if (frame->sums.may_be_rounded && !self->has_warned_of_rounding) {
+        self->has_warned_of_rounding = TRUE;
+        gst_vops_warn(self, "the integers in a box add up to 2^53 or more in magnitude. Sums are "
+                            "doubles, so such a sum may be rounded to about 16 digits");
+    }
     if (done && regions)
         gst_vops_regions_annotate(regions, frame->buffer, params_of, frame);
     if (done)
@@ -337,6 +343,9 @@ static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_text_options_install(klass, offsetof(Settings, text));
     gst_vops_messages_install(klass, FIELD(messages), 0);
+    gst_vops_filter_install_output(klass, GST_VOPS_VIDEO_CAPS
+                                   "; " GST_VOPS_TENSOR_CAPS(GST_VOPS_ALL_TENSOR_TYPES));
+    klass->takes_any_type = TRUE;
     klass->start = start;
     klass->finish = finish;
     klass->stop = stop;

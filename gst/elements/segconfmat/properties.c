@@ -98,8 +98,10 @@ void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass)
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_messages_install(klass, FIELD(messages), 100 * GST_MSECOND);
-    gst_vops_pairing_install(klass, FIELD(pairing), "pred", GST_VOPS_LABEL_CAPS, "truth",
-                             GST_VOPS_LABEL_CAPS, SRC_CAPS);
+    gst_vops_pairing_install(klass, FIELD(pairing), "pred", GST_VOPS_LABEL_INPUT_CAPS, "truth",
+                             GST_VOPS_LABEL_INPUT_CAPS, SRC_CAPS);
+    GstVopsPairingClass *pairing = (GstVopsPairingClass *)klass;
+    pairing->lead_takes_ids = pairing->other_takes_ids = TRUE;
     gst_vops_pairing_install_side_pad(klass, "video", GST_VOPS_PHOTO_CAPS);
     g_signal_new_class_handler("reset", G_TYPE_FROM_CLASS(klass),
                                G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(reset), NULL, NULL,

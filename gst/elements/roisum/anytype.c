@@ -1,0 +1,91 @@
+#include "elements/roisum/anytype.h"
+
+#include <math.h>
+
+#include "frame/samples.h"
+
+/* One item of an interleaved tensor, or one channel of an item of a planar one. */
+typedef struct Plane {
+    const GstVopsTensor *tensor;
+    const guint8 *samples;
+    int channels;
+    double *row; /* room for one row's values */
+} Plane;
+
+static void read_row(const Plane *plane, VopsRect box, int y)
+{
+    const GstVopsTensor *tensor = plane->tensor;
+    const gsize first = ((gsize)y * tensor->width + box.x) * plane->channels;
+    gst_vops_samples_read(tensor->type,
+                          plane->samples + first * gst_vops_tensor_sample_size(tensor->type),
+                          (gsize)box.width * plane->channels, plane->row);
+}
+
+/* Gives the largest sum of magnitudes among the channels, which no partial sum has passed. */
+static double add_up(const Plane *plane, VopsRect box, double *sums, double *magnitudes)
+{
+    double largest = 0;
+    for (int channel = 0; channel < plane->channels; channel++)
+        sums[channel] = magnitudes[channel] = 0;
+    for (int y = box.y; y < box.y + box.height; y++) {
+        read_row(plane, box, y);
+        for (int channel = 0; channel < plane->channels; channel++) {
+            double sum = 0, magnitude = 0;
+            for (int x = 0; x < box.width; x++) {
+                const double value = plane->row[x * plane->channels + channel];
+                sum += value;
+                magnitude += fabs(value);
+            }
+            sums[channel] += sum;
+            magnitudes[channel] += magnitude;
+            largest = MAX(largest, magnitudes[channel]);
+        }
+    }
+    return largest;
+}
+
+static void find_variances(const Plane *plane, VopsRect box, const double *sums, double *variances)
+{
+    const double area = MAX((double)box.width * box.height, 1);
+    for (int channel = 0; channel < plane->channels; channel++)
+        variances[channel] = 0;
+    for (int y = box.y; y < box.y + box.height; y++) {
+        read_row(plane, box, y);
+        for (int channel = 0; channel < plane->channels; channel++) {
+            const double mean = sums[channel] / area;
+            double squares = 0;
+            for (int x = 0; x < box.width; x++) {
+                const double deviation = plane->row[x * plane->channels + channel] - mean;
+                squares += deviation * deviation;
+            }
+            variances[channel] += squares / area;
+        }
+    }
+}
+
+gboolean gst_vops_sum_any_type(const GstVopsTensor *tensor, const void *samples,
+                               const VopsRect *boxes, guint n_boxes, double *sums,
+                               double *variances)
+{
+    const int channels = tensor->layout == GST_VOPS_LAYOUT_HWC ? tensor->channels : 1;
+    const gsize plane_bytes =
+        gst_vops_tensor_sample_size(tensor->type) * tensor->width * tensor->height * channels;
+    double *row = g_new(double, (gsize)tensor->width *channels);
+    double *magnitudes = g_new(double, channels);
+    Plane plane = {tensor, samples, channels, row};
+    double largest = 0;
+    for (int item = 0; item < tensor->batch; item++) {
+        for (int first = 0; first < tensor->channels; first += channels) {
+            for (guint box = 0; box < n_boxes; box++) {
+                const gsize at = ((gsize)item * n_boxes + box) * tensor->channels + first;
+                largest = fmax(largest, add_up(&plane, boxes[box], sums + at, magnitudes));
+                if (variances)
+                    find_variances(&plane, boxes[box], sums + at, variances + at);
+            }
+            plane.samples += plane_bytes;
+        }
+    }
+    g_free(row);
+    g_free(magnitudes);
+    return gst_vops_tensor_is_float(tensor->type) || largest < GST_VOPS_EXACT_LIMIT;
+}

@@ -1,0 +1,10 @@
+/* Sums of the tensors whose sample types the library's kernels do not have. */
+#pragma once
+
+#include "frame/tensorcaps.h"
+
+/* Fills tables of [item][box][channel]; variances may be NULL. The boxes lie inside the tensor.
+ * Gives FALSE if a sum of integers is too large to be sure that it is exact. */
+gboolean gst_vops_sum_any_type(const GstVopsTensor *tensor, const void *samples,
+                               const VopsRect *boxes, guint n_boxes, double *sums,
+                               double *variances);
