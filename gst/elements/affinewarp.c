@@ -6,6 +6,7 @@
 
 #include "base/filter/fill.h"
 #include "elements/elements.h"
+#include "meta/mask.h"
 #include "meta/name.h"
 #include "model/pose.h"
 #include "props/numberlist.h"
@@ -21,6 +22,7 @@ typedef struct Settings {
     gboolean expand, refit_boxes;
     GstVopsText random_angle, random_scale, random_translate, random_shear;
     double random_flip;
+    gboolean random_per_item;
     guint64 seed;
 } Settings;
 
@@ -129,6 +131,8 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_TEXT, FIELD(random_shear), .parse = parse_range},
     {"random-flip", "The probability that a frame is mirrored left to right", GST_VOPS_DOUBLE,
      FIELD(random_flip), GST_VOPS_CONTROLLABLE, .high = 1},
+    {"random-per-item", "Give each item of a batch its own random draw", GST_VOPS_BOOLEAN,
+     FIELD(random_per_item)},
     {"seed", "With the frame's name, else its time, else its number, it decides the random draws",
      GST_VOPS_UINT64, FIELD(seed), GST_VOPS_CONTROLLABLE},
     {0},
@@ -189,17 +193,26 @@ static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
     return self->key && settings->expand;
 }
 
-/* The warp of this frame, before any expansion. Fails if it is singular. */
-static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, VopsMatrix *matrix,
-                            GError **error)
+/* How many different warps a frame gets: one, or one for each item. */
+static int count_warps(const Settings *settings, const GstVopsFormat *in)
+{
+    return settings->random_per_item ? in->batch : 1;
+}
+
+/* The warp of one item of this frame, before any expansion. Fails if it is singular. */
+static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, int item,
+                            VopsMatrix *matrix, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const VopsMatrix *given = gst_vops_text_data(&settings->matrix, sizeof *given, NULL);
     const double *center = given ? NULL : numbers_of(&settings->center);
     const VopsPoseRanges ranges = ranges_of(settings);
     VopsPose pose = given ? (VopsPose){.scale = 1} : settings->pose;
+    g_autofree char *item_key = self->key && count_warps(settings, in) > 1
+                                    ? g_strdup_printf("%s_%d", self->key, item)
+                                    : NULL;
     if (self->key)
-        pose = vops_pose_draw(pose, &ranges, settings->seed, self->key);
+        pose = vops_pose_draw(pose, &ranges, settings->seed, item_key ? item_key : self->key);
     *matrix = vops_pose_matrix(&pose, in->width, in->height,
                                center ? (VopsPoint){center[0], center[1]}
                                       : (VopsPoint){in->width / 2.0, in->height / 2.0});
@@ -225,13 +238,16 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
                             GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(filter);
-    VopsPoint natural = {in->width, in->height}, middle;
-    VopsMatrix matrix;
-    if (settings->expand && !(find_matrix((GstVopsAffineWarp *)filter, in, &matrix, error) &&
-                              find_extent(&matrix, in, &natural, &middle, error)))
-        return FALSE;
-    if (settings->expand)
-        natural = (VopsPoint){MAX(natural.x, size->width), MAX(natural.y, size->height)};
+    VopsPoint natural = settings->expand ? (VopsPoint){size->width, size->height}
+                                         : (VopsPoint){in->width, in->height};
+    for (int item = 0; settings->expand && item < count_warps(settings, in); item++) {
+        VopsPoint needed, middle;
+        VopsMatrix matrix;
+        if (!find_matrix((GstVopsAffineWarp *)filter, in, item, &matrix, error) ||
+            !find_extent(&matrix, in, &needed, &middle, error))
+            return FALSE;
+        natural = (VopsPoint){MAX(natural.x, needed.x), MAX(natural.y, needed.y)};
+    }
     size->width = settings->width ? settings->width : (int)MIN(natural.x, G_MAXINT);
     size->height = settings->height ? settings->height : (int)MIN(natural.y, G_MAXINT);
     return TRUE;
@@ -245,13 +261,15 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     filter->move.refits_boxes = settings->refit_boxes;
     for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
         g_autofree double *fill = gst_vops_fill_samples(filter, plane, error);
-        const VopsWarpParams params = {
+        VopsWarpParams params = {
             .src = filter->in.format.planes[plane].shape,
             .dst = filter->out.format.planes[plane].shape,
             .method = gst_vops_filter_has_labels(filter) ? VOPS_WARP_NEAREST : settings->method,
             .border = settings->border,
             .fill = fill,
         };
+        if (settings->random_per_item)
+            params.src.batch = params.dst.batch = 1;
         GST_VOPS_DEBUG(self, "plan: warp plane %d from %dx%d to %dx%d by %s", plane,
                        params.src.width, params.src.height, params.dst.width, params.dst.height,
                        gst_vops_enum_nick(methods, params.method));
@@ -281,12 +299,11 @@ static double centre_along(int side, double needed, gboolean is_given)
     return is_given ? side / 2.0 : floor((side - needed) / 2) + needed / 2;
 }
 
-static gboolean begin_frame(GstVopsFilter *filter, G_GNUC_UNUSED GstBuffer *buffer, GError **error)
+static gboolean place_item(GstVopsFilter *filter, int item, VopsMatrix *matrix, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(filter);
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
-    VopsMatrix *matrix = &filter->move.matrix;
-    if (!find_matrix((GstVopsAffineWarp *)filter, in, matrix, error))
+    if (!find_matrix((GstVopsAffineWarp *)filter, in, item, matrix, error))
         return FALSE;
     if (settings->expand) {
         VopsPoint size, middle;
@@ -300,9 +317,45 @@ static gboolean begin_frame(GstVopsFilter *filter, G_GNUC_UNUSED GstBuffer *buff
     GST_VOPS_LOG(filter, "the matrix is %g,%g,%g; %g,%g,%g; %g,%g,%g", matrix->m[0][0],
                  matrix->m[0][1], matrix->m[0][2], matrix->m[1][0], matrix->m[1][1],
                  matrix->m[1][2], matrix->m[2][0], matrix->m[2][1], matrix->m[2][2]);
-    filter->is_idle =
-        vops_matrix_is_identity(matrix) && in->width == out->width && in->height == out->height;
     return TRUE;
+}
+
+/* A batch's boxes and masks hold for all its items, so they cannot follow several warps. */
+static gboolean check_no_regions(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
+{
+    const GstVopsFormat *in = &filter->in.format;
+    g_autoptr(GstVopsRegions) regions = gst_vops_filter_read_regions(filter, buffer, FALSE, error);
+    if (!regions)
+        return FALSE;
+    guint n_boxes;
+    gst_vops_regions_boxes(regions, &n_boxes);
+    g_autoptr(GError) stale = NULL;
+    g_autoptr(GArray) masks = gst_vops_masks_read(buffer, in->width, in->height, &stale);
+    return (n_boxes == 0 && masks->len == 0) ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "random-per-item: the batch has boxes or masks, which belong to all its "
+                         "items and cannot follow a warp for each; warp the frames before they "
+                         "become a batch");
+}
+
+static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
+{
+    const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
+    const int n_warps = count_warps(gst_vops_settings_peek(filter), in);
+    if (!place_item(filter, 0, &filter->move.matrix, error))
+        return FALSE;
+    filter->is_idle = n_warps == 1 && vops_matrix_is_identity(&filter->move.matrix) &&
+                      in->width == out->width && in->height == out->height;
+    if (n_warps == 1)
+        return TRUE;
+    g_array_set_size(filter->item_moves, n_warps);
+    for (int item = 0; item < n_warps; item++) {
+        GstVopsMove *move = &g_array_index(filter->item_moves, GstVopsMove, item);
+        *move = filter->move;
+        if (item > 0 && !place_item(filter, item, &move->matrix, error))
+            return FALSE;
+    }
+    return check_no_regions(filter, buffer, error);
 }
 
 /* The picture's matrix as it acts on the grids of two planes. */
@@ -317,9 +370,25 @@ static VopsMatrix on_grids(VopsMatrix matrix, const GstVopsPlane *in, const GstV
     return vops_matrix_then(vops_matrix_then(to_picture, matrix), to_grid);
 }
 
+static gboolean warp_items(GstVopsAffineWarp *self, GError **error)
+{
+    const GstVopsFilter *filter = &self->filter;
+    VopsStatus status = VOPS_OK;
+    for (guint item = 0; item < filter->item_moves->len && status == VOPS_OK; item++) {
+        const VopsImage from = gst_vops_mapper_item(&filter->in, (int)item);
+        const VopsImage to = gst_vops_mapper_item(&filter->out, (int)item);
+        status =
+            vops_warp_run(self->plans[0],
+                          &g_array_index(filter->item_moves, GstVopsMove, item).matrix, &from, &to);
+    }
+    return gst_vops_check(status, error);
+}
+
 static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
+    if (filter->item_moves->len > 0)
+        return warp_items(self, error);
     const GstVopsMapper *in = &filter->in, *out = &filter->out;
     VopsStatus status = VOPS_OK;
     for (int plane = 0; plane < in->format.n_planes && status == VOPS_OK; plane++) {

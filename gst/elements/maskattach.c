@@ -74,7 +74,7 @@ static gboolean place_mask(GstVopsMaskAttach *self, GstBuffer *labels, GstBuffer
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "the mask is a batch of %d; put labeldec first, which splits batches",
                              self->input.mapper.format.batch);
-    const VopsImage ids = gst_vops_label_input_item(&self->input, 0);
+    const VopsImage ids = gst_vops_mapper_item(&self->input.mapper, 0);
     GError *spoiled = NULL;
     gst_vops_labels_check(labels, ids.shape.width, ids.shape.height, ids.shape.depth, &spoiled);
     gst_vops_warn_once(self, &self->warned_of_labels, spoiled);

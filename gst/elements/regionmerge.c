@@ -74,7 +74,7 @@ static gboolean add_labels(GstVopsRegionMerge *self, const GstVopsFrame *part,
         GstVopsLabels made = {.ignore_index = -1};
         gst_vops_labels_get(part->buffer, &made);
         const GstVopsMask mask = {GST_VOPS_MASK_CLASS, made.ignore_index,
-                                  .image = gst_vops_label_input_item(&self->labels, 0)};
+                                  .image = gst_vops_mapper_item(&self->labels.mapper, 0)};
         const VopsShape *shape = &mask.image.shape;
         GError *spoiled = NULL;
         gst_vops_labels_check(part->buffer, shape->width, shape->height, shape->depth, &spoiled);

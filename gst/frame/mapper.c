@@ -327,6 +327,14 @@ gboolean gst_vops_mapper_map(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFla
     return FALSE;
 }
 
+VopsImage gst_vops_mapper_item(const GstVopsMapper *mapper, int item)
+{
+    VopsImage image = vops_image_resolve(&mapper->planes[0]);
+    image.data = (guint8 *)image.data + item * image.item_stride;
+    image.shape.batch = 1;
+    return image;
+}
+
 gboolean gst_vops_mapper_commit(GstVopsMapper *mapper, GError **error)
 {
     VopsStatus status = needs_unpacking(mapper) ? repack(mapper, GST_MAP_WRITE) : VOPS_OK;

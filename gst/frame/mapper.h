@@ -43,6 +43,9 @@ gboolean gst_vops_mapper_check(const GstVopsMapper *mapper, GstBuffer *buffer, G
 gboolean gst_vops_mapper_map(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,
                              GError **error);
 
+/* One item of the mapped frame's first plane, resolved. */
+VopsImage gst_vops_mapper_item(const GstVopsMapper *mapper, int item);
+
 /* After writing to the planes: brings them into the buffer. */
 gboolean gst_vops_mapper_commit(GstVopsMapper *mapper, GError **error);
 

@@ -150,3 +150,49 @@ def test_random_warps_follow_the_documented_hash():
         mirrored.append(flip < 0.5)
         d.assert_close(got, d.warp(plane[:, ::-1] if mirrored[-1] else plane, matrix, (40, 60)))
     assert 0 < sum(mirrored) < 8
+
+
+RANDOM_TURN = "affinewarp random-angle=-30,30 seed=5"
+
+
+def drawn_angle(key):
+    return -30 + 60 * next(documented_draws(5, key))
+
+
+@pytest.mark.parametrize("layout", ["chw", "hwc"])
+@pytest.mark.parametrize(
+    ("per_item", "keys"),
+    [
+        (False, ["time:0"] * 4),
+        (True, [f"time:0_{item}" for item in range(4)]),
+        (True, ["time:0"]),
+    ],
+)
+def test_a_batch_has_one_draw_or_one_for_each_item(per_item, keys, layout):
+    batch = d.noise_tensor((len(keys), 2, 20, 30), "float32")
+    sent = batch if layout == "chw" else batch.transpose(0, 2, 3, 1)
+    got = through(f"{RANDOM_TURN} random-per-item={per_item}", sent, tensor_caps(sent, layout))
+    got = got if layout == "chw" else got.transpose(0, 3, 1, 2)
+    for item, key in enumerate(keys):
+        matrix = d.affine_matrix(30, 20, drawn_angle(key), 1, (0, 0), (0, 0))
+        d.assert_close(got[item, 1], d.warp(batch[item, 1], matrix, (20, 30)))
+
+
+def test_each_item_finds_its_own_way_back_from_an_expanded_batch():
+    ids = np.zeros((4, 1, 40, 60), np.uint8)
+    ids[..., :20, 30:], ids[..., 20:, :30], ids[..., 20:, 30:] = 1, 2, 3
+    warp = f"{RANDOM_TURN} random-per-item=true expand=true method=nearest"
+    warped = through(warp, ids, tensor_caps(ids, "chw"))
+    assert len({item.tobytes() for item in warped}) == 4
+    done = run(f"{warp} ! labeldec coordinates=source", [ids], tensor_caps(ids, "chw"))
+    for (back,), want in zip(done.frames, ids[:, 0], strict=True):
+        assert np.mean(back == want) > 0.93
+        assert np.array_equal(back[2::5, 2::5], want[2::5, 2::5])
+    assert not done.warnings
+
+
+def test_boxes_cannot_follow_a_warp_for_each_item():
+    batch = d.noise_tensor((2, 1, 20, 30), "float32")
+    with pytest.raises(RuntimeError, match="random-per-item: the batch has boxes"):
+        line = f"regionattach rois=1,1,4,4 ! {RANDOM_TURN} random-per-item=true"
+        through(line, batch, tensor_caps(batch, "chw"))

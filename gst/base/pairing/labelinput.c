@@ -20,14 +20,6 @@ gboolean gst_vops_label_input_map(GstVopsLabelInput *input, GstVopsBackend *back
     return gst_vops_mapper_map(&input->mapper, frame->buffer, GST_MAP_READ, error);
 }
 
-VopsImage gst_vops_label_input_item(const GstVopsLabelInput *input, int item)
-{
-    VopsImage image = vops_image_resolve(&input->mapper.planes[0]);
-    image.data = (guint8 *)image.data + item * image.item_stride;
-    image.shape.batch = 1;
-    return image;
-}
-
 void gst_vops_label_input_close(GstVopsLabelInput *input)
 {
     gst_vops_mapper_close(&input->mapper);

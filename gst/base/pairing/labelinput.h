@@ -24,7 +24,4 @@ typedef struct GstVopsLabelInput {
 gboolean gst_vops_label_input_map(GstVopsLabelInput *input, GstVopsBackend *backend,
                                   const GstVopsFrame *frame, const char *role, GError **error);
 
-/* One item of the mapped frame, resolved. */
-VopsImage gst_vops_label_input_item(const GstVopsLabelInput *input, int item);
-
 void gst_vops_label_input_close(GstVopsLabelInput *input);

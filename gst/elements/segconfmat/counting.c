@@ -17,7 +17,7 @@ enum {
 static void warn_of_spoiled_ids(GstVopsSegConfmat *self, int side, const GstVopsFrame *frame)
 {
     GstVopsLabelInput *input = &self->inputs[side];
-    const VopsImage ids = gst_vops_label_input_item(input, 0);
+    const VopsImage ids = gst_vops_mapper_item(&input->mapper, 0);
     g_autoptr(GError) mismatch = NULL;
     if (self->has_warned_of_ids[side])
         return;
@@ -123,8 +123,8 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     const gboolean is_numbered = name && self->inputs[PRED].mapper.format.batch > 1;
     item->name = is_numbered ? g_strdup_printf("%s_%d", name, index) : g_strdup(name);
     item->video = video_of(frames, name);
-    item->truth = gst_vops_label_input_item(&self->inputs[TRUTH], index);
-    item->pred = gst_vops_label_input_item(&self->inputs[PRED], index);
+    item->truth = gst_vops_mapper_item(&self->inputs[TRUTH].mapper, index);
+    item->pred = gst_vops_mapper_item(&self->inputs[PRED].mapper, index);
     warn_of_one_pixel(self, item);
     return move_pred(self, frames, index, item, error);
 }

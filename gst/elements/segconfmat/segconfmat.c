@@ -17,7 +17,7 @@ static gboolean replace_with_view(GstVopsSegConfmat *self, GstVopsFrame *frame, 
     GstVopsLabelInput *input = &self->inputs[PRED];
     if (!gst_vops_label_input_map(&self->inputs[PRED], &self->backend, frame, "pred", error))
         return FALSE;
-    const VopsImage ids = gst_vops_label_input_item(input, input->mapper.format.batch - 1);
+    const VopsImage ids = gst_vops_mapper_item(&input->mapper, input->mapper.format.batch - 1);
     g_autoptr(GstCaps) caps = NULL;
     g_autoptr(GstBuffer) picture =
         gst_vops_view_draw(&self->view, self->evaluator, frame, &ids, &caps, error);
