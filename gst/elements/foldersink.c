@@ -4,6 +4,7 @@
  */
 #include <gst/base/gstbasesink.h>
 
+#include "base/tensorinput.h"
 #include "elements/elements.h"
 #include "frame/mapper.h"
 #include "meta/labels.h"
@@ -18,8 +19,7 @@
 
 #define CAPS                                                                                       \
     GST_VIDEO_CAPS_MAKE("{ RGB, RGBA, GRAY8, GRAY16_LE }")                                         \
-    "; image/png; image/jpeg; image/webp; " GST_VOPS_TENSOR_CAPS(                                  \
-        "{ float32, float16, uint8, uint16, int32, int64 }")
+    "; image/png; image/jpeg; image/webp; " GST_VOPS_ALL_TENSOR_CAPS
 
 /* JPEG has no alpha and no 16 bits. */
 #define JPEG_CAPS GST_VIDEO_CAPS_MAKE("{ RGB, GRAY8 }") "; image/jpeg"
@@ -431,5 +431,6 @@ static void gst_vops_folder_sink_class_init(GstVopsFolderSinkClass *klass)
 static void gst_vops_folder_sink_init(GstVopsFolderSink *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
+    gst_vops_tensor_input_install(GST_BASE_SINK_PAD(self), NULL);
     gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
 }

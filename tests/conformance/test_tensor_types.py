@@ -149,3 +149,13 @@ def test_foldersrc_picks_a_type_that_the_next_element_prefers(tmp_path):
     np.save(tmp_path / "a.npy", IDS)
     (summed,) = run(f"foldersrc location={tmp_path} ! roisum tensor-layout=chw grid=1x1").frames
     np.testing.assert_array_equal(summed.ravel(), np.float32(IDS).ravel(), strict=True)
+
+
+@pytest.mark.parametrize(("dtype", "form"), list(zip(TYPES, FORMS * 4, strict=False)))
+def test_foldersink_writes_the_samples_as_they_are(dtype, form, tmp_path):
+    sent = noise(dtype, (2, 5, 6))
+    with playing(f"appsrc name=in format=time ! foldersink location={tmp_path}") as running:
+        feed(running.pipeline.get_by_name("in"), *as_sent(sent, form))
+        assert running.read_bus(60 * Gst.SECOND)
+    (path,) = tmp_path.iterdir()
+    np.testing.assert_array_equal(np.load(path), sent, strict=True)
