@@ -67,7 +67,7 @@ VOPS_INLINE Words to_bytes(Ending ending, const Words totals[2])
 VOPS_INLINE void fetch_vector(ConvFetch fetch, ptrdiff_t x)
 {
     x = x < fetch.count - BYTES ? x : fetch.count - BYTES;
-    __builtin_prefetch((const void *)((uintptr_t)fetch.from + fetch.ahead + x));
+    conv_prefetch(fetch.from, fetch.ahead + x);
     store(fetch.to + x, load(fetch.from + x));
 }
 

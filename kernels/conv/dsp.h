@@ -65,6 +65,7 @@ typedef struct ConvSlide {
     ConvOutput output;
     float offset;
     int shift;
+    bool prefetches; /* the rows are an image's, and those below them come next */
 } ConvSlide;
 
 typedef struct ConvFft ConvFft;
@@ -133,6 +134,12 @@ VOPS_INLINE ConvRows conv_rows_at(ConvRows rows, ptrdiff_t y, ptrdiff_t bytes)
 {
     rows.data += y * rows.stride + bytes;
     return rows;
+}
+
+/* The place may lie outside the image, which a prefetch does not mind. */
+VOPS_INLINE void conv_prefetch(const void *base, ptrdiff_t offset)
+{
+    __builtin_prefetch((const void *)((uintptr_t)base + offset));
 }
 
 VOPS_INLINE void *conv_row(ConvRows rows, ptrdiff_t y)

@@ -132,12 +132,15 @@ static void filter_part(const ConvTile *tile, VopsRect part, void *scratch)
         slide.rows = (int)vops_round_up(slide.rows, CONV_BLOCK_ROWS);
     }
     const VopsRect window = vops_conv_window(plan, part);
-    if (straight && source_is_floats(tile) && is_inner(plan, part))
+    slide.prefetches = straight && source_is_floats(tile) && is_inner(plan, part);
+    if (slide.prefetches)
         slide.from = conv_plane_rows(&tile->src, VOPS_F32, window.x, window.y, 0);
     else
         vops_conv_read(tile, window, slide.from, slides->fixed);
-    if (slides->column.height)
+    if (slides->column.height) {
         slide.from = slide_column(plan, slide, scratch);
+        slide.prefetches = false;
+    }
     (slides->fixed ? finish_fixed : finish_floats)(tile, part, slide, straight);
 }
 
@@ -145,15 +148,15 @@ static void filter_tile(const ConvTile *tile, void *scratch)
 {
     const VopsRect all = tile->rect;
     VopsRect inner = vops_rect_intersect(all, inner_outputs(tile->plan));
+    /* A store that spans two cache lines costs two, so the inner part starts on a line. */
+    const int skipped = vops_min(vops_modulo(-inner.x, CACHE_LINE / sizeof(float)), inner.width);
+    inner.x += skipped;
+    inner.width -= skipped;
     if (!source_is_floats(tile) || inner.height < all.height ||
         inner.width * tile->channels * sizeof(float) < WIDE_BYTES) {
         filter_part(tile, all, scratch);
         return;
     }
-    /* A store that spans two cache lines costs two, so the inner part starts on a line. */
-    const int skipped = vops_modulo(-inner.x, CACHE_LINE / sizeof(float));
-    inner.x += skipped;
-    inner.width -= skipped;
     const int inner_end = inner.x + inner.width;
     filter_part(tile, inner, scratch);
     filter_part(tile, (VopsRect){all.x, all.y, inner.x - all.x, all.height}, scratch);

@@ -27,37 +27,38 @@ typedef struct Block {
 
 /* Adds source row r of a kernel's column to the rows of sums from first to last. */
 VOPS_INLINE void feed(Block *block, const uint8_t *from, const ConvWeight *column, ptrdiff_t r,
-                      int first, int last, bool fixed)
+                      int first, int last, int vectors, bool fixed)
 {
     Lanes samples[VECTORS];
-    for (int v = 0; v < VECTORS; v++)
+    for (int v = 0; v < vectors; v++)
         samples[v] = in_register(lanes_load(from + v * sizeof(Lanes)));
     for (int row = first; row <= last; row++) {
         const Lanes weight = lanes_spread(&column[r - row].real);
-        for (int v = 0; v < VECTORS; v++)
+        for (int v = 0; v < vectors; v++)
             block->sums[row][v] =
                 in_register(multiply_add(samples[v], weight, block->sums[row][v], fixed));
     }
 }
 
 VOPS_INLINE void feed_column(Block *block, const uint8_t *from, ptrdiff_t stride,
-                             const ConvWeight *column, int height, bool fixed)
+                             const ConvWeight *column, int height, int vectors, bool fixed)
 {
     if (height == 1) {
         for (int row = 0; row < ROWS; row++)
-            feed(block, from + row * stride, column, row, row, row, fixed);
+            feed(block, from + row * stride, column, row, row, row, vectors, fixed);
         return;
     }
-    feed(block, from, column, 0, 0, 0, fixed);
-    feed(block, from + stride, column, 1, 0, 1, fixed);
+    feed(block, from, column, 0, 0, 0, vectors, fixed);
+    feed(block, from + stride, column, 1, 0, 1, vectors, fixed);
     from += 2 * stride;
     for (ptrdiff_t r = 2; r < height; r++, from += stride)
-        feed(block, from, column, r, 0, 2, fixed);
-    feed(block, from, column, height, 1, 2, fixed);
-    feed(block, from + stride, column, height + 1, 2, 2, fixed);
+        feed(block, from, column, r, 0, 2, vectors, fixed);
+    feed(block, from, column, height, 1, 2, vectors, fixed);
+    feed(block, from + stride, column, height + 1, 2, 2, vectors, fixed);
 }
 
-VOPS_INLINE void store_block(const ConvSlide *slide, const Block *block, int x, int y, bool fixed)
+VOPS_INLINE void store_block(const ConvSlide *slide, const Block *block, int x, int y, int vectors,
+                             bool fixed)
 {
 #pragma GCC unroll 3
     for (int row = 0; row < ROWS; row++) {
@@ -67,7 +68,7 @@ VOPS_INLINE void store_block(const ConvSlide *slide, const Block *block, int x, 
             continue;
         }
         uint8_t *to = start + (ptrdiff_t)x * (fixed ? 2 : 4);
-        for (int v = 0; v < VECTORS; v++) {
+        for (int v = 0; v < vectors; v++) {
             Lanes sum = block->sums[row][v];
             if (!fixed && slide->output == CONV_ADD_FLOATS)
                 sum += lanes_load(to + v * sizeof(Lanes));
@@ -76,29 +77,39 @@ VOPS_INLINE void store_block(const ConvSlide *slide, const Block *block, int x, 
     }
 }
 
-VOPS_INLINE void slide_block(const ConvSlide *slide, int x, int y, int height, bool fixed)
+VOPS_INLINE void slide_block(const ConvSlide *slide, int x, int y, int height, int vectors,
+                             bool fixed)
 {
     const ptrdiff_t size = fixed ? sizeof(int16_t) : sizeof(float);
     const Lanes start = fixed ? (Lanes){0} : lanes_spread(&slide->offset);
     Block block;
     for (int row = 0; row < ROWS; row++)
-        for (int v = 0; v < VECTORS; v++)
+        for (int v = 0; v < vectors; v++)
             block.sums[row][v] = start;
     const uint8_t *from = (const uint8_t *)conv_row(slide->from, y) + x * size;
+    for (int row = 0; !fixed && slide->prefetches && row < ROWS; row++)
+        for (int at = 0; at < vectors * (int)sizeof(Lanes); at += 64)
+            conv_prefetch(from, (height + ROWS - 1 + row) * slide->from.stride + at);
     const ConvWeight *column = slide->taps.weights;
     for (int i = 0; i < slide->taps.width; i++, from += slide->step * size, column += height)
-        feed_column(&block, from, slide->from.stride, column, height, fixed);
-    store_block(slide, &block, x, y, fixed);
+        feed_column(&block, from, slide->from.stride, column, height, vectors, fixed);
+    store_block(slide, &block, x, y, vectors, fixed);
 }
 
-/* The last block of a row or a column steps back to fit, and does some outputs again. */
+/* The last block of a row or a column steps back to fit, and does some outputs again. A row of
+ * floats ends in a block of one vector, if that is enough. */
 VOPS_INLINE void slide_blocks(ConvSlide slide, int height, bool fixed)
 {
     const int samples = BLOCK_BYTES / (fixed ? sizeof(int16_t) : sizeof(float));
-    for (int y = 0; y < slide.rows; y += ROWS)
-        for (int x = 0; x < slide.count; x += samples)
-            slide_block(&slide, vops_min(x, slide.count - samples), vops_min(y, slide.rows - ROWS),
-                        height, fixed);
+    const int rest = slide.count % samples, lanes = samples / VECTORS;
+    const int wide = !fixed && rest <= lanes ? slide.count - rest : slide.count;
+    for (int next = 0; next < slide.rows; next += ROWS) {
+        const int y = vops_min(next, slide.rows - ROWS);
+        for (int x = 0; x < wide; x += samples)
+            slide_block(&slide, vops_min(x, slide.count - samples), y, height, VECTORS, fixed);
+        if (wide < slide.count)
+            slide_block(&slide, slide.count - lanes, y, height, 1, fixed);
+    }
 }
 
 /* Short columns are unrolled. */

@@ -373,6 +373,15 @@ static void several_tiles_each_way(void)
                   PATTERN_EXTREMES);
 }
 
+/* With 32 floats in a pixel, a few pixels are enough to be filtered where they lie. */
+static void narrow_rows_of_wide_pixels(void)
+{
+    for (int width = 14; width <= 32; width += 3)
+        if (!runner_skips(3))
+            check_pattern(plain_params(VOPS_F32, width, 30, 32, random_kernel(3, 3, true, 0)), true,
+                          PATTERN_NOISE);
+}
+
 /* In valid mode a kernel nearly as large as the image picks the transform's size, cheaply. */
 static void every_radix(void)
 {
@@ -853,6 +862,7 @@ int main(int argc, char **argv)
         CHECK_TEST(subsampled_chroma),
         CHECK_TEST(sources_give_unclipped_planes),
         CHECK_TEST(several_tiles_each_way),
+        CHECK_TEST(narrow_rows_of_wide_pixels),
         CHECK_TEST(every_radix),
         CHECK_TEST(long_kernels_on_rows_of_the_widest_blocks),
         CHECK_TEST(kernel_larger_than_the_image),
