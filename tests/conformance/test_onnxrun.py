@@ -87,6 +87,7 @@ MERGE = f"m.regions {VIDEO} ! m.video regionmerge name=m"
     ("line", "words"),
     [
         (f"{VIDEO} ! pngenc ! decodebin ! {RUN}", "put regionresize before onnxrun"),
+        (f"{MODEL} ! {SCORE}", "labeldec"),
         (f"{MODEL} ! {MERGE}", "put labeldec after the model"),
         (f"{MODEL} output=scores ! labeldec coordinates=source ! {SCORE}", "classifier"),
         (f"{MODEL} output=scores ! labeldec ! {SCORE}", "classifier"),
