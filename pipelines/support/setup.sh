@@ -174,6 +174,9 @@ use_gstreamer() {
                 libexif yajl yaml libjpeg-turbo libtiff giflib libwebp-base gdk-pixbuf libzip ||
                 die "micromamba could not install GStreamer $1"
         fi
+        # conda-forge's GdkPixbuf looks for its BMP loader beside the running program.
+        export GDK_PIXBUF_MODULE_FILE=$prefix/absolute-loaders.cache
+        sed "s|^\"lib/|\"$prefix/lib/|" "$prefix"/lib/gdk-pixbuf-2.0/*/loaders.cache >"$GDK_PIXBUF_MODULE_FILE"
     fi
     prefix=$(realpath -m "$prefix")
     local found

@@ -154,7 +154,7 @@ static gboolean decode(const VopsPicture *bmp, guint8 *pixels, gsize stride,
     if (!pixbuf || gdk_pixbuf_get_width(pixbuf) != bmp->width ||
         gdk_pixbuf_get_height(pixbuf) != bmp->height ||
         gdk_pixbuf_get_n_channels(pixbuf) < bmp->channels)
-        return VOPS_FILE_FAIL(error, "the BMP cannot be decoded: %s",
+        return VOPS_FILE_FAIL(error, "GdkPixbuf cannot decode the BMP: %s",
                               cause ? cause->message : "its header is damaged");
     const int step = gdk_pixbuf_get_n_channels(pixbuf), channels = bmp->channels;
     for (int y = 0; y < bmp->height; y++) {
