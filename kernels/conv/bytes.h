@@ -117,9 +117,9 @@ struct ConvByteLoops {
 };
 
 /* Finds the fastest filter of the method that is proved to keep the kernel's results within a
- * level, for pixels of step samples. There may be none. */
+ * level, for output rows of width pixels of step samples. There may be none. */
 void vops_conv_bytes_fit(ConvBytes *bytes, const ConvKernel *kernel, VopsConvMethod method,
-                         int step);
+                         int width, int step);
 
 /* Gives a plan whose engine has byte loops its method and its tiling. */
 void vops_conv_bytes_init(VopsConv *plan);

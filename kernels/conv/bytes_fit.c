@@ -19,6 +19,8 @@ enum {
     /* Up to these sizes the simpler filter is the faster one. */
     MAX_TAPS_BEFORE_SYMMETRIC = 9,
     MAX_SIDES_BEFORE_BOX = 12,
+    /* With fewer samples in a row, starting each row costs more than a small kernel saves. */
+    MIN_LONG_ROW = 640,
 };
 
 /* The rounded weights may move the results on noise, whose samples have this standard deviation, by
@@ -306,10 +308,13 @@ static bool fit_box(ConvBytes *bytes, const ConvKernel *kernel)
 }
 
 void vops_conv_bytes_fit(ConvBytes *bytes, const ConvKernel *kernel, VopsConvMethod method,
-                         int step)
+                         int width, int step)
 {
     *bytes = (ConvBytes){.step = step};
-    const bool direct = method == VOPS_CONV_AUTO || method == VOPS_CONV_DIRECT;
+    const bool long_rows = width * step >= MIN_LONG_ROW;
+    if (!long_rows && kernel->width + kernel->height <= MAX_SIDES_BEFORE_BOX)
+        return;
+    const bool direct = long_rows && (method == VOPS_CONV_AUTO || method == VOPS_CONV_DIRECT);
     const bool separable = kernel->row && kernel->magnitude > 1e-12 &&
                            (method == VOPS_CONV_AUTO || method == VOPS_CONV_SEPARABLE);
     const bool tiny = kernel->width * kernel->height <= MAX_TAPS_BEFORE_SYMMETRIC;

@@ -137,7 +137,8 @@ static VopsStatus choose_method(VopsConv *plan, VopsConvMethod asked)
     VOPS_TRY(map_columns(plan));
     /* A CUDA context has no CPU flags, so a GPU takes the scalar code's weights and spectrum. */
     if (plan->context->cpu && conv_allows_fixed(plan))
-        vops_conv_bytes_fit(&plan->bytes, &plan->kernel, asked, vops_plane_channels(&plan->src));
+        vops_conv_bytes_fit(&plan->bytes, &plan->kernel, asked, plan->dst.width,
+                            vops_plane_channels(&plan->src));
     plan->engine =
         (const VopsConvEngine *)vops_engine_choose(plan->context, vops_conv_engines, &plan->bytes);
     if (plan->engine->bytes) {

@@ -495,6 +495,11 @@ typedef enum Filter {
     FILTER_COUNT,
 } Filter;
 
+enum {
+    /* Small kernels get these filters only on rows of this many samples. */
+    LONG_ROW = 640
+};
+
 static const char *const filter_engines[] = {"conv/box-", "conv/symmetric-", "conv/pairs-"};
 
 /* A Gaussian whose sides are about 8 sigma. An even side has its peak between two taps. */
@@ -569,7 +574,9 @@ static void byte_filters_on_every_tail(void)
             const VopsConvKernel kernel = filter == FILTER_PAIRS
                                               ? gaussian_kernel(2 + width % 2, 2)
                                               : kernel_for(filter, 9 + width % 2, 4);
-            const VopsConvParams params = plain_params(VOPS_U8, width, 1 + width % 5, 1, kernel);
+            const int more = filter == FILTER_PAIRS ? LONG_ROW : 0;
+            const VopsConvParams params =
+                plain_params(VOPS_U8, width + more, 1 + width % 5, 1, kernel);
             CHECK(check_filter(filter, params, PATTERN_NOISE));
         }
 }
@@ -595,6 +602,10 @@ static void byte_filters_with_every_option(void)
             params.kernel = small_kernel_for(filter);
             params.src.type = VOPS_U8;
             params.src.depth = 0;
+            if (filter == FILTER_PAIRS || i % 3 == 0) {
+                params.src.width += LONG_ROW / vops_plane_channels(&params.src);
+                params.src.height = 1 + params.src.height / 3;
+            }
             if (params.mode == VOPS_CONV_VALID) {
                 params.src.width += params.kernel.width;
                 params.src.height += params.kernel.height;
@@ -620,7 +631,7 @@ static void byte_filters_on_tall_and_wide_images(void)
         wide.border = VOPS_BORDER_WRAP;
         wide.alpha = VOPS_ALPHA_LAST;
         CHECK(check_filter(filter, wide, PATTERN_NOISE));
-        CHECK(check_filter(filter, plain_params(VOPS_U8, 9, 401, 3, kernel), PATTERN_NOISE));
+        CHECK(check_filter(filter, plain_params(VOPS_U8, 214, 201, 3, kernel), PATTERN_NOISE));
     }
 }
 
@@ -681,7 +692,7 @@ static void random_whole_number_kernels_are_exact(void)
         for (int tap = 0; tap < width * height; tap++)
             weights[tap] = check_random_int(-1 - i % 3, 1 + i % 3);
         VopsConvParams params =
-            plain_params(VOPS_U8, 70, 9, 1, (VopsConvKernel){weights, width, height});
+            plain_params(VOPS_U8, LONG_ROW, 5, 1, (VopsConvKernel){weights, width, height});
         params.method = VOPS_CONV_DIRECT;
         Picture src = picture_new(params.src);
         picture_fill(&src, PATTERN_NOISE);
