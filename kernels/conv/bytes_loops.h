@@ -3,7 +3,7 @@
  * The including file defines Words, a vector of uint16_t that takes C's operators and also carries
  * bytes. A vector of bytes widens into two halves of words, in an order that narrow undoes.
  *   WIDE             how many vectors of bytes a block of pairs has registers for
- *   DOWN_ROWS        how many rows a block of the pass down has registers for
+ *   DOWN_ROWS        how many rows of both halves the pass down has registers for
  *   in_register      gives its argument, and may keep the compiler from looking through it
  *   spread_four      four bytes over a vector
  *   scale            the rounded product with a Q15 factor
@@ -218,47 +218,59 @@ static void across(const ConvBytes *restrict bytes, uint8_t *words, const uint8_
         slide_across(bytes, words, line, *fetch, count, weights);
 }
 
+/* The rows, and the halves from begin to end, that are summed together. */
+typedef struct DownBlock {
+    int rows, begin, end;
+} DownBlock;
+
 /* From one tap to the next, the rows above move down by one and the rows below move up by one.
  * So a tap costs two loads, however many rows of output it is for. */
-VOPS_INLINE void sum_down(Words totals[DOWN_ROWS][2], const ConvMirrored *taps,
-                          const uint8_t *const *words, ptrdiff_t at, int weights)
+VOPS_INLINE void sum_down(Words totals[][2], const ConvMirrored *taps, const uint8_t *const *words,
+                          ptrdiff_t at, int weights, DownBlock block)
 {
     const ptrdiff_t first = taps->first, last = taps->size - 1 - first;
-    Words above[DOWN_ROWS][2], below[DOWN_ROWS][2];
-    for (int half = 0; half < 2; half++) {
-        for (int row = 0; row < DOWN_ROWS; row++)
+    const int rows = block.rows;
+    Words above[CONV_DOWN_ROWS][2], below[CONV_DOWN_ROWS][2];
+    for (int half = block.begin; half < block.end; half++) {
+        for (int row = 0; row < rows; row++)
             totals[row][half] = (Words){0};
-        for (int row = 1; row < DOWN_ROWS; row++) {
+        for (int row = 1; row < rows; row++) {
             above[row][half] = load(words[first + row - 1] + at + half * BYTES);
             below[row - 1][half] = load(words[last + row] + at + half * BYTES);
         }
     }
 #pragma GCC unroll 4
     for (ptrdiff_t n = 0; n < weights; n++)
-        for (int half = 0; half < 2; half++) {
-            for (int row = 1; row < DOWN_ROWS; row++) {
+        for (int half = block.begin; half < block.end; half++) {
+            for (int row = 1; row < rows; row++) {
                 above[row - 1][half] = above[row][half];
-                below[DOWN_ROWS - row][half] = below[DOWN_ROWS - row - 1][half];
+                below[rows - row][half] = below[rows - row - 1][half];
             }
-            above[DOWN_ROWS - 1][half] = load(words[first + n + DOWN_ROWS - 1] + at + half * BYTES);
+            above[rows - 1][half] = load(words[first + n + rows - 1] + at + half * BYTES);
             below[0][half] = load(words[last - n] + at + half * BYTES);
-            for (int row = 0; row < DOWN_ROWS; row++)
-                totals[row][half] =
-                    in_register(totals[row][half] + scale(above[row][half] + below[row][half],
-                                                          spread_four(&taps->weights[first + n])));
+            const Words weight = spread_four(&taps->weights[first + n]);
+            for (int row = 0; row < rows; row++)
+                totals[row][half] = in_register(totals[row][half] +
+                                                scale(above[row][half] + below[row][half], weight));
         }
 }
 
 VOPS_INLINE void slide_down(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
-                            const uint8_t *const *restrict words, int count, int weights)
+                            const uint8_t *const *restrict words, int count, int weights,
+                            bool by_halves)
 {
     const Ending ending = ending_of(bytes);
     Words made[CONV_DOWN_ROWS];
+    const ConvMirrored *taps = &bytes->symmetric.down;
+    const int rows = by_halves ? CONV_DOWN_ROWS : DOWN_ROWS;
     for (ptrdiff_t x = 0; x < count; x += BYTES)
-        for (int y = 0; y < CONV_DOWN_ROWS; y += DOWN_ROWS) {
-            Words totals[DOWN_ROWS][2];
-            sum_down(totals, &bytes->symmetric.down, words + y, 2 * x, weights);
-            for (int row = 0; row < DOWN_ROWS; row++)
+        for (int y = 0; y < CONV_DOWN_ROWS; y += rows) {
+            Words totals[CONV_DOWN_ROWS][2];
+            sum_down(totals, taps, words + y, 2 * x, weights,
+                     (DownBlock){rows, 0, by_halves ? 1 : 2});
+            if (by_halves)
+                sum_down(totals, taps, words + y, 2 * x, weights, (DownBlock){rows, 1, 2});
+            for (int row = 0; row < rows; row++)
                 store(x + BYTES > count ? (uint8_t *)&made[y + row] : to[y + row] + x,
                       to_bytes(ending, totals[row]));
         }
@@ -267,16 +279,18 @@ VOPS_INLINE void slide_down(const ConvBytes *restrict bytes, uint8_t *const *res
         memcpy(to[row] + count - rest, &made[row], rest);
 }
 
+/* One half at a time leaves registers for all the rows. A long kernel, whose ring does not fit the
+ * first cache, does better to use both halves of a cache line at once. */
 static void down(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
                  const uint8_t *const *restrict words, int count)
 {
     const int weights = weight_count(&bytes->symmetric.down);
     if (weights == 3)
-        slide_down(bytes, to, words, count, 3);
+        slide_down(bytes, to, words, count, 3, true);
     else if (weights == 4)
-        slide_down(bytes, to, words, count, 4);
+        slide_down(bytes, to, words, count, 4, true);
     else
-        slide_down(bytes, to, words, count, weights);
+        slide_down(bytes, to, words, count, weights, false);
 }
 
 static void add_line(int16_t *columns, const uint8_t *line, int count)
