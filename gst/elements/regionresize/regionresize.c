@@ -437,6 +437,7 @@ static gboolean make_batch(GstVopsRegionResize *self, GError **error)
     for (guint item = 0; item < filter->item_moves->len; item++) {
         GstVopsMove *move = &g_array_index(filter->item_moves, GstVopsMove, item);
         *move = filter->move;
+        move->one_region = TRUE;
         move->region = first + item;
         placements[item] = fit_crop(self, crop_of_region(self, move->region), move);
     }
