@@ -7,7 +7,7 @@ neon_sources = []
 cuda_sources = []
 
 foreach folder : ['core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'resize', 'roisum', 'tensor',
-    'warp']
+    'tint', 'warp']
   subdir(folder)
 endforeach
 subdir('cuda')

@@ -10,6 +10,37 @@ enum {
     LONGEST_CAPTION = 24, /* in heights of the text */
 };
 
+static VopsRect frame_of(const VopsOverlay *overlay)
+{
+    return (VopsRect){0, 0, cairo_image_surface_get_width(overlay->drawing),
+                      cairo_image_surface_get_height(overlay->drawing)};
+}
+
+/* Notes that these pixels are about to be drawn on. */
+static void touch(VopsOverlay *overlay, double left, double top, double right, double bottom)
+{
+    const int x = 2 * (int)floor(left / 2), y = 2 * (int)floor(top / 2);
+    const VopsRect even = {x, y, 2 * (int)ceil(right / 2) - x, 2 * (int)ceil(bottom / 2) - y};
+    const VopsRect rect = vops_rect_intersect(even, frame_of(overlay));
+    cairo_region_union_rectangle(overlay->touched,
+                                 &(cairo_rectangle_int_t){rect.x, rect.y, rect.width, rect.height});
+}
+
+static void erase_touched(VopsOverlay *overlay)
+{
+    cairo_t *cairo = overlay->pen.cairo;
+    cairo_set_operator(cairo, CAIRO_OPERATOR_CLEAR);
+    for (int i = 0; overlay->touched && i < cairo_region_num_rectangles(overlay->touched); i++) {
+        cairo_rectangle_int_t rect;
+        cairo_region_get_rectangle(overlay->touched, i, &rect);
+        cairo_rectangle(cairo, rect.x, rect.y, rect.width, rect.height);
+        cairo_fill(cairo);
+    }
+    cairo_set_operator(cairo, CAIRO_OPERATOR_OVER);
+    cairo_region_destroy(overlay->touched);
+    overlay->touched = cairo_region_create();
+}
+
 gboolean vops_overlay_begin(VopsOverlay *overlay, int width, int height, int line_width,
                             int text_size)
 {
@@ -27,9 +58,7 @@ gboolean vops_overlay_begin(VopsOverlay *overlay, int width, int height, int lin
         overlay->captions = g_array_new(FALSE, FALSE, sizeof(VopsArea));
     g_array_set_size(overlay->captions, 0);
     vops_pen_begin(&overlay->pen, overlay->drawing);
-    cairo_set_operator(overlay->pen.cairo, CAIRO_OPERATOR_CLEAR);
-    cairo_paint(overlay->pen.cairo);
-    cairo_set_operator(overlay->pen.cairo, CAIRO_OPERATOR_OVER);
+    erase_touched(overlay);
     return TRUE;
 }
 
@@ -42,6 +71,7 @@ void vops_overlay_clear(VopsOverlay *overlay)
 {
     vops_pen_clear(&overlay->pen);
     g_clear_pointer(&overlay->drawing, cairo_surface_destroy);
+    g_clear_pointer(&overlay->touched, cairo_region_destroy);
     g_clear_pointer(&overlay->captions, g_array_unref);
 }
 
@@ -62,69 +92,36 @@ static guint32 premultiply(guint32 rgb, double opacity)
     return ink;
 }
 
-static const guint16 *row_of(const VopsImage *ids, int y)
-{
-    return (const guint16 *)((const char *)ids->data +
-                             CLAMP(y, 0, ids->shape.height - 1) * ids->row_stride);
-}
-
-void vops_overlay_mask(VopsOverlay *overlay, const VopsImage *ids, double opacity,
-                       gint32 (*color)(guint id, gconstpointer data), gconstpointer data)
-{
-    cairo_surface_flush(overlay->drawing);
-    guint8 *inks = cairo_image_surface_get_data(overlay->drawing);
-    const gsize stride = cairo_image_surface_get_stride(overlay->drawing);
-    const int width = ids->shape.width, reach = (overlay->line_width + 1) / 2;
-    for (int y = 0; y < ids->shape.height; y++) {
-        const guint16 *row = row_of(ids, y);
-        const guint16 *above = row_of(ids, y - reach), *below = row_of(ids, y + reach);
-        guint32 *out = (guint32 *)(inks + y * stride);
-        for (int start = 0, end = 0; start < width; start = end) {
-            const guint id = row[start];
-            while (end < width && row[end] == id)
-                end++;
-            const gint32 rgb = color(id, data);
-            if (rgb < 0)
-                continue;
-            const guint32 tint = premultiply(rgb, opacity);
-            const guint32 edge = premultiply(rgb, fmin(1, 2.2 * opacity));
-            const int first = start > 0 ? start + reach : 0, last = end < width ? end - reach : end;
-            for (int x = start; x < end; x++)
-                out[x] = x < first || x >= last || above[x] != id || below[x] != id ? edge : tint;
-        }
-    }
-    cairo_surface_mark_dirty(overlay->drawing);
-}
-
 /* The part of the box in the frame, which is thus framed all round. */
 static VopsRect shown_part(const VopsOverlay *overlay, const VopsBox *box)
 {
-    return vops_box_pixels(box, 1,
-                           (VopsRect){0, 0, cairo_image_surface_get_width(overlay->drawing),
-                                      cairo_image_surface_get_height(overlay->drawing)});
+    return vops_box_pixels(box, 1, frame_of(overlay));
 }
 
-/* Fills the band between two distances from the rectangle's edge, counted inwards. */
-static void fill_band(cairo_t *cairo, VopsRect rect, int from, int to)
-{
-    cairo_rectangle(cairo, rect.x + from, rect.y + from, rect.width - 2 * from,
-                    rect.height - 2 * from);
-    if (MIN(rect.width, rect.height) > 2 * to)
-        cairo_rectangle(cairo, rect.x + rect.width - to, rect.y + to, 2 * to - rect.width,
-                        rect.height - 2 * to);
-    cairo_fill(cairo);
-}
-
-void vops_overlay_box(VopsOverlay *overlay, const VopsBox *box, guint32 rgb)
+int vops_overlay_box(const VopsOverlay *overlay, const VopsBox *box, guint32 rgb,
+                     VopsBar bars[VOPS_BARS_PER_BOX])
 {
     const VopsRect rect = shown_part(overlay, box);
     if (rect.width == 0 || rect.height == 0)
-        return;
+        return 0;
+    const int x = rect.x, y = rect.y, width = rect.width, height = rect.height;
+    const int across = MIN(overlay->line_width, width), down = MIN(overlay->line_width, height);
     /* A faint dark rim keeps the line visible on a ground of its own colour. */
-    vops_pen_color(&overlay->pen, INK_DARK, 0.35);
-    fill_band(overlay->pen.cairo, rect, -1, 0);
-    vops_pen_color(&overlay->pen, rgb, 1);
-    fill_band(overlay->pen.cairo, rect, 0, overlay->line_width);
+    const guint32 rim = premultiply(INK_DARK, 0.35), line = premultiply(rgb, 1);
+    /* The lines overlap in the corners, so that subsampled chroma shows no seam there. */
+    const VopsBar all[VOPS_BARS_PER_BOX] = {
+        {{x - 1, y - 1, width + 2, 1}, rim}, {{x - 1, y + height, width + 2, 1}, rim},
+        {{x - 1, y, 1, height}, rim},        {{x + width, y, 1, height}, rim},
+        {{x, y, width, down}, line},         {{x, y + height - down, width, down}, line},
+        {{x, y, across, height}, line},      {{x + width - across, y, across, height}, line},
+    };
+    int count = 0;
+    for (int i = 0; i < VOPS_BARS_PER_BOX; i++) {
+        const VopsRect shown = vops_rect_intersect(all[i].rect, frame_of(overlay));
+        if (shown.width > 0)
+            bars[count++] = (VopsBar){shown, all[i].ink};
+    }
+    return count;
 }
 
 /* Cairo's fixed-point coordinates wrap around far outside the frame. */
@@ -146,6 +143,12 @@ static void trace_polygon(cairo_t *cairo, const VopsPoint *points, guint count)
 static void stroke(VopsOverlay *overlay, guint32 rgb)
 {
     cairo_t *cairo = overlay->pen.cairo;
+    if (!cairo_has_current_point(cairo))
+        return;
+    double left, top, right, bottom;
+    cairo_path_extents(cairo, &left, &top, &right, &bottom);
+    const double reach = overlay->line_width / 2.0 + 2;
+    touch(overlay, left - reach, top - reach, right + reach, bottom + reach);
     cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
     vops_pen_color(&overlay->pen, INK_DARK, 0.35);
     cairo_set_line_width(cairo, overlay->line_width + 2);
@@ -263,6 +266,14 @@ gboolean vops_overlay_caption(VopsOverlay *overlay, const VopsBox *box, guint32 
         return FALSE;
     g_array_append_val(overlay->captions, area);
 
+    /* Accents and tails may reach past the ground of the text, and the clip bounds how far. */
+    const VopsArea reach = {area.x - margin, area.y - line, area.width + 2 * margin,
+                            area.height + 2 * line};
+    cairo_t *cairo = overlay->pen.cairo;
+    touch(overlay, reach.x, reach.y, reach.x + reach.width, reach.y + reach.height);
+    cairo_rectangle(cairo, reach.x, reach.y, reach.width, reach.height);
+    cairo_clip(cairo);
+
     area.height = line;
     for (gsize i = 0; i < G_N_ELEMENTS(lines); i++) {
         if (!*lines[i].text)
@@ -272,5 +283,6 @@ gboolean vops_overlay_caption(VopsOverlay *overlay, const VopsBox *box, guint32 
                       lines[i].type, "%s", lines[i].text);
         area.y += line;
     }
+    cairo_reset_clip(cairo);
     return TRUE;
 }

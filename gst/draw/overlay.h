@@ -1,4 +1,4 @@
-/* Boxes, their captions and masks, as a drawing to lay over a frame. */
+/* Shapes and captions as a drawing to lay over a frame, and upright boxes as bars to fill in it. */
 #pragma once
 
 #include <visionops/image.h>
@@ -6,9 +6,21 @@
 #include "draw/pen.h"
 #include "model/shapes.h"
 
+/* A rectangle of one ink, which is a premultiplied 0xAARRGGBB. */
+typedef struct VopsBar {
+    VopsRect rect;
+    guint32 ink;
+} VopsBar;
+
+enum {
+    VOPS_BARS_PER_BOX = 8
+};
+
 /* Zero is a new one. */
 typedef struct VopsOverlay {
     cairo_surface_t *drawing; /* ARGB32 */
+    /* The drawing is clear outside this. Its edges are at even coordinates or at the frame's. */
+    cairo_region_t *touched;
     VopsPen pen;
     GArray *captions; /* of VopsArea: the room that is taken */
     int line_width, text_size;
@@ -24,12 +36,10 @@ void vops_overlay_clear(VopsOverlay *overlay);
 /* 0xRRGGBB: bright, and unlike those of nearby numbers. */
 guint32 vops_overlay_color(guint64 number);
 
-/* Tints the pixels of each id, and outlines them. The ids are 16 bits deep and of the drawing's
- * size. color gives an id's 0xRRGGBB, or -1 to leave it as it is. */
-void vops_overlay_mask(VopsOverlay *overlay, const VopsImage *ids, double opacity,
-                       gint32 (*color)(guint id, gconstpointer data), gconstpointer data);
-
-void vops_overlay_box(VopsOverlay *overlay, const VopsBox *box, guint32 rgb);
+/* Gives the number of bars that make up the box. They lie inside the frame, and are to be filled in
+ * their order. */
+int vops_overlay_box(const VopsOverlay *overlay, const VopsBox *box, guint32 rgb,
+                     VopsBar bars[VOPS_BARS_PER_BOX]);
 
 /* Draws the oriented box, the polygons, and the keypoints with their limbs. A visible keypoint has
  * a light centre, and a hidden one has a dark centre. */

@@ -20,6 +20,8 @@ element_sources += files(
   'labeldec/warnings.c',
   'labeldec/wayback.c',
   'regionoverlay/blend.c',
+  'regionoverlay/canvas.c',
+  'regionoverlay/masks.c',
   'regionoverlay/regionoverlay.c',
   'regionresize/planes.c',
   'regionresize/regionresize.c',

@@ -169,6 +169,41 @@ GST_START_TEST(strides_are_honoured_and_the_input_is_left_alone)
 }
 GST_END_TEST
 
+GST_START_TEST(an_object_hides_the_class_under_it)
+{
+    GstHarness *stream = start("regionoverlay", "RGB");
+    g_autofree Picture *classes = draw(stream, "class");
+    GstBuffer *in = gst_buffer_new_wrapped(g_new0(Picture, 1), sizeof(Picture));
+    add_mask(in, WIDTH, HEIGHT, "class", 8, 1, 1, VALUES(1));
+    add_mask(in, WIDTH, HEIGHT, "instance", 16, 2, 1, VALUES(0, 1101));
+    g_autoptr(GstBuffer) out = stream_process(stream, in);
+    g_autofree Picture *both = g_new(Picture, 1);
+    gst_buffer_extract(out, 0, both, sizeof *both);
+    stream_free(stream);
+    fail_unless_equals_int(both->pixels[50][30], classes->pixels[50][100]);
+    expect_color(both, 170, 50, 0x664719, 0);
+}
+GST_END_TEST
+
+GST_START_TEST(deep_samples_may_lie_at_odd_addresses)
+{
+    GstHarness *stream =
+        stream_new("regionattach rois=3,3,20,9 ! regionoverlay", VIDEO, "P010_10LE", 70, 16);
+    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(stream->srcpad);
+    GstVideoInfo info;
+    gst_video_info_from_caps(&info, caps);
+    GstBuffer *plain = stream_frame(stream, NULL), *padded = frame_padded(plain, &info, 7);
+    add_mask(plain, 70, 16, "class", 8, 3, 1, VALUES(0, 1, 2));
+    add_mask(padded, 70, 16, "class", 8, 3, 1, VALUES(0, 1, 2));
+    g_autoptr(GstBuffer) plain_out = stream_process(stream, plain);
+    g_autoptr(GstBuffer) padded_out = stream_process(stream, padded);
+    g_autofree char *want = frame_checksum(plain_out, caps);
+    g_autofree char *got = frame_checksum(padded_out, caps);
+    fail_unless_equals_string(got, want);
+    stream_free(stream);
+}
+GST_END_TEST
+
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_box_is_drawn_on_its_own_pixels);
@@ -177,6 +212,8 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, labels_and_sums_are_written);
     tcase_add_test(tests, roisums_own_boxes_are_drawn_until_the_picture_moves);
     tcase_add_test(tests, strides_are_honoured_and_the_input_is_left_alone);
+    tcase_add_test(tests, an_object_hides_the_class_under_it);
+    tcase_add_test(tests, deep_samples_may_lie_at_odd_addresses);
 }
 
 int main(int argc, char **argv)

@@ -1,8 +1,12 @@
-/* Laying a drawing over a frame of any of the operations' video formats. */
+/* Laying drawings and bars over a frame. */
 #pragma once
 
-#include <cairo.h>
-#include <gst/video/video.h>
+#include "draw/overlay.h"
+#include "elements/regionoverlay/canvas.h"
 
-/* The drawing is ARGB32, of the frame's size. Pixels under its clear parts keep their bits. */
-void vops_overlay_blend(GstVideoFrame *frame, cairo_surface_t *drawing);
+/* Blends the parts of the overlay's drawing that were drawn on. Pixels under its clear parts keep
+ * their bits. */
+void vops_canvas_blend(const VopsCanvas *canvas, const VopsOverlay *overlay);
+
+/* The bar must lie inside the frame. */
+void vops_canvas_fill(const VopsCanvas *canvas, VopsBar bar);

@@ -6,11 +6,11 @@
 #include "draw/overlay.h"
 #include "elements/elements.h"
 #include "elements/regionoverlay/blend.h"
+#include "elements/regionoverlay/masks.h"
 #include "frame/format.h"
 #include "frame/mapper.h"
 #include "meta/boxes.h"
 #include "meta/movebox.h"
-#include "meta/movemask.h"
 #include "meta/results.h"
 #include "props/classes.h"
 #include "util/error.h"
@@ -43,8 +43,7 @@ typedef struct GstVopsRegionOverlay {
     GstVopsFormat format;
     VopsClasses *classes;
     VopsOverlay overlay;
-    GstVopsMaskMover mask_mover;
-    GstVopsMask ids; /* room for the masks of one kind, at the frame's size */
+    VopsMaskPainter mask_painter;
     gboolean warned_of_boxes, warned_of_masks, warned_of_sums;
 } GstVopsRegionOverlay;
 
@@ -103,14 +102,12 @@ static void stop(GstVopsMetaFilter *filter)
     GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)filter;
     g_clear_pointer(&self->classes, vops_classes_unref);
     vops_overlay_clear(&self->overlay);
-    gst_vops_mask_mover_clear(&self->mask_mover);
-    gst_vops_mask_clear(&self->ids);
+    vops_mask_painter_clear(&self->mask_painter);
 }
 
 static gboolean set_caps(GstBaseTransform *transform, GstCaps *caps, GstCaps *same)
 {
     GstVopsRegionOverlay *self = (GstVopsRegionOverlay *)transform;
-    gst_vops_mask_clear(&self->ids);
     GError *error = NULL;
     if (gst_vops_format_parse(&self->format, caps, GST_VOPS_LAYOUT_AUTO, &error))
         return PARENT_CLASS->set_caps(transform, caps, same);
@@ -217,14 +214,20 @@ static gint32 color_of_id(guint id, gconstpointer data)
     return (gint32)(rgb ? rgb : vops_overlay_color(id));
 }
 
-static gboolean draw_masks(GstVopsRegionOverlay *self, const GArray *all, GstVopsMaskKind kind,
+/* The masks still belong to the first array. */
+static GArray *masks_of_kind(const GArray *all, GstVopsMaskKind kind)
+{
+    GArray *masks = g_array_new(FALSE, FALSE, sizeof(GstVopsMask));
+    g_array_append_vals(masks, all->data, all->len);
+    gst_vops_masks_keep_kind(masks, kind);
+    return masks;
+}
+
+static gboolean draw_masks(GstVopsRegionOverlay *self, const VopsCanvas *canvas, const GArray *all,
                            const GArray *items, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    g_autoptr(GArray) masks = g_array_new(FALSE, FALSE, sizeof(GstVopsMask));
-    g_array_append_vals(masks, all->data, all->len);
-    gst_vops_masks_keep_kind(masks, kind);
-    if (masks->len == 0 || settings->mask_opacity == 0)
+    if (all->len == 0 || settings->mask_opacity == 0)
         return TRUE;
     g_autoptr(GHashTable) instances = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < items->len; i++) {
@@ -232,19 +235,16 @@ static gboolean draw_masks(GstVopsRegionOverlay *self, const GArray *all, GstVop
         g_hash_table_insert(instances, GUINT_TO_POINTER(item->box.instance),
                             GUINT_TO_POINTER(item->rgb));
     }
-    const gboolean has_classes = kind == GST_VOPS_MASK_CLASS;
-    const Palette palette = {has_classes ? self->classes : NULL,
-                             gst_vops_mask_blank((const GstVopsMask *)masks->data),
-                             has_classes ? settings->background : 0, instances};
-    if (!self->ids.data)
-        gst_vops_mask_alloc(&self->ids, VOPS_U16, self->filter.width, self->filter.height);
-    const GstVopsMove stay = gst_vops_move_none(self->filter.width, self->filter.height);
-    if (!gst_vops_mask_mover_flatten(&self->mask_mover, (const GstVopsMask *)masks->data,
-                                     masks->len, &stay, palette.blank, &self->ids.image, error))
-        return FALSE;
-    vops_overlay_mask(&self->overlay, &self->ids.image, settings->mask_opacity, color_of_id,
-                      &palette);
-    return TRUE;
+    g_autoptr(GArray) classes = masks_of_kind(all, GST_VOPS_MASK_CLASS);
+    g_autoptr(GArray) objects = masks_of_kind(all, GST_VOPS_MASK_INSTANCE);
+    const int blank =
+        classes->len > 0 ? gst_vops_mask_blank((const GstVopsMask *)classes->data) : 0;
+    const Palette class_palette = {self->classes, blank, settings->background, instances};
+    const Palette object_palette = {.instances = instances};
+    const VopsMaskLayer layers[] = {{classes, color_of_id, &class_palette},
+                                    {objects, color_of_id, &object_palette}};
+    return vops_mask_painter_draw(&self->mask_painter, canvas, layers, settings->mask_opacity,
+                                  self->overlay.line_width, error);
 }
 
 static void write_title(GString *title, const VopsBox *box)
@@ -293,14 +293,22 @@ static VopsBox caption_place(const Item *item)
     return place;
 }
 
+static void draw_box(GstVopsRegionOverlay *self, const VopsCanvas *canvas, const Item *item)
+{
+    VopsBar bars[VOPS_BARS_PER_BOX];
+    const int count = vops_overlay_box(&self->overlay, &item->box, item->rgb, bars);
+    for (int i = 0; i < count; i++)
+        vops_canvas_fill(canvas, bars[i]);
+}
+
 /* The captions come last, so that no line crosses them. */
-static void draw_items(GstVopsRegionOverlay *self, const GArray *items)
+static void draw_items(GstVopsRegionOverlay *self, const VopsCanvas *canvas, const GArray *items)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const Item *list = (const Item *)items->data;
     for (guint i = 0; settings->boxes && i < items->len; i++)
         if (!list[i].shapes || !list[i].shapes->details.is_oriented)
-            vops_overlay_box(&self->overlay, &list[i].box, list[i].rgb);
+            draw_box(self, canvas, &list[i]);
     for (guint i = 0; i < items->len; i++)
         if (list[i].shapes)
             vops_overlay_shapes(&self->overlay, list[i].shapes, list[i].rgb);
@@ -316,16 +324,21 @@ static void draw_items(GstVopsRegionOverlay *self, const GArray *items)
             note->len > 0)
             vops_overlay_caption(&self->overlay, &place, list[i].rgb, title->str, "");
     }
+    vops_canvas_blend(canvas, &self->overlay);
 }
 
-static gboolean blend(GstVopsRegionOverlay *self, GstBuffer *buffer, GError **error)
+static gboolean draw_on_frame(GstVopsRegionOverlay *self, GstBuffer *buffer, const GArray *masks,
+                              const GArray *items, GError **error)
 {
     GstVideoFrame frame;
     if (!gst_vops_video_map(&frame, &self->format, buffer, GST_MAP_READWRITE, error))
         return FALSE;
-    vops_overlay_blend(&frame, self->overlay.drawing);
+    const VopsCanvas canvas = vops_canvas_of(&frame);
+    const gboolean has_masks = draw_masks(self, &canvas, masks, items, error);
+    if (has_masks)
+        draw_items(self, &canvas, items);
     gst_video_frame_unmap(&frame);
-    return TRUE;
+    return has_masks;
 }
 
 static gboolean draw(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **error)
@@ -347,11 +360,9 @@ static gboolean draw(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **erro
                             settings->text_size))
         return GST_VOPS_FAIL(error, STREAM, FORMAT, "cannot draw on a frame as large as %dx%d",
                              filter->width, filter->height);
-    const gboolean has_masks = draw_masks(self, masks, GST_VOPS_MASK_CLASS, items, error) &&
-                               draw_masks(self, masks, GST_VOPS_MASK_INSTANCE, items, error);
-    draw_items(self, items);
+    const gboolean is_drawn = draw_on_frame(self, buffer, masks, items, error);
     vops_overlay_end(&self->overlay);
-    return has_masks && blend(self, buffer, error);
+    return is_drawn;
 }
 
 static void gst_vops_region_overlay_class_init(GstVopsRegionOverlayClass *klass)

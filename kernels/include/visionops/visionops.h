@@ -26,5 +26,6 @@
 #include <visionops/roisum.h>
 #include <visionops/status.h>
 #include <visionops/tensor.h>
+#include <visionops/tint.h>
 #include <visionops/version.h>
 #include <visionops/warp.h>

@@ -1,0 +1,170 @@
+/* The tint operation for any vector width.
+ *
+ * One row of inks moves down the plane. A mask changes little from row to row, so only the pixels
+ * whose id or outline differs from the row before are looked up again. Blending is then the same
+ * loop over bytes for every number of channels and every size of colour table.
+ *
+ * The including file defines the vectors Bytes and Words, and flags_of, which turns the result of a
+ * comparison into FLAGS_PER_BYTE bits for each byte. */
+#pragma once
+
+#include <string.h>
+
+#include "tint/plan.h"
+
+enum {
+    VECTOR = sizeof(Bytes)
+};
+
+typedef struct Rows {
+    uint8_t *keep, *color; /* the inks, laid out as a row of the plane is */
+    uint8_t *ids;          /* the current row, with its ends repeated */
+    uint8_t *outlines;     /* laid out as the ids are; all ones on an outline */
+} Rows;
+
+VOPS_INLINE Bytes load(const uint8_t *from)
+{
+    Bytes bytes;
+    memcpy(&bytes, from, VECTOR);
+    return bytes;
+}
+
+VOPS_INLINE Bytes is_nonzero(Bytes bytes, VopsSampleType type)
+{
+    return type == VOPS_U8 ? (Bytes)(bytes != 0) : (Bytes)((Words)bytes != 0);
+}
+
+VOPS_INLINE void pad_ids(const VopsTintTask *task, const uint8_t *row, uint8_t *padded,
+                         ptrdiff_t size)
+{
+    const ptrdiff_t last = (task->ids.width - 1) * size;
+    memcpy(padded, row, last + size);
+    for (int step = 1; step <= task->params.outline_width; step++) {
+        memcpy(padded - step * size, row, size);
+        memcpy(padded + last + step * size, row + last, size);
+    }
+}
+
+/* Brings the inks to the mask's row y. They hold the row whose ids are `before`, if that is given.
+ */
+VOPS_INLINE void update_inks(const VopsTintTask *task, Rows rows, int y, const uint8_t *before,
+                             VopsSampleType type, size_t pixel_bytes)
+{
+    const int size = vops_type_size(type), reach = task->params.outline_width;
+    const int halving = task->params.subsampling_x - 1, count = task->params.count;
+    const int last = task->ids.width - VECTOR / size, flags_per_id = size * FLAGS_PER_BYTE;
+    const VopsTintInk *inks = task->inks;
+    const uint8_t *row = vops_tint_id_row(task, y);
+    const uint8_t *above = vops_tint_id_row(task, y - reach),
+                  *below = vops_tint_id_row(task, y + reach);
+    const uint8_t *ahead = vops_tint_id_row(task, y + reach + 2 * task->params.subsampling_y);
+    /* One flag for each pixel that gives a sample its colour. */
+    const uint64_t sampled = UINT64_MAX / ((UINT64_C(1) << (flags_per_id << halving)) - 1);
+    pad_ids(task, row, rows.ids, size);
+    for (int start = 0; start < last + VECTOR / size; start += VECTOR / size) {
+        const int left = vops_min(start, last), at = left * size;
+        __builtin_prefetch(ahead + at);
+        const Bytes ids = load(row + at);
+        Bytes others = (ids ^ load(above + at)) | (ids ^ load(below + at));
+        for (int step = size; step <= reach * size; step += size)
+            others |= (ids ^ load(rows.ids + at - step)) | (ids ^ load(rows.ids + at + step));
+        const Bytes outlines = is_nonzero(others, type);
+        const Bytes changes =
+            before ? (ids ^ load(before + at)) | (outlines ^ load(rows.outlines + at))
+                   : ~(Bytes){0};
+        uint64_t flags = flags_of(is_nonzero(changes, type));
+        if (!flags)
+            continue;
+        memcpy(rows.outlines + at, &outlines, VECTOR);
+        for (flags &= sampled << (left & halving) * flags_per_id; flags; flags &= flags - 1) {
+            const int x = left + __builtin_ctzll(flags) / flags_per_id;
+            const VopsTintInk *ink = &inks[2 * vops_min(vops_tint_id(row, type, x), count) +
+                                           (rows.outlines[(ptrdiff_t)x * size] & 1)];
+            memcpy(rows.keep + (x >> halving) * pixel_bytes, &ink->keep, pixel_bytes);
+            memcpy(rows.color + (x >> halving) * pixel_bytes, &ink->color, pixel_bytes);
+        }
+    }
+}
+
+/* The high byte of each word is the result of vops_tint_mix. */
+VOPS_INLINE Words mix(Words old, Words keep, Words color)
+{
+    const Words sum = old * keep + color * (keep ^ VOPS_TINT_WHOLE) + 128;
+    return sum + (sum >> 8);
+}
+
+VOPS_INLINE Bytes blend(Bytes old, Bytes keep, Bytes color)
+{
+    const Words even = mix((Words)old & 255, (Words)keep & 255, (Words)color & 255);
+    const Words odd = mix((Words)old >> 8, (Words)keep >> 8, (Words)color >> 8);
+    return (Bytes)(even >> 8 | (odd & 0xff00));
+}
+
+/* The next row is fetched meanwhile, but only where this one is tinted. */
+VOPS_INLINE void blend_bytes(Rows rows, uint8_t *row, const uint8_t *next, int count)
+{
+    int at = 0;
+    for (; at + VECTOR <= count; at += VECTOR) {
+        const Bytes keep = load(rows.keep + at);
+        if (!flags_of((Bytes)(keep != VOPS_TINT_WHOLE)))
+            continue;
+        __builtin_prefetch(next + at, 1);
+        const Bytes tinted = blend(load(row + at), keep, load(rows.color + at));
+        memcpy(row + at, &tinted, VECTOR);
+    }
+    for (; at < count; at++)
+        row[at] = (uint8_t)vops_tint_mix(row[at], rows.keep[at], rows.color[at]);
+}
+
+/* The compiler vectorises this loop. */
+VOPS_INLINE void blend_words(Rows rows, uint16_t *restrict row, int count, int unused_bits)
+{
+    const uint16_t *keep = (const uint16_t *)rows.keep, *color = (const uint16_t *)rows.color;
+    for (int i = 0; i < count; i++)
+        row[i] = vops_tint_word(row[i], keep[i], color[i], unused_bits);
+}
+
+/* A constant size turns the copies of an ink into single moves. */
+VOPS_INLINE void update_inks_by_size(const VopsTintTask *task, Rows rows, int y,
+                                     const uint8_t *before, VopsSampleType type)
+{
+    const int pixel_bytes = task->plane.channels * vops_type_size(task->type);
+    if (pixel_bytes == 1)
+        update_inks(task, rows, y, before, type, 1);
+    else if (pixel_bytes == 2)
+        update_inks(task, rows, y, before, type, 2);
+    else if (pixel_bytes == 3)
+        update_inks(task, rows, y, before, type, 3);
+    else if (pixel_bytes == 4)
+        update_inks(task, rows, y, before, type, 4);
+    else
+        update_inks(task, rows, y, before, type, pixel_bytes);
+}
+
+static void tint_rows(const VopsTintTask *task, int top, int bottom, void *scratch)
+{
+    const size_t room = vops_tint_row_room(task);
+    const int margin = task->params.outline_width * vops_type_size(task->id_type);
+    const int down = task->params.subsampling_y, count = task->plane.width * task->plane.channels;
+    uint8_t *first = scratch;
+    const Rows rows = {first, first + room, first + 2 * room + margin, first + 3 * room};
+    for (int y = top; y < bottom; y++) {
+        const uint8_t *before = y > top ? vops_tint_id_row(task, (y - 1) * down) : NULL;
+        if (task->id_type == VOPS_U8)
+            update_inks_by_size(task, rows, y * down, before, VOPS_U8);
+        else
+            update_inks_by_size(task, rows, y * down, before, VOPS_U16);
+        uint8_t *row = vops_plane_row(&task->plane, y);
+        if (task->type == VOPS_U8)
+            blend_bytes(rows, row, vops_plane_row(&task->plane, vops_min(y + 1, bottom - 1)),
+                        count);
+        else
+            blend_words(rows, (uint16_t *)row, count, task->params.unused_bits);
+    }
+}
+
+static bool fills_a_vector(const void *job)
+{
+    const VopsTintTask *task = job;
+    return task->ids.width * vops_type_size(task->id_type) >= VECTOR;
+}
