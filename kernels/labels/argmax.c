@@ -1,5 +1,6 @@
 /* Logits to ids. When they are resized, the output rows between two source rows are done together,
- * a narrow strip at a time, so that the enlarged logits never leave the first cache. */
+ * a narrow strip at a time, so that the enlarged logits never leave the first cache. Only the
+ * classes that may win in a strip are enlarged, and a strip with one such class is just filled. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,6 +9,14 @@
 #include "labels/argmax.h"
 
 static const double NANOS_PER_LOGIT = 0.2;
+
+/* Ruling classes out in a cell costs about as much as searching them all in a few pixels. */
+static const int FEWEST_PIXELS_IN_CELL = 3;
+
+/* Some neighbouring cells of a row. Cell x lies between the columns x and x + 1. */
+typedef struct Cells {
+    int first, count;
+} Cells;
 
 /* Output i has its centre at origin + (i + 0.5) * step in the logits. */
 typedef struct Axis {
@@ -21,6 +30,8 @@ struct VopsArgmax {
     Axis x, y;
     VopsStripTaps *strips; /* NULL if the size is kept */
     int pitch;             /* of an unpacked row's planes */
+    Cells cells;           /* that the output covers */
+    const int32_t *substitutes;
 };
 
 typedef struct Run {
@@ -35,11 +46,18 @@ static VopsLogitTap tap_of(Axis axis, int output, int in)
     return vops_logit_tap(axis.origin + (output + 0.5) * axis.step, in);
 }
 
+/* A mirror gives the two ends in falling order. */
+static Cells cells_between(int one_end, int other_end)
+{
+    return (Cells){vops_min(one_end, other_end), abs(other_end - one_end) + 1};
+}
+
 static VopsStatus plan_strips(VopsArgmax *plan)
 {
     const int in = plan->src.width, out = plan->dst.width;
     const int strips = vops_div_up(out, VOPS_LABELS_STRIP);
     plan->pitch = in + 1 + VOPS_LABELS_SLACK;
+    plan->cells = cells_between(tap_of(plan->x, 0, in).first, tap_of(plan->x, out - 1, in).first);
     plan->strips = vops_alloc(strips, sizeof *plan->strips);
     if (!plan->strips)
         return VOPS_ERROR_MEMORY;
@@ -85,7 +103,7 @@ static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params,
     plan->y = (Axis){m[1][2] / m[2][2], m[1][1] / m[2][2]};
     const bool keeps_grid = keeps_axis(plan->x, src->width, dst->width) &&
                             keeps_axis(plan->y, src->height, dst->height);
-    return keeps_grid ? VOPS_OK : plan_strips(plan);
+    return keeps_grid && !plan->substitutes ? VOPS_OK : plan_strips(plan);
 }
 
 VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
@@ -122,6 +140,14 @@ VopsLogitRow vops_logit_row(const VopsImage *src, int y)
     };
 }
 
+void vops_logit_unpack_cell(const VopsImage *src, int cell, float *logits, int pitch)
+{
+    VopsLogitRow one = vops_logit_row(src, cell / src->shape.width);
+    one.data += cell % src->shape.width * one.pixel_stride;
+    one.width = 1;
+    vops_labels_scalar.unpack(&one, src->shape.channels, logits, pitch);
+}
+
 static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
 {
     const Run *run = arg;
@@ -133,71 +159,167 @@ static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
     }
 }
 
-/* Two neighbouring source rows. A row keeps the place of its parity, so it is unpacked once. */
-typedef struct RowPair {
+/* A worker's scratch. A source row keeps the place of its parity, so it is unpacked once. */
+typedef struct Band {
     int held[2];
     float *planes[2], *strips[2];
-} RowPair;
+    float *weights; /* of the lower source row, for each output row */
+    uint32_t *losers;
+    int *contenders;
+} Band;
 
-static const float *unpacked_row(const Run *run, RowPair *pair, int y)
+/* Substitutes mostly repeat the edges of a rectangle. So the row that the middle cell comes from
+ * is unpacked whole, and the cells that come from elsewhere are replaced one by one. */
+static void unpack_substitutes(const Run *run, int y, float *planes)
 {
     const VopsArgmax *plan = run->plan;
-    float *planes = pair->planes[y % 2];
-    if (pair->held[y % 2] != y) {
+    const int width = plan->src.width, first = plan->cells.first;
+    const int32_t *cells = plan->substitutes + (ptrdiff_t)y * width;
+    const int usual = cells[first + plan->cells.count / 2] / width;
+    const VopsLogitRow row = vops_logit_row(&run->src, usual);
+    run->engine->unpack(&row, plan->src.channels, planes, plan->pitch);
+    for (int x = first; x <= vops_min(first + plan->cells.count, width - 1); x++)
+        if (cells[x] != usual * width + x)
+            vops_logit_unpack_cell(&run->src, cells[x], planes + x, plan->pitch);
+}
+
+static const float *unpacked_row(const Run *run, Band *band, int y)
+{
+    const VopsArgmax *plan = run->plan;
+    float *planes = band->planes[y % 2];
+    if (band->held[y % 2] != y) {
         const VopsLogitRow row = vops_logit_row(&run->src, y);
-        run->engine->unpack(&row, plan->src.channels, planes, plan->pitch);
+        if (plan->substitutes)
+            unpack_substitutes(run, y, planes);
+        else
+            run->engine->unpack(&row, plan->src.channels, planes, plan->pitch);
         /* The last column is its own right neighbour. */
         for (int c = 0; c < plan->src.channels; c++)
             planes[c * plan->pitch + row.width] = planes[c * plan->pitch + row.width - 1];
-        pair->held[y % 2] = y;
+        band->held[y % 2] = y;
     }
     return planes;
 }
 
+/* The channels that some cell under the strip has not ruled out. */
+static VopsContenders find_contenders(const VopsArgmax *plan, const Band *band,
+                                      const VopsStripTaps *taps)
+{
+    const Cells cells = cells_between(taps->left[0], taps->left[VOPS_LABELS_STRIP - 1]);
+    const uint32_t *losers = band->losers + cells.first;
+    const int channels = plan->src.channels;
+    int count = 0;
+    for (int first = 0; first < channels; first += 32, losers += plan->pitch) {
+        uint32_t left = 0;
+        for (int x = 0; x < cells.count; x++)
+            left |= ~losers[x];
+        left &= UINT32_MAX >> vops_max(first + 32 - channels, 0);
+        for (; left; left &= left - 1)
+            band->contenders[count++] = first + __builtin_ctz(left);
+    }
+    return (VopsContenders){band->contenders, count};
+}
+
+static VopsContenders all_channels(const VopsArgmax *plan, const Band *band)
+{
+    for (int c = 0; c < plan->src.channels; c++)
+        band->contenders[c] = c;
+    return (VopsContenders){band->contenders, plan->src.channels};
+}
+
+/* A whole strip has a constant length, which makes it a few vector moves. */
+VOPS_INLINE void store_strip(const Run *run, const uint16_t *ids, int x, int top, int bottom)
+{
+    const VopsPlane dst = run->dst;
+    const VopsSampleType type = run->plan->dst.type;
+    for (int y = top; y < bottom; y++) {
+        if (dst.width - x >= VOPS_LABELS_STRIP)
+            vops_labels_store(ids, VOPS_LABELS_STRIP, type, vops_plane_row(&dst, y), x);
+        else
+            vops_labels_store(ids, dst.width - x, type, vops_plane_row(&dst, y), x);
+    }
+}
+
+static void fill_strip(const Run *run, int id, int x, int top, int bottom)
+{
+    uint16_t ids[VOPS_LABELS_STRIP];
+    for (int i = 0; i < VOPS_LABELS_STRIP; i++)
+        ids[i] = (uint16_t)id;
+    store_strip(run, ids, x, top, bottom);
+}
+
 /* Does the output rows [top, bottom), which all lie between the source row y and the next. */
-static void resize_band(const Run *run, RowPair *pair, int y, int top, int bottom,
-                        const float *weights)
+static void resize_band(const Run *run, Band *band, int y, int top, int bottom)
 {
     const VopsArgmax *plan = run->plan;
-    const float *rows[2] = {unpacked_row(run, pair, y),
-                            unpacked_row(run, pair, vops_min(y + 1, plan->src.height - 1))};
+    const VopsLabelsEngine *engine = run->engine;
+    const float *rows[2] = {unpacked_row(run, band, y),
+                            unpacked_row(run, band, vops_min(y + 1, plan->src.height - 1))};
+    const Cells cells = plan->cells;
+    const bool rules_out = engine->rule_out && plan->src.channels > 1 &&
+                           (bottom - top) * plan->dst.width >= FEWEST_PIXELS_IN_CELL * cells.count;
+    if (rules_out)
+        engine->rule_out(rows[0] + cells.first, rows[1] + cells.first, plan->pitch,
+                         plan->src.channels, cells.count, band->losers + cells.first);
+    VopsContenders contenders = all_channels(plan, band);
     for (int x = 0; x < plan->dst.width; x += VOPS_LABELS_STRIP) {
+        const VopsStripTaps *taps = &plan->strips[x / VOPS_LABELS_STRIP];
+        if (rules_out)
+            contenders = find_contenders(plan, band, taps);
+        if (rules_out && contenders.count == 1) {
+            fill_strip(run, contenders.channels[0], x, top, bottom);
+            continue;
+        }
         for (int i = 0; i < 2; i++)
-            run->engine->stretch(rows[i], plan->pitch, plan->src.channels,
-                                 &plan->strips[x / VOPS_LABELS_STRIP], pair->strips[i]);
+            engine->stretch(rows[i], plan->pitch, contenders, taps, band->strips[i]);
         for (int row = top; row < bottom; row++) {
             uint16_t ids[VOPS_LABELS_STRIP];
-            run->engine->blend(&plan->spec, pair->strips[0], pair->strips[1], weights[row - top],
-                               ids);
-            vops_labels_store(ids, vops_min(VOPS_LABELS_STRIP, plan->dst.width - x), plan->dst.type,
-                              vops_plane_row(&run->dst, row), x);
+            engine->blend(&plan->spec, contenders, band->strips[0], band->strips[1],
+                          band->weights[row - top], ids);
+            store_strip(run, ids, x, row, row + 1);
         }
     }
 }
 
-static size_t resize_scratch_floats(const VopsArgmax *plan)
+static size_t loser_words(const VopsArgmax *plan)
 {
-    return (size_t)2 * plan->src.channels * (VOPS_LABELS_STRIP + plan->pitch) + plan->dst.height;
+    return (size_t)vops_div_up(plan->src.channels, 32) * plan->pitch;
+}
+
+static size_t band_bytes(const VopsArgmax *plan)
+{
+    const size_t channels = plan->src.channels;
+    return (2 * channels * (VOPS_LABELS_STRIP + plan->pitch) + plan->dst.height) * sizeof(float) +
+           loser_words(plan) * sizeof(uint32_t) + channels * sizeof(int);
+}
+
+static Band lay_out_band(const VopsArgmax *plan, float *scratch)
+{
+    Band band = {.held = {-1, -1}};
+    for (int i = 0; i < 2; i++, scratch += (size_t)plan->src.channels * VOPS_LABELS_STRIP)
+        band.strips[i] = scratch;
+    for (int i = 0; i < 2; i++, scratch += (size_t)plan->src.channels * plan->pitch)
+        band.planes[i] = scratch;
+    band.weights = scratch;
+    band.losers = (uint32_t *)(scratch + plan->dst.height);
+    band.contenders = (int *)(band.losers + loser_words(plan));
+    return band;
 }
 
 static void resized_rows(void *arg, int begin, int end, const VopsWorker *worker)
 {
     const Run *run = arg;
     const VopsArgmax *plan = run->plan;
-    const size_t strip_floats = (size_t)plan->src.channels * VOPS_LABELS_STRIP;
-    const size_t row_floats = (size_t)plan->src.channels * plan->pitch;
-    float *strips = worker->scratch, *planes = strips + 2 * strip_floats;
-    float *weights = planes + 2 * row_floats;
-    RowPair pair = {{-1, -1}, {planes, planes + row_floats}, {strips, strips + strip_floats}};
+    Band band = lay_out_band(plan, worker->scratch);
     for (int top = begin, bottom; top < end; top = bottom) {
         const int y = tap_of(plan->y, top, plan->src.height).first;
         for (bottom = top; bottom < end; bottom++) {
             const VopsLogitTap tap = tap_of(plan->y, bottom, plan->src.height);
             if (tap.first != y)
                 break;
-            weights[bottom - top] = tap.weight;
+            band.weights[bottom - top] = tap.weight;
         }
-        resize_band(run, &pair, y, top, bottom, weights);
+        resize_band(run, &band, y, top, bottom);
     }
 }
 
@@ -212,8 +334,7 @@ VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsIma
     const VopsJob job = {
         .count = plan->dst.height,
         .nanos = NANOS_PER_LOGIT * plan->dst.width * plan->dst.height * plan->src.channels,
-        .scratch_bytes = plan->strips ? resize_scratch_floats(plan) * sizeof(float)
-                                      : plan->dst.width * sizeof(uint16_t),
+        .scratch_bytes = plan->strips ? band_bytes(plan) : plan->dst.width * sizeof(uint16_t),
         .run = plan->strips ? resized_rows : plain_rows,
         .arg = &run,
     };
@@ -221,11 +342,12 @@ VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsIma
 }
 
 VopsStatus vops_argmax_run_scaled(VopsContext *context, const VopsMatrix *to_logits,
-                                  float threshold, const VopsImage *src, const VopsImage *dst)
+                                  const VopsArgmaxWarpParams *params, const VopsImage *src,
+                                  const VopsImage *dst)
 {
-    VopsArgmax plan = {.context = context};
+    VopsArgmax plan = {.context = context, .substitutes = params->substitutes};
     VopsStatus status =
-        make_plan(&plan, &(VopsArgmaxParams){src->shape, dst->shape, threshold}, to_logits);
+        make_plan(&plan, &(VopsArgmaxParams){src->shape, dst->shape, params->threshold}, to_logits);
     if (status == VOPS_OK)
         status = vops_argmax_run(&plan, src, dst);
     free(plan.strips);

@@ -25,6 +25,11 @@ VopsStatus vops_argmax_accept(const VopsArgmaxParams *params, VopsShape *src, Vo
 /* The image must be resolved. */
 VopsLogitRow vops_logit_row(const VopsImage *src, int y);
 
-/* For a matrix that only scales, mirrors and shifts. It maps the output to the logits. */
+/* Writes one cell's logits pitch floats apart. Cells are counted row by row. */
+void vops_logit_unpack_cell(const VopsImage *src, int cell, float *logits, int pitch);
+
+/* For a matrix that only scales, mirrors and shifts. to_logits is its inverse. The substitutes
+ * must have been checked. */
 VopsStatus vops_argmax_run_scaled(VopsContext *context, const VopsMatrix *to_logits,
-                                  float threshold, const VopsImage *src, const VopsImage *dst);
+                                  const VopsArgmaxWarpParams *params, const VopsImage *src,
+                                  const VopsImage *dst);

@@ -30,13 +30,9 @@ typedef struct Corners {
 
 static void load_corners(const Run *run, const int cells[4], Corners *corners)
 {
-    const int width = run->src.shape.width, channels = run->spec.channels;
     for (int i = 0; i < 4; i++) {
         const int cell = run->substitutes ? run->substitutes[cells[i]] : cells[i];
-        VopsLogitRow one = vops_logit_row(&run->src, cell / width);
-        one.data += cell % width * one.pixel_stride;
-        one.width = 1;
-        vops_labels_scalar.unpack(&one, channels, corners->logits + i * channels, 1);
+        vops_logit_unpack_cell(&run->src, cell, corners->logits + i * run->spec.channels, 1);
     }
     corners->cell = cells[0];
 }
@@ -92,7 +88,7 @@ static void warped_rows(void *arg, int begin, int end, const VopsWorker *worker)
 }
 
 /* cell_ids has room for each cell twice if there are substitutes. */
-static VopsStatus find_cell_ids(const Run *run)
+static void find_cell_ids(const Run *run)
 {
     const int width = run->src.shape.width, cells = width * run->src.shape.height;
     uint16_t *own = run->cell_ids + (run->substitutes ? cells : 0);
@@ -100,11 +96,15 @@ static VopsStatus find_cell_ids(const Run *run)
         const VopsLogitRow row = vops_logit_row(&run->src, y);
         run->engine->argmax(&run->spec, &row, own + y * width);
     }
-    for (int i = 0; run->substitutes && i < cells; i++) {
-        if (run->substitutes[i] < 0 || run->substitutes[i] >= cells)
-            return VOPS_FAIL(VOPS_ERROR_INVALID, "the substitute for cell %d is not a cell", i);
+    for (int i = 0; run->substitutes && i < cells; i++)
         run->cell_ids[i] = own[run->substitutes[i]];
-    }
+}
+
+static VopsStatus check_substitutes(const int32_t *substitutes, int cells)
+{
+    for (int i = 0; substitutes && i < cells; i++)
+        if (substitutes[i] < 0 || substitutes[i] >= cells)
+            return VOPS_FAIL(VOPS_ERROR_INVALID, "the substitute for cell %d is not a cell", i);
     return VOPS_OK;
 }
 
@@ -122,9 +122,8 @@ static VopsStatus run_warped(VopsContext *context, Run *run)
         .run = warped_rows,
         .arg = run,
     };
-    VopsStatus status = find_cell_ids(run);
-    if (status == VOPS_OK)
-        status = vops_parallel_run(context, &job);
+    find_cell_ids(run);
+    const VopsStatus status = vops_parallel_run(context, &job);
     free(run->cell_ids);
     return status;
 }
@@ -137,15 +136,15 @@ VopsStatus vops_argmax_warp(VopsContext *context, const VopsArgmaxWarpParams *pa
                          params->size, sizeof *params);
     Run run = {.substitutes = params->substitutes};
     VOPS_TRY(vops_matrix_invert(&params->matrix, &run.to_logits));
-    const double(*m)[3] = params->matrix.m;
-    if (!params->substitutes && vops_matrix_is_affine(&params->matrix) && m[0][1] == 0 &&
-        m[1][0] == 0)
-        return vops_argmax_run_scaled(context, &run.to_logits, params->threshold, src, dst);
-
     VopsShape src_shape;
-    VopsImage ids;
     VOPS_TRY(vops_argmax_accept(&(VopsArgmaxParams){src->shape, dst->shape, params->threshold},
                                 &src_shape, &run.dst_shape, &run.spec));
+    VOPS_TRY(check_substitutes(params->substitutes, src_shape.width * src_shape.height));
+    const double(*m)[3] = params->matrix.m;
+    if (vops_matrix_is_affine(&params->matrix) && m[0][1] == 0 && m[1][0] == 0)
+        return vops_argmax_run_scaled(context, &run.to_logits, params, src, dst);
+
+    VopsImage ids;
     VOPS_TRY(vops_labels_choose_engine(context, &run.engine));
     VOPS_TRY(vops_image_accept(src, &src_shape, VOPS_HOST, "the logits", &run.src));
     VOPS_TRY(vops_image_accept(dst, &run.dst_shape, VOPS_HOST, "the output", &ids));

@@ -31,17 +31,28 @@ typedef struct VopsStripTaps {
     float weight[VOPS_LABELS_STRIP];
 } VopsStripTaps;
 
+/* The channels that may win somewhere in a strip, in rising order. */
+typedef struct VopsContenders {
+    int *channels;
+    int count;
+} VopsContenders;
+
 typedef struct VopsLabelsEngine {
     VopsEngine base;
     void (*argmax)(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t *ids);
     /* To floats, with one channel after the other, pitch apart. */
     void (*unpack)(const VopsLogitRow *row, int channels, float *planes, int pitch);
-    /* From such planes to a strip, which holds VOPS_LABELS_STRIP floats for each channel. */
-    void (*stretch)(const float *planes, int pitch, int channels, const VopsStripTaps *taps,
-                    float *strip);
+    /* Cell x lies between the columns x and x + 1 of two unpacked rows. Bit c % 32 of
+     * losers[c / 32 * pitch + x] is set if channel c surely wins nowhere in it, and cleared
+     * otherwise. It is NULL in the scalar engine, which searches every channel. */
+    void (*rule_out)(const float *upper, const float *lower, int pitch, int channels, int cells,
+                     uint32_t *losers);
+    /* From unpacked planes to a strip, which holds VOPS_LABELS_STRIP floats for each contender. */
+    void (*stretch)(const float *planes, int pitch, VopsContenders contenders,
+                    const VopsStripTaps *taps, float *strip);
     /* The ids of a row that lies between two strips, where the lower one has this weight. */
-    void (*blend)(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
-                  uint16_t *ids);
+    void (*blend)(const VopsArgmaxSpec *spec, VopsContenders contenders, const float *upper,
+                  const float *lower, float weight, uint16_t *ids);
     /* How many of the first pixels equal the very first; at least 1, and any fewer will do. */
     int (*run_length)(const uint8_t *pixels, int pixel_bytes, int count);
 } VopsLabelsEngine;

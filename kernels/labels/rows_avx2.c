@@ -24,6 +24,16 @@ VOPS_INLINE void store_ids(uint16_t *to, Lanes ids)
     vops_store_samples(to, VOPS_U16, 0, ids, UINT16_MAX);
 }
 
+VOPS_INLINE Lanes lanes_min(Lanes a, Lanes b)
+{
+    return _mm256_min_ps(a, b);
+}
+
+VOPS_INLINE Lanes lanes_max(Lanes a, Lanes b)
+{
+    return _mm256_max_ps(a, b);
+}
+
 VOPS_INLINE void lanes_transpose(Lanes *square)
 {
     vops_transpose_8x8(square);
@@ -52,8 +62,8 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
         ~_mm256_movemask_epi8(_mm256_cmpeq_epi8(vops_load256(a), vops_load256(b))));
 }
 
-#include "labels/vectors.h"
+#include "labels/rule_out.h"
 
 const VopsLabelsEngine vops_labels_avx2 = {
-    {"labels/avx2", VOPS_CPU_AVX2}, argmax, unpack, stretch, blend, run_length,
+    {"labels/avx2", VOPS_CPU_AVX2}, argmax, unpack, rule_out, stretch, blend, run_length,
 };

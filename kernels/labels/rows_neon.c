@@ -24,6 +24,16 @@ VOPS_INLINE void store_ids(uint16_t *to, Lanes ids)
     vst1_u16(to, vmovn_u32(vcvtq_u32_f32(ids)));
 }
 
+VOPS_INLINE Lanes lanes_min(Lanes a, Lanes b)
+{
+    return vminq_f32(a, b);
+}
+
+VOPS_INLINE Lanes lanes_max(Lanes a, Lanes b)
+{
+    return vmaxq_f32(a, b);
+}
+
 VOPS_INLINE void lanes_transpose(Lanes *square)
 {
     vops_transpose_4x4(square);
@@ -52,8 +62,8 @@ VOPS_INLINE int count_equal_bytes(const uint8_t *a, const uint8_t *b)
     return differing ? __builtin_ctzll(differing) / 4 : 16;
 }
 
-#include "labels/vectors.h"
+#include "labels/rule_out.h"
 
 const VopsLabelsEngine vops_labels_neon = {
-    {"labels/neon", VOPS_CPU_NEON}, argmax, unpack, stretch, blend, run_length,
+    {"labels/neon", VOPS_CPU_NEON}, argmax, unpack, rule_out, stretch, blend, run_length,
 };

@@ -3,6 +3,7 @@
  *
  * The including file defines Lanes, a vector of floats that takes C's operators, and
  *   lanes_splat, lanes_store, load_logits, store_ids
+ *   lanes_min, lanes_max   which give the second vector's value, or NaN, if either is NaN
  *   lanes_transpose    of as many vectors as there are lanes
  *   take_larger        a larger value wins, and so does the first NaN
  *   pick               some columns of a row; near ones lie within a vector of the first
@@ -156,8 +157,8 @@ VOPS_INLINE Lanes mix(Lanes first, Lanes second, Lanes weight)
     return (1 - weight) * first + weight * second;
 }
 
-static void stretch(const float *planes, int pitch, int channels, const VopsStripTaps *taps,
-                    float *strip)
+static void stretch(const float *planes, int pitch, VopsContenders contenders,
+                    const VopsStripTaps *taps, float *strip)
 {
     for (int i = 0; i < VOPS_LABELS_STRIP; i += LANES) {
         int32_t left[LANES]; /* a copy, which the stores cannot alias */
@@ -165,22 +166,23 @@ static void stretch(const float *planes, int pitch, int channels, const VopsStri
         const Lanes weight = load_logits(taps->weight + i, false);
         /* When enlarging with no mirror, the outputs take their sources from one vector. */
         const bool are_near = (unsigned)(left[LANES - 1] - left[0]) < LANES;
-        const float *from = planes;
-        for (int c = 0; c < channels; c++, from += pitch)
+        for (int c = 0; c < contenders.count; c++) {
+            const float *from = planes + (ptrdiff_t)contenders.channels[c] * pitch;
             lanes_store(strip + c * VOPS_LABELS_STRIP + i,
                         mix(pick(from, left, are_near), pick(from + 1, left, are_near), weight));
+        }
     }
 }
 
-static void blend(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
-                  uint16_t *ids)
+static void blend(const VopsArgmaxSpec *spec, VopsContenders contenders, const float *upper,
+                  const float *lower, float weight, uint16_t *ids)
 {
     const Lanes weights = lanes_splat(weight);
     Maxima maxima[STRIP_VECTORS];
     for (int i = 0; i < STRIP_VECTORS; i++)
         maxima[i] = start_search(spec);
-    for (int c = 0; c < spec->channels; c++) {
-        const Lanes id = id_of(spec, c);
+    for (int c = 0; c < contenders.count; c++) {
+        const Lanes id = id_of(spec, contenders.channels[c]);
         for (int i = 0; i < STRIP_VECTORS; i++, upper += LANES, lower += LANES)
             keep_larger(&maxima[i],
                         mix(load_logits(upper, false), load_logits(lower, false), weights), id);

@@ -1,3 +1,4 @@
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -138,6 +139,83 @@ static void warped_argmax_agrees_with_scalar(void)
     }
 }
 
+/* One class leads in each stretch of columns. A few logits lie just below the leader's, so that
+ * blends round to ties, and a few are extreme. */
+static Picture regions(int width, int height, int channels, float level)
+{
+    static const float extremes[] = {NAN, INFINITY, -INFINITY, FLT_MAX, -FLT_MAX};
+    Picture logits = picture_new(
+        (VopsShape){VOPS_F32, check_random_int(0, 1), width, height, .channels = channels});
+    for (int x = 0, leader = 0, close = -1; x < width; x++) {
+        if (x == 0 || check_random_int(0, 11) == 0) {
+            leader = check_random_int(0, channels - 1);
+            close = check_random_int(-channels, channels - 1);
+        }
+        for (int y = 0; y < height; y++) {
+            const float top = level * (1 + (float)check_random_int(0, 99) / 100);
+            for (int c = 0; c < channels; c++) {
+                const float gap = fabsf(level) * (float)check_random_int(1, 9);
+                const float other = c == close ? nextafterf(top, -INFINITY) : top - gap;
+                picture_set(&logits, picture_index(&logits, 0, y, x, c), c == leader ? top : other);
+            }
+        }
+    }
+    for (int i = check_random_int(0, 3); i > 0; i--)
+        picture_set(&logits, check_random() % picture_samples(&logits),
+                    extremes[check_random_int(0, COUNT_OF(extremes) - 1)]);
+    return logits;
+}
+
+static void ruling_classes_out_changes_no_id(void)
+{
+    static const int channels[] = {2, 7, 31, 32, 33, 70};
+    static const float levels[] = {5, -5, 1e-42F, 1e37F, -3e37F};
+    for (int width = 1; width <= 42; width++) {
+        for (int i = 0; i < COUNT_OF(channels); i++) {
+            const float level = levels[check_random_int(0, COUNT_OF(levels) - 1)];
+            Picture src = regions(width, 3, channels[i], level);
+            const VopsShape dst = ids(i % 2, width * check_random_int(3, 12) + width % 2, 9);
+            check_case("%dx3x%d near %g to width %d", width, channels[i], level, dst.width);
+            compare_with_scalar(argmax, NULL, &src, dst, 0);
+            picture_free(&src);
+        }
+    }
+}
+
+static void substitutes_act_as_copies_of_their_cells(void)
+{
+    enum {
+        HEIGHT = 4,
+        CHANNELS = 5,
+        MOST_CELLS = 20 * HEIGHT
+    };
+    for (int width = 1; width <= MOST_CELLS / HEIGHT; width++) {
+        Picture src = regions(width, HEIGHT, CHANNELS, 5), copied = picture_new(src.image.shape);
+        int32_t cells[MOST_CELLS];
+        for (int i = 0; i < width * HEIGHT; i++) {
+            cells[i] = check_random_int(0, 3) ? i : check_random_int(0, width * HEIGHT - 1);
+            for (int c = 0; c < CHANNELS; c++) {
+                const size_t from = picture_index(&src, 0, cells[i] / width, cells[i] % width, c);
+                picture_set(&copied, picture_index(&copied, 0, i / width, i % width, c),
+                            picture_get(&src, from));
+            }
+        }
+        const double scale = width % 2 ? 5 : -5, shift = width % 2 ? -12 : 5 * width - 7;
+        VopsArgmaxWarpParams params = {sizeof params,
+                                       .matrix = {{{scale, 0, shift}, {0, 3, 0}, {0, 0, 1}}}};
+        Picture plain = picture_new(ids(VOPS_U8, 50, 12));
+        CHECK_OK(warp(runner_context(RUNNER_FAST), &params, &copied.image, &plain.image));
+        double want[50 * 12];
+        for (int i = 0; i < COUNT_OF(want); i++)
+            want[i] = picture_get(&plain, i);
+        params.substitutes = cells;
+        compare_with_values(warp, &params, &src, plain.image.shape, want, 0);
+        picture_free(&plain);
+        picture_free(&copied);
+        picture_free(&src);
+    }
+}
+
 /* Runs of any length, of the values 0 to 3 in each channel. */
 static Picture runs(VopsShape shape)
 {
@@ -215,6 +293,8 @@ int main(int argc, char **argv)
         CHECK_TEST(argmax_agrees_with_scalar),
         CHECK_TEST(logits_are_mirrored_turned_and_substituted),
         CHECK_TEST(warped_argmax_agrees_with_scalar),
+        CHECK_TEST(ruling_classes_out_changes_no_id),
+        CHECK_TEST(substitutes_act_as_copies_of_their_cells),
         CHECK_TEST(ids_are_mapped),
         CHECK_TEST(colors_become_ids),
         CHECK_TEST(wrong_shapes_are_refused),
