@@ -86,7 +86,7 @@ static void engines_give_the_bits_of_the_definition(void)
     };
     for (int round = 0; round < 400; round++) {
         const VopsSampleType id_type = round % 2, type = round / 2 % 2;
-        const int width = 64 + round / 3, height = check_random_int(1, 14);
+        const int width = 64 + round / 3, height = check_random_int(1, round % 5 ? 14 : 60);
         int32_t colors[4 * MOST_COLORS];
         Picture mask = random_mask((VopsShape){id_type, .width = width, .height = height});
         const Case test = {{sizeof test.params, colors, check_random_int(0, MOST_COLORS),
