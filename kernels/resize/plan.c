@@ -12,6 +12,7 @@
 const VopsEngine *const vops_resize_engines[] = {
 #if VOPS_ARCH_X86
     &vops_resize_copy_avx2.base,
+    &vops_resize_halve_avx2.base,
     &vops_resize_pillow_avx2.base,
     &vops_resize_enlarge_avx512.base,
     &vops_resize_enlarge_avx2.base,
@@ -135,7 +136,9 @@ static VopsStatus fill_plan(VopsResize *plan, const VopsResizeParams *params)
     const bool blends =
         params->method < VOPS_RESIZE_NEAREST_EXACT && !(plan->x.identity && plan->y.identity);
     plan->alpha = blends ? vops_alpha_channel(params->alpha) : -1;
-    plan->copies = !blends && !plan->outputs;
+    /* A filter may have one tap too, as plain bilinear has at 3:1. It still blackens clear pixels.
+     */
+    plan->copies = plan->x.taps == 1 && plan->y.taps == 1 && plan->alpha < 0 && !plan->outputs;
     plan->pillow_exact = params->pillow_exact;
     plan->vertical_first = goes_vertical_first(plan);
     return plan->context->cuda ? vops_resize_init_cuda(plan) : choose_engine(plan);

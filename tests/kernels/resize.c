@@ -1,4 +1,5 @@
 #include <math.h>
+#include <stdlib.h>
 
 #include "core/image.h"
 #include "resize/plan.h"
@@ -296,6 +297,39 @@ static void simple_ratios(void)
                                kind ? VOPS_RESIZE_AREA : VOPS_RESIZE_BILINEAR);
                 compare_some(&params);
             }
+}
+
+/* At 2:1 plain bilinear is the mean of four pixels, and at 3:1 it is the middle one of nine. */
+static void expect_whole_ratio(int ratio, int width, int channels, int skipped)
+{
+    const VopsShape shape = shape_of(VOPS_U8, ratio * width + skipped, ratio * 3, channels);
+    VopsResizeParams params = params_for(shape, width, 3, VOPS_RESIZE_BILINEAR);
+    params.no_antialias = true;
+    params.grid_x = (VopsResizeGrid){skipped, ratio};
+    Picture src = picture_new(shape);
+    picture_fill(&src, PATTERN_NOISE);
+    double *want = calloc((size_t)3 * width * channels, sizeof *want);
+    for (int i = 0; i < 3 * width * channels; i++) {
+        const int x = skipped + i / channels % width * ratio, y = i / channels / width * ratio;
+        for (int k = 0; k < 4; k++) {
+            const int right = ratio == 2 ? k % 2 : 1, down = ratio == 2 ? k / 2 : 1;
+            want[i] += picture_get(&src, picture_index(&src, 0, y + down, x + right, i % channels));
+        }
+        want[i] = floor(want[i] / 4 + 0.5);
+    }
+    name_case(&params);
+    compare_with_values(resize, &params, &src, params.dst, want,
+                        ratio == 2 ? picture_tolerance(VOPS_U8) : 0);
+    free(want);
+    picture_free(&src);
+}
+
+static void halves_and_thirds_at_every_tail(void)
+{
+    for (int width = 1; width <= 66; width++)
+        for (int channels = 1; channels <= 5; channels++)
+            for (int ratio = 2; ratio <= 3 && !runner_skips(3); ratio++)
+                expect_whole_ratio(ratio, width, channels, check_random_int(0, 1));
 }
 
 static void outputs_many_times_as_tall(void)
@@ -757,6 +791,7 @@ int main(int argc, char **argv)
         CHECK_TEST(mild_ratios),
         CHECK_TEST(bytes_in_long_windows),
         CHECK_TEST(simple_ratios),
+        CHECK_TEST(halves_and_thirds_at_every_tail),
         CHECK_TEST(outputs_many_times_as_tall),
         CHECK_TEST(small_pixels_at_every_spread_and_tail),
         CHECK_TEST(enlarging_at_every_tail),
