@@ -10,7 +10,8 @@ avx2_sources += files(
   'quads_avx2.c',
   'scattered_avx2.c',
   'tiles_avx2.c',
+  'turn_avx2.c',
 )
 neon_sources += files('band_neon.c')
 cuda_sources += files('warp.cu')
-avx512_sources += files('cubic_avx512.c', 'tables_avx512.c')
+avx512_sources += files('cubic_avx512.c', 'tables_avx512.c', 'turn_avx512.c')

@@ -42,11 +42,35 @@ VOPS_INLINE __m128i walking_shuffle(int step, int pixel_bytes)
     return vops_load128(order);
 }
 
-/* Repeats or mirrors, 16 bytes at a time while they lie in the row, and then pixel by pixel. */
-VOPS_INLINE void walk_row(uint8_t *to, const uint8_t *from, int step, int count, int pixel_bytes,
-                          __m128i order)
+/* Mirrors as many whole steps of four lanes as the row holds, and gives their bytes. end is where
+ * the source's first pixel ends. The CPU does not foresee the jump to the next row. */
+VOPS_INLINE int mirror_steps(uint8_t *to, const uint8_t *end, int bytes, int advance, __m128i order,
+                             ptrdiff_t src_ahead, ptrdiff_t dst_ahead)
 {
-    const int bytes = count * pixel_bytes, advance = 16 / pixel_bytes * pixel_bytes;
+    const __m256i orders = _mm256_broadcastsi128_si256(order);
+    int done = 0;
+    for (; done + 3 * advance + 16 <= bytes; done += 4 * advance) {
+        vops_prefetch(end - done, src_ahead);
+        vops_prefetch(to + done, dst_ahead);
+        for (int at = done; at < done + 4 * advance; at += 2 * advance) {
+            const __m256i pixels = _mm256_shuffle_epi8(
+                vops_load_lanes(end - at - 16, end - at - advance - 16), orders);
+            if (advance == 16)
+                vops_store256(to + at, pixels);
+            else
+                vops_store_lanes(to + at, to + at + advance, pixels);
+        }
+    }
+    return done;
+}
+
+/* Repeats or mirrors, 16 bytes at a time while they lie in the row, and then pixel by pixel. */
+VOPS_INLINE void walk_row(Block block, VopsPlane dst, int y, int pixel_bytes, __m128i order)
+{
+    const uint8_t *from = block.src + y * block.stride;
+    uint8_t *to = vops_plane_row(&dst, y);
+    const int step = block.step;
+    const int bytes = dst.width * pixel_bytes, advance = 16 / pixel_bytes * pixel_bytes;
     int done = 0;
     if (advance > 0 && step == 0) {
         const __m128i pixels = _mm_shuffle_epi8(vops_load_part128(from, pixel_bytes), order);
@@ -56,8 +80,8 @@ VOPS_INLINE void walk_row(uint8_t *to, const uint8_t *from, int step, int count,
         return;
     }
     const int in_vectors = advance > 0 ? bytes : 0;
-    /* Unless it is unrolled, so short a loop loses 40% when the linker lays it across two lines. */
-#pragma GCC unroll 4
+    done =
+        mirror_steps(to, from + pixel_bytes, in_vectors, advance, order, block.stride, dst.stride);
     for (; done + 16 <= in_vectors; done += advance)
         vops_store128(to + done,
                       _mm_shuffle_epi8(vops_load128(from + pixel_bytes - 16 - done), order));
@@ -70,8 +94,7 @@ VOPS_INLINE void walk_rows(Block block, VopsPlane dst, int pixel_bytes)
     const __m128i order =
         block.step ? walking_shuffle(-1, pixel_bytes) : walking_shuffle(0, pixel_bytes);
     for (int y = 0; y < dst.height; y++)
-        walk_row(vops_plane_row(&dst, y), block.src + y * block.stride, block.step, dst.width,
-                 pixel_bytes, order);
+        walk_row(block, dst, y, pixel_bytes, order);
 }
 
 static void copy_block(Block block, VopsPlane dst, int pixel_bytes)

@@ -23,6 +23,8 @@ static int bytes_per_pixel(const VopsShape *shape)
 const VopsEngine *const vops_warp_engines[] = {
 #if VOPS_ARCH_X86
     &vops_warp_copy_avx2.base,
+    &vops_warp_turn_avx512.base,
+    &vops_warp_turn_avx2.base,
     &vops_warp_transpose_avx2.base,
     &vops_warp_tables_avx512.base,
     &vops_warp_cubic_avx512.base,

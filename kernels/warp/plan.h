@@ -79,8 +79,8 @@ struct VopsWarp {
 extern const VopsEngine *const vops_warp_engines[];
 extern const VopsWarpEngine vops_warp_scalar, vops_warp_neon;
 extern const VopsWarpEngine vops_warp_copy_avx2, vops_warp_transpose_avx2, vops_warp_blocks_avx2,
-    vops_warp_quads_avx2, vops_warp_tiles_avx2;
-extern const VopsWarpEngine vops_warp_tables_avx512, vops_warp_cubic_avx512;
+    vops_warp_quads_avx2, vops_warp_tiles_avx2, vops_warp_turn_avx2;
+extern const VopsWarpEngine vops_warp_tables_avx512, vops_warp_cubic_avx512, vops_warp_turn_avx512;
 
 VopsStatus vops_warp_init_cuda(VopsWarp *plan);
 VopsStatus vops_warp_run_cuda(const VopsWarp *plan, const VopsWarpMap *map, const VopsImage *src,

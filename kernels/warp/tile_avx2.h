@@ -182,6 +182,9 @@ VOPS_INLINE uint32_t least_of_block(const uint32_t *terms, int block)
     return (int32_t)(terms[block - 1] - terms[0]) < 0 ? terms[block - 1] : terms[0];
 }
 
+/* Whether the plane's map turns rows into columns, and its pixels have up to 4 bytes. */
+bool vops_warp_is_transposition(const void *job);
+
 /* Output pixel (x, y) is the one at src + x * src_stride + y * step pixels, where step is 1 or -1.
  * For whole 8x8 blocks of pixels of up to 4 bytes. The tile needs no points. */
 void vops_warp_transpose_tile_avx2(Tile tile, int step, int pixel_bytes);

@@ -90,7 +90,7 @@ static int unit_step(int64_t step)
     return (step == whole) - (step == -whole);
 }
 
-static bool is_transposition(const void *job)
+bool vops_warp_is_transposition(const void *job)
 {
     const VopsWarpPlane *plane = job;
     const VopsWarpMap *map = plane->map;
@@ -317,7 +317,7 @@ const VopsWarpEngine vops_warp_copy_avx2 = {
 };
 
 const VopsWarpEngine vops_warp_transpose_avx2 = {
-    .base = {"warp/transpose-avx2", VOPS_CPU_AVX2, is_transposition},
+    .base = {"warp/transpose-avx2", VOPS_CPU_AVX2, vops_warp_is_transposition},
     .bands = &vops_warp_tiled_bands,
     .shortcut = VOPS_WARP_TRANSPOSE,
 };

@@ -436,6 +436,27 @@ static void quarter_turns_of_every_small_pixel_in_whole_blocks(void)
     }
 }
 
+/* The output is the whole source, or lies inside it, so no border is involved. */
+static void whole_turns_and_flips_at_every_tail(void)
+{
+    for (int round = 0; round < 4 * 134; round++) {
+        const VopsShape dst = {.width = 1 + round / 4,
+                               .height = check_random_int(1, round % 9 ? 40 : 170),
+                               .channels = 1 + round % 4};
+        const int margin = 2 * check_random_int(0, 1), quarters = check_random_int(0, 3);
+        const VopsMatrix mirror = vops_matrix_scale(check_random_int(0, 1) ? -1 : 1, 1);
+        for (int turn = quarters; turn < quarters + 2 && !runner_skips(4); turn++) {
+            const VopsShape shape = resized(dst, margin + (turn % 2 ? dst.height : dst.width),
+                                            margin + (turn % 2 ? dst.width : dst.height));
+            const VopsMatrix matrix = vops_matrix_then(mirror, vops_matrix_rotate(90 * turn));
+            Picture src = picture_new(shape);
+            picture_fill(&src, PATTERN_NOISE);
+            expect_rearranged(&src, centred(matrix, shape, dst), dst);
+            picture_free(&src);
+        }
+    }
+}
+
 /* Each differs from a flip or a quarter turn in one term, and must not be taken for one. */
 static void whole_steps_that_are_no_flip_or_quarter_turn(void)
 {
@@ -564,6 +585,7 @@ int main(int argc, char **argv)
         CHECK_TEST(flips_shifts_and_quarter_turns_are_lossless),
         CHECK_TEST(quarter_turns_of_every_small_pixel_in_whole_blocks),
         CHECK_TEST(whole_steps_that_are_no_flip_or_quarter_turn),
+        CHECK_TEST(whole_turns_and_flips_at_every_tail),
         CHECK_TEST(quarter_turns_across_every_border),
         CHECK_TEST(a_flat_picture_stays_flat),
         CHECK_TEST(nearest_gives_every_tie_to_the_later_pixel),
