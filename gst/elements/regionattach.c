@@ -30,6 +30,7 @@ typedef struct Settings {
     VopsYoloExtras yolo_extras;
     int origin;
     VopsMatch match;
+    VopsFileNumbering numbering;
     OnOtherSize on_other_size;
     double min_confidence;
     gboolean masks;
@@ -91,6 +92,17 @@ static const GEnumValue matches[] = {
     {0},
 };
 
+static const GEnumValue numberings[] = {
+    {VOPS_FILE_NUMBERING_AUTO, "By order, unless the folder's layout shows how its names count",
+     "auto"},
+    {VOPS_FILE_NUMBERING_ORDER, "By order", "order"},
+    {VOPS_FILE_NUMBERING_FROM_0, "By the number that ends the name; 0 is the first frame",
+     "from-0"},
+    {VOPS_FILE_NUMBERING_FROM_1, "By the number that ends the name; 1 is the first frame",
+     "from-1"},
+    {0},
+};
+
 static const GEnumValue reactions[] = {
     {OTHER_SIZE_AUTO, "Warn, and take the boxes as written; with masks, an error", "auto"},
     {OTHER_SIZE_ERROR, "An error", "error"},
@@ -120,6 +132,8 @@ static const GstVopsProperty properties[] = {
     {"classes-location", "A file of names for the class numbers in location", GST_VOPS_TEXT,
      FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"match", "How frames find their annotations", GST_VOPS_ENUM, FIELD(match), .values = matches},
+    {"numbering", "Which frame each file of a folder describes, where frames go by number",
+     GST_VOPS_ENUM, FIELD(numbering), GST_VOPS_FIXED, .values = numberings},
     {"on-other-size", "What to do where location gives another size than the frame has",
      GST_VOPS_ENUM, FIELD(on_other_size), .values = reactions},
     {"min-confidence", "Leave out boxes with a lower confidence; by default none", GST_VOPS_DOUBLE,
@@ -167,6 +181,7 @@ static gboolean start(GstVopsMetaFilter *filter, GError **error)
         .origin = settings->origin,
         .yolo_task = settings->yolo_task,
         .yolo_extras = settings->yolo_extras,
+        .numbering = settings->numbering,
     };
     self->annotations = vops_annotations_load(settings->location.text, &params, &options, error);
     if (warning)
@@ -196,7 +211,11 @@ static gboolean finish(GstVopsMetaFilter *filter, GError **error)
         return TRUE;
     const guint n_pictures = gst_vops_folder_size_ask(GST_BASE_TRANSFORM_SINK_PAD(self));
     GError *warning = NULL;
-    const gboolean has_matched = vops_matcher_finish(self->matcher, n_pictures, &warning, error);
+    /* A source also ends its stream when an element downstream wants no more frames. */
+    const gboolean was_stopped =
+        gst_pad_get_last_flow_return(filter->parent.srcpad) == GST_FLOW_EOS;
+    const gboolean has_matched =
+        vops_matcher_finish(self->matcher, n_pictures, was_stopped, &warning, error);
     if (warning)
         gst_vops_post_warning(self, warning);
     return has_matched;

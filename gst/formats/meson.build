@@ -12,6 +12,7 @@ support_sources += files(
   'boxes/drawn.c',
   'boxes/fields.c',
   'boxes/file_read.c',
+  'boxes/filenumbers.c',
   'boxes/fixedboxes.c',
   'boxes/folder_read.c',
   'boxes/framecheck.c',

@@ -90,6 +90,12 @@ def test_a_log_that_begins_later_in_the_video(log):
     read(log, video(2, f"timestamp-offset={40 * MS}"), warns="no frame at 1 of its times")
 
 
+@pytest.mark.parametrize("match", ["number", "time"])
+def test_boxes_after_the_end_of_the_stream_are_reported(match):
+    save({"log": lines(*({"frame": n, "pts": n * 40 * MS, "rois": [box(n)]} for n in range(4)))})
+    assert xs("log", video(2), f"match={match}", warns="boxes of 2 later frames") == [[0], [1]]
+
+
 def test_a_stream_that_begins_later_than_its_log():
     save({"log": lines(*({"frame": n, "pts": n * 40 * MS, "rois": [box(n)]} for n in range(4)))})
     assert xs("log", video(2, f"timestamp-offset={80 * MS}")) == [[2], [3]]
@@ -98,7 +104,7 @@ def test_a_stream_that_begins_later_than_its_log():
 def test_a_log_on_another_clock_goes_by_number():
     save({"log": lines(*({"frame": n, "pts": n * 100 * MS, "rois": [box(n)]} for n in range(3)))})
     assert xs("log", video(3), warns="do not fit the stream's frame rate") == [[0], [1], [2]]
-    assert xs("log", video(3), "match=time") == [[0], [], []]
+    assert xs("log", video(3), "match=time", warns="2 later frames") == [[0], [], []]
     assert xs("log", pictures(*"abc")) == [[0], [1], [2]]
 
 

@@ -50,6 +50,10 @@ def test_line_n_names_class_n(names, place):
         ("a 1 2 3\nb 4 5 6\nc 7 8 9\n", "abc", None),
         ("0 a\n1 b\n2 c\n", "abc", "taken for its id"),
         ('"0 a"\n"1 b"\n"2 c"\n', ["0 a", "1 b", "2 c"], None),
+        ("5 a\n7 b\n8 c\n", ["5 a", "7 b", "8 c"], 'ids, add the header "id name"'),
+        ("a 5\nb 7\nc 8\n", ["a 5", "b 7", "c 8"], 'ids, add the header "name id"'),
+        ('"5 a"\n"7 b"\n"8 c"\n', ["5 a", "7 b", "8 c"], None),
+        ("id name\n2 a\n7 b\n", "01a", None),
         ("# mine\na\nb\nc\n", "abc", "line 1: this line is not a name"),
         ("a\n\nb\n\nc\n", "abc", "blank lines take none"),
         ("background\n\nc\nd\n", ["background", "1", "c"], "blank lines take one"),
@@ -100,9 +104,48 @@ def test_cvats_export_of_a_video(location):
 
 def test_predictions_for_a_video_have_no_file_for_an_empty_frame():
     save({"labels/my_clip_2.txt": ROW, "labels/my_clip_4.txt": ROW})
+    save({"my_clip.avi": ""})
     assert read("labels", video(4)).boxes == [[], [BOX], [], [BOX]]
     save({"other/img003.txt": ROW, "other/img007.txt": ROW})
     read("other", video(2), warns="their names skip numbers")
+
+
+def annotated_frames(*arguments, **more):
+    return [number for number, boxes in enumerate(read(*arguments, **more).boxes) if boxes]
+
+
+@pytest.mark.parametrize("name", ["img_{}", "img_{:04}", "img{}", "frame_{:06}", "{}"])
+def test_numbers_in_names_are_followed_only_on_request(name):
+    save({f"labels/{name.format(number)}.txt": ROW for number in (2, 3, 4)})
+    for options in ("", "match=number"):
+        assert annotated_frames("labels", video(5), options, warns="numbering=from-1") == [0, 1, 2]
+    for numbering, first in (("order", 0), ("from-1", 1), ("from-0", 2)):
+        got = annotated_frames("labels", video(5), f"numbering={numbering}")
+        assert got == [first, first + 1, first + 2]
+
+
+def test_cvats_numbers_are_certain_only_in_its_layout():
+    for folder in ("task/obj_train_data", "moved"):
+        save({f"{folder}/frame_00000{number}.txt": ROW for number in (1, 2)})
+    for location in ("task", "task/obj_train_data"):
+        assert annotated_frames(location, video(3)) == [1, 2]
+    assert annotated_frames("moved", video(3), warns="numbering=from-0") == [0, 1]
+    with pytest.raises(RuntimeError, match="it begins with frame 1 "):
+        read("task", video(1))
+
+
+@pytest.mark.parametrize("names", [["a_0", "a_1"], ["a_1", "b_2"], ["a_1", "a_01"], ["a"]])
+def test_names_that_cannot_count_from_1(names):
+    save({f"labels/{name}.txt": ROW for name in names})
+    with pytest.raises(RuntimeError, match="differ only in a number"):
+        read("labels", video(3), "numbering=from-1")
+
+
+@pytest.mark.parametrize("rows", ["0 .4 .3 .6 .3 .6 .6 .4 .6", "0 .5 .5 .8 .52 .79 .7 .45 .6"])
+def test_four_corners_are_in_doubt(rows):
+    assert read_rows(rows, warns="yolo-task=obb").only("poly") == [None]
+    assert read_rows(rows, options="yolo-task=segment").only("poly") == [None]
+    assert len(read_rows(rows, options="yolo-task=obb").only("poly")[0]) == 8
 
 
 @pytest.mark.parametrize("shape", [ROW, POLYGON, f"{ROW} .4 .4 2 .6 .6 1"])
@@ -200,7 +243,7 @@ def test_what_the_shapes_become():
     assert read_rows("0 .2 .2 .3 .4 .25 .5 .15 .3").only("poly") == [
         [20, 10, 30, 20, 25, 25, 15, 15]
     ]
-    assert read_rows("0 .2 .2 .3 .4 .25 .5 .15 .45").only("poly") == [None]
+    assert read_rows("0 .2 .2 .3 .4 .25 .5 .15 .45", warns="four corners").only("poly") == [None]
 
 
 @pytest.mark.parametrize("pairs", ["flip_idx: [1, 0]", "kpt_names: {0: [left_ear, right_ear]}"])

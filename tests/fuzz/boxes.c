@@ -71,7 +71,8 @@ static void match_own_frames(const VopsAnnotations *annotations, gboolean has_na
                      &error))
             g_assert_true(found || !own.name);
     }
-    accepted(vops_matcher_finish(matcher, annotations->frames->len, &warning, &error), &error);
+    accepted(vops_matcher_finish(matcher, annotations->frames->len, FALSE, &warning, &error),
+             &error);
 }
 
 static void read_annotations(const char *path, VopsAnnotationFormat format)

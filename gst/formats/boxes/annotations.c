@@ -13,6 +13,7 @@ static VopsAnnotated *new_frame(char *name, gint64 number)
     *frame = (VopsAnnotated){
         .name = name,
         .number = number,
+        .place = number,
         .time = VOPS_NO_TIME,
         .boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox)),
     };

@@ -39,6 +39,14 @@ typedef enum VopsYoloExtras {
     VOPS_YOLO_EXTRAS_BOTH,
 } VopsYoloExtras;
 
+/* Which frame each file of a folder describes. */
+typedef enum VopsFileNumbering {
+    VOPS_FILE_NUMBERING_AUTO,
+    VOPS_FILE_NUMBERING_ORDER,
+    VOPS_FILE_NUMBERING_FROM_0,
+    VOPS_FILE_NUMBERING_FROM_1,
+} VopsFileNumbering;
+
 #define VOPS_NO_NUMBER (-1)
 #define VOPS_NO_TIME (-1)
 
@@ -52,6 +60,7 @@ typedef struct VopsAnnotated {
     GArray *boxes;          /* of VopsBox */
     GPtrArray *details;     /* packed, by box; see vops_annotated_details */
     VopsFields fields;      /* of the picture */
+    gint64 place;           /* in a video; its number, unless the index was given another */
 } VopsAnnotated;
 
 /* The details of one of the frame's boxes, which the caller clears. They may be empty. */
@@ -66,6 +75,7 @@ typedef struct VopsAnnotationParams {
     int origin;              /* the first pixel's coordinate in VOC, MOT and tables: 0 or 1 */
     VopsYoloTask yolo_task;
     VopsYoloExtras yolo_extras;
+    VopsFileNumbering numbering;
 } VopsAnnotationParams;
 
 typedef struct VopsAnnotations {
@@ -84,7 +94,7 @@ typedef struct VopsAnnotations {
     gboolean numbers_are_names;  /* 139 also stands for the picture 000000000139.jpg */
     gboolean numbers_are_places; /* the file numbers no frames, so its entries were counted */
     gboolean has_stream_times;   /* its times are stream times, and not the buffers' PTS */
-    gboolean skips_numbers;      /* a folder's files were counted, although their names have gaps */
+    gboolean skips_numbers; /* a folder's files were counted, and their names count otherwise */
     gboolean has_used_origin;
     GError *warning; /* of what was guessed or passed over; may be NULL */
     struct VopsFrameIndex *index;

@@ -1,5 +1,6 @@
 /* A folder with a file for each picture: YOLO, VisDrone, VOC or labelme. */
 #include "formats/boxes/columns.h"
+#include "formats/boxes/filenumbers.h"
 #include "formats/boxes/mot.h"
 #include "formats/boxes/yolo_read.h"
 #include "util/filelist.h"
@@ -70,51 +71,6 @@ static gboolean list_files(GArray *listing, const char *folder, const char *pref
 static int compare_listed(gconstpointer a, gconstpointer b)
 {
     return vops_name_compare(((const VopsListedFile *)a)->name, ((const VopsListedFile *)b)->name);
-}
-
-/* Names that are numbers from 0 are the frames' numbers, so that a file may be missing. */
-static gboolean is_numbered(const GArray *listing)
-{
-    gint64 last = -1, number;
-    for (guint i = 0; i < listing->len; i++, last = number)
-        if (!g_ascii_string_to_signed(g_array_index(listing, VopsListedFile, i).name, 10, last + 1,
-                                      i == 0 ? 0 : G_MAXINT64 - 1, &number, NULL))
-            return FALSE;
-    return TRUE;
-}
-
-/* The number that ends the name, if the rest is the prefix; else -1. */
-static gint64 number_after(const char *name, const char *prefix)
-{
-    gint64 number;
-    return g_str_has_prefix(name, prefix) && g_ascii_isdigit(name[strlen(prefix)]) &&
-                   g_ascii_string_to_signed(name + strlen(prefix), 10, 0, G_MAXINT, &number, NULL)
-               ? number
-               : -1;
-}
-
-/* The labels of a video may lack the files of empty frames. Ultralytics calls them clip_1, clip_2
- * and so on, and CVAT frame_000000, frame_000001. Gives FALSE for other names. */
-static gboolean place_in_video(VopsAnnotations *annotations)
-{
-    const GPtrArray *frames = annotations->frames;
-    const char *first = ((const VopsAnnotated *)frames->pdata[0])->name;
-    const char *mark = first ? strrchr(first, '_') : NULL;
-    if (!mark)
-        return FALSE;
-    g_autofree char *prefix = g_strndup(first, mark + 1 - first);
-    const gboolean is_from_0 = number_after(first, prefix) == 0;
-    if (!is_from_0 && mark[1] == '0')
-        return FALSE;
-    for (guint i = 0; i < frames->len; i++)
-        if (number_after(((const VopsAnnotated *)frames->pdata[i])->name, prefix) < 0)
-            return FALSE;
-    for (guint i = 0; i < frames->len; i++) {
-        VopsAnnotated *frame = frames->pdata[i];
-        vops_frame_index_add_place(annotations->index, frame,
-                                   number_after(frame->name, prefix) - !is_from_0);
-    }
-    return TRUE;
 }
 
 typedef struct Reader {
@@ -212,16 +168,12 @@ static gboolean read_files(Reader *reader, GArray *listing, GError **error)
 {
     VopsAnnotations *annotations = reader->annotations;
     g_array_sort(listing, compare_listed);
-    const gboolean numbered = is_numbered(listing);
-    for (guint i = 0; i < listing->len; i++) {
-        const VopsListedFile *file = &g_array_index(listing, VopsListedFile, i);
-        VopsAnnotated *frame = vops_annotations_frame(
-            annotations, file->name, numbered ? g_ascii_strtoll(file->name, NULL, 10) : i);
-        if (!read_one(reader, frame, file->path, error))
+    if (!vops_annotations_add_files(annotations, listing, error))
+        return FALSE;
+    for (guint i = 0; i < listing->len; i++)
+        if (!read_one(reader, annotations->frames->pdata[i],
+                      g_array_index(listing, VopsListedFile, i).path, error))
             return FALSE;
-    }
-    annotations->skips_numbers =
-        !numbered && !place_in_video(annotations) && vops_file_list_skips_numbers(listing);
     return TRUE;
 }
 

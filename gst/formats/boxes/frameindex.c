@@ -117,6 +117,7 @@ void vops_frame_index_add_alias(VopsFrameIndex *index, VopsAnnotated *frame, con
 
 void vops_frame_index_add_place(VopsFrameIndex *index, VopsAnnotated *frame, gint64 place)
 {
+    frame->place = place;
     g_hash_table_insert(index->by_place, g_memdup2(&place, sizeof place), frame);
 }
 

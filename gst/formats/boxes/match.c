@@ -23,7 +23,7 @@ struct VopsMatcher {
     /* The stream so far. */
     guint64 n_frames, n_by_name, n_by_time;
     char *first_name;
-    gint64 first_number, first_time, last_time;
+    gint64 first_number, last_number, first_time, last_time;
 };
 
 static const VopsAnnotated *timed(const VopsMatcher *matcher, guint place)
@@ -211,17 +211,21 @@ static gboolean is_of_snapshot(const VopsAnnotations *annotations)
 static void warn_at_start(const VopsAnnotations *annotations, VopsMatch match,
                           const VopsStreamFrame *frame, GError **warning)
 {
-    if (match != VOPS_MATCH_AUTO || frame->name)
+    if (frame->name)
         return;
-    if (annotations->zones)
+    if (annotations->zones && match == VOPS_MATCH_AUTO)
         vops_text_warn(warning, annotations->path, 0,
                        "the frames have no names, so the first column is taken for labels, and the "
                        "boxes go on every frame; if that is meant, add the header label,x,y,w,h, "
                        "and if it names pictures, set match=number");
     if (annotations->skips_numbers)
-        vops_text_warn(warning, annotations->path, 0,
-                       "the frames have no names, so the files go by their order, although their "
-                       "names skip numbers; set match=number if that is right");
+        vops_text_warn(
+            warning, annotations->path, 0,
+            "the frames have no names, so the files go by their order, although their "
+            "names skip numbers: %s is on frame 0. Set numbering=order if that is right. "
+            "To follow the numbers, set numbering=from-0 (as for CVAT) or "
+            "numbering=from-1 (as for Ultralytics and FFmpeg)",
+            ((const VopsAnnotated *)annotations->frames->pdata[0])->name);
 }
 
 static gboolean find(VopsMatcher *matcher, VopsMatch match, const VopsStreamFrame *frame,
@@ -258,12 +262,18 @@ gboolean vops_matcher_find(VopsMatcher *matcher, VopsMatch match, const VopsStre
         matcher->first_name = g_strdup(frame->name);
         warn_at_start(matcher->annotations, match, frame, warning);
     }
+    matcher->last_number = MAX(matcher->last_number, frame->number);
     *found = NULL;
     if (!find(matcher, match, frame, found, warning, error))
         return FALSE;
     if (*found)
         g_hash_table_add(matcher->matched, (gpointer)*found);
     return TRUE;
+}
+
+static gint64 number_in_stream(const VopsMatcher *matcher, const VopsAnnotated *frame)
+{
+    return matcher->first_name ? frame->number : frame->place;
 }
 
 static gboolean refuse_unmatched(const VopsMatcher *matcher, GError **error)
@@ -285,7 +295,8 @@ static gboolean refuse_unmatched(const VopsMatcher *matcher, GError **error)
                          "%s matches no frame: it begins with frame %" G_GINT64_FORMAT
                          " (from 0), and the stream has %" G_GUINT64_FORMAT
                          " frames, beginning with %" G_GINT64_FORMAT,
-                         path, first->number, matcher->n_frames, matcher->first_number);
+                         path, number_in_stream(matcher, first), matcher->n_frames,
+                         matcher->first_number);
 }
 
 static gboolean is_left_over(const VopsMatcher *matcher, const VopsAnnotated *frame)
@@ -340,8 +351,31 @@ static void warn_of_missed_times(const VopsMatcher *matcher, GError **warning)
                        count);
 }
 
-gboolean vops_matcher_finish(const VopsMatcher *matcher, guint n_pictures, GError **warning,
-                             GError **error)
+static void warn_of_early_end(const VopsMatcher *matcher, GError **warning)
+{
+    const VopsAnnotations *annotations = matcher->annotations;
+    /* These are not matched by number, or their numbers are the names of pictures. */
+    if (g_hash_table_contains(matcher->matched, annotations->zones) ||
+        (annotations->numbers_are_names && matcher->first_name))
+        return;
+    guint count = 0;
+    for (guint i = 0; i < annotations->frames->len; i++) {
+        const VopsAnnotated *frame = annotations->frames->pdata[i];
+        const gboolean is_later = matcher->n_by_time > 0
+                                      ? frame->time > matcher->last_time
+                                      : number_in_stream(matcher, frame) > matcher->last_number;
+        count += is_later && is_left_over(matcher, frame);
+    }
+    if (count > 0)
+        vops_text_warn(warning, annotations->path, 0,
+                       "the stream ended after %" G_GUINT64_FORMAT " frames, so the boxes of %u "
+                       "later frames were not used. Unless the stream was cut short on purpose, "
+                       "check that the two count their frames alike",
+                       matcher->n_frames, count);
+}
+
+gboolean vops_matcher_finish(const VopsMatcher *matcher, guint n_pictures, gboolean was_stopped,
+                             GError **warning, GError **error)
 {
     if (matcher->n_frames == 0)
         return TRUE;
@@ -352,5 +386,8 @@ gboolean vops_matcher_finish(const VopsMatcher *matcher, guint n_pictures, GErro
         warn_of_missing_pictures(matcher, warning);
     if (matcher->n_by_time > 0 && matcher->prefers_time)
         warn_of_missed_times(matcher, warning);
+    const gboolean is_whole = matcher->first_name ? matcher->n_frames == n_pictures : !was_stopped;
+    if (is_whole && matcher->n_by_name == 0)
+        warn_of_early_end(matcher, warning);
     return TRUE;
 }

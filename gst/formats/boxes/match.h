@@ -31,6 +31,7 @@ gboolean vops_matcher_find(VopsMatcher *matcher, VopsMatch match, const VopsStre
                            const VopsAnnotated **found, GError **warning, GError **error);
 
 /* At the end of the stream. Fails if no frame matched, and warns of annotations that were left
- * over. n_pictures is the number of pictures in the folder that the stream came from, or 0. */
-gboolean vops_matcher_finish(const VopsMatcher *matcher, guint n_pictures, GError **warning,
-                             GError **error);
+ * over. n_pictures is the number of pictures in the folder that the stream came from, or 0.
+ * was_stopped tells that the stream is known to have ended before its last frame. */
+gboolean vops_matcher_finish(const VopsMatcher *matcher, guint n_pictures, gboolean was_stopped,
+                             GError **warning, GError **error);

@@ -237,6 +237,12 @@ static VopsYoloLayout guess_layout(const VopsYoloSet *set)
     if (evidence[best] == SURE_POSE)
         return poses[best];
     plain.task = has_oriented_boxes(set, &plain) ? VOPS_YOLO_OBB : VOPS_YOLO_SEGMENT;
+    if (plain.task == VOPS_YOLO_SEGMENT && common_length(set, &plain) == QUAD &&
+        evidence[best] != LIKELY_POSE)
+        vops_annotations_warn(set->annotations, 0,
+                              "every row has four corners, so they may be polygons or oriented "
+                              "boxes, and are taken for polygons; set yolo-task=segment or "
+                              "yolo-task=obb");
     if (plain.task == VOPS_YOLO_OBB || evidence[best] == NO_POSE)
         return plain;
     vops_annotations_warn(set->annotations, 0,

@@ -252,6 +252,15 @@ static gboolean check_for_title(VopsTable *table, GError **error)
                           first);
 }
 
+static void warn_of_whole_names(const VopsClassBuilder *builder, Layout layout)
+{
+    vops_text_warn(builder->options->warning, builder->path, 0,
+                   "the number %s each name is taken for a part of the name, so the first line "
+                   "names class 0. If that is right, put each line in quotes; if the numbers are "
+                   "ids, add the header \"%s\"",
+                   layout.before ? "before" : "after", layout.before ? "id name" : "name id");
+}
+
 /* Tells "Stage 1, Stage 2" and "1 euro, 2 euro" from names with ids. */
 static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsTable *table,
                                           Layout layout)
@@ -260,21 +269,30 @@ static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsT
     if (layout.before + layout.after != 1)
         return FALSE;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gboolean repeats = FALSE, has_name = FALSE;
-    gint64 lowest = G_MAXINT64;
+    gboolean repeats = FALSE, has_name = FALSE, rises = TRUE;
+    gint64 lowest = G_MAXINT64, last = -1;
     for (vops_table_rewind(table); vops_table_next(table);) {
         const Row row = split_row(table, layout);
         if (row.before.count + row.after.count != 1)
             continue;
         has_name |= row.name_begin < row.name_end;
         repeats |= !g_hash_table_add(names, join_cells(table, row.name_begin, row.name_end));
-        lowest = MIN(lowest, (layout.before ? row.before : row.after).values[0]);
+        const gint64 number = (layout.before ? row.before : row.after).values[0];
+        lowest = MIN(lowest, number);
+        rises &= number > last;
+        last = number;
     }
     if (!has_name || vops_table_separator(table) != ' ')
         return !has_name;
-    if (layout.before)
-        return (is_list && repeats && lowest > 0) || (builder->is_for_yolo && lowest > 1);
-    return (repeats && (is_list || g_hash_table_size(names) == 1)) || (is_list && lowest > 1);
+    if (repeats &&
+        (layout.before ? is_list && lowest > 0 : is_list || g_hash_table_size(names) == 1))
+        return TRUE;
+    if (lowest <= 1 || !(layout.before ? builder->is_for_yolo : is_list))
+        return FALSE;
+    /* Numbers that rise may as well be the ids of a few chosen classes. */
+    if (rises)
+        warn_of_whole_names(builder, layout);
+    return TRUE;
 }
 
 static void warn_of_ids(const VopsClassBuilder *builder, const VopsTable *table, Layout layout)
@@ -293,6 +311,7 @@ gboolean vops_read_class_table(VopsClassBuilder *builder, const char *text, GErr
                                                 builder->options->separator, is_column_name, error);
     if (!table)
         return FALSE;
+    vops_table_warn_of_quotes(table, builder->options->warning);
     Layout layout;
     if (!find_layout(table, builder->is_list, &layout)) {
         vops_table_take_header(table);

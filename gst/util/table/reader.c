@@ -16,7 +16,8 @@ struct VopsTable {
     int data_line;    /* and on which line */
     GStrv header, units;
     int header_line;
-    int margin; /* empty columns before a table that has no header */
+    int margin;           /* empty columns before a table that has no header */
+    int stray_quote_line; /* of the first cell that opens a quote and does not close it, or 0 */
 
     /* The present row: its cells one after another, each with its end mark. */
     int line;
@@ -73,6 +74,9 @@ static const char *read_cell(VopsTable *table, const char *c)
     GString *cells = table->cells;
     const guint start = cells->len;
     const char *closing = *c == '"' ? closing_quote(table, c) : NULL;
+    if (*c == '"' && !closing && !table->is_comment && !table->stray_quote_line &&
+        c[1 + strcspn(c + 1, "\"\n")] != '"')
+        table->stray_quote_line = table->next_line - 1;
     if (closing) {
         for (c = skip_blanks(table, c + 1); c < closing; c += *c == '"' ? 2 : 1) {
             table->next_line += *c == '\n';
@@ -256,6 +260,14 @@ VopsTable *vops_table_new(const char *path, char *text, char separator, VopsKnow
     if (!check_quotes(table, error))
         g_clear_pointer(&table, vops_table_free);
     return table;
+}
+
+void vops_table_warn_of_quotes(const VopsTable *table, GError **warning)
+{
+    if (table->stray_quote_line)
+        vops_text_warn(warning, table->path, table->stray_quote_line,
+                       "a quote opens here and is not closed, so it is kept as a part of the text; "
+                       "remove it, or put the whole cell in quotes and write its own as \"\"");
 }
 
 void vops_table_rewind(VopsTable *table)

@@ -22,6 +22,9 @@ VopsTable *vops_table_new(const char *path, char *text, char separator, VopsKnow
 void vops_table_free(VopsTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsTable, vops_table_free)
 
+/* Warns of the first cell that begins with a quote which is not closed. */
+void vops_table_warn_of_quotes(const VopsTable *table, GError **warning);
+
 /* Steps to the next row; FALSE at the end. */
 gboolean vops_table_next(VopsTable *table);
 
