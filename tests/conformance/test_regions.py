@@ -133,7 +133,7 @@ def test_boxes_are_torchvisions(sample, tmp_path):
     log = tmp_path / "boxes.jsonl"
     done = run(
         f"{decoded(pictures)} ! regionattach location={annotations} ! {CHAIN}"
-        f" ! regionlog location={log}"
+        f" ! regionlog shapes=drop location={log}"
     )
     assert not done.warnings
     for picture, given, got in zip(sorted(pictures.iterdir()), boxes, logged(log), strict=True):

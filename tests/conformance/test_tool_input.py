@@ -277,6 +277,41 @@ def test_stray_quotes_swallow_no_row():
         read("boxes.csv")
 
 
+def test_a_quote_that_is_never_closed_draws_a_warning():
+    save({"boxes.csv": 'x,y,w,h,label\n1,2,3,4,"car\n1,2,3,5,b\n1,2,3,6,"c\n'})
+    assert read("boxes.csv", warns="line 2: a quote opens").only("label") == ['"car', "b", '"c']
+
+
+@pytest.mark.parametrize("comment", ["# made in 2020, 1, 2", "// mine\n", "/* two\nlines */"])
+def test_comments_above_json(comment):
+    data_set = '{"images": [{"id": 1}], "annotations": [{"image_id": 1, "bbox": [1, 2, 3, 4]}]}'
+    save({"set.json": f"{comment}\n{data_set}"})
+    assert read("set.json").boxes == [[(1, 2, 3, 4)]]
+
+
+def test_a_visdrone_picture_that_lacks_its_last_values():
+    save({"emptied.txt": "1,20,30,10,1,4,0,\n", "removed.txt": "1,20,30,10,1,4,0\n"})
+    assert read("emptied.txt").values(*"xywh", "label") == [[(1, 20, 30, 10, "4")]]
+    read("removed.txt", warns="format=visdrone")
+    assert read("removed.txt", options="format=mot").boxes == [[(30, 10, 1, 4)]]
+
+
+@pytest.mark.parametrize(
+    ("text", "lost", "kept"),
+    [
+        ("1,7,10,20,30,10,1,1,0.5\n", '"visibility"', '"visibility":0.5'),
+        ("0 .3 .3 .7 .3 .7 .7 .5 .6 .3 .7\n", "polygons", '"segmentation":'),
+    ],
+)
+def test_the_default_log_tells_once_what_it_leaves_out(text, lost, kept):
+    save({"a.txt": text})
+    line = f"{video(3)} ! regionattach location=a.txt ! regionlog location=log.jsonl"
+    (warning,) = run(line).warnings
+    assert lost in warning
+    assert not run(f"{line} shapes=drop").warnings and not run(f"{line} shapes=keep").warnings
+    assert kept in Path("log.jsonl").read_text()
+
+
 def test_a_stray_byte_draws_a_warning():
     Path("boxes.csv").write_bytes("x,y,w,h,label\n1,2,3,4,café\n".encode() + b"1,2,3,4,\xe9\n")
     read("boxes.csv", warns="line 3: it is not valid UTF-8, so the whole file is read as Windows")

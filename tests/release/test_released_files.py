@@ -117,7 +117,7 @@ def scene_boxes(name):
 def read_boxes(location, here):
     classes = "classes-location=scene/classes.txt" if "mot" in location.name else ""
     attach = f'regionattach location="{location}" {classes}'
-    warnings = run(f"{PICTURES} ! {attach} ! regionlog location=read.jsonl").warnings
+    warnings = run(f"{PICTURES} ! {attach} ! regionlog shapes=drop location=read.jsonl").warnings
     boxes = [
         (line["frame"], *map(box.get, [*"xywh", "label", "id", "confidence"]))
         for line in contents(here / "read.jsonl")

@@ -149,6 +149,15 @@ static gboolean check_index(const VopsTable *table, int column, gint64 *last, GE
                            "frames; call one \"frame\" or \"filename\"");
 }
 
+/* VisDrone's score, from 0 to 1, stands where MOT has a width in pixels. */
+static gboolean may_be_visdrone_picture(const VopsTable *table)
+{
+    double left, width;
+    return vops_table_width(table) <= VOPS_MOT_CONFIDENCE + 2 &&
+           vops_table_number(table, VOPS_MOT_LEFT, &left, NULL) && left >= 2 &&
+           vops_table_number(table, VOPS_MOT_LEFT + 2, &width, NULL) && width >= 0 && width <= 1;
+}
+
 /* MOT's own files have seven columns or more, and six may as well be a box with a class. */
 static void choose_mot(VopsAnnotations *annotations, VopsTable *table, Layout *layout)
 {
@@ -160,6 +169,11 @@ static void choose_mot(VopsAnnotations *annotations, VopsTable *table, Layout *l
             annotations, vops_table_line(table),
             "its six numbers are taken for MOT's frame,id,x,y,w,h; set format=mot if "
             "they are, or format=csv for frame,x,y,w,h,label");
+    else if (layout->is_guessed && may_be_visdrone_picture(table))
+        vops_annotations_warn(annotations, vops_table_line(table),
+                              "it is taken for MOT's frame,id,x,y,w,h, although that makes the box "
+                              "at most one pixel wide; set format=mot if that is right, or "
+                              "format=visdrone for x,y,w,h,score,class,truncation,occlusion");
 }
 
 /* A program ends each row, and gives all the same width, so a last row that lacks both was cut
@@ -201,6 +215,7 @@ gboolean vops_read_box_table(VopsAnnotations *annotations, VopsTable *table,
 {
     const VopsAnnotationFormat format = annotations->params.format;
     const gboolean is_auto = format == VOPS_ANNOTATIONS_AUTO;
+    vops_table_warn_of_quotes(table, &annotations->warning);
     Layout layout = {0};
     const gboolean has_header = vops_box_columns_find(&layout.columns, table);
     if (format != VOPS_ANNOTATIONS_MOT && !vops_box_fields_check(&layout.columns.box, table, error))

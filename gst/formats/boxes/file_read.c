@@ -77,6 +77,28 @@ static gboolean read_table(VopsAnnotations *annotations, char *text, const VopsT
     return vops_read_box_table(annotations, table, options, error);
 }
 
+/* Comments above JSON would make it pass for a table. Blanking them keeps the line numbers. */
+static void blank_comments_above_json(char *text)
+{
+    char *start = text;
+    for (;;) {
+        start += strspn(start, " \t\n");
+        if (*start == '#' || g_str_has_prefix(start, "//"))
+            start += strcspn(start, "\n");
+        else if (g_str_has_prefix(start, "/*") && strstr(start + 2, "*/"))
+            start = strstr(start + 2, "*/") + 2;
+        else
+            break;
+    }
+    if (*start != '{' && *start != '[')
+        return;
+    const char second = vops_text_first_char(start + 1);
+    if (*start == '[' ? second != '{' : second != '"' && second != '\'')
+        return;
+    for (; text < start; text++)
+        *text = *text == '\n' ? '\n' : ' ';
+}
+
 static gboolean read_file(VopsAnnotations *annotations, const VopsTextOptions *options,
                           GError **error)
 {
@@ -84,6 +106,7 @@ static gboolean read_file(VopsAnnotations *annotations, const VopsTextOptions *o
     g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return FALSE;
+    blank_comments_above_json(text);
     const VopsAnnotationFormat format = annotations->params.format;
     const char first = format == VOPS_ANNOTATIONS_AUTO ? vops_text_first_char(text) : '\0';
     const gboolean is_cvat =

@@ -21,7 +21,8 @@ static gboolean is_bookkeeping(const VopsFields *fields, const char *name)
 
 static gboolean holds_fields(const VopsCapacity *capacity, const VopsFields *fields)
 {
-    return (capacity->holds & VOPS_CONTENT_FIELDS) && fields->format == capacity->fields;
+    return ((capacity->holds & VOPS_CONTENT_FIELDS) && fields->format == capacity->fields) ||
+           (capacity->holds_mot_fields && fields->format == VOPS_FIELDS_MOT);
 }
 
 static gboolean is_blank(const char *value)
@@ -33,9 +34,6 @@ static gboolean is_blank(const char *value)
 static void note_fields(VopsLosses *losses, const VopsFields *fields, const VopsCapacity *capacity)
 {
     if (holds_fields(capacity, fields) || (losses->told & VOPS_CONTENT_FIELDS))
-        return;
-    /* Nearly every MOT file has a column such as the visibility, which a plain log never had. */
-    if (fields->format == VOPS_FIELDS_MOT && capacity->unremarked)
         return;
     for (VopsField field = {0}; vops_fields_next(fields, &field);) {
         if (is_bookkeeping(fields, field.name) || is_blank(field.value))
@@ -55,8 +53,8 @@ static void note_fields(VopsLosses *losses, const VopsFields *fields, const Vops
 static gboolean seems_to_hold_positions(VopsField field)
 {
     static const char *const in_names[] = {"box", "kpt", "point", "landmark", "cent"};
-    static const char *const in_values[] = {"<xmin>", "<x>", "\"x_min\"", "\"x\""};
-    gboolean seems = FALSE;
+    static const char *const in_values[] = {"<xmin>", "<x>", "\"x_min\""};
+    gboolean seems = strstr(field.value, "\"x\"") && strstr(field.value, "\"y\"");
     for (gsize i = 0; i < G_N_ELEMENTS(in_names); i++)
         seems |= field.value[0] == '[' && !is_blank(field.value) && strstr(field.name, in_names[i]);
     for (gsize i = 0; i < G_N_ELEMENTS(in_values); i++)
@@ -78,7 +76,7 @@ static void note_object(VopsLosses *losses, const VopsLoggedFrame *frame, guint 
         has |= VOPS_CONTENT_POLYGONS;
     else if (box->instance)
         has |= VOPS_CONTENT_MASKS;
-    losses->lost |= has & ~(capacity->holds | capacity->unremarked);
+    losses->lost |= has & ~capacity->holds;
     const VopsShapes *shapes = vops_logged_shapes(frame, index);
     if (!shapes)
         return;

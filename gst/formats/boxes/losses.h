@@ -15,10 +15,10 @@ typedef enum VopsContent {
 } VopsContent;
 
 typedef struct VopsCapacity {
-    guint holds, would_hold; /* of VopsContent: now, and with shapes=keep */
-    VopsFieldFormat fields;  /* the only ones that it holds */
-    gboolean is_data_set;    /* the fields of pictures and of the data set belong in it too */
-    guint unremarked;        /* what it leaves out without a warning */
+    guint holds, would_hold;   /* of VopsContent: now, and with shapes=keep */
+    VopsFieldFormat fields;    /* the ones that it holds */
+    gboolean is_data_set;      /* the fields of pictures and of the data set belong in it too */
+    gboolean holds_mot_fields; /* as well as those of its own format */
 } VopsCapacity;
 
 /* Zero is an empty one. */

@@ -16,16 +16,29 @@ static gboolean is_between(const VopsTable *table, int column, int least, int mo
     return vops_table_integer(table, column, &value, NULL) && value >= least && value <= most;
 }
 
-/* first is the column of the box. Results have -1 for the truncation and the occlusion. */
+/* Results have -1 for the truncation and the occlusion, and a spreadsheet may have emptied them. */
+static gboolean is_visdrone_level(const VopsTable *table, int column)
+{
+    return !*vops_table_cell(table, column) || is_between(table, column, -1, 2);
+}
+
+static gboolean has_visdrone_width(const VopsTable *table, int first)
+{
+    return vops_table_width(table) == first + VISDRONE_WIDTH ||
+           (first == 0 && vops_table_width(table) < VISDRONE_WIDTH &&
+            vops_table_written_width(table) >= VISDRONE_WIDTH);
+}
+
+/* first is the column of the box. */
 static gboolean has_visdrone_rows(VopsTable *table, int first)
 {
     gboolean fits = TRUE, has_class = FALSE;
     do {
         double score;
-        fits = vops_table_width(table) == first + VISDRONE_WIDTH &&
+        fits = has_visdrone_width(table, first) &&
                vops_table_number(table, first + 4, &score, NULL) && score >= 0 && score <= 1 &&
                is_between(table, first + 5, 0, VISDRONE_LAST_CLASS) &&
-               is_between(table, first + 6, -1, 2) && is_between(table, first + 7, -1, 2);
+               is_visdrone_level(table, first + 6) && is_visdrone_level(table, first + 7);
         has_class |= !is_between(table, first + 5, 0, 0);
     } while (fits && vops_table_next(table));
     vops_table_return_to_data(table);
@@ -152,7 +165,7 @@ gboolean vops_read_visdrone_picture(VopsAnnotations *annotations, VopsAnnotated 
     static const VopsBoxFields fields = {
         VOPS_BOX_XYWH, {0, 1, 2, 3}, .label = -1, .id = -1, .confidence = 4};
     do {
-        if (vops_table_width(table) != VISDRONE_WIDTH)
+        if (!has_visdrone_width(table, 0))
             return vops_table_fail(table, error,
                                    "it has %d values; VisDrone's pictures have x, y, w, h, score, "
                                    "class, truncation and occlusion, and its videos are format=mot",

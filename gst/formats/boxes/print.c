@@ -75,8 +75,12 @@ void vops_print_jsonl_frame(GString *out, const VopsLoggedFrame *frame, GHashTab
         if (i > 0)
             g_string_append_c(out, ',');
         print_json_box(out, &frame->boxes[i]);
-        if (described)
+        if (described) {
             print_json_shapes(out, frame, i, described);
+            /* MOT's further columns are numbers, and so are valid JSON. */
+            vops_print_json_fields(out, &vops_logged_details(frame, i)->fields, VOPS_FIELDS_MOT,
+                                   NULL);
+        }
         if (frame->shapes)
             vops_print_json_fields(out, &vops_logged_details(frame, i)->fields, VOPS_FIELDS_JSONL,
                                    of_box);

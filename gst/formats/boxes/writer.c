@@ -22,11 +22,9 @@ static const struct {
     VopsCapacity capacity;
     int first_class;
 } formats[] = {
-    /* By default this is the log of boxes that goes beside the pictures of maskextract. */
     [VOPS_OUTPUT_JSONL] = {"JSON Lines",
                            {VOPS_CONTENT_FIELDS | VOPS_CONTENT_CROWDS, EVERYTHING,
-                            VOPS_FIELDS_JSONL,
-                            .unremarked = VOPS_CONTENT_POLYGONS | VOPS_CONTENT_MASKS}},
+                            VOPS_FIELDS_JSONL}},
     [VOPS_OUTPUT_CSV] = {"CSV"},
     [VOPS_OUTPUT_MOT] = {"MOT", {0, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
     [VOPS_OUTPUT_COCO] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO, TRUE}, 1},
@@ -137,6 +135,7 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
     if (log->shapes == VOPS_SHAPES_KEEP) {
         log->capacity.holds = log->capacity.would_hold;
         log->capacity.would_hold = 0;
+        log->capacity.holds_mot_fields = log->format == VOPS_OUTPUT_JSONL;
         log->described = g_hash_table_new(NULL, NULL);
     }
     vops_class_numbers_init(&log->classes, params->classes, formats[log->format].first_class);
