@@ -192,6 +192,18 @@ static GstVopsMove way_back(GstVopsRegionLog *self, GstBuffer *buffer)
     return back;
 }
 
+/* Whether the coordinates that are written are other than those of the source. */
+static gboolean has_moved(GstVopsRegionLog *self, GstBuffer *buffer)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (settings->coordinates == GST_VOPS_COORDINATES_SOURCE)
+        return FALSE;
+    GstVopsMove back = gst_vops_move_none(self->filter.width, self->filter.height);
+    g_autoptr(GError) stale = NULL;
+    gst_vops_source_get(buffer, self->filter.width, self->filter.height, &back, &stale);
+    return !gst_vops_move_is_idle(&back);
+}
+
 /* A crop in its source's coordinates belongs to its source. JSON Lines and CSV keep the crops
  * apart, as their names tell both the crop and the source. */
 static VopsLoggedFrame identify(GstVopsRegionLog *self, GstBuffer *buffer)
@@ -327,6 +339,7 @@ static gboolean log_frame(GstVopsMetaFilter *filter, GstBuffer *buffer, GError *
     frame.width = back.out_width;
     frame.height = back.out_height;
     frame.picture = gst_vops_picture_info_get(buffer);
+    frame.has_moved = frame.picture && has_moved(self, buffer);
     g_autoptr(GstVopsRegions) moved =
         gst_vops_move_is_idle(&back) ? NULL
                                      : gst_vops_regions_move(GST_ELEMENT(self), &back, regions);

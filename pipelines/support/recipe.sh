@@ -11,7 +11,7 @@ WARP_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
     --formats=* | --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
-    --on-other-size=*) ATTACH_OPTIONS+=("${1#--}") ;;
+    --on-other-size=* | --yolo-task=* | --yolo-extras=*) ATTACH_OPTIONS+=("${1#--}") ;;
     --refit-boxes=* | --random-flip=*) WARP_OPTIONS+=("${1#--}") ;;
     *) die "there is no option $1" ;;
     esac

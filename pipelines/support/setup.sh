@@ -102,6 +102,10 @@ relay_errors() {
     ((status <= 128)) || kill "$1"
 }
 
+relay_warnings() {
+    grep --line-buffered ^WARNING
+}
+
 # Shows only errors and warnings. gst-launch's own --quiet would hide the warnings.
 #
 # gst-launch joins its arguments and parses them as one text. The value of each NAME=VALUE argument
@@ -120,7 +124,7 @@ gst_launch() (
         line+=("$argument")
     done
     pid=$BASHPID
-    exec gst-launch-1.0 --no-position "${line[@]}" > >(trap '' INT; grep --line-buffered ^WARNING >&2) \
+    exec gst-launch-1.0 --no-position "${line[@]}" > >(trap '' INT; relay_warnings >&2) \
         2> >(set +e; relay_errors "$pid")
 )
 

@@ -132,6 +132,34 @@ def test_augment_yolo(pictures, tmp_path):
     assert (tmp_path / "out/labels/classes.txt").read_text() == "other\nbox\n"
 
 
+def test_augment_tells_what_it_changes(pictures, tmp_path):
+    Image.fromarray(np.zeros((120, 200), np.uint16)).save(pictures / "c.png")
+    urls = {"coco_url": "val2017/a.png", "flickr_url": "photos/1.png"}
+    inside = {"id": 1, "category_id": 1, "bbox": BOX, "attributes": {"x": 1}}
+    outside = {"id": 2, "category_id": 1, "bbox": [900, 900, 5, 5]}
+    data_set = {
+        "images": [{"id": 1, **urls}],
+        "annotations": [{"image_id": 1, "segments_info": [inside, outside]}],
+    }
+    (tmp_path / "set.json").write_text(json.dumps(data_set))
+    said = recipe("augment", pictures, tmp_path / "set.json", tmp_path / "out")
+    assert "1 of 2 objects were left out" in said and "masks are left behind" in said
+    assert said.count("more than 8 bits") == 1 and said.count("WARNING") == 2
+    sources = (tmp_path / "out/sources.jsonl").read_text().splitlines()
+    assert [json.loads(line)["name"] for line in sources] == ["a", "b", "c"]
+    image = COCO(tmp_path / "out/annotations.json").imgs[1]
+    assert image["coco_url"] == "000000.jpg" and "flickr_url" not in image
+
+
+def test_augment_takes_the_task_of_upright_oriented_boxes(pictures, tmp_path):
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "labels/a.txt").write_text("0 .4 .3 .6 .3 .6 .6 .4 .6\n")
+    given = (pictures, tmp_path / "labels")
+    assert "yolo-task=obb" in recipe("augment", *given, tmp_path / "guessed")
+    assert not recipe("augment", "--yolo-task=obb", "--yolo-extras=none", *given, tmp_path / "out")
+    assert "task: obb" in (tmp_path / "out/data.yaml").read_text()
+
+
 def test_crop_people(pictures, tmp_path):
     (tmp_path / "gt.txt").write_text(
         "2,7,60,40,80,50,1,1,1\n2,8,0,0,9,9,0,7,1\n2,9,0,0,20,20,1,1,1"

@@ -306,12 +306,11 @@ static gboolean check_orientation(GstVopsFolderSrc *self, const char *path, GByt
     if (orientation == VOPS_EXIF_UPRIGHT)
         return TRUE;
     GError *turned = NULL;
-    GST_VOPS_SET_ERROR(
-        &turned, STREAM, FORMAT,
-        "%s: viewers turn or mirror it (EXIF orientation %d), so boxes and masks "
-        "drawn in a viewer do not fit its stored pixels; to turn it upright set "
-        "decode=true and on-orientation=warn, or to keep it set on-orientation=ignore",
-        path, orientation);
+    GST_VOPS_SET_ERROR(&turned, STREAM, FORMAT,
+                       "%s: viewers turn or mirror it (EXIF orientation %d), so boxes and masks "
+                       "drawn in a viewer do not fit its stored pixels; to turn it upright set "
+                       "%son-orientation=warn, or to keep it set on-orientation=ignore",
+                       path, orientation, settings->decode ? "" : "decode=true and ");
     if (settings->on_orientation == ON_ORIENTATION_ERROR) {
         g_propagate_error(error, turned);
         return FALSE;

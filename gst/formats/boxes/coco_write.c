@@ -118,6 +118,18 @@ static char *id_of_result(const VopsLoggedFrame *frame)
     return g_string_free(id, FALSE);
 }
 
+/* After a move, the picture's addresses would lead to one that the annotations do not fit. LVIS's
+ * tools find a picture by its coco_url, so that becomes the new name. */
+static void print_picture_fields(GString *out, const VopsLoggedFrame *frame, const char *file_name)
+{
+    static const char *const id[] = {"id", NULL};
+    static const char *const id_and_addresses[] = {"id", "coco_url", "flickr_url", NULL};
+    const VopsFields *fields = vops_logged_fields(frame);
+    vops_print_json_fields(out, fields, VOPS_FIELDS_COCO, frame->has_moved ? id_and_addresses : id);
+    if (frame->has_moved && vops_fields_find(fields, VOPS_FIELDS_COCO, "coco_url"))
+        vops_print_string_after(out, ",\"coco_url\":", file_name);
+}
+
 gboolean vops_coco_writer_add_picture(VopsCocoWriter *coco, const VopsLoggedFrame *frame,
                                       const char *file_name, GError **error)
 {
@@ -139,8 +151,7 @@ gboolean vops_coco_writer_add_picture(VopsCocoWriter *coco, const VopsLoggedFram
     vops_print_string_after(out, ",\"file_name\":", file_name);
     vops_print_int_after(out, ",\"width\":", frame->width);
     vops_print_int_after(out, ",\"height\":", frame->height);
-    vops_print_json_fields(out, vops_logged_fields(frame), VOPS_FIELDS_COCO,
-                           (const char *const[]){"id", NULL});
+    print_picture_fields(out, frame, file_name);
     g_string_append_c(out, '}');
     return TRUE;
 }

@@ -24,6 +24,7 @@ typedef struct VopsLoggedFrame {
     guint n_boxes;
     const VopsPictureInfo *picture; /* may be NULL */
     VopsLoggedMasks masks;
+    gboolean has_moved; /* the picture has been resized, cropped or warped */
 } VopsLoggedFrame;
 
 static inline const VopsShapes *vops_logged_shapes(const VopsLoggedFrame *frame, guint index)
