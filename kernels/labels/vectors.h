@@ -17,6 +17,7 @@
 enum {
     LANES = sizeof(Lanes) / sizeof(float),
     STRIP_VECTORS = VOPS_LABELS_STRIP / LANES,
+    PREFETCHED_LOGITS = 768, /* how far ahead unpacking fetches */
     BLOCK_VECTORS =
         1024 / LANES, /* of a planar row: long enough for the prefetcher, short enough for L1 */
 };
@@ -130,15 +131,29 @@ static void argmax(const VopsArgmaxSpec *spec, const VopsLogitRow *row, uint16_t
     vops_labels_scalar.argmax(spec, &rest, ids + width);
 }
 
+/* The rows of the channels are short and far apart, which the CPU's own prefetching misses. */
+VOPS_INLINE void unpack_planar(VopsLogitRow row, bool is_half, int width, int channels,
+                               float *planes, int pitch)
+{
+    const ptrdiff_t size = is_half ? 2 : 4;
+    const int ahead = 1 + PREFETCHED_LOGITS / row.width;
+    for (int c = 0; c < channels; c++, planes += pitch) {
+        const uint8_t *from = row.data + c * row.channel_stride;
+        const uint8_t *next = row.data + vops_min(c + ahead, channels - 1) * row.channel_stride;
+        for (int x = 0; x < width; x += LANES) {
+            __builtin_prefetch(next + x * size);
+            lanes_store(planes + x, load_logits(from + x * size, is_half));
+        }
+    }
+}
+
 static void unpack(const VopsLogitRow *row, int channels, float *planes, int pitch)
 {
     const int width = vector_width(row, channels);
-    for (int c = 0; c < channels && is_planar(row); c++) {
-        const uint8_t *from = row->data + c * row->channel_stride;
-        for (int x = 0; x < width; x += LANES)
-            lanes_store(planes + c * pitch + x,
-                        load_logits(from + x * row->pixel_stride, row->is_half));
-    }
+    if (is_planar(row) && row->is_half)
+        unpack_planar(*row, true, width, channels, planes, pitch);
+    else if (is_planar(row))
+        unpack_planar(*row, false, width, channels, planes, pitch);
     for (int x = 0; x < width && !is_planar(row); x += LANES) {
         for (int c = 0; c < channels; c += LANES) {
             Lanes group[LANES];
