@@ -12,6 +12,7 @@ avx2_sources += files(
   'passes.c',
   'passes_avx2.c',
   'pillow_avx2.c',
+  'sparse_avx2.c',
   'tiles_avx2.c',
   'words_avx2.c',
 )

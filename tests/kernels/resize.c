@@ -332,6 +332,22 @@ static void halves_and_thirds_at_every_tail(void)
                 expect_whole_ratio(ratio, width, channels, check_random_int(0, 1));
 }
 
+static void colour_shrunk_far_without_antialiasing(void)
+{
+    for (int round = 0; round < 8 * 20; round++) {
+        const int width = 1 + round / 8, in = check_random_int(2 * width, 12 * width);
+        VopsResizeParams params =
+            params_for(shape_of(VOPS_U8, in, check_random_int(1, 20), 3 + round % 2), width,
+                       check_random_int(1, 6), VOPS_RESIZE_BILINEAR);
+        params.no_antialias = true;
+        /* This grid puts the last taps at the very end of the row. */
+        if (round % 4 >= 2)
+            params.grid_x =
+                (VopsResizeGrid){0.5 * in / width - check_random_real(0, 1.5), (double)in / width};
+        compare_some(&params);
+    }
+}
+
 static void outputs_many_times_as_tall(void)
 {
     for (int round = 0; round < 48; round++) {
@@ -792,6 +808,7 @@ int main(int argc, char **argv)
         CHECK_TEST(bytes_in_long_windows),
         CHECK_TEST(simple_ratios),
         CHECK_TEST(halves_and_thirds_at_every_tail),
+        CHECK_TEST(colour_shrunk_far_without_antialiasing),
         CHECK_TEST(outputs_many_times_as_tall),
         CHECK_TEST(small_pixels_at_every_spread_and_tail),
         CHECK_TEST(enlarging_at_every_tail),
