@@ -11,7 +11,11 @@
 static const double NANOS_PER_LOGIT = 0.2;
 
 /* Ruling classes out in a cell costs about as much as searching them all in a few pixels. */
-static const int FEWEST_PIXELS_IN_CELL = 3;
+static const int FEWEST_PIXELS_IN_CELL = 4;
+
+/* In noise few classes are ruled out, so after such a band this many go without trying. The ids
+ * are the same either way. */
+static const int RESTING_BANDS = 7;
 
 /* Some neighbouring cells of a row. Cell x lies between the columns x and x + 1. */
 typedef struct Cells {
@@ -166,6 +170,7 @@ typedef struct Band {
     float *weights; /* of the lower source row, for each output row */
     uint32_t *losers;
     int *contenders;
+    int resting; /* the bands to come that rule nothing out */
 } Band;
 
 /* Substitutes mostly repeat the edges of a rectangle. So the row that the middle cell comes from
@@ -256,16 +261,19 @@ static void resize_band(const Run *run, Band *band, int y, int top, int bottom)
     const float *rows[2] = {unpacked_row(run, band, y),
                             unpacked_row(run, band, vops_min(y + 1, plan->src.height - 1))};
     const Cells cells = plan->cells;
-    const bool rules_out = engine->rule_out && plan->src.channels > 1 &&
+    const bool rules_out = engine->rule_out && plan->src.channels > 1 && band->resting == 0 &&
                            (bottom - top) * plan->dst.width >= FEWEST_PIXELS_IN_CELL * cells.count;
     if (rules_out)
         engine->rule_out(rows[0] + cells.first, rows[1] + cells.first, plan->pitch,
                          plan->src.channels, cells.count, band->losers + cells.first);
     VopsContenders contenders = all_channels(plan, band);
+    int64_t searched = 0, possible = 0;
     for (int x = 0; x < plan->dst.width; x += VOPS_LABELS_STRIP) {
         const VopsStripTaps *taps = &plan->strips[x / VOPS_LABELS_STRIP];
         if (rules_out)
             contenders = find_contenders(plan, band, taps);
+        searched += contenders.count;
+        possible += plan->src.channels;
         if (rules_out && contenders.count == 1) {
             fill_strip(run, contenders.channels[0], x, top, bottom);
             continue;
@@ -279,6 +287,10 @@ static void resize_band(const Run *run, Band *band, int y, int top, int bottom)
             store_strip(run, ids, x, row, row + 1);
         }
     }
+    if (band->resting > 0)
+        band->resting--;
+    else if (rules_out && 8 * searched > 7 * possible)
+        band->resting = RESTING_BANDS;
 }
 
 static size_t loser_words(const VopsArgmax *plan)
