@@ -41,7 +41,15 @@ VOPS_INLINE void store_pixels(uint8_t *to, Bytes pixels, int pixel_bytes)
 
 #include "warp/turn_blocks.h"
 
+/* Source rows that lie whole pages apart share one set of the first cache. With 4-byte pixels the
+ * tiles of transpose-avx2 are then twice as fast. */
+static bool suits(const void *job)
+{
+    const VopsWarpPlane *plane = job;
+    return is_whole_turn(plane) && (plane->pixel_bytes != 4 || plane->src.stride % 4096 != 0);
+}
+
 const VopsWarpEngine vops_warp_turn_avx2 = {
-    .base = {"warp/turn-avx2", VOPS_CPU_AVX2, is_whole_turn},
+    .base = {"warp/turn-avx2", VOPS_CPU_AVX2, suits},
     .bands = &TURNED_BANDS,
 };

@@ -16,6 +16,8 @@
 enum {
     LANES = sizeof(Bytes) / LANE_BYTES,
     STRIP_BLOCKS = 8, /* down a strip, which thus reads two cache lines of each source row */
+    /* A line of the output is finished at once, as some strides would evict it half written. */
+    LINE_BLOCKS = CACHE_LINE / sizeof(Bytes),
     SOURCE_AHEAD = STRIP_BLOCKS * LANE_BYTES,
     OUTPUT_AHEAD = 3 * CACHE_LINE,
 };
@@ -101,10 +103,11 @@ VOPS_INLINE void turn_blocks(Turn turn, int pixel_bytes)
     const int side = square_side(pixel_bytes), width = block_width(pixel_bytes);
     for (int top = 0; top < turn.dst.height; top += STRIP_BLOCKS * side) {
         const int bottom = vops_min(top + STRIP_BLOCKS * side, turn.dst.height);
-        for (int x = 0; x < turn.dst.width; x += width)
+        for (int x = 0; x < turn.dst.width; x += LINE_BLOCKS * width)
             for (int y = top; y < bottom; y += side)
-                turn_block(turn, vops_min(x, turn.dst.width - width),
-                           vops_min(y, turn.dst.height - side), pixel_bytes);
+                for (int i = 0; i < LINE_BLOCKS; i++)
+                    turn_block(turn, vops_min(x + i * width, turn.dst.width - width),
+                               vops_min(y, turn.dst.height - side), pixel_bytes);
     }
 }
 
