@@ -6,6 +6,7 @@ support_sources += files(
   'boxes/coco_write.c',
   'boxes/columns.c',
   'boxes/csv_read.c',
+  'boxes/csv_write.c',
   'boxes/cvat_read.c',
   'boxes/cvat_shapes.c',
   'boxes/details_json.c',

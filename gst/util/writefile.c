@@ -16,7 +16,7 @@ struct VopsLog {
     int descriptor;
     const char *header;
     gboolean is_file; /* and not standard output, a device or a pipe */
-    gboolean appends, has_begun;
+    gboolean appends, has_begun, has_header;
 };
 
 static gboolean is_stdout(const char *path)
@@ -161,8 +161,15 @@ static gboolean log_prepare(VopsLog *log, GError **error)
     log->has_begun = TRUE;
     if (is_first && log->is_file && !(log->appends ? log_mend(log, error) : log_cut(log, 0, error)))
         return FALSE;
-    const gboolean lacks_header = *log->header && (log->is_file ? log_length(log) == 0 : is_first);
+    const gboolean lacks_header =
+        *log->header && (log->is_file ? log_length(log) == 0 : !log->has_header);
+    log->has_header |= lacks_header;
     return !lacks_header || log_add(log, log->header, strlen(log->header), error);
+}
+
+void vops_log_set_header(VopsLog *log, const char *header)
+{
+    log->header = header;
 }
 
 gboolean vops_log_write(VopsLog *log, const GString *lines, GError **error)

@@ -9,9 +9,13 @@ typedef struct VopsLog VopsLog;
 
 /* An earlier file stays as it is until the first write, so a pipeline that fails to start destroys
  * nothing. That write empties it or, to append, removes a last line that was cut short. The header
- * (a static text) comes first whenever the file is empty; a file with another is not appended to.
+ * (borrowed text) comes first whenever the file is empty; a file with another is not appended to.
  */
 VopsLog *vops_log_open(const char *path, const char *header, gboolean appends, GError **error);
+
+/* For a header that is not known at the start. Call it before any line is written. The text must
+ * outlast the log. */
+void vops_log_set_header(VopsLog *log, const char *header);
 
 /* Writes whole lines at once. If that fails, the file ends with the last whole line. */
 gboolean vops_log_write(VopsLog *log, const GString *lines, GError **error);

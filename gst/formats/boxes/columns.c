@@ -16,10 +16,22 @@ gboolean vops_is_picture_path(const char *path)
     return FALSE;
 }
 
+static gboolean begins_with_fixed_columns(const VopsTable *table)
+{
+    g_auto(GStrv) fixed = g_strsplit(VOPS_BOX_CSV_COLUMNS, ",", -1);
+    for (int column = 0; fixed[column]; column++)
+        if (vops_table_column(table, fixed[column]) != column)
+            return FALSE;
+    return TRUE;
+}
+
 int vops_box_column_of_pictures(const VopsTable *table)
 {
     const int named = vops_table_column(table, VOPS_PICTURE_NAMES);
-    for (int column = 0; named < 0 && column < vops_table_width(table); column++)
+    /* A file that a further column of regionlog's names, such as a mask, is not the picture. */
+    const int width =
+        begins_with_fixed_columns(table) ? VOPS_BOX_CSV_WIDTH : vops_table_width(table);
+    for (int column = 0; named < 0 && column < width; column++)
         if (vops_is_picture_path(vops_table_cell(table, column)))
             return column;
     return named;
@@ -84,6 +96,28 @@ GArray *vops_box_columns_unknown(const VopsBoxColumns *columns, const VopsTable 
         if (!is_known(columns, header[column], column))
             g_array_append_val(unknown, column);
     return unknown;
+}
+
+gboolean vops_box_column_may_follow(const GPtrArray *others, const char *name)
+{
+    /* The reader takes "bbleft" for a sign of MOT, and refuses half of a far corner. */
+    if (strpbrk(name, "\r\n") ||
+        vops_text_is_named(name, VOPS_PICTURE_NAMES "|bbleft|xmax|maxx|x2|ymax|maxy|y2"))
+        return FALSE;
+    g_auto(GStrv) fixed = g_strsplit(VOPS_BOX_CSV_COLUMNS, ",", -1);
+    g_autoptr(GPtrArray) header = g_ptr_array_new();
+    for (char **column = fixed; *column; column++) {
+        if (g_ascii_strcasecmp(*column, name) == 0)
+            return FALSE;
+        g_ptr_array_add(header, *column);
+    }
+    g_ptr_array_extend(header, (GPtrArray *)others, NULL, NULL);
+    g_ptr_array_add(header, (char *)name);
+    g_ptr_array_add(header, NULL);
+    /* Four corners would win over x, y, w and h. */
+    VopsBoxFields fields;
+    vops_box_fields_find(&fields, (const char *const *)header->pdata);
+    return fields.format == VOPS_BOX_XYWH;
 }
 
 /* Which of the names, which have bars between them, the text is a slip for; NULL if none. */

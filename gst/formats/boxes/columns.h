@@ -8,6 +8,12 @@
 #define VOPS_PICTURE_NAMES                                                                         \
     "filename|file|filepath|image|imagename|imagepath|imagefile|path|img|imageid"
 
+/* The fixed columns of regionlog's tables, and their count. */
+#define VOPS_BOX_CSV_COLUMNS "frame,pts,name,x,y,w,h,label,id,confidence"
+enum {
+    VOPS_BOX_CSV_WIDTH = 10
+};
+
 /* Each is a column, or -1. */
 typedef struct VopsBoxColumns {
     VopsBoxFields box;
@@ -21,6 +27,10 @@ gboolean vops_box_columns_find(VopsBoxColumns *columns, const VopsTable *table);
 
 /* An array of int: the columns whose meaning is not known. */
 GArray *vops_box_columns_unknown(const VopsBoxColumns *columns, const VopsTable *table);
+
+/* Whether a column of this name can be written after the fixed ones and those others, and would be
+ * read back as one whose meaning is not known. */
+gboolean vops_box_column_may_follow(const GPtrArray *others, const char *name);
 
 /* By its extension. */
 gboolean vops_is_picture_path(const char *path);

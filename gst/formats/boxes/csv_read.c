@@ -75,11 +75,11 @@ static void read_extras(const VopsTable *table, const Layout *layout, VopsBox *b
         vops_mot_read_extras(table, layout->mot_kind, box, details);
         return;
     }
+    /* Empty cells travel too, so that any box can tell a writer all of the table's columns. */
     for (guint i = 0; layout->others && i < layout->others->len; i++) {
         const int column = g_array_index(layout->others, int, i);
-        if (*vops_table_cell(table, column))
-            vops_fields_add(&details->fields, VOPS_FIELDS_CSV, vops_table_header(table)[column],
-                            vops_table_cell(table, column));
+        vops_fields_add(&details->fields, VOPS_FIELDS_CSV, vops_table_header(table)[column],
+                        vops_table_cell(table, column));
     }
 }
 

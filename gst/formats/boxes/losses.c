@@ -31,22 +31,25 @@ static gboolean is_blank(const char *value)
     return g_strv_contains(blanks, value);
 }
 
+void vops_losses_note_field(VopsLosses *losses, const char *name)
+{
+    losses->lost |= VOPS_CONTENT_FIELDS;
+    if (!losses->field_names)
+        losses->field_names = g_ptr_array_new_with_free_func(g_free);
+    if (losses->field_names->len > MOST_FIELD_NAMES)
+        return;
+    g_autofree char *title = title_of(name);
+    if (!g_ptr_array_find_with_equal_func(losses->field_names, title, g_str_equal, NULL))
+        g_ptr_array_add(losses->field_names, g_steal_pointer(&title));
+}
+
 static void note_fields(VopsLosses *losses, const VopsFields *fields, const VopsCapacity *capacity)
 {
     if (holds_fields(capacity, fields) || (losses->told & VOPS_CONTENT_FIELDS))
         return;
-    for (VopsField field = {0}; vops_fields_next(fields, &field);) {
-        if (is_bookkeeping(fields, field.name) || is_blank(field.value))
-            continue;
-        losses->lost |= VOPS_CONTENT_FIELDS;
-        if (!losses->field_names)
-            losses->field_names = g_ptr_array_new_with_free_func(g_free);
-        if (losses->field_names->len > MOST_FIELD_NAMES)
-            return;
-        g_autofree char *title = title_of(field.name);
-        if (!g_ptr_array_find_with_equal_func(losses->field_names, title, g_str_equal, NULL))
-            g_ptr_array_add(losses->field_names, g_steal_pointer(&title));
-    }
+    for (VopsField field = {0}; vops_fields_next(fields, &field);)
+        if (!is_bookkeeping(fields, field.name) && !is_blank(field.value))
+            vops_losses_note_field(losses, field.name);
 }
 
 /* Such as the parts of a person in VOC, or the face_box and foot_kpts of COCO-WholeBody. */

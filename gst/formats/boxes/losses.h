@@ -33,6 +33,9 @@ typedef struct VopsLosses {
 void vops_losses_note(VopsLosses *losses, const VopsLoggedFrame *frame,
                       const VopsCapacity *capacity);
 
+/* For a field that the format could hold, but this output has no place for. */
+void vops_losses_note_field(VopsLosses *losses, const char *name);
+
 /* Tells of the kinds of loss that have not been told yet; NULL if there are none. */
 char *vops_losses_take_warning(VopsLosses *losses, const char *format,
                                const VopsCapacity *capacity);

@@ -89,9 +89,9 @@ void vops_print_jsonl_frame(GString *out, const VopsLoggedFrame *frame, GHashTab
     g_string_append(out, "]}\n");
 }
 
-void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame)
+GString *vops_csv_row_start(const VopsLoggedFrame *frame)
 {
-    g_autoptr(GString) start = g_string_new(NULL);
+    GString *start = g_string_new(NULL);
     vops_print_int_after(start, "", (gint64)frame->number);
     g_string_append_c(start, ',');
     if (frame->pts != G_MAXUINT64)
@@ -99,15 +99,26 @@ void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame)
     g_string_append_c(start, ',');
     vops_print_csv_string(start, frame->name ? frame->name : "");
     g_string_append_c(start, ',');
-    for (const VopsBox *box = frame->boxes; box != frame->boxes + frame->n_boxes; box++) {
-        vops_print_sides(out, start->str, box);
-        g_string_append_c(out, ',');
-        if (box->label)
-            vops_print_csv_string(out, g_quark_to_string(box->label));
-        g_string_append_c(out, ',');
-        if (box->id != VOPS_NO_ID)
-            vops_print_int(out, box->id);
-        vops_print_fixed_after(out, ",", box->confidence, VOPS_CONFIDENCE_DECIMALS);
+    return start;
+}
+
+void vops_print_csv_box(GString *out, const char *start, const VopsBox *box)
+{
+    vops_print_sides(out, start, box);
+    g_string_append_c(out, ',');
+    if (box->label)
+        vops_print_csv_string(out, g_quark_to_string(box->label));
+    g_string_append_c(out, ',');
+    if (box->id != VOPS_NO_ID)
+        vops_print_int(out, box->id);
+    vops_print_fixed_after(out, ",", box->confidence, VOPS_CONFIDENCE_DECIMALS);
+}
+
+void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame)
+{
+    g_autoptr(GString) start = vops_csv_row_start(frame);
+    for (guint i = 0; i < frame->n_boxes; i++) {
+        vops_print_csv_box(out, start->str, &frame->boxes[i]);
         g_string_append_c(out, '\n');
     }
 }

@@ -5,8 +5,6 @@
 #include "formats/boxes/loggedframe.h"
 #include "util/printnumber.h"
 
-#define VOPS_BOX_CSV_HEADER "frame,pts,name,x,y,w,h,label,id,confidence\n"
-
 enum {
     VOPS_PIXEL_DECIMALS = 4,
     VOPS_CONFIDENCE_DECIMALS = 6,
@@ -39,6 +37,10 @@ void vops_print_sides(GString *out, const char *before, const VopsBox *box);
  * have been printed. */
 void vops_print_jsonl_frame(GString *out, const VopsLoggedFrame *frame, GHashTable *described);
 void vops_print_csv_frame(GString *out, const VopsLoggedFrame *frame);
+
+/* The cells that all rows of a frame begin with, and then a row's fixed cells with no line end. */
+GString *vops_csv_row_start(const VopsLoggedFrame *frame);
+void vops_print_csv_box(GString *out, const char *start, const VopsBox *box);
 
 /* A class of -1 is none. */
 void vops_print_mot_box(GString *out, const VopsLoggedFrame *frame, guint index, int class_number,

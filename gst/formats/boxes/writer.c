@@ -1,6 +1,8 @@
 #include "formats/boxes/writer.h"
 
 #include "formats/boxes/coco_write.h"
+#include "formats/boxes/columns.h"
+#include "formats/boxes/csv_write.h"
 #include "formats/boxes/losses.h"
 #include "formats/boxes/print.h"
 #include "formats/boxes/voc_write.h"
@@ -25,7 +27,7 @@ static const struct {
     [VOPS_OUTPUT_JSONL] = {"JSON Lines",
                            {VOPS_CONTENT_FIELDS | VOPS_CONTENT_CROWDS, EVERYTHING,
                             VOPS_FIELDS_JSONL}},
-    [VOPS_OUTPUT_CSV] = {"CSV"},
+    [VOPS_OUTPUT_CSV] = {"CSV", {0, VOPS_CONTENT_FIELDS, VOPS_FIELDS_CSV}},
     [VOPS_OUTPUT_MOT] = {"MOT", {0, VOPS_CONTENT_FIELDS, VOPS_FIELDS_MOT}, -1},
     [VOPS_OUTPUT_COCO] = {"COCO", {USUAL_IN_COCO, EVERYTHING, VOPS_FIELDS_COCO, TRUE}, 1},
     [VOPS_OUTPUT_YOLO] = {"YOLO",
@@ -51,6 +53,8 @@ struct VopsBoxWriter {
 
     VopsLog *file;         /* for the formats that grow by lines */
     GHashTable *described; /* see vops_print_jsonl_frame */
+    VopsCsvColumns columns;
+    gboolean appends;
     VopsCocoWriter *coco;
 
     VopsYoloFolder *folder;
@@ -68,6 +72,11 @@ gboolean vops_box_writer_is_log(const VopsBoxWriter *log)
 gboolean vops_box_writer_holds_masks(const VopsBoxWriter *log)
 {
     return (log->capacity.holds & VOPS_CONTENT_MASKS) != 0;
+}
+
+static gboolean keeps_columns(const VopsBoxWriter *log)
+{
+    return log->format == VOPS_OUTPUT_CSV && log->shapes == VOPS_SHAPES_KEEP;
 }
 
 /* With no table of classes the folder's own numbering goes on, so its earlier labels stay true. */
@@ -96,8 +105,10 @@ static gboolean open_output(VopsBoxWriter *log, const VopsBoxWriterParams *param
                              "ids-location: %s has no image ids. Set format=coco or coco-results.",
                              name);
     if (vops_box_writer_is_log(log)) {
-        const char *header = log->format == VOPS_OUTPUT_CSV ? VOPS_BOX_CSV_HEADER : "";
-        log->file = vops_log_open(log->path, header, params->appends, error);
+        const char *header = log->format == VOPS_OUTPUT_CSV ? VOPS_BOX_CSV_COLUMNS "\n" : "";
+        log->file = keeps_columns(log)
+                        ? vops_csv_columns_open_log(&log->columns, log->path, log->appends, error)
+                        : vops_log_open(log->path, header, log->appends, error);
         return log->file != NULL;
     }
     if (params->appends)
@@ -127,6 +138,7 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
                                        : g_build_filename(path, "data.yaml", NULL),
         .format = params->format,
         .shapes = params->shapes,
+        .appends = params->appends,
         .capacity = formats[params->format].capacity,
         .text = g_string_new(NULL),
         .pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -149,6 +161,7 @@ void vops_box_writer_free(VopsBoxWriter *log)
     if (!log)
         return;
     vops_log_close(log->file);
+    vops_csv_columns_clear(&log->columns);
     vops_coco_writer_free(log->coco);
     vops_yolo_folder_free(log->folder);
     g_clear_pointer(&log->described, g_hash_table_unref);
@@ -258,9 +271,21 @@ static gboolean write_picture(VopsBoxWriter *log, const VopsLoggedFrame *frame, 
     return (log->folder ? write_yolo : write_voc)(log, frame, error);
 }
 
+/* The header waits for the first box. Until then a write only empties a file that is replaced. */
+static gboolean write_with_columns(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
+{
+    if (frame->n_boxes > 0) {
+        vops_csv_columns_settle(&log->columns, frame, log->file);
+        vops_csv_columns_print(&log->columns, log->text, frame, &log->losses);
+    }
+    return (log->appends && !log->columns.names) || vops_log_write(log->file, log->text, error);
+}
+
 static gboolean write_lines(VopsBoxWriter *log, const VopsLoggedFrame *frame, GError **error)
 {
     g_string_truncate(log->text, 0);
+    if (keeps_columns(log))
+        return write_with_columns(log, frame, error);
     if (log->format == VOPS_OUTPUT_JSONL)
         vops_print_jsonl_frame(log->text, frame, log->described);
     else if (log->format == VOPS_OUTPUT_CSV)
@@ -292,6 +317,8 @@ static gboolean keeps_earlier_coco(const VopsBoxWriter *log)
 
 gboolean vops_box_writer_flush(VopsBoxWriter *log, gboolean is_complete, GError **error)
 {
+    if (keeps_columns(log))
+        vops_csv_columns_settle(&log->columns, &(VopsLoggedFrame){0}, log->file);
     if (!log->coco || keeps_earlier_coco(log))
         return vops_log_finish(log->file, error);
     g_autofree char *whole = vops_coco_writer_print(log->coco, is_complete && log->picture);
