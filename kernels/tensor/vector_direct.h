@@ -81,9 +81,12 @@ VOPS_INLINE void sum_row(const Sweep *sweep, const Block *block, int k, Direct d
     }
 }
 
-VOPS_INLINE Floats next_weight(const Sweep *sweep, int k)
+/* A sweep that carries nothing has no next weights to read. */
+VOPS_INLINE Floats next_weight(const Sweep *sweep, int k, Direct direct)
 {
-    return spread(k < sweep->own ? 0 : sweep->next_weights[(k - sweep->own) * LANES]);
+    if (!direct.carries || k < sweep->own)
+        return spread(0);
+    return spread(sweep->next_weights[(k - sweep->own) * LANES]);
 }
 
 /* With restrict, the compiler keeps what the sweep points to in registers. */
@@ -94,7 +97,7 @@ VOPS_INLINE void sweep_blocks(const Sweep *restrict sweep, float *restrict pixel
     Floats weights[MOST_ROWS], next_weights[MOST_ROWS];
     for (int k = 0; k < direct.rows; k++) {
         weights[k] = spread(sweep->taps.weights[k * LANES]);
-        next_weights[k] = next_weight(sweep, k);
+        next_weights[k] = next_weight(sweep, k, direct);
     }
     for (ptrdiff_t index = 0; index < sweep->axis->blocks; index++) {
         const Block block = load_block(sweep, index, direct);
@@ -107,7 +110,7 @@ VOPS_INLINE void sweep_blocks(const Sweep *restrict sweep, float *restrict pixel
         for (int k = 0; k < rows; k++) {
             sum_row(sweep, &block, k, direct, sums);
             const Floats weight = direct.rows ? weights[k] : spread(sweep->taps.weights[k * LANES]);
-            const Floats next = direct.rows ? next_weights[k] : next_weight(sweep, k);
+            const Floats next = direct.rows ? next_weights[k] : next_weight(sweep, k, direct);
             for (int c = 0; c < direct.components; c++) {
                 totals[c] = multiply_add(sums[c], weight, totals[c]);
                 next_totals[c] = multiply_add(sums[c], next, next_totals[c]);
