@@ -25,9 +25,11 @@ static bool only_copies(const VopsResizeParams *p)
 static VopsStatus resize(VopsContext *context, const void *params, const VopsImage *src,
                          const VopsImage *dst)
 {
-    runner_lacks_neon(only_copies(params));
     VopsResize *plan;
     VopsStatus status = vops_resize_create(&plan, context, params);
+    /* Arm copies in scalar code. A filter whose weights leave one tap is a copy too. */
+    const bool has_one_tap = status == VOPS_OK && plan->x.taps == 1 && plan->y.taps == 1;
+    runner_lacks_neon(only_copies(params) || (has_one_tap && plan->copies));
     if (status == VOPS_OK)
         status = vops_resize_run(plan, src, dst);
     vops_resize_destroy(plan);
