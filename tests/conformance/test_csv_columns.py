@@ -112,3 +112,10 @@ def test_appending_to_another_table_is_refused(earlier):
     with pytest.raises(RuntimeError, match="cannot append"):
         copy(NOTES, "shapes=keep append=true")
     assert Path("out.csv").read_text() == earlier
+
+
+def test_a_column_of_positions_that_did_not_move_draws_a_warning():
+    save({"in.csv": "frame,x,y,w,h,center_x\n0,10,10,20,20,20\n"})
+    line = "regionattach location=in.csv ! regionresize width=50 ! regionlog location=out.csv"
+    (warning,) = run(f"{video(1)} ! {line} shapes=keep").warnings
+    assert '"center_x" seems to hold positions' in warning

@@ -1,5 +1,10 @@
 #include "formats/boxes/losses.h"
 
+#include "util/text.h"
+
+#define COORDINATE_NAMES                                                                           \
+    "cx|cy|xc|yc|xcenter|ycenter|centerx|centery|xcentre|ycentre|centrex|centrey"
+
 enum {
     MOST_FIELD_NAMES = 6,
     LONGEST_FIELD_NAME = 40,
@@ -58,6 +63,7 @@ static gboolean seems_to_hold_positions(VopsField field)
     static const char *const in_names[] = {"box", "kpt", "point", "landmark", "cent"};
     static const char *const in_values[] = {"<xmin>", "<x>", "\"x_min\""};
     gboolean seems = strstr(field.value, "\"x\"") && strstr(field.value, "\"y\"");
+    seems |= *field.value && vops_text_is_named(field.name, COORDINATE_NAMES);
     for (gsize i = 0; i < G_N_ELEMENTS(in_names); i++)
         seems |= field.value[0] == '[' && !is_blank(field.value) && strstr(field.name, in_names[i]);
     for (gsize i = 0; i < G_N_ELEMENTS(in_values); i++)
