@@ -63,15 +63,17 @@ void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVop
 {
     g_array_append_vals(regions->boxes, box, 1);
     g_array_append_val(regions->links, link);
-    gst_vops_regions_set_shapes(regions, regions->links->len - 1, link.shapes);
+    if (link.shapes)
+        gst_vops_regions_set_shapes(regions, regions->links->len - 1, link.shapes);
 }
 
 void gst_vops_regions_append_moved(GstVopsRegions *regions, const GstVopsMove *move,
                                    const VopsBox *box, GstVopsLink link)
 {
-    link.shapes = vops_shapes_move(link.shapes, &move->matrix, move->visible);
+    g_autoptr(VopsShapes) moved =
+        link.shapes ? vops_shapes_move(link.shapes, &move->matrix, move->visible) : NULL;
+    link.shapes = moved;
     gst_vops_regions_append(regions, box, link);
-    vops_shapes_unref(link.shapes);
 }
 
 static void append_unlinked(GstVopsRegions *regions, const VopsBox *boxes, guint count)

@@ -11,11 +11,16 @@ guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_heigh
 {
     if (known)
         return known;
-    /* FNV-1a, of the frame's size and of the record, which has no padding. */
-    guint32 hash = 2166136261U ^ ((guint32)frame_width << 16 | (guint32)frame_height);
-    for (gsize i = 0; i < sizeof *box; i++)
-        hash = (hash ^ ((const guint8 *)box)[i]) * 16777619U;
-    return MAX(hash, 1);
+    /* Hashes the frame's size and the record, which has no padding. Every box of every frame comes
+     * here, so it goes a word at a time. The shift brings a double's high bits down. */
+    guint64 words[sizeof *box / sizeof(guint64)];
+    memcpy(words, box, sizeof words);
+    guint64 hash = (guint64)frame_width << 16 | (guint32)frame_height;
+    for (gsize i = 0; i < G_N_ELEMENTS(words); i++) {
+        hash ^= words[i];
+        hash = (hash ^ hash >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+    }
+    return MAX((guint32)(hash >> 32), 1);
 }
 
 /* The box around keypoints in a row has no area, but it lasts as long as one of them does. */

@@ -109,6 +109,8 @@ VopsConvex vops_convex_move(const VopsConvex *outline, const VopsMatrix *matrix,
                             const VopsConvex *window)
 {
     const VopsConvex near = move_side(outline, matrix, window, 1);
+    if (vops_matrix_is_affine(matrix) && matrix->m[2][2] > 0)
+        return near;
     const VopsConvex far = move_side(outline, matrix, window, -1);
     return vops_convex_area(&near) >= vops_convex_area(&far) ? near : far;
 }
