@@ -154,12 +154,8 @@ static GBytes *encode_tensor(const GstVopsTensor *tensor, GstBuffer *buffer, GEr
 {
     const gsize size = gst_vops_tensor_bytes(tensor);
     GstMapInfo map;
-    if (gst_buffer_get_size(buffer) != size || !gst_buffer_map(buffer, &map, GST_MAP_READ)) {
-        GST_VOPS_SET_ERROR(error, STREAM, FORMAT,
-                           "the buffer has %zu bytes, where the tensor's caps need %zu",
-                           gst_buffer_get_size(buffer), size);
+    if (!gst_vops_tensor_map(&map, tensor, buffer, error))
         return NULL;
-    }
     const int planar[] = {tensor->batch, tensor->channels, tensor->height, tensor->width};
     const int interleaved[] = {tensor->batch, tensor->height, tensor->width, tensor->channels};
     const int *sides = tensor->layout == GST_VOPS_LAYOUT_CHW ? planar : interleaved;

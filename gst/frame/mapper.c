@@ -370,6 +370,16 @@ gboolean gst_vops_mapper_is_plain(const GstVopsMapper *mapper, GstBuffer *buffer
     return gst_buffer_get_size(buffer) >= info->size && !pending_crop(&mapper->format, buffer);
 }
 
+gboolean gst_vops_tensor_map(GstMapInfo *map, const GstVopsTensor *tensor, GstBuffer *buffer,
+                             GError **error)
+{
+    const gsize size = gst_buffer_get_size(buffer), needed = gst_vops_tensor_bytes(tensor);
+    return (size == needed && gst_buffer_map(buffer, map, GST_MAP_READ)) ||
+           GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the buffer has %zu bytes, where the tensor's caps need %zu", size,
+                         needed);
+}
+
 gboolean gst_vops_buffer_is_gap(GstBuffer *buffer)
 {
     return GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && gst_buffer_get_size(buffer) == 0;

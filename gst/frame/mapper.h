@@ -61,6 +61,10 @@ gboolean gst_vops_mapper_is_plain(const GstVopsMapper *mapper, GstBuffer *buffer
 gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, GstBuffer *buffer,
                             GstMapFlags access, GError **error);
 
+/* For an element that reads a tensor as it is stored: gst_buffer_map, with a check of its size. */
+gboolean gst_vops_tensor_map(GstMapInfo *map, const GstVopsTensor *tensor, GstBuffer *buffer,
+                             GError **error);
+
 /* Whether the buffer stands for a frame that is not there. */
 gboolean gst_vops_buffer_is_gap(GstBuffer *buffer);
 

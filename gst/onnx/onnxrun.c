@@ -233,12 +233,8 @@ static GstBuffer *run_model(GstVopsOnnxRun *self, GstBuffer *input, GstVopsModel
 {
     const gsize size = gst_vops_tensor_bytes(&self->in);
     GstMapInfo map;
-    if (gst_buffer_get_size(input) != size || !gst_buffer_map(input, &map, GST_MAP_READ)) {
-        GST_VOPS_SET_ERROR(error, STREAM, FORMAT,
-                           "the buffer has %zu bytes, where the tensor's caps need %zu",
-                           gst_buffer_get_size(input), size);
+    if (!gst_vops_tensor_map(&map, &self->in, input, error))
         return NULL;
-    }
     const gboolean is_aligned =
         (guintptr)map.data % gst_vops_tensor_sample_size(self->in.type) == 0;
     g_autofree void *aligned = is_aligned ? NULL : g_memdup2(map.data, size);

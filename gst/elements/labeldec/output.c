@@ -202,12 +202,8 @@ GstFlowReturn gst_vops_label_dec_send_tensor(GstVopsLabelDec *self, GstBuffer *i
     const GstVopsTensor *tensor = &self->tensor;
     const gsize size = gst_vops_tensor_bytes(tensor);
     GstMapInfo map;
-    if (gst_buffer_get_size(input) != size || !gst_buffer_map(input, &map, GST_MAP_READ)) {
-        GST_VOPS_SET_ERROR(&error, STREAM, FORMAT,
-                           "the buffer has %zu bytes, where the tensor's caps need %zu",
-                           gst_buffer_get_size(input), size);
+    if (!gst_vops_tensor_map(&map, tensor, input, &error))
         return gst_vops_label_dec_fail(self, input, error);
-    }
     const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;
     g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
     const guint8 *data = aligned ? aligned : map.data;
