@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/elements.h"
 #include "meta/boxes.h"
 #include "meta/results.h"

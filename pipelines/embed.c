@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Embedding the plugin in C: runs a pipeline, and reads roisum's results from the bus.
  *
  *     cc embed.c $(pkg-config --cflags --libs gstreamer-1.0) -o embed && ./embed */

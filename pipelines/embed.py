@@ -1,4 +1,5 @@
 #!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Embedding the plugin in Python: pushes a frame with a box, and reads its sums from the buffer."""
 
 import sys

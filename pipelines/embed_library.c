@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Using the library without GStreamer: resizes six pixels to two.
  *
  *     cc embed_library.c $(pkg-config --cflags --libs visionops) -o embed-library &&

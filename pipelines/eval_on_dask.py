@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Spreads visionops-eval over a Dask cluster, and merges the shards' reports.
 
     eval_on_dask.py --scheduler tcp://HOST:8786 --json all.json PRED TRUTH --dataset cityscapes

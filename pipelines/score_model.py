@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs a segmentation model from Hugging Face inside a pipeline, and scores it as it goes.
 
     score_model.py images/validation annotations/validation --truth-map reduce-zero

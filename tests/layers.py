@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Refuses an include that points the wrong way between the layers of gst/.
 
 Usage: layers.py FILE..., with paths that start at the project's root.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Runs the suites that tests/run names, and counts their single tests."""
 
 import json

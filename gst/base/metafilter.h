@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The base class of the elements that work on a frame's metas and pass the stream on as it is. They
  * take any raw video, in any memory, and any tensor. */
 #pragma once

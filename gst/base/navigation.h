@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gives pointer and touch events, on their way upstream, the coordinates of an element's input. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The caps of a pad that tensorinput.h describes: those that it offers, and those that its element
  * gets. */
 #pragma once

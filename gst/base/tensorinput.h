@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets a sink pad take one tensor in any of the forms that NNStreamer sends. The element behind the
  * pad sees only static other/tensors, with a sample type that it has chosen. */
 #pragma once

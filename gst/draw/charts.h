@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The charts of an evaluation. Each fits itself to its area and to the number of classes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shapes and captions as a drawing to lay over a frame, and upright boxes as bars to fill in it. */
 #pragma once
 

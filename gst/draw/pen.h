@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boxes and single lines of text on a picture. Colours are 0xRRGGBB. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "draw/thumbnails.h"
 
 /* Over a photo, what is right shows the photo in dim grey, so that one sees what the errors lie on.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The small pictures of one pair, which the dashboard and the web report show side by side. */
 #pragma once
 

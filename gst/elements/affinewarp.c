@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns, scales, shifts, shears and flips a frame together with its boxes and masks.
  *
  *     gst-launch-1.0 videotestsrc ! affinewarp angle=10 fill=114 ! autovideosink */

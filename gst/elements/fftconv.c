@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolves a frame with a kernel of any size, by the fastest method.
  *
  *     gst-launch-1.0 videotestsrc ! fftconv kernel=disk:15 ! autovideosink */

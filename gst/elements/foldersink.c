@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* foldersink: a file for each frame, under the frame's name.
  *
  *     gst-launch-1.0 foldersrc location=masks ! labeldec map=binary ! foldersink location=out

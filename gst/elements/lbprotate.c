@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns each window of a frame to where its local binary pattern is smallest.
  *
  *     gst-launch-1.0 videotestsrc ! lbprotate kernel-size=5 ! autovideosink */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts the frames of a label stream on the frames of a video, as their masks.
  *
  *     gst-launch-1.0 maskattach name=m ! affinewarp angle=10 ! regionoverlay ! autovideosink \

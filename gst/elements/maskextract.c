@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Turns the frames' masks into a label stream.
  *
  *     gst-launch-1.0 foldersrc location=images ! decodebin ! regionattach location=coco.json \

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts boxes, and the masks that come with them, on frames. The pixels pass on uncopied.
  *
  *     gst-launch-1.0 foldersrc location=images ! decodebin ! regionattach location=coco.json \

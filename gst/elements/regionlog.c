@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes each frame's boxes and their shapes to a file. The stream passes on uncopied.
  *
  *     gst-launch-1.0 videotestsrc ! regionattach rois=10,20,30,40 ! regionlog ! fakesink */

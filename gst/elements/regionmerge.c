@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts the boxes and masks that were found on a resized, warped or cropped branch back on the
  * original frames.
  *

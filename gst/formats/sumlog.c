@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* At many boxes a frame, printing can cost more than summing. So what describes a box is printed
  * only when the boxes change, and the values are written with one check for room to a box. */
 #include "formats/sumlog.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One frame's region sums as lines of JSON or CSV. */
 #pragma once
 

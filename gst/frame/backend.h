@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What all six operations share, whatever their parent class: the properties backend,
  * cuda-device-id, n-threads, tensor-layout and implementation, and the library context that they
  * describe. */

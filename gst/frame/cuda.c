@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From 1.24 on CUDA memory carries a stream, and work on it may still be pending when its buffer is
  * pushed. The stream of the last pool in a chain is handed upstream from pool to pool, so that no
  * element in the chain has to wait. In 1.22 each element waits before it pushes. */

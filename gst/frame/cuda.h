@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A backend's dealings with GStreamer's CUDA library: the context that neighbours share, and CUDA
  * memory with its pools and streams. In a build without that library, nocuda.c stands in: there is
  * then no CUDA memory, and backend=cuda stages every frame. */

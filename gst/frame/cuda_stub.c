@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Takes the place of cuda.c in a build without GStreamer's CUDA library. */
 #include "frame/cuda.h"
 #include "util/error.h"

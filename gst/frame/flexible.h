@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* NNStreamer's flexible tensors, whose type and dimensions stand in a header on each buffer. */
 #pragma once
 

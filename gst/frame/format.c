@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "frame/format.h"
 
 #include "frame/cuda.h"

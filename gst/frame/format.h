@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What caps mean to the operations: a few planes, each one image. No element looks further. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One pad's buffers as images. A mapper checks each buffer against the caps, honours its strides,
  * and unpacks the formats that the operations do not take as they are. The images lie where the
  * backend works: for one on CUDA, a buffer in system memory is copied to the device or back. */

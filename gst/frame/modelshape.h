@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a model's shapes, which only count axes, become tensors with a width and a height. */
 #pragma once
 

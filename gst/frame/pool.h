@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Plain buffers of a size that may change with each frame. */
 #pragma once
 

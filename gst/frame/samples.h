@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Samples of any tensor type as numbers. The samples need not be aligned. */
 #pragma once
 

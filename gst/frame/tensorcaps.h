@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* NNStreamer's caps for one dense tensor. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Deciding how the frame of one stream lies on the frame of another, for the elements that join two
  * streams. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAnalytics' relation meta: detections, segmentation masks, and all that is related to them.
  * In a build without that library these find nothing. For this folder only. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The boxes on a buffer, whichever metas hold them. */
 #pragma once
 

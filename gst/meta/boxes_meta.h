@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The meta VisionOpsRegions, and its mirror in ROI metas. For this folder only. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What this folder's custom metas share.
  *
  * A meta about geometry records the size of its frame, and follows the stock elements that tell

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The meta VisionOpsLabels: how a label stream's frame was made, so that a stock element that has
  * since scaled or converted it, and so spoiled its ids, is found out. */
 #pragma once

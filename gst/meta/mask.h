@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The masks on a buffer: the meta VisionOpsMask, and those in analytics meta. */
 #pragma once
 

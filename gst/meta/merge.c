@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frame's own boxes travel along the branch too, and come back clipped or grown. They are known
  * by the fingerprint that they got at their first move. A box without one, such as another plugin's
  * that a stock element has scaled, is known by its place and attributes. */

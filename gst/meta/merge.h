@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Putting the boxes and masks that were found on resized, warped or cropped copies of a frame, its
  * parts, back on the frame. */
 #pragma once

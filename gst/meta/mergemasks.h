@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The masks of a merge. For this folder only. */
 #pragma once
 

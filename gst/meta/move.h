@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Taking a frame's metas over to the frame that an element made from it. */
 #pragma once
 

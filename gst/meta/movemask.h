@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving a mask's pixels: each output takes the id at its centre. */
 #pragma once
 

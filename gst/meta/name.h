@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frame's name and number: the meta VisionOpsName, which survives decoders. */
 #pragma once
 

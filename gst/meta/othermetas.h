@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Metas that this folder does not know, judged by their tags. */
 #pragma once
 

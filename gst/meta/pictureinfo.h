@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The meta VisionOpsPictureInfo: what an annotation file says of the frame's picture and of its
  * data set. It does not depend on the geometry, so every element copies it. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Taking ids or logits from one frame to another that was made from the same source.
  *
  * Padding is never sampled: a cell that is not wholly inside the picture counts as the nearest cell

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shrinking moved boxes to their objects. The envelope of a turned box is larger than the object in
  * it needs, but a mask or a polygon tells where the object really is. For this folder only. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A frame's results: one structure, which rides on the buffer as a meta and goes to the bus. */
 #pragma once
 

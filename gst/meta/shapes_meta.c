@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "meta/shapes_meta.h"
 
 #include "meta/movebox.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The meta VisionOpsShapes, which holds the shapes of the boxes in a VisionOpsRegions. It has a
  * copy of those boxes. By that the two find each other, and both drop the same boxes when a stock
  * element moves the picture. For this folder only. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The meta VisionOpsSource: the way from a frame's coordinates back to those of the picture that it
  * was made from, and the part of the frame that shows that picture.
  *

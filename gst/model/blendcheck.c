@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A row is read as runs of one id. Blending leaves thin runs whose ids depend on their neighbours'
  * as numbers. A noisy prediction has thin runs too, but of any id. */
 #include "model/blendcheck.h"

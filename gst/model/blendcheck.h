@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Telling a mask from one that a lossy codec, a blur or a smooth scaler has been through. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a data set calls its classes, and the colours that stand for them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An object's mask as polygons, for a format that holds nothing else. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The outline of a convex part of a frame, such as the part that shows a picture and no padding.
  * Cropping and warping a rectangle any number of times always leaves such a shape. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "model/datasetinfo.h"
 
 void vops_skeleton_add_name(VopsSkeleton *skeleton, const char *name)

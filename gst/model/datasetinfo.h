@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a data set says of itself and of its categories, as opposed to its pictures and objects. */
 #pragma once
 

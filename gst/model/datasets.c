@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The classes of the well-known data sets, as their authors publish them. */
 #include "model/classes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "model/details.h"
 
 void vops_details_clear(VopsDetails *details)

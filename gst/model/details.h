@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is known of an object besides its box: its shapes, and the fields that we do not understand.
  * The shapes have the same units as the box. */
 #pragma once

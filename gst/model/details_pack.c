@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The packed form of details.h. It never leaves the process, so it is not checked when it is read.
  *
  * A whole number takes seven bits of each byte, the lowest first. A real number is a whole number

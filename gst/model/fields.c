@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "model/fields.h"
 
 void vops_fields_add(VopsFields *fields, VopsFieldFormat format, const char *name,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The fields of an annotation file that visionops does not understand. They are carried along, so
  * that an output of the same format can hold them again. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Fitting a part of a frame into an output of another shape. */
 #pragma once
 

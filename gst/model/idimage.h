@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reads and writes an image of 8-bit or 16-bit ids in host memory. */
 #pragma once
 

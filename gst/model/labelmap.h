@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* labeldec's map: what each id becomes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From boxes with fractional edges to whole pixels and samples. */
 #pragma once
 

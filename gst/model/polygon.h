@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The geometry of polygons and oriented boxes. A polygon is an array of VopsPoint. */
 #pragma once
 

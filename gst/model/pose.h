@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A warp as people describe it, fixed or drawn at random, and the matrix that it gives. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An object's pixels as COCO stores them, with the very pixels that pycocotools gives. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An object's details as they travel with its box. They are reference counted and never changed, so
  * that buffers can share them: a move makes new ones. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a model's input asks of upstream, and whether a tensor fits it. */
 #pragma once
 

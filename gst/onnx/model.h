@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model in ONNX Runtime. No other file knows the runtime's API. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs an ONNX model on each tensor.
  *
  *     gst-launch-1.0 videotestsrc ! regionresize ! onnxrun model=seg.onnx ! labeldec ! fakesink

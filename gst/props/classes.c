@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "props/classes.h"
 #include "formats/classes/read.h"
 

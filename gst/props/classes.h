@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The properties dataset and classes-location, with the encoding and separator of that file. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a pipeline from writing over a file that it reads, or from writing one file twice. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The properties post-messages and interval, which decide when results go to the bus. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "props/paramspec.h"
 
 static G_DEFINE_QUARK(GstVopsProperty, property);

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From an entry of a property table to GObject's description of it, and back. */
 #pragma once
 

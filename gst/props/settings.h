@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An element's properties, from a table, for any parent class.
  *
  * The values live in a plain struct, the element's settings, that is never changed: a setter makes

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "props/textoptions.h"
 
 static GBytes *check_encoding(const char *name, GError **error)

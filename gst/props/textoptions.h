@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The properties encoding and separator, for elements that read users' text files. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The report as one web page that needs no other file. Every name goes through put_text. */
 #include <gio/gio.h>
 #include <math.h>

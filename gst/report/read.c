@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A JSON report back into totals. The scores are not read, because they follow from the counts. */
 #include "report/read.h"
 #include "util/json.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The reports that programs read: JSON and CSV. */
 #include "report/write.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An evaluation's report, as JSON, CSV or a web page. */
 #pragma once
 

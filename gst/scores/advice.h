@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Recognising the usual mistakes, and saying what to set. Each gives a text to free, or NULL. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A bad prediction disagrees with the truth under any numbering. So a mistake is named only if
  * undoing it makes several classes agree, and raises the score many times. */
 #include "scores/advice_numbering.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finding out from the matrix that the two sides number their classes differently. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A pixel is deep inside its region when the square about it holds one id and lies in the picture.
  * Run lengths along the rows and then down the columns find that for all classes in one pass. */
 #include "scores/boundary.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boundary IoU: the IoU of the bands along the inside of each class's outline. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Two run lengths for each pixel stand in for the window's frames. */
 #include "scores/consistency.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Video consistency (mVC): where the truth stays the same for some frames, does the prediction? */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Scores pairs of frames into totals. For one thread at a time. */
 #pragma once
 

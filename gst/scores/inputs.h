@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an evaluation was run on, so that its report can say so. */
 #pragma once
 

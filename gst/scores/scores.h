@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every score, as a function of counts. Where there is nothing to divide by, it is NaN. */
 #pragma once
 

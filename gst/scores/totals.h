@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* All that an evaluation has counted: what a report is written from, and is read back into. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each element logs to a debug category of its own name, also from the code that elements share.
  *
  * INFO tells of caps and files, DEBUG of plans, engines, passthrough and what was dropped, and LOG

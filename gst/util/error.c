@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "util/error.h"
 
 /* GLib keeps this in front of each GError of our own domain, so it survives copies and prefixes. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Failures travel up as GErrors with a message that names the cause, and the element at the top
  * posts them. Each error remembers the place in the source that raised it, and the GStreamer domain
  * and code that its bus message will have. */

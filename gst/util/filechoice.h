@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which of the files in a folder become frames.
  *
  * PNG, JPEG and .npy are the basic formats, which every pipeline can decode. The others are the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frames that a location stands for: their files, their names and their order. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A query by which an element learns whether it has seen all the pictures of a folder. */
 #pragma once
 

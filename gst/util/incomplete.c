@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pipeline's own bus is the application's, whose sync handler may drop a message before anyone
  * else sees it. So messages are watched one step earlier, on the bus by which the pipeline's
  * children post to it. That bus has room for one handler, which only hands each message to the

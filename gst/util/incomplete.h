@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A stream that fails or is cut short ends with an ordinary end of stream. Only the pipeline's
  * messages tell that from the true end. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* JSON from users' files, as a tree whose getters take any node.
  *
  * A large file is nearly all records: the objects and arrays inside the outermost array, or inside

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "util/jsonloose.h"
 
 /* Between single quotes a backslash is an ordinary character. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rewrites the loose spellings that visionops accepts as strict JSON, which is all that YAJL reads.
  * They are single quotes (as Python prints a dictionary), C's block comments, \' and control
  * characters in strings, and numbers such as .5 and 1. The list is closed: add no more. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Builds the tree of json.h from what YAJL finds. Only json.c uses this file. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers as people type and save them, in any locale. */
 #pragma once
 

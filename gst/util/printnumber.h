@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers and names as text: fast, and the same in every locale. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Users' text files, however their editor saved them. */
 #pragma once
 

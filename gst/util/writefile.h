@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writing results. The path "-" is standard output. Errors name the file and the system's reason.
  */
 #pragma once

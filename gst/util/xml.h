@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* XML from users' files, read by GMarkup one element at a time. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* YAML from users' files, read by libyaml into a tree whose getters take any node.
  *
  * A node is a scalar, a list or a map. Scalars keep their text, so "no" and "007" stay as they were

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The confusion matrix's kernels. A thread merges the runs in a piece of 16 samples, a warp merges
  * its pieces that are all one pair, and a block counts the lower classes in shared memory. */
 #include "cuda/kernel.cuh"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Launches the confusion matrix's kernels, and brings their pairs to the totals. */
 #include "confmat/confmat_cuda.h"
 

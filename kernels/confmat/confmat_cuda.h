@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reducing a frame on the GPU to the counts of the pairs that it holds.
  *
  * confmat_count adds into a grid on the device, whose first row and column stand for the ignore

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Wide labels mostly fit in bytes, for which the counters are fastest. */
 #include "confmat/labels_avx2.h"
 

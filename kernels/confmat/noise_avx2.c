@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counting a span of noise through the grid. Adding to cells leaves the vector units idle, so the
  * next cells are found meanwhile. */
 #include "confmat/labels_avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The plan: shares a frame among the threads' tallies, and keeps a refused frame out of the totals.
  *
  * A frame is counted in one pass, in the hope that its labels are good. If one is not, the frame is

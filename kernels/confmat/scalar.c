@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The scalar definition of counting, one pair of labels at a time. */
 #include "confmat/tally.h"
 

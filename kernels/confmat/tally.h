@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One thread's counts of the open frame, on their way to the totals.
  *
  * Runs of one pair go into a small cache, and samples that change too often for runs go into a grid

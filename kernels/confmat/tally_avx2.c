@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counting a span by its runs, where labels seldom change. */
 #include "confmat/labels_avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* As tally_avx2.c, for two maps of bytes, 64 samples at a time. */
 #include "confmat/tally.h"
 #include "core/avx512.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counting a span by its runs, whose ends NEON finds. */
 #include "confmat/tally.h"
 #include "core/neon.h"

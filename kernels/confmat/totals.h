@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The running totals, and the rules by which pairs of labels enter them. Every back end reduces a
  * frame to counts of pairs and hands those here, so the rules are applied to each pair once, and
  * not to each sample. */

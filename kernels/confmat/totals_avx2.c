@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "confmat/totals.h"
 #include "core/avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The walk of the byte filters down a tile. Each keeps the rows under the kernel in a ring. */
 #include "conv/bytes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filters from 8-bit samples to 8-bit samples that work on whole rows in 16-bit arithmetic.
  *
  * There are three, and the weights alone decide which one a kernel gets, if any. Each ends with

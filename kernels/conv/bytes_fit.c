@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The weights of the byte filters, and the proofs that they are accurate enough.
  *
  * A filter computes the sum of rounded weight * (sample - MID_GREY), and the offset adds what the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The loops of the byte filters, written once for any vector.
  *
  * The including file defines Words, a vector of uint16_t that takes C's operators and also carries

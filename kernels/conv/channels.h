@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The split and merge of a ConvDsp, compiled for the CPU of the file that includes them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the convolution kernels take, and the host code that launches them. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Overlap-save convolution on the GPU, by the transform that fft_tables.h describes and with the
  * CPU's butterflies. A block holds a few lines of a tile in shared memory. Neighbouring threads do
  * the same step in neighbouring lines, and two passes at a time in registers. */

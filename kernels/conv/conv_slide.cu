@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Direct and separable convolution on the GPU.
  *
  * A row counts as a run of samples whatever its channels, and neighbouring threads take

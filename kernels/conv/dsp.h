@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inner loops of convolution: one table for each kind of CPU. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The FFT method: overlap-save tiles, with the kernel's spectrum made once. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transform on vectors of sixteen floats. */
 #include "conv/dsp.h"
 #include "core/avx512.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The butterflies of the transform, on vectors of complex numbers.
  *
  * The including file defines Lanes, a vector of floats that takes C's operators, and

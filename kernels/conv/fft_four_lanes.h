@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The loads and stores that fft_transform.h needs, where Lanes is a vector of four floats. */
 #pragma once
 

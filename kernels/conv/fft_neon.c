@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transform on NEON's vectors of four floats. */
 #include "conv/dsp.h"
 #include "core/neon.h"

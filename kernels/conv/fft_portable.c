@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transform on the compiler's vectors of four floats, which any CPU can do. */
 #include "conv/dsp.h"
 

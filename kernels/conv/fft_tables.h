@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A two-dimensional transform made for convolving real tiles, and its tables.
  *
  * A tile is a polynomial in X and Y, and filtering it is a product modulo X^width - 1 and

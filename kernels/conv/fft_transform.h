@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The transform that fft_tables.h describes, written once for any vector of 4, 8 or 16 floats.
  *
  * Besides what fft_butterflies.h needs, the including file defines LANES and

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernel in the one form that every method and back end starts from:
  *
  *     out(x, y) = offset + the sum over i and j of weight(i, j) * source(x + left + i, y + top + j)

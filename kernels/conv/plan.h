@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inside of a convolution plan.
  *
  * Every method cuts the output into tiles. It reads a tile's window (the source that the tile

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rows of samples into and out of scratch, in AVX2. The last vector of a row steps back to fit. */
 #include "conv/channels.h"
 #include "conv/dsp.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rows of samples into and out of scratch, with NEON. */
 #include "conv/channels.h"
 #include "conv/dsp.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How the convolution kernels reach the images. Samples are read and written a column at a time:
  * the border rule along the rows and the choice of type are then made once for many of them. */
 #pragma once

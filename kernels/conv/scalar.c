@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inner loops in plain C: the definition of what the SIMD ones do. */
 #include "conv/dsp.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The direct and separable methods: dot products slid over a tile, in one pass or in two. */
 #pragma once
 

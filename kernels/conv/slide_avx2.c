@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sliding dot products in AVX2. A row of a block is three vectors. */
 #include "conv/dsp.h"
 #include "core/avx2.h"

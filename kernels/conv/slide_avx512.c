@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sliding dot products in AVX-512, with the very results of AVX2. */
 #include "conv/dsp.h"
 #include "core/avx512.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sliding dot products over floats or 16-bit fixed point, written once for any vector.
  *
  * A block of 3 rows of sums stays in registers while the kernel is walked column by column. Going

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sliding dot products with NEON. A block's 18 vectors of sums fit its 32 registers. */
 #include "conv/dsp.h"
 #include "core/neon.h"

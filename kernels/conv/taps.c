@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The weights of the slides, and the decision whether 16-bit fixed point is accurate enough. */
 #include <math.h>
 

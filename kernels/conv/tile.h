@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving tiles between the images and scratch: sample types, borders, channels and alpha. */
 #pragma once
 

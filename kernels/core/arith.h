@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Small arithmetic that the operations share, on the host and in CUDA kernels. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Vector helpers that the operations share. Only for files in avx2_sources.
  * Nothing here needs alignment, and nothing touches a byte outside the count that it is given. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Vector helpers that the operations share. Only for files in avx512_sources.
  * Nothing here needs alignment, and nothing touches a byte outside its mask. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/engine.h"
 
 static bool takes(const VopsContext *context, const VopsEngine *engine, const void *job)

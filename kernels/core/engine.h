@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Choosing among the engines of an operation.
  *
  * An engine is one named way to do the work on the CPU. Each operation lists its engines in one

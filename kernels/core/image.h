@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Images as the operations see them: a list of planes, each of interleaved rows.
  * A planar image has one plane for each channel of each item; an interleaved one, for each item.
  * Everything here but vops_shape_resolve takes resolved shapes and images. */

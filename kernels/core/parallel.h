@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sharing a range of work among threads. Operations start no threads of their own. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Loading and storing the first bytes of a word, and touching no others. Loads fill the rest with
  * zeros. They go through registers, by two accesses that overlap, since reading back a buffer that
  * was written in pieces stalls. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "core/neon.h"
 
 VOPS_INLINE void load_as(float *values, const void *row, VopsSampleType type, ptrdiff_t count)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Opening a device, its stream, and its errors. */
 #include "cuda/device.h"
 

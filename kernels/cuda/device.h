@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CUDA part of a context. Operations use cuda/runtime.h instead. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of NVIDIA's driver API that the library uses. It is declared here and found at run time,
  * so that the library builds without the toolkit's headers and loads without a driver.
  * tests/cuda/abi.c holds these declarations against cuda.h. */

@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes the C file that holds the GPU code: embed_code.py OUTPUT.c FILE...
 
 Each FILE is a fatbin, or else a .cu file that was not compiled and so gets no code.

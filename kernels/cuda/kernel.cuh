@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What every .cu file includes first. The files are C++17, and are compiled twice: by nvcc for
  * sm_75 and up, and for the host by the tests' emulation. So they keep to what
  * tests/cuda/emulation/shim.h defines: no textures, inline PTX, CUB or cooperative groups, and no

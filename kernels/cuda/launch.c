@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finding kernels in the embedded code, and launching them. */
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an operation's host code needs to run on a GPU. It is plain C, and compiles in every build,
  * so it needs no #if. context->cuda is set exactly when the context is a CUDA one.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Copies between the host and the device. They pass in chunks through two pinned buffers, so that
  * the host's share of one chunk overlaps the bus's share of another, and the pinned memory does
  * not grow with the image. */

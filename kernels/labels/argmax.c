@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Logits to ids. When they are resized, the output rows between two source rows are done together,
  * a narrow strip at a time, so that the enlarged logits never leave the first cache. Only the
  * classes that may win in a strip are enlarged, and a strip with one such class is just filled. */

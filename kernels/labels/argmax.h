@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the two ways from logits to ids share. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Logits to ids through any matrix.
  *
  * Where one class leads in all four cells around a point, it also leads in every blend of them. So

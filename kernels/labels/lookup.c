@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Ids from other ids and from colours. A mask is mostly long runs, and each is looked up once. */
 #include <stdatomic.h>
 #include <stdlib.h>

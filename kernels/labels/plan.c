@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The checks and the choice of an engine, which argmax.c and lookup.c share. */
 #include "core/status.h"
 #include "labels/rows.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The label functions on eight pixels at a time, with AVX2. */
 #include "core/avx2.h"
 #include "labels/rows.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The label functions on four pixels at a time, with NEON. */
 #include "core/neon.h"
 #include "labels/rows.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rules classes out for each cell of the logits, with one cell in each lane of a vector.
  *
  * A class that is below one rival at all four corners of a cell is below it in every blend of

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The functions of a VopsLabelsEngine, written once for any vector. Each lane of a vector
  * searches one pixel's channels, so no step has to look across the lanes.
  *

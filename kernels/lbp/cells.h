@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of groups.h that sorts a row of windows into a vector for each cell, and back. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of groups.h for codes at a stride of 1. Nothing needs sorting there: each cell of the
  * windows is a row of samples, moved by up to two pixels. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 3x3 LBP rotation of float planes with AVX2. The ring of one window fills a vector, so a turn is
  * a single permutation, and the narrow planes of a feature map waste nothing. */
 #include "core/avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation of groups of windows, written once for vectors of one lane or two; lanes.h
  * describes the layout. Loops are unrolled so that a window's cells can live in registers.
  *

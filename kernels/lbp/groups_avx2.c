@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation with AVX2, whose vectors hold two lanes. */
 #include "core/avx2.h"
 #include "lbp/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation with NEON, whose vectors hold one lane. */
 #include "core/neon.h"
 #include "lbp/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The shuffle tables of a plan, and the walk that keeps whole vectors inside the rows. */
 #include "lbp/plan.h"
 

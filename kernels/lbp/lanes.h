@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation on vectors, apart from the instructions.
  *
  * A lane of 16 bytes takes as many neighbouring windows as have their pixels fit it, and a group is

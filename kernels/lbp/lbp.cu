@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation on the GPU. A window stays in registers: it is turned by conditional moves between
  * fixed cells, since an index known only at run time would send it to local memory. Neighbouring
  * threads read and write neighbouring samples, so shared memory would save nothing. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the LBP kernels take. A thread does one channel of one window; the blocks' x goes along the
  * rows of windows, y down them and z through the planes. */
 #pragma once

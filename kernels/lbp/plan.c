@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The LBP plan: its geometry and tables, and a run's walk over bands of rows. */
 #include <stdlib.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The usual LBP rotation, of windows side by side, with AVX-512. Permutes sort a row of windows so
  * that each of their cells has a vector of its own. Masks serve the ends of the rows, the padding,
  * and pixels that take several vectors. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of groups.h that finds the turns of windows from their cells, and makes them.
  *
  * Masks and patterns fill every byte of their sample, so past the comparisons one code serves all

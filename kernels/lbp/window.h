@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The definition of LBP rotation on one window, for the host and for CUDA kernels.
  *
  * The places of a ring are numbered clockwise from its top left corner. A window's pattern has

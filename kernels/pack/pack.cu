@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packing on the GPU. Each thread holds runs of 16 bytes in registers, and moves them in one access
  * where they are whole and aligned. */
 #include "cuda/kernel.cuh"

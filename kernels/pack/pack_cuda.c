@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Launches the packing kernels. */
 #include "pack/pack_cuda.h"
 

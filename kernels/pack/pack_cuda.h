@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the packing kernels take. A thread writes a run of bytes of one row; the blocks' x goes
  * along the rows, y down them and z through the planes. */
 #pragma once

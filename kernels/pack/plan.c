@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks the arguments of the packing functions, and shares their rows among threads. */
 #include "pack/plan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One call of a packing function, checked and resolved: what every back end is given. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packing with AVX2. The scalar code finishes each row: a last vector that overlapped the one
  * before would shift some samples twice when src is dst. */
 #include "core/avx2.h"

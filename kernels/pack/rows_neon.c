@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packing with NEON. The scalar code finishes each row. */
 #include "core/neon.h"
 #include "pack/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Premultiplying by alpha and undoing it, for one sample. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Premultiplying four channels of bytes as they are filtered down, and undoing it in the sums. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One axis of a resize: the source samples that each output reads, and their weights. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering bytes across by shuffles, where neighbouring outputs read neighbouring samples.
  *
  * The eight outputs of a lane find two taps each in one load of 16 bytes. A weight is split into a

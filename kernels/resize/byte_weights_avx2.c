@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "resize/byte_weights.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The nearest methods. Each 16 bytes of an output row are shuffled together from a few loads of
  * 16, by a table that serves any ratio and any small pixel. */
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Words and floats of up to four channels, in float32 arithmetic and with no transposes.
  *
  * Rows are filtered down in passes. A pixel's window then lies in a few whole vectors, which are

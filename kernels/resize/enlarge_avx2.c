@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 8-bit samples in 16-bit arithmetic, across and then down: for enlarging, and for shrinking by so
  * little that filtering across needs no transposes. */
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering down is most of what enlarging costs, so it has a wide form, with the same results. */
 #include "core/avx512.h"
 #include "resize/fixed.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Enlarging words and floats, across and then down. Eight neighbouring outputs find a tap each in
  * one load of eight samples, from which a permute picks them. */
 #include <stdlib.h>

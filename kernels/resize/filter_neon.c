@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering with NEON, on rows that have a 32-bit lane for each sample. The lanes are floats or,
  * where "pillow" says so, the integers of Pillow's own arithmetic. */
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Weights for filtering 8-bit samples in 16-bit arithmetic, and the most error that they cause. */
 #pragma once
 

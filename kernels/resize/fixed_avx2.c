@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 8-bit samples in 16-bit arithmetic, down and then across. */
 #include <stdlib.h>
 

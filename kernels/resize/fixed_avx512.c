@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 8-bit samples, filtered down into rows of words and then across by permutes. */
 #include "core/status.h"
 #include "resize/alpha_avx512.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Any samples in float32 arithmetic. */
 #include "resize/float_avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Samples of any type, filtered down into rows of floats and then across by permutes. */
 #include "core/status.h"
 #include "resize/passes.h"

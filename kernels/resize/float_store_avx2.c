@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From the float engine's results to the output: undoing alpha, converting and transposing back. */
 #include <math.h>
 

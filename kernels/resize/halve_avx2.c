@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 8-bit plans whose weights make each output the mean of 2x2 pixels. They need no tables, and
  * their result is the rounded definition. */
 #include "core/avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* From samples to lanes and back, with alpha and converted outputs. */
 #include "resize/lanes_neon.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rows with a 32-bit lane for each sample: a float or, with pillow_exact, an integer's bits. */
 #pragma once
 

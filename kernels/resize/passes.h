@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering down into rows of floats, in passes along whole rows: the tables.
  *
  * A pass adds a few source rows to an output row and, while it has them loaded, to a carry that the

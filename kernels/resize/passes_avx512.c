@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering down into rows of floats, as passes.h describes it. */
 #include "core/avx512.h"
 #include "resize/passes.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering across with permutes, for vectors of 16 places of 32 bits: the tables.
  *
  * Two vectors of a row are loaded as a window, and a permute picks from it one float, or two words,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Filtering across with permutes, as permutes.h describes it. Four rows that have been filtered
  * down share each load of picks and weights. No row is transposed. Give `floats` as a constant. */
 #pragma once

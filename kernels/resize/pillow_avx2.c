@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pillow's very arithmetic. A 22-bit weight is split into two words, 256 * high + low, whose sums
  * are combined before the one rounding. Both passes sum whole lines of bytes: for the horizontal
  * one, 32 rows are transposed so that each sample becomes a vector. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks the parameters, makes the plan, and shares a run among threads. */
 #include <math.h>
 #include <stdlib.h>

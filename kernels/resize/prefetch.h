@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Prefetching the source rows that come next. Only one step of the work reads the source, and
  * would wait for memory, so all the steps ask for a few lines as they go. */
 #pragma once

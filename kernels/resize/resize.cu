@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resizing on the GPU, with both passes fused over a tile. The first pass reads the source and
  * leaves its sums in shared memory, a chunk at a time, so that a window may have any length. The
  * second pass adds each chunk's share to sums that stay in registers.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cuts a resize into tiles for the GPU, uploads its tables, and launches. */
 #include "resize/resize_cuda.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the resize kernels take. A block makes a tile of the output: its x and y are the tile's, and
  * its z is the slice: a few channels of one item. Slices past z's limit go on along x. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The walk of the engines that filter across first, on AVX2.
  *
  * A few source rows at a time are filtered across into a ring, from which the output rows are

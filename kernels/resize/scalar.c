@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The definition, in float64. Pillow's integer sums are exact in it, so pillow_exact is the same
  * code with rounded weights and rounding after each step. */
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Rearranging bytes and words, for more than one engine. */
 #pragma once
 

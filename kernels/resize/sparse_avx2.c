@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 8-bit colour that is shrunk far with two taps on each axis. Most source columns are never read,
  * so the four pixels around each output are fetched and blended, and no whole row is filtered. */
 #include <stdlib.h>

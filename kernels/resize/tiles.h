@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The walk that the fixed-point and float engines share, on AVX2.
  *
  * A tile of 16 output rows is filtered down into "columns": one vector for each source sample,

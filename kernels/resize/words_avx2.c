@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "resize/words_avx2.h"
 
 void vops_resize_words_to_columns(VopsResizeTile *tile)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Steps of the engines in 16-bit arithmetic. A column is one vector. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is done once for each box: clipping it, and storing its sums. */
 #include "core/avx2.h"
 #include "roisum/table.h"

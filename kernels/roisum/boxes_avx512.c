@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What is done once for each box in 64-bit lanes: summing it directly, and storing its results. */
 #include "roisum/quads_avx512.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Adding rows of integers to a table's columns.
  *
  * Stores limit this, and the table's lanes are wide. So several rows are first gathered into one

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The direct method on video, with no table: a box is read once into a few registers.
  *
  * Samples of one channel share a 32-bit place, so a multiply-add sums them or their squares. That

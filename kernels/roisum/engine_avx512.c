@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Chooses the AVX-512 code for the tables that have any, and passes the others on. */
 #include "roisum/table.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Interleaved floats: adding rows to a table, some at a time so that its columns are loaded and
  * stored once for all of them, and summing a box of up to four channels with no table. */
 #include "roisum/lanes_avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Arithmetic on a vector of a table's lanes. Give the kind of lanes as a constant. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boxes, and the arithmetic that turns their totals into results, on the host and in CUDA. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The plan: clips the boxes, hands the tasks to the threads and merges their results. */
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Adding rows of a group of planes. They are transposed, four at a time, and
  * scanned on the way: the table's columns hold its prefix sums. */
 #include "roisum/lanes_avx2.h"

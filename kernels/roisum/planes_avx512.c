@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* As planes_avx2.c, eight planes at a time, and the edges of any table with many 64-bit lanes. */
 #include "core/avx512.h"
 #include "roisum/lanes_avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Scanning a table's columns, and reading totals from the scan.
  *
  * A true prefix sum needs shuffles for every vector. This scan needs none, as it strides:

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Both methods on 8-bit video, in 32-bit lanes: tables of scanned quads, and single boxes.
  *
  * Only whole quads need a scan, and the table's columns hold true prefix sums, from which an edge

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quads: four neighbouring samples of one channel, which share a 32-bit place of a vector. A vector
  * has 16 places, by quad and then by channel. A fourth channel of three is garbage. */
 #pragma once

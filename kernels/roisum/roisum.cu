@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The kernels of region sums; roisum_cuda.h has the outline. Wherever threads read samples, thread
  * t has channel t % tile of pixel t / tile, so reads coalesce for any number of channels. */
 #include "cuda/kernel.cuh"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Picks the method for a run on the GPU, and launches its kernels. */
 #include "roisum/roisum_cuda.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Region sums on the GPU.
  *
  * The direct method gives a block a unit: one box on one tile of a plane's channels. Few large

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The scalar definition of the table's steps. */
 #include <string.h>
 

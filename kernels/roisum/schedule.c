@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The cost model. Its figures are nanoseconds of the AVX2 code on a core of about 3 GHz, fitted to
  * sweeps over box counts and sizes; only their ratios decide anything. */
 #include "roisum/schedule.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a run is done on the CPU: its method, and how it is cut into tasks. */
 #pragma once
 

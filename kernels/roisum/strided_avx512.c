@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tables of strided quads, which leave some work to each edge and so do less for each row.
  *
  * Four arrays hold the sums down the rows of each quad's first 0, 1, 2 and 3 terms, in 32 bits. A

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The integral method, with no integral image in memory: one row of it moves down the band, and is
  * scanned only where boxes begin or end. */
 #include <string.h>

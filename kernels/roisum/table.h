@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One row of an integral image, which moves down the picture.
  *
  * It holds the sum of each column over the rows added so far. A scan turns those into sums from the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The table's rows and its scan with NEON. The prefix is laid out as the scalar code reads it. */
 #include "core/neon.h"
 #include "roisum/table.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What both methods share, and the direct method. */
 #include "roisum/task.h"
 

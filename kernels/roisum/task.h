@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One thread's piece of a run: some boxes, in one band of rows, on one group of planes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The way from the resized components of a pixel to the channels of the tensor. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The geometry of one item of a batch: which samples it reads, and with what weights. */
 #include "core/status.h"
 #include "tensor/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks a tensor plan's parameters, and writes out their defaults. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes the plan, chooses its engine, and shares a run among threads. */
 #include "tensor/plan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inside of a tensor plan, and the engines that run it. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tensor operation with AVX2. */
 #include "core/avx2.h"
 #include "tensor/plan.h"

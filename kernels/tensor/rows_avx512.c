@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tensor operation with AVX-512. */
 #include "core/avx512.h"
 #include "tensor/plan.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tensor operation with NEON. */
 #include "core/neon.h"
 #include "tensor/plan.h"

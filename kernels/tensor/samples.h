@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading a picture's samples and writing a tensor's, on the host and in CUDA kernels. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The definition, in float64. Each output row is filtered down, then across, and then converted. */
 #include "core/status.h"
 #include "tensor/plan.h"

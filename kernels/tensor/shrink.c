@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Hands large, antialiased shrinks of packed RGB to the resize operation. With nothing to mix, that
  * gives float32 just as well. Its x86 engines read each source row fewer times than ours, which
  * makes them up to 1.7 times as fast, but they take far longer to plan. */

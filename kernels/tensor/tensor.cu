@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A picture to a tensor on the GPU, with a thread for each sample of either pass. */
 #include "cuda/kernel.cuh"
 

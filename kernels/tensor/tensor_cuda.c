@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Uploads each item's weights, and launches the tensor kernels. */
 #include "tensor/tensor_cuda.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the tensor kernels take. For each item, one kernel filters every component down into
  * columns of floats, and another filters those across and writes the tensor. */
 #pragma once

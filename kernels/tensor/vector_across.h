@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The second pass: rows of floats are filtered across, a vector of outputs at a time.
  *
  * Where all the samples of a block fit a few vectors, those are loaded once, and each tap picks its

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The weights of one axis in float32, laid out in blocks of as many outputs as a vector has lanes.
  * See vector_rows.h for what the including file defines. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Both passes at once, for 8-bit samples and short filters.
  *
  * One load brings a window of a source row that holds every sample of several outputs. One shuffle

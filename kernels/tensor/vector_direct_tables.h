@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decides whether the direct way of vector_direct.h suits an item, and makes its tables.
  * See vector_rows.h for what the including file defines. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The first pass: source rows are filtered down into one row of floats for each component. It reads
  * the pixels as they are stored, so it is also what takes their channels apart.
  * See vector_rows.h for what the including file defines. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tensor operation in float32, written once for any vector.
  *
  * Each output row is filtered down, filtered across and converted while it stays in the first-level

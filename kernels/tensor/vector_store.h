@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The last pass: a row of resized components becomes a row of the tensor.
  * See vector_rows.h for what the including file defines. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Checks the arguments of vops_tint, turns its colours into inks, and shares out the rows. */
 #include "tint/plan.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tint operation with AVX-512. */
 #include <immintrin.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tint operation with NEON. */
 #include <arm_neon.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The definition of the tint operation. */
 #include "tint/plan.h"
 

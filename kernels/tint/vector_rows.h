@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tint operation for any vector width.
  *
  * One row of inks moves down the plane. A mask changes little from row to row, so only the pixels

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warping with NEON. A band is cut into strips, which keeps a slanted source in the cache. Each row
  * of a strip is first located, and then sampled. */
 #include "core/neon.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sampling one 8-bit channel, for an affine map that shrinks but little.
  *
  * A load for each pixel is most of what the other samplers cost here. But all the taps of a small

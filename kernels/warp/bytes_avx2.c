@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bilinear and bicubic sampling of 8-bit channels, with 15-bit weights.
  *
  * One load fetches a whole row of a pixel's window. A shuffle widens two of its taps side by side,

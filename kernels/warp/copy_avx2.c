@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The samplers that move whole pixels: nearest, and quarter turns. */
 #include "warp/windows_avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bicubic sampling of three or four 8-bit channels, for any map: bytes_avx2.c, on two groups at
  * once and with the same results. Quarter q of a part's vector has a row of the window of pixel 4q
  * + part. */

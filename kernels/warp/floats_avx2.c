@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bilinear and bicubic sampling of 16-bit and float channels, in float arithmetic.
  * The channel count decides what a vector holds: one channel of eight pixels, all channels of two,
  * or eight channels of one. */

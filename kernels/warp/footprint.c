@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "warp/footprint.h"
 
 /* Covers the round-off by which a projective position may pass those of the tile's corners. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of the source that a tile of the output reads, and how the border folds it back in. */
 #pragma once
 

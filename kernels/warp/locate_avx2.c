@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A tile's positions, with the very bits of vops_warp_position, but counted from its footprint. */
 #include "warp/tile_avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where an output pixel lies in the source. Every back end takes its positions from this file's
  * arithmetic, which depends on the pixel alone and is exact, so all of them pick the same taps.
  *

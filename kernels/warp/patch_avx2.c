@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Copying a rectangle of the source as the border extends it. The border cuts each axis into runs,
  * and so the rectangle into blocks that are each a plain copy, a mirror image or a repetition. */
 #include "warp/tile_avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The inside of a warp plan, and the piece of work that it hands to a CPU back end. */
 #pragma once
 

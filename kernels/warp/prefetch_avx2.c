@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The CPU's own prefetcher cannot follow a slanted path, so each tile asks for the cache lines that
  * the next will read. This file lists them. */
 #include "warp/tile_avx2.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Bilinear sampling of one channel of floats, for an affine map that shrinks but little. Integer
  * samples gain too little from this way, or lose.
  *

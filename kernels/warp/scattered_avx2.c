@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For a tile whose taps lie too far apart to be sampled in place or copied as one patch. Each
  * pixel's window is copied by itself, and they are laid side by side. */
 #include "warp/tile_avx2.h"

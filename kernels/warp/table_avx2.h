@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The tables of blocks_avx2.c, and the arithmetic on them. Each lane of a vector does one block. */
 #pragma once
 

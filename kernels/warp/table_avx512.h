@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A block's table, and the look-ups in it. See tables_avx512.c.
  *
  * Every function takes the size of a pixel as a constant. All colour pixels of one sampler go the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sampling pixels of up to 4 bytes, for an affine map that shrinks but little.
  *
  * As in blocks_avx2.c, the source around a square block of the output is loaded once, as a table,

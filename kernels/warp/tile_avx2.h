@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the AVX2 files share. The output is made tile by tile: tiles_avx2.c finds where each pixel's
  * window of taps lies, and a sampler then blends the windows, eight pixels to a group. A sampler
  * knows nothing of matrices or borders. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cuts a band into tiles, and gives a sampler each one in the cheapest form. That depends on the
  * tile's footprint, the box around all its taps:
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quarter turns with AVX2. */
 #include "core/avx2.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quarter turns with AVX-512. */
 #include "core/avx512.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Quarter turns whose whole output comes from inside the source, written once for any vector.
  *
  * Each 16-byte lane of a vector transposes a square of pixels by itself. The lanes are loaded from

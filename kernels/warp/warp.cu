@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warps on the GPU, from the CPU's very positions and weights.
  *
  * Taps are read straight through the L1 cache, which suits every scale. A load costs by the cache

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Launches the warp kernels. The map travels among their arguments, so a new matrix costs nothing.
  */
 #include "warp/warp_cuda.h"

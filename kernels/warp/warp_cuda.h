@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the warp kernels take. The blocks' z goes through the planes. */
 #pragma once
 

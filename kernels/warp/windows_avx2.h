@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the samplers share: the walk over a tile, and the loads and stores of a group. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finding out which prediction belongs to which truth, before anything is decoded. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* visionops-eval: scores folders of masks. run.c is the part that embeds the plugin. */
 #include <glib/gstdio.h>
 #include <locale.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "model.h"
 
 /* torch and Optimum may put the weights in a second file, and name it after the first. Without it,

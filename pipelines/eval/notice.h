@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The elements' errors and warnings, in the command's terms: its options, and the user's files. */
 #pragma once
 

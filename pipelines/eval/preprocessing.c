@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Follows the image processors and the keys whose effect is known. Any other is an error, unless
  * the user's options settle what it could change. */
 #include "preprocessing.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Hugging Face's preprocessor_config.json. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The steps of embedding the plugin: describe the pipeline, set properties, watch the bus until the
  * stream ends, and read the result from the element. */
 #include "run.h"

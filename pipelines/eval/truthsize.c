@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* segconfmat can resize only the finished ids, which gives jagged edges and a lower score. */
 #include "truthsize.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The part of --resize-pred that comes before the argmax. */
 #pragma once
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # The part of setup.sh that gets ONNX Runtime, which only the element onnxrun needs.
 

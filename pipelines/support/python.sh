@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # The part of setup.sh that makes the Python environment of the tests, in $VENV.
 

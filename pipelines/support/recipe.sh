@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Sourced by the recipes. Each is one launch line, with a comment on top that is also its help.
 set -euo pipefail
@@ -21,7 +22,7 @@ done
 # expect_arguments LEAST ARGUMENT...
 expect_arguments() {
     (($# > $1)) && [[ ${2:-} != -h && ${2:-} != --help ]] && return
-    sed -n '2,/^[^#]/s/^# \?//p' "$0" | grep -v '^shellcheck' >&2
+    sed -n '3,/^[^#]/s/^# \?//p' "$0" | grep -v '^shellcheck' >&2
     [[ ${2:-} == -h || ${2:-} == --help ]] && exit 0
     exit 2
 }

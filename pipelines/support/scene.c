@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws the demo's street scene, so that it needs no camera and no download.
  *
  *     scene FOLDER

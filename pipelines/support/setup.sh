@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
 # Sourced by the scripts that must work on a fresh Debian or Ubuntu. Each function installs only
 # what is missing, and says so first.

@@ -1,4 +1,5 @@
 #!/usr/bin/env python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Trains the demo's tiny segmentation network on the built-in scene, and writes scene.onnx.
 
     build/pipelines/scene FOLDER && pipelines/support/train_scene_model.py FOLDER

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The benchmark: visionops beside its peers. `tests/bench/run` starts it."""
 
 import ctypes

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Times visionops beside its peers. With no filter, it rewrites the figures in the manual."""
 
 import argparse

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What large annotation files cost, and the masks of many crops."""
 
 import json

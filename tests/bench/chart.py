@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The ratios as an SVG chart: a bar for each row and run, and a dot for each case."""
 
 import math

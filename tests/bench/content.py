@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the cases work on: real data where it is present, else a stand-in that the report names."""
 
 import functools

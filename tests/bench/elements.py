@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the elements add to their kernels, and how their cost grows."""
 
 import itertools

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a module in cases/ describes, and how it is checked and timed."""
 
 import math

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What a whole process costs on input that is large, or that only claims to be."""
 
 import json

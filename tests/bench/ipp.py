@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Intel IPP as a peer, called directly. Its plans and buffers are made beforehand.
 
 Each public function gives peers by their names. IPP is only for x86-64, so elsewhere it gives none.

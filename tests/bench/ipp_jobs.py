@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Intel IPP as a peer for the jobs that take several of its calls."""
 
 import ctypes

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The C code in peers/, built for this very CPU when a case first asks for it."""
 
 import ctypes

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes the results into docs/performance.md, its chart and the README.
 
 `runs` has the results of every row, by the name of the instructions that everyone was allowed.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The results as text for the terminal, where each is also judged against its target."""
 
 

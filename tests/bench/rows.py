@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Finds the rows in cases/, and times them."""
 
 import importlib

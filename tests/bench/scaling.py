@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """How the kernels' time follows threads, size, class count and the choice of method."""
 
 import time

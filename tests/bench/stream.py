@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Launch lines as callables that push frames through, so that they are timed as kernels are."""
 
 import weakref

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Looks for cliffs: a choice that costs over twice as much a sample as the next cheaper one,
 with all else equal. Some lie in the work itself: a filter against a copy, or twice the bytes.
 """

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The library, its errors, contexts and plans, and NumPy arrays as images.
 
 An array's axes are HW, HWC or NHWC in the layout "hwc", and HW, CHW or NCHW in "chw".

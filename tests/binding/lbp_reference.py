@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """LBP rotation in plain NumPy, written from its description alone."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes small annotation files, and reads them through regionattach on frames of 100x50."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Points GStreamer, here and in every child process, at the plugin that was built."""
 
 import os

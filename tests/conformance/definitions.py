@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What each operation must give, from the libraries that define it. Planes are 2-D arrays."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the build offers its users, read from the plugin and the library themselves.
 
     python tests/conformance/interface.py

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the tests of evaluation share: made-up masks, and the two ways to score them."""
 
 import json

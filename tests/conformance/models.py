@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the tests of models share: networks, their export, and the same job in plain torch."""
 
 import subprocess

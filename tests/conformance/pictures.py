@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Picture files that Pillow cannot write: tiled or planar TIFF of any type, and unusual BMP."""
 
 import struct

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Real pipelines for the conformance tests, with frames as NumPy arrays.
 
 A video frame is a list of its components (R, G, B, A or Y, U, V), each a 2-D array on its own

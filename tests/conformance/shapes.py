@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the tests of shapes and of the writers share. Their frame is 100x50."""
 
 import json

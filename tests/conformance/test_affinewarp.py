@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """affinewarp against torch, torchvision, Pillow and SciPy."""
 
 import json

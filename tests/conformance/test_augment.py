@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Each kind of data set goes through pipelines/augment whole, and agrees with torchvision."""
 
 import json

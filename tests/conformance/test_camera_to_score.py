@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The launch line from a camera to a model to a score, against the same job in plain torch."""
 
 import shutil

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """COCO and VOC as other tools write them, and what the writers make of shapes and other fields."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """regionresize batch=true: the crops of a frame as one tensor, and their way back."""
 
 import definitions as d

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """With shapes=keep, the unknown columns of a table are written to a CSV log."""
 
 import csv

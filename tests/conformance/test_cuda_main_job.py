@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The two main pipelines with backend=cuda, on the emulation, against the CPU."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What GST_DEBUG shows, and where errors say that they come from."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What becomes of files that are there already: inputs, and the results of earlier runs."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """visionops-eval, its web page, and the two examples that build on evaluation."""
 
 import csv

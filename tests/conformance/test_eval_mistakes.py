@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Mistakes that spoil a score get a message that says what to set. Bad predictions get none."""
 
 import io

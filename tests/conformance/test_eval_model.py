@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """visionops-eval with a model or with logits, and what its reports say of their inputs."""
 
 import hashlib

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """foldersrc finds a JPEG's orientation wherever the EXIF segment stands."""
 
 import io

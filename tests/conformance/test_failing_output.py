@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A full disk, a missing folder, a closed pipe and a kill in mid-write."""
 
 import json

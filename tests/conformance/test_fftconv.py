@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """fftconv against SciPy, OpenCV and torch."""
 
 import cv2

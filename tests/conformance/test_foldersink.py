@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What foldersink writes, as Pillow and NumPy read it, and what it refuses to write."""
 
 import io

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which files foldersrc takes, and what decode=true makes of them, against Pillow."""
 
 import numpy as np

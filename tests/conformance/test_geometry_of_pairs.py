@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The elements that join two streams place one on the other by their recorded geometry."""
 
 import json

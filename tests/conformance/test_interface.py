@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The interface list, the manual and the examples tell the truth about the build."""
 
 import re

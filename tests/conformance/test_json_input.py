@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """JSON is read record by record, and the loose spellings of earlier versions still open."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Convolution against SciPy and OpenCV, on the scalar code and on this CPU's best."""
 
 import cv2

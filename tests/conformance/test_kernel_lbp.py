@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """LBP rotation against a plain NumPy version, on the scalar code and on this CPU's best."""
 
 import itertools

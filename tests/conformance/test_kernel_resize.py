@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Resizing against torch and Pillow, on the scalar code and on this CPU's best."""
 
 import numpy as np

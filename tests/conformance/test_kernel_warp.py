@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Warps against torch's grid_sample in float64, on the scalar code and on this CPU's best."""
 
 import mmap

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """labeldec and foldersrc against Pillow, NumPy and torch."""
 
 import struct

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The lint rule that gives the folders of gst/ one direction."""
 
 import subprocess

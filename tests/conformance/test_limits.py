@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Past a limit comes an error that names it, with too little memory and time to have tried."""
 
 import io

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Properties that are set while playing: a bad value never stops the stream."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A locale with decimal commas changes no file that is written, and no number that is read."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The five filters chained on real video, each stage against its definition on its own input."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Every launch line in the manual runs, and every link in it leads somewhere."""
 
 import re

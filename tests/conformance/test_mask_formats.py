@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Masks of every format keep their ids through labeldec and visionops-eval."""
 
 import io

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Which frame an annotation belongs to: by name, then by time, then by number."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """regionresize's tensors against a float64 reference in NumPy and torch."""
 
 import definitions as d

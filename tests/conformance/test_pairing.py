@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Whole pipelines in which frames find their partners, or fail to."""
 
 import json

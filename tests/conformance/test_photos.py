@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """segconfmat's optional pad video: the right photo beside each pair, and no other effect."""
 
 import base64

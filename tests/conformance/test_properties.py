@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What must hold for any size, format and parameters, tried on seeded random ones."""
 
 import pickle

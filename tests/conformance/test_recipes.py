@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The recipes in pipelines/, run as a user runs them."""
 
 import csv

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """regionmerge brings a branch's boxes and masks back to the original frames."""
 
 import json

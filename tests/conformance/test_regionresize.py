@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """regionresize against torch, torchvision and Pillow."""
 
 import definitions as d

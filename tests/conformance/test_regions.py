@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Boxes against torchvision and masks against pycocotools, from real files through pipelines."""
 
 import json

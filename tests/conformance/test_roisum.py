@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """roisum against NumPy and OpenCV."""
 
 import csv

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """segconfmat's counts against scikit-learn, and its scores against the tools that define them."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Keypoints, polygons and oriented boxes follow every move, as torchvision moves them."""
 
 import numpy as np

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Each of NNStreamer's sample types, in each of its forms, against NumPy."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The encoding of text files, and the separators and quotes of tables."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What CVAT, labelme, Roboflow, VOC, MOTChallenge and other tools write."""
 
 import base64

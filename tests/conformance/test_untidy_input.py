@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Files that could be misread without a word give the right value, or an error that names why."""
 
 import json

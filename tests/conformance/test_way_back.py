@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Labels that are brought back to their source, against plain torch."""
 
 import numpy as np

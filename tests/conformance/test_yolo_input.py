@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """YOLO data sets as Darknet, Ultralytics, CVAT and Roboflow write them."""
 
 from pathlib import Path

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* AVX-512 for a CPU that has only AVX2. Included before each file of avx512_sources.
  *
  * SIMDe has most of it. Here is what its version 0.7 lacks, the masked loads and stores, which must

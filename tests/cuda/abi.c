@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The library's own declarations of the driver API must be NVIDIA's. The compiler does the checks.
  */
 #include <cuda.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where there is no such GPU, asking for it is an error, and the rest works. No emulation here. */
 #include "emulated.h"
 #include "support/stream.h"

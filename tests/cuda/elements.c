@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The elements on CUDA, against themselves on the CPU. It runs on the emulation and on a GPU. */
 #include <math.h>
 

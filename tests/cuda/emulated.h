@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reaching the emulated driver's controls from a test. Each is false on a real driver. */
 #pragma once
 

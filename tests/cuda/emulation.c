@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulation must run right kernels rightly, and show the faults that it claims to show. */
 #include <stdio.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Kernels that test the emulation itself: some right, and some with a planted fault. */
 #include "cuda/kernel.cuh"
 

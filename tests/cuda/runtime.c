@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA contexts, streams, staging and failures. It runs on the emulation and on a GPU. */
 #include "cuda/device.h"
 #include "emulated.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAnalytics detections and masks, with their classes, tracks and relations. */
 #include <gst/analytics/analytics.h>
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Annotation files: what regionattach reads and regionlog writes. */
 #include "support/boxes.h"
 

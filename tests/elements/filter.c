@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the five operations on one stream have from their base class. */
 #include "support/frames.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A run that is cut short says so in its files, whatever the application does with the messages. */
 #include "support/stream.h"
 

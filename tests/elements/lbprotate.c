@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support/boxes.h"
 
 #define WINDOW VALUES(10, 20, 30, 80, 50, 40, 70, 60, 5)

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Masks on frames: maskattach, maskextract, and how masks follow the picture. */
 #include "support/boxes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sizes, rates and pixel aspect ratios that filters settle with their neighbours. */
 #include "support/boxes.h"
 

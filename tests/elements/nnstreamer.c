@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tensors in the forms that NNStreamer sends. tests/conformance/test_tensor_types.py has the sample
  * types. */
 #include "support/boxes.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* models/make.py shows what each model computes. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frame n of either stream holds the id n, so any false pair lowers the pixel accuracy. */
 #include "support/pairs.h"
 

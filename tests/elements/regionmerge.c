@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* regionmerge with the boxes of other plugins, which a probe on the branch stands for. */
 #include "support/boxes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* regionoverlay: what it draws, where, and on which formats. */
 #include "support/boxes.h"
 #include "support/frames.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support/boxes.h"
 
 GST_START_TEST(nearest_exact_samples_centres)

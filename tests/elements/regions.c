@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boxes on buffers: their metas, and how they follow our elements and stock ones. */
 #include "support/boxes.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "support/boxes.h"
 
 #define ONE_TO_NINE VALUES(1, 2, 3, 4, 5, 6, 7, 8, 9)

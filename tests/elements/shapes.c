@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shapes behind stock elements, whose behaviour depends on GStreamer's version. */
 #include "support/boxes.h"
 

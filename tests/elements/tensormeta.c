@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* labeldec on frames that carry a GstTensorMeta. The metas are made as the stock runners make them.
  */
 #include <gst/analytics/analytics.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The events that a sink sends upstream: those of a pointer, and QoS. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Targets for arrays and picture files. */
 #include <libdeflate.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Targets for box lists, annotations and their outlines. */
 #include "formats/boxes/match.h"
 #include "fuzz.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The fuzz targets. Each gives one input to a parser, and then uses the result as an element would,
  * so that what is wrongly accepted shows too. */
 #pragma once

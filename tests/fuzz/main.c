@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libFuzzer's entry. FUZZ_TARGET names the target; without it, the names are listed. */
 #include <fcntl.h>
 #include <gst/gst.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Targets for properties, caps and the text files that hold no boxes. */
 #include <math.h>
 #include <visionops/confmat.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A target that moves the shapes of any annotation file, writes them in every format, and requires
  * that what was written opens again. */
 #include <glib/gstdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The confusion matrix on every runner, against counts made here one sample at a time. */
 #include <math.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolution. Every method on every runner is held to a float64 definition that is written out
  * here, and shares no code with the library but the border rule. */
 #include <float.h>

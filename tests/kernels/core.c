@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shapes, matrices, borders and the sharing of work among threads. */
 #include <math.h>
 #include <pthread.h>

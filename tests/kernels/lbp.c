@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* LBP rotation: known values, and every back end against the scalar definition. */
 #include <math.h>
 

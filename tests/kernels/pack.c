@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Packing: every back end against values worked out here. */
 #include <math.h>
 #include <stdlib.h>

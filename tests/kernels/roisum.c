@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Region sums on every runner and by every method, against sums made here in long double. */
 #include <math.h>
 #include <stdlib.h>

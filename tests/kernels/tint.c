@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tinting: the definition against values worked out here, and every engine against that. */
 #include <math.h>
 

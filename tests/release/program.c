@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A user's program for version 0.1.0. It is compiled against that release's headers, calls each of
  * its functions, and must keep getting the same answers from today's library. */
 #include <math.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Compares the interface of a release with today's, so that only additions pass.
 
     python tests/release/promises.py > tests/release/VERSION/interface.txt

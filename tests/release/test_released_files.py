@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The files that the release wrote still open, merge and grow, and today's still look like them."""
 
 import csv

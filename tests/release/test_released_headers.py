@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Today's headers keep the release's structs, enum values, limits and function types."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """What the release offered is still offered. Rewriting today's interface list does not help."""
 
 import hashlib

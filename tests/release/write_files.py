@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes one small file of every kind that version 0.1.0 could write.
 
     python tests/release/write_files.py FOLDER

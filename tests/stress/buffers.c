@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Untidy streams: whatever the caps, memory and timestamps, each frame gives its own result. */
 #include <gst/app/app.h>
 

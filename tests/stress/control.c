@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An application that never leaves the pipeline alone. ThreadSanitizer runs these tests too. */
 #include "subjects.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* ThreadSanitizer cannot see GLib's locks, which are bare futexes. These stand before GLib's own
  * functions, also for GStreamer's calls, and tell it of each hand-over. */
 #include <dlfcn.h>

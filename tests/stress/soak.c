@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Long streams. VISIONOPS_STRESS=50 makes the soak a million frames for each element. */
 #include <malloc.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "subjects.h"
 
 #define BOXES "regionattach rois=\"0,0,5,4;2.5,1,30,30\" ! "

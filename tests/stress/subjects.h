@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every element, set up so that the stress tests can treat them alike. */
 #pragma once
 

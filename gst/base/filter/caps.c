@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Caps queries answer loosely: a size that may change is left open, and so are a tensor's
  * dimensions, which have many spellings. The exact output is settled when the input is fixed. */
 #include "base/filter/caps.h"

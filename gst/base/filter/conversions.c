@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/filter/conversions.h"
 
 #include "frame/cuda.h"

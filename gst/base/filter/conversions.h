@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which tensors a filter can make from its input, where that changes more than the size. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* H.264 and H.265 cannot hold an odd length along an axis whose chroma is subsampled. x264enc's
  * caps do not say so, and it fails only once it has such a size. */
 #pragma once

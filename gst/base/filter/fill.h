@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What regionresize and affinewarp share: whether the frame is a picture or labels, and what is
  * painted where no input reaches. */
 #pragma once

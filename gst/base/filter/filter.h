@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The base class of the operations on one stream. It owns the common properties, negotiation,
  * pools, mapping, the moving of boxes and masks, and error reporting. An element adds its own
  * properties and a few methods, which all run on the streaming thread unless they say otherwise. */

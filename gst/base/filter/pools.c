@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The filter base class's buffer pools. */
 #include "base/filter/caps.h"
 #include "frame/cuda.h"

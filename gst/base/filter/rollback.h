@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Keeps a filter running when a property is given a value that it cannot work with. */
 #pragma once
 

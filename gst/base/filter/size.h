@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The size of a filter's output and the shape of its pixels, within what downstream allows. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where each input plane goes in a filter's output: to the same plane, or, when grey or RGB video
  * leaves as a float32 tensor, to that tensor's channels in component order. */
 #pragma once

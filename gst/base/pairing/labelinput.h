@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frames of a label stream, as they come to one pad of a pairing element. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How long a pairing element waits for a live frame.
  *
  * GstAggregator needs each input to hold as much as the slowest one is late. Where that fails, or

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frames that wait at one pad of a pairing element. For the aggregator's thread, unless noted.
  *
  * A live stream's frames are moved to a queue here as they come. Any other stream's stay in the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The pairing class's pads, events, queries and life cycle. The pairing itself is in steps.c. */
 #include "base/pairing/onethread.h"
 #include "base/pairing/private.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The parent of the elements that join two streams frame by frame.
  *
  * The lead stream goes on to the source pad, and the other one is only looked at. Each frame is

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GstAggregator waits for every pad that has not ended. So it is told that this pad has ended, and
  * the pad's own buffers and events never reach it. */
 #include "base/pairing/sidestream.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An optional third stream of a pairing element, which only illustrates the pairs.
  *
  * Its pad has no say in the pairing, the latency or the end of the stream. Its frames wait in a

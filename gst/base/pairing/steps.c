@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each call of aggregate takes one step: it pairs the two oldest frames, lets one of them go, or
  * sends on a lead frame that has waited long enough. get_next_time asks for the next call. */
 #include "base/pairing/private.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "base/pairing/timeline.h"
 
 /* Sums are unsigned, so that absurd timestamps wrap and do not overflow. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The times that one stream's frames pair by.
  *
  * They are running times, but a flushing seek restarts those, and perhaps on one side only. So

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An element that waits for two streams would wait for ever, in silence, if one pad is not linked.
  */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Frames without a partner. */
 #include "base/pairing/private.h"
 #include "meta/name.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* foldersrc: one timed, named buffer for each file.
  *
  *     gst-launch-1.0 foldersrc location=masks ! labeldec ! fakesink

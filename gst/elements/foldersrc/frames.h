@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A file as a buffer that the next element takes. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Every input goes the same way: its raw ids are written to a canvas, which the map then turns into
  * the output. Where their types agree, the canvas is the output. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decodes several picture files at once, and gives them back in order. For one calling thread. */
 #pragma once
 

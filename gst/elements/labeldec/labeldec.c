@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* labeldec: masks, ids and logits as people have them, to a label stream.
  *
  *     gst-launch-1.0 foldersrc location=masks ! labeldec map=binary ! fakesink

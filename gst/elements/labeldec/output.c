@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Decoding each input, and sending its labels with their caps, times and way back. */
 #include "base/navigation.h"
 #include "elements/labeldec/element.h"

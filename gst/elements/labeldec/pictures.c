@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws picture files and video. In a picture of several channels, places says which of them are
  * red, green and blue. */
 #include "elements/labeldec/canvas.h"

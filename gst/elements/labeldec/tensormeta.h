@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model's output that rides on its input frame as a GstTensorMeta, as onnxinference and
  * tfliteinference attach it. GStreamer has that meta from version 1.26. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For a GStreamer that has no GstTensorMeta. */
 #include "elements/labeldec/tensormeta.h"
 #include "util/error.h"

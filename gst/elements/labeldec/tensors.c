@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws tensors of ids and of logits. */
 #include "elements/labeldec/canvas.h"
 #include "util/error.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* labeldec's warnings of what its decoders have found. Each is posted once. */
 #pragma once
 

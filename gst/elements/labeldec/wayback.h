@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where a frame's labels lie in the picture that the frame was made from. */
 #pragma once
 

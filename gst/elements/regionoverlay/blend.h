@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Laying drawings and bars over a frame. */
 #pragma once
 

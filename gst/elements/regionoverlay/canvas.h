@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A mapped frame of any of the operations' video formats, as something to draw on. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Draws the frame's boxes with their labels and sums, and its masks.
  *
  *     gst-launch-1.0 videotestsrc ! regionattach rois=40,60,120,90 ! roisum ! regionoverlay \

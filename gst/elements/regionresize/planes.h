@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resizes a rectangle of a filter's input into a rectangle of its output, plane by plane, and
  * paints the fill wherever no input reaches. */
 #pragma once

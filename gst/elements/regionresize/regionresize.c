@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Crops and resizes a frame together with its boxes and masks.
  *
  *     gst-launch-1.0 videotestsrc ! regionresize width=640 height=640 fit=letterbox ! autovideosink

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/regionresize/stages.h"
 
 #include "util/error.h"

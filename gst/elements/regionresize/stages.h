@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How regionresize makes its pixels. The resizer keeps the input's format, and the maker gives a
  * tensor of another. Only for pillow-exact do both work, with the resized planes between them. */
 #pragma once

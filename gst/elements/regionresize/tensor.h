@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Makes the output tensor of a filter from its input, with the library's tensor operation. */
 #pragma once
 

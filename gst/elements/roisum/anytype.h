@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums of the tensors whose sample types the library's kernels do not have. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums the boxes of a mapped frame over all its planes, in component order. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Sums each channel inside each box. The stream passes on uncopied.
  *
  *     gst-launch-1.0 videotestsrc ! roisum grid=4x3 location=- ! fakesink */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Counting one pair of frames. */
 #include "draw/thumbnails.h"
 #include "elements/segconfmat/element.h"

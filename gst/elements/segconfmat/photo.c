@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frame is first converted and shrunk to about the picture's scale, with filtering. A warp then
  * only has to put it in its place. */
 #include "elements/segconfmat/photo.h"

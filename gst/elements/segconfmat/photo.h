@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A frame of the pad video as a small picture that lies as the truth does. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What an application sees of segconfmat: its properties, pads and signal. */
 #include "elements/segconfmat/element.h"
 #include "report/write.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The scores as messages and metas have them, and the reports at the end. */
 #include <math.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* segconfmat: scores a stream of predicted labels against a stream of true ones.
  *
  *     gst-launch-1.0 segconfmat name=m dataset=voc location=report.json ! fakesink \

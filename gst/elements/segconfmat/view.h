@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The frames that segconfmat sends on in place of the prediction. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The boxes of many frames, from the files that data sets and other tools write. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The class numbers that a writer gives to labels. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What COCO's reader and writer agree on about the fields that are carried from one to the other.
  *
  * A picture's field "id" is its id. An annotation's id is that of its box, unless the object has a

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* COCO's JSON: a data set with its pictures and categories, or a bare list of results. LVIS, CVAT,
  * Roboflow and Ultralytics write it too, each with additions that are noted where they are read. */
 #include "formats/boxes/coco.h"

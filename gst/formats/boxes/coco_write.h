@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A COCO file that is being written. It is held in memory until it is whole. */
 #pragma once
 

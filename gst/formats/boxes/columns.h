@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the header of a table of annotations says of its columns. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boxes in tables: MOT text, and CSV with or without a header. */
 #include "formats/boxes/columns.h"
 #include "formats/boxes/mot.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The columns of a CSV log that follow the fixed ones. They hold the cells that boxes have brought
  * from a table. A log cannot change its header, so the first frame that has boxes settles them. */
 #pragma once

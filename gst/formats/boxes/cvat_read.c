@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CVAT's own XML. For images it has the shapes of each <image>. For video it has the shapes of each
  * <track>, one for every frame. */
 #include "formats/boxes/cvat_shapes.h"

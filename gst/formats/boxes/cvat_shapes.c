@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/boxes/cvat_shapes.h"
 
 #include "formats/boxes/drawn.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The geometry in the attributes of CVAT's elements. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/boxes/details_json.h"
 
 #include "util/error.h"

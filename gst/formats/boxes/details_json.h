@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An object's shapes and other fields in JSON. COCO and regionlog's JSON Lines spell them alike. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/boxes/drawn.h"
 
 /* The polygon lies within 0.12% of the radius of a circle, and touches all four sides of its box.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Shapes that labelling tools draw, as the polygons, keypoints and run lengths of an object. */
 #pragma once
 

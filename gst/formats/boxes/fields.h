@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One box from a table's row or from a JSON value, under the names that other tools use. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds out which format a location has, and calls its reader. */
 #include "formats/boxes/columns.h"
 #include "formats/boxes/mot.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Which frame each file of a folder describes, where frames are matched by number. */
 #pragma once
 

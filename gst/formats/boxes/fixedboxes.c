@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/boxes/fixedboxes.h"
 
 #include <visionops/roisum.h>

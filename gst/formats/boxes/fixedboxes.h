@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A list of boxes that holds for every frame, from a property's text or from a file. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A folder with a file for each picture: YOLO, VisDrone, VOC or labelme. */
 #include "formats/boxes/columns.h"
 #include "formats/boxes/filenumbers.h"

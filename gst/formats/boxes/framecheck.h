@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warnings about boxes that were given once, in pixels, and that do not suit the frames. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Looks up annotated frames by their names and numbers. match.h decides which of them counts. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One box in JSON, as regionlog, DL Streamer, Ultralytics, CreateML and Detectron2 spell it. */
 #include "formats/boxes/columns.h"
 #include "formats/boxes/details_json.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Boxes in JSON, as an array or as one value on each line. A value is a frame with its boxes, or
  * one box that may say to which frame it belongs. */
 #include "formats/boxes/columns.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A line for each picture, with its path and then "xmin,ymin,xmax,ymax,class" for each box. Keras
  * YOLO defined it, and Roboflow exports it as _annotations.txt, with the names in _classes.txt. */
 #include "formats/boxes/fields.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* labelme's JSON for one picture. Shapes with the same label and group_id are one object, as in
  * labelme's own exports. */
 #include "formats/boxes/drawn.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What a writer has had to leave out, gathered for one warning. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one rule for which annotations belong to a frame of a stream: by its name if both sides have
  * names, else by its time if both have times, and else by its number. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* MOTChallenge's text files, and those of its relatives. */
 #pragma once
 

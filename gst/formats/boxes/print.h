@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A frame's boxes as the text of a log, and the pieces that the other writers share with it. Each
  * function appends. */
 #pragma once

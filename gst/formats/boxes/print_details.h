@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* An object's shapes and other fields as JSON, for COCO and JSON Lines. details_json.h reads them.
  * Each function appends members to an object, with a comma before each. */
 #pragma once

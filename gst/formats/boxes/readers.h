@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The reader of each annotation format, and what they build the annotations with. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One picture's PASCAL VOC XML, with what CVAT, Roboflow and roLabelImg add to it. */
 #include "formats/boxes/fields.h"
 #include "formats/boxes/readers.h"

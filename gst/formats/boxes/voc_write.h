@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One picture's PASCAL VOC XML. Each function appends. */
 #pragma once
 

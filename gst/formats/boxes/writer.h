@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writing each frame's boxes, in the formats that other tools read. */
 #pragma once
 

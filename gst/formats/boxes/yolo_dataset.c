@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The files that describe a YOLO data set: its list of classes, and Ultralytics' data.yaml. */
 #include "formats/boxes/yolo_read.h"
 #include "formats/classes/read.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Works out what the rows of a YOLO data set are. After the class, Ultralytics writes a box, a
  * polygon, four corners, or a box with keypoints. Then may come a confidence, and then a track. */
 #include "formats/boxes/yolo_read.h"

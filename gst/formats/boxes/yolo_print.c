@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/boxes/yolo_print.h"
 
 #include "formats/boxes/print.h"

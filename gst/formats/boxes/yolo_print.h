@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The rows of a YOLO file, and the data.yaml that describes them. Each function appends. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Gathers YOLO's rows, and turns them into objects. All coordinates are shares of the picture's
  * sides. */
 #include "formats/boxes/yolo_read.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* YOLO's labels, as Darknet and Ultralytics define them. A row does not say what it is, so all rows
  * of a data set are gathered first, and then read in one way. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A folder of YOLO labels that is being written, and may hold those of an earlier run. None of them
  * is deleted, so a class number must never change its meaning. */
 #pragma once

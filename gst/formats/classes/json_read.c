@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Class tables in JSON: a list of names, an object from ids to names (a model's id2label), COCO's
  * categories, or the labels of Mapillary's config.json. */
 #include "formats/classes/readers.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Class files with a class on each line: plain lists of names, and CVAT's labelmap.txt. */
 #include "formats/classes/readers.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The reader of each form of class table, and what they build the table with. */
 #pragma once
 

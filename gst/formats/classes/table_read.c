@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Free-form class tables: a name on each line, with an id and a colour on either side of it or in
  * named columns. */
 #include "formats/classes/readers.h"

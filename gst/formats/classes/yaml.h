@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Class names in YAML: a list that stands alone, or what is under "names:" in YOLO's data.yaml. */
 #pragma once
 

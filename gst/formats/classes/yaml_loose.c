@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "formats/classes/yaml_loose.h"
 
 #include "util/text.h"

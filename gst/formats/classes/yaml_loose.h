@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Finds class names by their looks in a file that may not be valid YAML. Hand-typed files with
  * tabs, uneven indentation, "0:name" or a fault under another key are accepted. Add no more such
  * forms. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Convolution kernels, from a property's text or from a file. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* For a GStreamer that has no analytics library. */
 #include "meta/analytics.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Analytics detections as boxes. */
 #include "meta/analytics/mtd.h"
 #include "meta/movebox.h"

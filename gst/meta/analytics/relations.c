@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writing a relation meta anew: its entries can be neither changed nor removed. */
 #include "meta/analytics/mtd.h"
 #include "meta/movebox.h"

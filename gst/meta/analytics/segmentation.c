@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Analytics segmentations as masks. */
 #include "meta/analytics/mtd.h"
 #include "util/error.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A file that holds a rectangle of numbers in binary: a .npy array or a grey PNG. */
 #pragma once
 

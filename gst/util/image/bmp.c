@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* BMP, through GdkPixbuf. That library gives only colours. So it is handed a palette picture with
  * a palette in which index N is the grey N, and the greys that come back are the indices. */
 #include <gdk-pixbuf/gdk-pixbuf.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Numbers in a file's header. GStreamer's macros for them make unaligned loads, which C forbids. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pictures as a viewer shows them: with the palette applied, and small depths scaled to 8 bits. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pixels to the bytes of a picture file. Each function gives NULL on failure. */
 #pragma once
 

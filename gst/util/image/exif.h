@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the EXIF data of a JPEG, PNG or WebP file says of how the picture is to be shown. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* GIF, through giflib. Its DGifSlurp would decode every frame before any size can be checked. */
 #include <gif_lib.h>
 #include <string.h>

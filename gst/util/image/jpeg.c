@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* JPEG, through libjpeg with its default settings, which are also Pillow's. */
 #include <setjmp.h>
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* NumPy's .npy files of plain numbers, in C or Fortran order and either byte order. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* NumPy's .npz files, which are ZIP archives of .npy files. */
 #pragma once
 

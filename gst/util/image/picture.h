@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Picture files of every format, with their samples as they are stored: no gamma, no scaling of
  * small depths, and no palette applied. colours.h turns those samples into what a viewer shows. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* PNG, through libpng. Gamma and colour profiles are not applied. */
 #include <png.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libdeflate inflates the whole picture at once, and the row filters skip what repeats. */
 #include "util/image/png_masks.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A shortcut for the PNG files that masks usually are, several times as fast as libpng. */
 #pragma once
 

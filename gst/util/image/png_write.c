@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Writes PNG files through libpng, with no gamma or colour profile. */
 #include <png.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What picture.c needs of each format, and what the formats share. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* TIFF, BigTIFF and GeoTIFF, through libtiff. */
 #include "util/image/tiff.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What tiff.c, which reads the header, shares with tiff_pixels.c. */
 #pragma once
 

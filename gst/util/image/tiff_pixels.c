@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Puts a TIFF's strips or tiles together. Both are called blocks here. */
 #include <string.h>
 

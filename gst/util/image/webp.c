@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* WebP, through libwebp. */
 #include <webp/decode.h>
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A text file that is a rectangle of numbers: a table, or rows as a property or a program has them.
  */
 #pragma once

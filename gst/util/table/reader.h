@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tables as people and spreadsheets save them, read row by row.
  *
  * The cells may be parted by commas, semicolons, tabs, bars or spaces, and may be quoted. Numbers

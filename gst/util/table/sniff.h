@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How a table parts its cells and spells its numbers, worked out from its text. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A confusion matrix that adds up frames of labels. Rows are the truth. Counts are exact, and a
  * frame's cost does not depend on the number of classes. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where plans run: the back end, the threads and the scratch memory.
  *
  * A context and its plans are used by one thread at a time, and the context outlives its plans.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Two-dimensional convolution of every channel with one kernel:
  *
  *     out = gain * sum(kernel * (source - neutral)) + neutral + bias

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one view of pixels: a video plane, a mask and a batch of feature maps are all a VopsImage.
  *
  * The origin is the top left corner, y runs down, and pixel (i, j) has its centre at

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Making class ids: from logits, from other ids, and from colours. On the CPU only.
  *
  * Ids are one channel of VOPS_U8 or VOPS_U16, and no image here is a batch. Every back end gives

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Cuts each channel into windows, and turns each window in 45 degree steps to where its local
  * binary pattern is smallest. The result has the same bits on every back end.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The one geometry: a 3x3 matrix on column vectors (x, y, 1), from input to output. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Moving samples without filtering them: what stands between video formats and the operations. */
 #pragma once
 

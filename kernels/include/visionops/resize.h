@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resizing, as torch.nn.functional.interpolate(align_corners=False) defines it in float64.
  *
  * 8-bit results are within 1 level of the rounded definition, 16-bit within 2, and float32 within

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The sum of each channel inside each of many boxes.
  *
  * Integer sums are exact at any size. A float sum is within 1e-6 of the box's own sum of

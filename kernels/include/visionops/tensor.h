@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Making a model's input from a picture in one pass: crop, resize, colour conversion, padding and
  * normalisation.
  *

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Tinting a picture with the colours of a mask's ids, and outlining the area of each id. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* libvisionops: the whole public API.
  *
  * Make a context, make a plan in it for one shape of image, and run the plan on each frame:

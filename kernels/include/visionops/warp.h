@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Affine and perspective warps. Each output pixel's centre is mapped back to the source and sampled
  * there, as torch's grid_sample does in float64. Every channel is treated alike.
  *

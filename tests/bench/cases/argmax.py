@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Logits that are enlarged bilinearly, and then the class of each pixel, as labeldec does it."""
 
 import subprocess

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Box and Gaussian blur. We get only the weights, and the peers use their special functions."""
 
 from functools import partial

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The confusion matrix. No peer checks its labels or keeps a frame's margins, as we do."""
 
 import cv2

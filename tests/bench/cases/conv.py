@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Convolution with small and large kernels. Most are random, so that they are not separable."""
 
 import ctypes

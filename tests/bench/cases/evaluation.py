@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """visionops-eval on folders of PNG masks, from its start to its report.
 
 Its time is the CPU time of all its threads, so each peer counts as scaling perfectly over cores.

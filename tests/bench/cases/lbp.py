@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """LBP rotation. No library has it, so the peers are what a user would write."""
 
 import numpy as np

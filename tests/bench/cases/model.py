@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The launch line from an H.264 file to a model to a score, against the same job in Python.
 
 Both sides run the demo's tiny network on one thread, so this mostly times what surrounds a model. A

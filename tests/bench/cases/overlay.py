@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """regionoverlay beside OpenCV's drawing. Both draw into the frame that they are given.
 
 We also outline each class of a mask, and give each box a dark rim. OpenCV is spared that work.

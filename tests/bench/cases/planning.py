@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Resizing photos that each have a size of their own, so that everyone's time includes planning."""
 
 from ctypes import byref, c_void_p

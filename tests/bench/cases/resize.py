@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Resizing. Each peer gets its favourite layout, made beforehand: zimg takes RGB as planes."""
 
 import ctypes

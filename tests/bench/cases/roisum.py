@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Region sums. The peers sum a few boxes one by one, and many from an integral image."""
 
 from functools import partial

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """A model's input: a camera's frame in a letterbox, and a crop for each box.
 
 The peers scale YUV before they convert it, which is faster than the usual order. They thereby keep

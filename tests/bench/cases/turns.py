@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Clockwise quarter turns and flips from left to right. Everyone takes a frame plane by plane."""
 
 from functools import partial

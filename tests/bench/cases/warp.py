@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Warps, beside OpenCV, IPP and Pillow."""
 
 import functools

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Two loops for a confusion matrix. Both trust their labels. */
 #include <stddef.h>
 #include <stdint.h>

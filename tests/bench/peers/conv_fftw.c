@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Overlap-save correlation of a grey image by FFTW, with a mirrored border. The plans are
  * measured and the kernel's spectrum is made beforehand. A tile is either one real transform or,
  * if "paired", half of a complex one. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The least that an operation must do: read its input and write its output. */
 #include <stdint.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The peers that need a loop around Intel IPP. The library that is built from this file also holds
  * the functions of IPP that ipp.py calls directly. */
 #include <ipp.h>

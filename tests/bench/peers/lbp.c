@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* 3x3 LBP rotation as one would write it in plain C: the pattern picks the turn from a table. */
 #include <stdint.h>
 #include <string.h>

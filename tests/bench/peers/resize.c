@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Resizing by zimg, swscale and GStreamer. Each *_new makes a plan, which lasts as long as the
  * process. Images have no gaps, but for zimg, whose rows must be aligned. */
 #include <gst/video/video.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The four look-ups for each box in an integral image, which OpenCV leaves to its user. */
 #include <stddef.h>
 #include <stdint.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Pushes frames through a launch line from the calling thread, with no source element's cost. */
 #include <gst/video/video.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A model's input by libyuv. It scales the planes first and converts only the small picture, which
  * is its fastest order. It has nothing for floats, so a loop that the compiler vectorises follows.
  */

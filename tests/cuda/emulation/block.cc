@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Each warp runs as far as it can before the next starts, and the order of warps, lanes and blocks
  * keeps being reversed, so that a missing barrier changes the result. A thread runs as a plain
  * call, and keeps a fiber to itself only once it has to wait. */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Runs a kernel's threads on the host, one block at a time. Not thread-safe: the driver holds its
  * lock throughout. */
 #pragma once

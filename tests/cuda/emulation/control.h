@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What tests may ask of the emulated driver. Find these with dlsym in libcuda.so.1: a real driver
  * lacks them. */
 #pragma once

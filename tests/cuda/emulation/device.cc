@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulated driver's devices, contexts and errors. There are two devices, with the limits of
  * sm_75, or of sm_90 if VISIONOPS_EMULATED_ARCH=90. */
 #include <cstdio>

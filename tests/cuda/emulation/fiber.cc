@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* ucontext only enters each stack once. After that the compiler's own jumps do the switching, as
  * they make no system call. */
 #include "fiber.h"

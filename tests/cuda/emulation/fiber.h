@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Stacks that take turns on one host thread, so that a kernel's thread can wait for others. */
 #pragma once
 

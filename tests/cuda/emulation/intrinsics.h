@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA's arithmetic intrinsics, with the GPU's results at the edges too. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulated driver's memory. A device pointer is a host address with a tag in bits that no real
  * address has, so host code that follows one crashes. Each allocation lies between pages that
  * cannot be touched. */

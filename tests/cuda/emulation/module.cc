@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulated driver's modules and launches. A module's image is not looked at: a function is the
  * kernel of that name that was compiled for the host. */
 #include <list>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Lets a .cu file compile as host C++. It defines what CUDA has on sm_75 and the kernels need;
  * add to it from the CUDA Math API when they need more. */
 #pragma once

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulated driver's streams and events. Work runs as late as CUDA's rules allow. */
 #include <chrono>
 #include <map>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What GStreamer's CUDA library insists on finding in a driver, and the emulation does not do. */
 #include "state.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA's vector types, with its alignments. The kernels are built with -fsanitize=alignment, so a
  * misaligned access stops the test as it would stop a GPU. */
 #pragma once

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """python -m gpubench [WORD]: checks and times the rows whose names hold the word.
 
 Prints a Markdown table. On the emulation the sizes are small, and no time is shown.

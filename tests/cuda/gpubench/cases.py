@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The rows, each with its peer in torch. Both sides start and end with the same types and layout.
 
 The content is generated, since a GPU machine may have nothing else.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """The GPU: images on it, and timing by CUDA events.
 
 visionops and torch both work in the device's primary context and on its default stream.

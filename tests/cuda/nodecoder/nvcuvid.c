@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A libnvcuvid.so.1 that decodes nothing. GStreamer registers cudaupload and cudadownload only if
  * it can load one. */
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
 """Writes the tiny models of the element tests, which run without Python. Run it after a change."""
 
 from pathlib import Path

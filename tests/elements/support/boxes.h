@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Reading and writing boxes and masks as an application would: through the documented metas. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One picture in different kinds of memory. Each function leaves its argument as it is. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "pairs.h"
 
 #define PATIENCE (60 * GST_SECOND)

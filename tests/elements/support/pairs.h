@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A segconfmat between three test pads, on a test clock. */
 #pragma once
 

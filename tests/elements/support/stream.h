@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* What the element tests share: a harness with a bus, frames by value, and whole launch lines. */
 #pragma once
 

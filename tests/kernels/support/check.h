@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A test runner that needs only libc, so that the library's tests run wherever it builds.
  * It prints TAP. An argument runs only the tests whose names contain it. */
 #pragma once

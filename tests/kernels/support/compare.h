@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Running one operation on the scalar definition and on the back end under test. That is the CPU,
  * or CUDA if VISIONOPS_TEST_BACKEND=cuda is set. On CUDA the fast runner's images have odd strides
  * and the threaded runner's are aligned, and the emulation runs their threads in different orders.

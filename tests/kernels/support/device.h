@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Copies of pictures in device memory, made to catch stray reads and writes there. */
 #pragma once
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Host images for tests, made to catch stray reads and writes. */
 #pragma once
 
