@@ -26,6 +26,7 @@
 #include <visionops/resize.h>
 #include <visionops/roisum.h>
 #include <visionops/status.h>
+#include <visionops/surface.h>
 #include <visionops/tensor.h>
 #include <visionops/tint.h>
 #include <visionops/version.h>
