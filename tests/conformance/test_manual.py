@@ -1,66 +1,111 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Every launch line in the manual runs, and every link in it leads somewhere."""
+"""The manual's samples run and print what it shows, and its links lead somewhere."""
 
+import contextlib
+import io
+import os
 import re
+import shutil
 import subprocess
+import sys
+from pathlib import Path
 
-import numpy as np
 import pytest
-from PIL import Image
-from pipeline import ROOT, launch, need_onnxrun
+from conftest import BUILD
+from manual_files import make_files
+from manual_samples import samples_of
+from pipeline import ROOT, need_onnxrun
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-COMMAND = re.compile(
-    r"^ *((?:gst-launch-1\.0|pipelines/visionops-eval) (?:.*\\\n)*.*)$", re.MULTILINE
-)
 
 
-def commands():
-    for page in PAGES:
-        for number, command in enumerate(COMMAND.findall(page.read_text())):
-            yield pytest.param(command, id=f"{page.stem}-{number}")
+def run_shell(script):
+    # There is no display or camera here, and CUDA memory has its own tests, on the emulation.
+    script = script.replace("autovideosink", "fakesink")
+    script = script.replace("v4l2src", "videotestsrc num-buffers=3")
+    script = re.sub(r"cuda(up|down)load", "identity", script)
+    script = script.replace(" -q ", " ")  # which would hide warnings
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "PKG_CONFIG_PATH": str(BUILD / "meson-uninstalled"),
+        "LD_LIBRARY_PATH": str(BUILD / "kernels"),
+    }
+    command = ["bash", "-e", "-o", "pipefail", "-c", script]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, env=environment, timeout=300, **pipes)
+
+
+def run_command(sample):
+    result = run_shell(sample.text)
+    assert (result.returncode != 0) == ("fails" in sample.marks), (sample.place, result.stdout)
+    if "fails" not in sample.marks:
+        warned = "WARNING" in result.stdout
+        assert warned == ("warns" in sample.marks), (sample.place, result.stdout)
+    return result.stdout
+
+
+def run_python(sample, variables):
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        exec(compile(sample.text, sample.place, "exec"), variables)
+    return printed.getvalue()
+
+
+def run_c(sample):
+    Path("sample.c").write_text(sample.text)
+    result = run_shell("cc -Werror sample.c $(pkg-config --cflags --libs visionops) && ./a.out")
+    assert result.returncode == 0, (sample.place, result.stdout)
+    return result.stdout
+
+
+def expect_within(sample, whole):
+    """Spacing does not count, and three dots stand for anything."""
+    rest = " ".join(whole.split())
+    for piece in sample.text.split("..."):
+        piece = " ".join(piece.split())
+        assert piece in rest, (sample.place, piece, whole[:4000])
+        rest = rest.partition(piece)[2] if piece else rest
+
+
+def try_sample(sample, variables, printed):
+    """Returns what has been printed last."""
+    if "title" in sample.marks:
+        file = Path(sample.marks["title"])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(sample.text)
+    elif "output" in sample.marks:
+        expect_within(sample, printed)
+    elif "from" in sample.marks:
+        expect_within(sample, (ROOT / sample.marks["from"]).read_text())
+    elif "tested-by" in sample.marks:
+        assert (ROOT / sample.marks["tested-by"]).is_file(), sample.place
+    elif sample.language == "sh":
+        return run_command(sample)
+    elif sample.language == "python":
+        return run_python(sample, variables)
+    elif sample.language == "c":
+        return run_c(sample)
+    return printed
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """The files that the manual's commands name."""
+def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual")
-    masks = [
-        "pred/a.png",
-        "gt/a.png",
-        "masks/a.png",
-        "images/a.png",
-        "gtFine/val/ulm/a_gtFine_labelIds.png",
-    ]
-    for name in masks:
-        (folder / name).parent.mkdir(parents=True)
-        Image.fromarray(np.eye(8, dtype=np.uint8)).save(folder / name)
-    source = "videotestsrc num-buffers=2 ! video/x-raw,format=I420,width=640,height=360"
-    made = launch(f"{source} ! avenc_mpeg4 ! mp4mux ! filesink location=in.mp4", cwd=folder)
-    assert made.returncode == 0, made.stderr
-    (folder / "photos").mkdir()
-    Image.open(folder / "gt/a.png").convert("RGB").save(folder / "photos/a.png")
-    # MP4 holds nothing as small as the masks, and decodebin goes by the content.
-    source = "foldersrc location=photos framerate=15/1 ! pngdec ! videoconvert"
-    made = launch(f"{source} ! avenc_ffv1 ! matroskamux ! filesink location=drive.mp4", cwd=folder)
-    assert made.returncode == 0, made.stderr
-    (folder / "pipelines").symlink_to(ROOT / "pipelines")
-    (folder / "seg.onnx").symlink_to(ROOT / "tests/elements/models/dynamic.onnx")
+    make_files(folder)
     return folder
 
 
-@pytest.mark.parametrize("command", commands())
-def test_a_command_of_the_manual(command, folder):
-    if ".onnx" in command:
-        need_onnxrun()
-    # There is no display here, and CUDA memory has its own tests, on the emulation.
-    command = command.replace("autovideosink", "fakesink")
-    command = command.replace(" -q ", " ")  # which would hide warnings
-    command = re.sub(r"cuda(up|down)load", "identity", command)
-    result = subprocess.run(
-        command, shell=True, cwd=folder, capture_output=True, text=True, timeout=300
-    )
-    assert result.returncode == 0 and "WARNING" not in result.stdout + result.stderr, result.stderr
+def pages_with_samples():
+    return [pytest.param(page, id=page.stem) for page in PAGES if any(samples_of(page))]
+
+
+@pytest.mark.parametrize("page", pages_with_samples())
+def test_the_samples_of_a_page(page, files, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "page", symlinks=True))
+    variables, printed = {"__name__": "__main__"}, ""
+    for sample in samples_of(page):
+        if ".onnx" in sample.text:
+            need_onnxrun()
+        printed = try_sample(sample, variables, printed)
 
 
 def anchors_of(page):
