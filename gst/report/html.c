@@ -6,6 +6,8 @@
 #include "draw/charts.h"
 #include "draw/thumbnails.h"
 #include "report/write.h"
+#include "scores/score.h"
+#include "util/printnumber.h"
 
 /* The build makes this function from page.gresource.xml. */
 GResource *vops_page_get_resource(void);
@@ -58,6 +60,14 @@ static void put_bar_cell(GString *out, double score, guint32 rgb)
         vops_percent(isnan(score) ? 0 : score, 1).text, rgb, vops_percent(score, 2).text);
 }
 
+static void put_value(GString *out, VopsUnit unit, double value)
+{
+    if (unit == VOPS_SHARE)
+        g_string_append(out, vops_percent(value, 2).text);
+    else
+        vops_print_fixed(out, value, 3, "-");
+}
+
 static void put_inputs(GString *out, const VopsInputs *inputs)
 {
     const char *const titles[VOPS_INPUTS] = {inputs->texts[VOPS_INPUT_MODEL] ? "Photos"
@@ -73,7 +83,7 @@ static void put_inputs(GString *out, const VopsInputs *inputs)
     }
 }
 
-static void put_summary(GString *out, const VopsTotals *totals)
+static void put_summary(GString *out, const VopsTotals *totals, const VopsSummary *summary)
 {
     put(out,
         "<h1>Segmentation report</h1><p>" COUNT " frames, " COUNT " pixels counted, " COUNT
@@ -89,23 +99,27 @@ static void put_summary(GString *out, const VopsTotals *totals)
     if (totals->unpaired_pred || totals->unpaired_truth)
         put(out, "<p class=alert>Frames without a partner: " COUNT " predicted, " COUNT " true.",
             totals->unpaired_pred, totals->unpaired_truth);
-    VopsHeadline headlines[VOPS_MOST_HEADLINES];
-    vops_totals_headlines(totals, headlines);
+    g_autoptr(GArray) headlines = vops_totals_headlines(totals, summary);
     put(out, "<dl>");
-    for (const VopsHeadline *line = headlines; line->title; line++)
-        put(out, "<div><dt>%s<dd>%s</div>", line->title, vops_percent(line->score, 2).text);
+    for (guint i = 0; i < headlines->len; i++) {
+        const VopsHeadline *line = &g_array_index(headlines, VopsHeadline, i);
+        put(out, "<div><dt>%s<dd>", line->figure.title);
+        put_value(out, line->figure.unit, line->value);
+        put(out, "</div>");
+    }
     put(out, "</dl>\n");
 }
 
-static void put_classes(GString *out, const VopsTotals *totals)
+static void put_classes(GString *out, const VopsTotals *totals, const VopsSummary *summary)
 {
-    const gboolean has_boundary = totals->rules.boundary_ratio > 0;
     g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
     g_autofree char *note = g_strdup_printf("%u of %d occur. Click a column to sort by it.",
                                             present->len, totals->counts.classes);
-    open_table(out, "Classes", note,
-               has_boundary ? "id,<class,IoU,precision,recall,Dice,true pixels,boundary IoU"
-                            : "id,<class,IoU,precision,recall,Dice,true pixels");
+    g_autoptr(GString) titles = g_string_new("id,<class,IoU,precision,recall,Dice,true pixels");
+    const VopsClassColumn *columns = (const VopsClassColumn *)summary->class_columns->data;
+    for (guint at = 0; at < summary->class_columns->len; at++)
+        put(titles, ",%s", columns[at].figure.title);
+    open_table(out, "Classes", note, titles->str);
     for (guint i = 0; i < present->len; i++) {
         const VopsClassCount count = vops_counts_at(present, (int)i);
         put(out, "\n<tr><td>%d<td class=name>", count.id);
@@ -115,9 +129,24 @@ static void put_classes(GString *out, const VopsTotals *totals)
             vops_percent(vops_ratio(count.hits, count.pred), 2).text,
             vops_percent(vops_ratio(count.hits, count.truth), 2).text,
             vops_percent(vops_dice(count), 2).text, count.truth);
-        if (has_boundary)
-            put(out, "<td>%s",
-                vops_percent(vops_iou(vops_counts_at(totals->boundary, count.id)), 2).text);
+        for (guint at = 0; at < summary->class_columns->len; at++)
+            put_value(g_string_append(out, "<td>"), columns[at].figure.unit,
+                      columns[at].values[count.id]);
+    }
+    close_table(out);
+}
+
+static void put_score_table(GString *out, const VopsScoreTable *table)
+{
+    g_autoptr(GString) titles = g_string_append(g_string_new("<"), table->name_title);
+    for (int column = 0; column < table->width; column++)
+        put(titles, ",%s", table->columns[column].title);
+    open_table(out, table->title, table->note, titles->str);
+    for (guint row = 0; row < table->names->len; row++) {
+        put_text(g_string_append(out, "\n<tr><td class=name>"), table->names->pdata[row]);
+        for (int column = 0; column < table->width; column++)
+            put_value(g_string_append(out, "<td>"), table->columns[column].unit,
+                      vops_score_table_at(table, row, column));
     }
     close_table(out);
 }
@@ -275,9 +304,12 @@ void vops_report_print_html(GString *out, const VopsTotals *totals)
     put(out, "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
              "content=\"width=device-width\"><title>Segmentation report</title>\n");
     put_resource(out, "style", "page.css");
-    put_summary(out, totals);
-    put_classes(out, totals);
+    g_autoptr(VopsSummary) summary = vops_totals_summarize(totals, TRUE);
+    put_summary(out, totals, summary);
+    put_classes(out, totals, summary);
     put_categories(out, totals);
+    for (guint i = 0; i < summary->tables->len; i++)
+        put_score_table(out, summary->tables->pdata[i]);
     put_heat_map(out, totals);
     put_confusions(out, totals);
     put_trend(out, totals);

@@ -3,6 +3,7 @@
 
 #include "model/labelmap.h"
 #include "report/read.h"
+#include "scores/score.h"
 #include "util/error.h"
 
 /* Each find_ function gives the difference in words, or NULL if there is none. */
@@ -56,8 +57,9 @@ static char *find_difference(const VopsTotals *sum, const VopsTotals *part)
         return g_strdup("the number of classes");
     if (a->ignore_index != b->ignore_index)
         return g_strdup("the ignore index");
-    if (a->boundary_ratio != b->boundary_ratio || a->consistency_frames != b->consistency_frames)
-        return g_strdup("boundary IoU or video consistency");
+    const VopsScoreOption *option = vops_score_options_difference(&a->options, &b->options);
+    if (option)
+        return g_strdup_printf("the setting %s", option->name);
     char *found = find_model_difference(sum->inputs.texts, part->inputs.texts);
     for (int id = 0; id < MAX(sum->counts.classes, part->counts.classes) && !found; id++)
         found = find_class_difference(sum->classes, part->classes, id);
@@ -121,13 +123,25 @@ static void add_totals(VopsTotals *sum, const VopsTotals *part)
         frame.frame += sum->frames;
         vops_totals_rank_frame(sum, &frame);
     }
-    vops_counts_add(sum->boundary, part->boundary, 1);
     vops_inputs_add_all(&sum->inputs, &part->inputs);
     sum->frames += part->frames;
     sum->unpaired_pred += part->unpaired_pred;
     sum->unpaired_truth += part->unpaired_truth;
-    sum->consistency_sum += part->consistency_sum;
-    sum->consistency_windows += part->consistency_windows;
+}
+
+/* Both have the same scores, since their options agree. */
+static gboolean add_scores(VopsTotals *sum, const VopsTotals *part, const char *path,
+                           GError **error)
+{
+    for (guint i = 0; i < sum->scores->len; i++) {
+        const VopsActiveScore active = vops_totals_score(sum, i);
+        if (active.score->merge &&
+            !active.score->merge(active.state, vops_totals_score(part, i).state, error)) {
+            g_prefix_error(error, "%s: ", path);
+            return FALSE;
+        }
+    }
+    return TRUE;
 }
 
 static int by_name(gconstpointer a, gconstpointer b)
@@ -175,6 +189,8 @@ VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, gui
         if (!sum)
             sum = start_sum(part);
         add_totals(sum, part);
+        if (!add_scores(sum, part, paths[reports], error))
+            return NULL;
     } while (paths[++reports]);
     restore_order(sum);
     *missing_shards = shards > reports ? shards - reports : 0;

@@ -1,20 +1,35 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Two run lengths for each pixel stand in for the window's frames. */
-#include "scores/consistency.h"
+/* Video consistency (mVC): where the truth stays the same for some frames, does the prediction?
+ *
+ * Two run lengths for each pixel stand in for the window's frames. */
+#include <math.h>
 
 #include "model/idimage.h"
-#include "scores/scores.h"
+#include "scores/score.h"
 
 struct VopsPixelHistory {
     guint16 truth, pred;
     guint8 truth_run, pred_run; /* frames with that id, counted up to the window's length */
 };
 
-void vops_consistency_clear(VopsConsistency *state)
+/* The video that is being scored. */
+typedef struct History {
+    int width, height;
+    char *video;
+    struct VopsPixelHistory *pixels;
+} History;
+
+typedef struct Consistency {
+    History history;
+    double sum; /* of the windows' scores */
+    guint64 windows;
+} Consistency;
+
+static void clear_history(History *state)
 {
     g_free(state->video);
     g_free(state->pixels);
-    *state = (VopsConsistency){0};
+    *state = (History){0};
 }
 
 static int extend(int run, gboolean is_same, int most)
@@ -22,12 +37,14 @@ static int extend(int run, gboolean is_same, int most)
     return is_same ? MIN(run + 1, most) : 1;
 }
 
-double vops_consistency_add(VopsConsistency *state, int frames, const char *video,
-                            const VopsImage *truth, const VopsImage *pred)
+/* The score of the window of so many frames that ends with this one; NaN if there is none. Another
+ * size, or another text for video, begins a new video. */
+static double score_window(History *state, int frames, const char *video, const VopsImage *truth,
+                           const VopsImage *pred)
 {
     const int width = truth->shape.width, height = truth->shape.height;
     if (width != state->width || height != state->height || g_strcmp0(video, state->video) != 0) {
-        vops_consistency_clear(state);
+        clear_history(state);
         state->width = width;
         state->height = height;
         state->video = g_strdup(video);
@@ -47,3 +64,83 @@ double vops_consistency_add(VopsConsistency *state, int frames, const char *vide
     }
     return vops_ratio(kept, steady);
 }
+
+static int frames_of(const VopsRules *rules)
+{
+    return (int)vops_score_option_number(&rules->options, "consistency-frames");
+}
+
+static gboolean is_on(const VopsRules *rules)
+{
+    return frames_of(rules) > 0;
+}
+
+static void clear(gpointer state)
+{
+    clear_history(&((Consistency *)state)->history);
+}
+
+static gboolean add(gpointer state, const VopsTotals *totals, const VopsPair *pair,
+                    G_GNUC_UNUSED const VopsPair *given, G_GNUC_UNUSED GError **error)
+{
+    Consistency *self = state;
+    const double score = score_window(&self->history, frames_of(&totals->rules), pair->video,
+                                      &pair->truth, &pair->pred);
+    if (!isnan(score)) {
+        self->sum += score;
+        self->windows++;
+    }
+    return TRUE;
+}
+
+static void summarize(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals,
+                      VopsSummary *summary)
+{
+    const Consistency *self = state;
+    vops_summary_add_headline(summary, (VopsFigure){"mvc", "mVC"},
+                              self->sum / (double)self->windows);
+}
+
+static void write_counts(gconstpointer state, GString *out)
+{
+    const Consistency *self = state;
+    vops_report_put_exact(out, "mvc_sum", self->sum);
+    vops_report_put_count(out, "mvc_windows", self->windows);
+}
+
+static void read_counts(gpointer state, G_GNUC_UNUSED const VopsTotals *totals,
+                        VopsReportReader *reader, VopsJson *root)
+{
+    Consistency *self = state;
+    self->sum = vops_report_get_real(reader, root, "mvc_sum");
+    self->windows = vops_report_get_count(reader, root, "mvc_windows");
+}
+
+static gboolean merge(gpointer state, gconstpointer part, G_GNUC_UNUSED GError **error)
+{
+    Consistency *self = state;
+    self->sum += ((const Consistency *)part)->sum;
+    self->windows += ((const Consistency *)part)->windows;
+    return TRUE;
+}
+
+static const VopsScoreOption options[] = {
+    {"consistency-frames", "N",
+     "Add video consistency (mVC) over this many frames, such as 8 or 16", VOPS_OPTION_INT,
+     .high = G_MAXUINT8, .is_always_written = TRUE},
+    {0},
+};
+
+const VopsScore vops_consistency_score = {
+    .title = "video consistency",
+    .options = options,
+    .is_on = is_on,
+    .sharding = VOPS_SHARD_NEVER,
+    .state_size = sizeof(Consistency),
+    .clear = clear,
+    .add = add,
+    .summarize = summarize,
+    .write = write_counts,
+    .read = read_counts,
+    .merge = merge,
+};

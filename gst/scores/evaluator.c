@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "scores/advice.h"
-#include "scores/boundary.h"
 #include "util/error.h"
 #include "util/printnumber.h"
 
@@ -27,7 +26,6 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
     evaluator->plan = plan;
     evaluator->totals = vops_totals_new(rules, classes);
     evaluator->window_totals = vops_counts_new();
-    evaluator->boundary_scratch = g_byte_array_new();
     vops_evaluator_reset(evaluator);
     return evaluator;
 }
@@ -44,7 +42,6 @@ void vops_evaluator_reset(VopsEvaluator *evaluator)
     g_array_set_size(evaluator->window_totals, 0);
     evaluator->window_miou = NAN;
     evaluator->last_worst = NULL;
-    vops_consistency_clear(&evaluator->consistency);
 }
 
 static void forget_resize(VopsEvaluator *evaluator)
@@ -60,7 +57,6 @@ void vops_evaluator_free(VopsEvaluator *evaluator)
     vops_totals_free(evaluator->totals);
     vops_confmat_destroy(evaluator->plan);
     g_array_unref(evaluator->window_totals);
-    g_byte_array_unref(evaluator->boundary_scratch);
     if (evaluator->gpu) {
         vops_image_free(evaluator->gpu, &evaluator->uploads[0]);
         vops_image_free(evaluator->gpu, &evaluator->uploads[1]);
@@ -155,46 +151,74 @@ static void rank(VopsEvaluator *evaluator, const char *name)
 {
     VopsTotals *totals = evaluator->totals;
     const VopsScores scores = vops_scores_of(evaluator->frame_counts);
-    evaluator->trend[totals->frames % VOPS_TREND_FRAMES] =
+    const guint64 frame = totals->frames - 1;
+    evaluator->trend[frame % VOPS_TREND_FRAMES] =
         (VopsTrendPoint){scores.miou, evaluator->window_miou};
-    evaluator->last_worst =
-        vops_totals_rank_frame(totals, &(VopsWorstFrame){(char *)name, totals->frames, scores.miou,
-                                                         scores.pixel_accuracy});
+    evaluator->last_worst = vops_totals_rank_frame(
+        totals, &(VopsWorstFrame){(char *)name, frame, scores.miou, scores.pixel_accuracy});
 }
 
-static void add_extras(VopsEvaluator *evaluator, const char *video, const VopsImage *truth,
-                       const VopsImage *pred)
+static gboolean prepare_scores(const VopsTotals *totals, VopsPair *pair, GError **error)
+{
+    for (guint i = 0; i < totals->scores->len; i++) {
+        const VopsActiveScore active = vops_totals_score(totals, i);
+        if (pair->kind == VOPS_TILE && !active.score->takes_tiles)
+            return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                                 "this map is so large that it is scored in pieces, and %s needs "
+                                 "it whole; turn that score off",
+                                 active.score->title);
+        if (active.score->prepare && !active.score->prepare(active.state, totals, pair, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean add_to_scores(const VopsTotals *totals, const VopsPair *pair, const VopsPair *given,
+                              GError **error)
+{
+    for (guint i = 0; i < totals->scores->len; i++) {
+        const VopsActiveScore active = vops_totals_score(totals, i);
+        if (active.score->add && !active.score->add(active.state, totals, pair, given, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
+/* Every piece goes into the samples at once, so that they always agree with the matrix. */
+static void note_counts(VopsEvaluator *evaluator, const VopsPair *pair)
 {
     VopsTotals *totals = evaluator->totals;
-    const VopsRules *rules = &totals->rules;
-    if (rules->boundary_ratio > 0)
-        vops_boundary_add(totals->boundary, truth, pred, totals->counts.classes,
-                          rules->ignore_index, rules->boundary_ratio, evaluator->boundary_scratch);
-    if (rules->consistency_frames == 0)
-        return;
-    const double consistency = vops_consistency_add(&evaluator->consistency,
-                                                    rules->consistency_frames, video, truth, pred);
-    if (!isnan(consistency)) {
-        totals->consistency_sum += consistency;
-        totals->consistency_windows++;
+    g_autoptr(GArray) earlier = evaluator->frame_counts;
+    g_autoptr(GArray) counts = vops_counts_present(&totals->counts.frame, totals->counts.classes);
+    if (pair->piece > 0 && earlier) {
+        vops_totals_extend_sample(totals, counts);
+        evaluator->frame_counts = vops_counts_sum(earlier, counts);
+    } else {
+        vops_totals_add_sample(totals, pair->name, counts);
+        evaluator->frame_counts = g_steal_pointer(&counts);
+        totals->frames++;
     }
 }
 
-gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const char *video,
-                            const VopsImage *truth, const VopsImage *pred, GError **error)
+gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)
 {
-    VopsTotals *totals = evaluator->totals;
-    const VopsImage *fitted = &evaluator->last_pred;
-    if (!fit_pred(evaluator, truth, pred, error) || !count(evaluator, truth, fitted, error))
+    if (!fit_pred(evaluator, &pair->truth, &pair->pred, error))
         return FALSE;
-    g_clear_pointer(&evaluator->frame_counts, g_array_unref);
-    evaluator->frame_counts = vops_counts_present(&totals->counts.frame, totals->counts.classes);
-    vops_totals_add_sample(totals, name, evaluator->frame_counts);
-    slide_window(evaluator);
-    rank(evaluator, name);
-    add_extras(evaluator, video, truth, fitted);
-    totals->frames++;
-    return TRUE;
+    VopsPair given = *pair;
+    given.pred = evaluator->last_pred;
+    VopsPair counted = given;
+    if (!prepare_scores(evaluator->totals, &counted, error) ||
+        !count(evaluator, &counted.truth, &counted.pred, error))
+        return FALSE;
+    evaluator->last_truth = counted.truth;
+    evaluator->last_pred = counted.pred;
+    evaluator->last_worst = NULL;
+    note_counts(evaluator, pair);
+    if (vops_pair_ends_frame(pair)) {
+        slide_window(evaluator);
+        rank(evaluator, pair->name);
+    }
+    return add_to_scores(evaluator->totals, &counted, &given, error);
 }
 
 void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name, gint64 pts,

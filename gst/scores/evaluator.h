@@ -4,8 +4,7 @@
 
 #include <visionops/resize.h>
 
-#include "scores/consistency.h"
-#include "scores/totals.h"
+#include "scores/score.h"
 
 #define VOPS_TREND_FRAMES 240
 
@@ -20,7 +19,8 @@ typedef struct VopsEvaluator {
 
     VopsTotals *totals;
     GArray *frame_counts; /* of the last frame; NULL before the first */
-    VopsImage last_pred;  /* as it was counted; valid for as long as the frame that was given */
+    /* As they were counted. They are valid for as long as the pair that was given. */
+    VopsImage last_truth, last_pred;
     VopsWorstFrame *last_worst; /* the last frame's entry among the worst frames, or NULL */
     double window_miou;
     VopsTrendPoint trend[VOPS_TREND_FRAMES]; /* frame n is at n % VOPS_TREND_FRAMES */
@@ -35,8 +35,6 @@ typedef struct VopsEvaluator {
     VopsImage resized;
     GQueue window_frames;
     GArray *window_totals;
-    GByteArray *boundary_scratch;
-    VopsConsistency consistency;
 } VopsEvaluator;
 
 /* The context must outlive the evaluator. A CUDA one does the counting; the images are in host
@@ -46,10 +44,8 @@ VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
 void vops_evaluator_free(VopsEvaluator *evaluator);
 void vops_evaluator_reset(VopsEvaluator *evaluator);
 
-/* Each image is resolved, and one plane of ids. name may be NULL. video is any text that is
- * the same for all the frames of one video. On failure nothing is counted. */
-gboolean vops_evaluator_add(VopsEvaluator *evaluator, const char *name, const char *video,
-                            const VopsImage *truth, const VopsImage *pred, GError **error);
+/* A pair that is refused is not counted. */
+gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GError **error);
 
 /* Appends the last frame's line of JSON. pts is -1 if there is none. */
 void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name, gint64 pts,

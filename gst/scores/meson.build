@@ -5,6 +5,11 @@ support_sources += files(
   'consistency.c',
   'evaluator.c',
   'inputs.c',
+  'list.c',
+  'options.c',
+  'reportjson.c',
+  'score.c',
   'scores.c',
+  'summary.c',
   'totals.c',
 )

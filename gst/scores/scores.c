@@ -37,6 +37,20 @@ void vops_counts_add(GArray *totals, const GArray *counts, int times)
     }
 }
 
+GArray *vops_counts_sum(const GArray *a, const GArray *b)
+{
+    g_autoptr(GArray) by_id = vops_counts_new();
+    vops_counts_add(by_id, a, 1);
+    vops_counts_add(by_id, b, 1);
+    GArray *present = vops_counts_new();
+    for (guint id = 0; id < by_id->len; id++) {
+        const VopsClassCount count = vops_counts_at(by_id, (int)id);
+        if (count.truth || count.pred)
+            g_array_append_val(present, count);
+    }
+    return present;
+}
+
 VopsClassCount vops_counts_at(const GArray *counts, int place)
 {
     return (guint)place < counts->len ? g_array_index(counts, VopsClassCount, place)

@@ -21,6 +21,9 @@ GArray *vops_counts_present(const VopsConfmatMargins *margins, int classes);
  */
 void vops_counts_add(GArray *totals, const GArray *counts, int times);
 
+/* A new array with the sums of the classes that occur in either. */
+GArray *vops_counts_sum(const GArray *a, const GArray *b);
+
 /* All zeros past the end of the array. */
 VopsClassCount vops_counts_at(const GArray *counts, int place);
 

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "scores/score.h"
+
 #define NO_MAP "none"
 
 enum {
@@ -45,7 +47,7 @@ VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes)
         .samples = g_array_new(FALSE, TRUE, sizeof(VopsSample)),
         .block = 1,
         .worst = g_array_new(FALSE, TRUE, sizeof(VopsWorstFrame)),
-        .boundary = vops_counts_new(),
+        .scores = vops_active_scores_new(rules),
         .interval = g_memdup2(&(VopsInterval){0, NAN, NAN}, sizeof(VopsInterval)),
     };
     g_array_set_clear_func(totals->samples, clear_sample);
@@ -63,7 +65,7 @@ void vops_totals_free(VopsTotals *totals)
     g_free(totals->storage);
     g_array_unref(totals->samples);
     g_array_unref(totals->worst);
-    g_array_unref(totals->boundary);
+    g_array_unref(totals->scores);
     g_free(totals);
 }
 
@@ -109,16 +111,8 @@ VopsScores vops_totals_scores(const VopsTotals *totals)
 
 static void absorb(VopsSample *sample, const GArray *counts, guint64 frames)
 {
-    g_autoptr(GArray) sum = vops_counts_new();
-    vops_counts_add(sum, sample->counts, 1);
-    vops_counts_add(sum, counts, 1);
-    g_array_unref(sample->counts);
-    sample->counts = vops_counts_new();
-    for (guint id = 0; id < sum->len; id++) {
-        const VopsClassCount count = vops_counts_at(sum, (int)id);
-        if (count.truth || count.pred)
-            g_array_append_val(sample->counts, count);
-    }
+    g_autoptr(GArray) before = sample->counts;
+    sample->counts = vops_counts_sum(before, counts);
     sample->frames += frames;
 }
 
@@ -148,6 +142,11 @@ void vops_totals_add_sample(VopsTotals *totals, const char *name, GArray *counts
     if (samples->len % 2 == 0 && samples->len >= (name ? MOST_NAMED_SAMPLES : MOST_UNNAMED_SAMPLES))
         join_neighbours(totals);
     g_array_append_vals(samples, &(VopsSample){g_strdup(name), 1, g_array_ref(counts)}, 1);
+}
+
+void vops_totals_extend_sample(VopsTotals *totals, const GArray *counts)
+{
+    absorb(&g_array_index(totals->samples, VopsSample, totals->samples->len - 1), counts, 0);
 }
 
 /* Ties go by name, so that merged shards list the same frames as one run. */
@@ -289,27 +288,24 @@ GPtrArray *vops_totals_categories(const VopsTotals *totals, GArray **counts)
     return names;
 }
 
-double vops_totals_consistency(const VopsTotals *totals)
-{
-    return totals->consistency_sum / (double)totals->consistency_windows;
-}
-
-void vops_totals_headlines(const VopsTotals *totals, VopsHeadline headlines[VOPS_MOST_HEADLINES])
+GArray *vops_totals_headlines(const VopsTotals *totals, const VopsSummary *summary)
 {
     const VopsScores scores = vops_totals_scores(totals);
     g_autoptr(GArray) counts = NULL;
     g_autoptr(GPtrArray) categories = vops_totals_categories(totals, &counts);
-    *headlines++ = (VopsHeadline){"mIoU", scores.miou};
-    if (categories->len > 0)
-        *headlines++ = (VopsHeadline){"category mIoU", vops_miou_of(counts)};
-    if (totals->rules.boundary_ratio > 0)
-        *headlines++ = (VopsHeadline){"boundary mIoU", vops_miou_of(totals->boundary)};
-    if (totals->rules.consistency_frames > 0)
-        *headlines++ = (VopsHeadline){"mVC", vops_totals_consistency(totals)};
-    *headlines++ = (VopsHeadline){"pixel accuracy", scores.pixel_accuracy};
-    *headlines++ = (VopsHeadline){"mean accuracy", scores.mean_accuracy};
-    *headlines++ = (VopsHeadline){"mean Dice", scores.mean_dice};
-    *headlines++ = (VopsHeadline){"weighted IoU", scores.fw_iou};
-    *headlines++ = (VopsHeadline){"kappa", scores.kappa};
-    *headlines = (VopsHeadline){0};
+    const VopsHeadline first[] = {
+        {{"miou", "mIoU"}, scores.miou},
+        {{"category_miou", "category mIoU"}, vops_miou_of(counts)},
+    };
+    const VopsHeadline last[] = {
+        {{"pixel_accuracy", "pixel accuracy"}, scores.pixel_accuracy},
+        {{"mean_accuracy", "mean accuracy"}, scores.mean_accuracy},
+        {{"mean_dice", "mean Dice"}, scores.mean_dice},
+        {{"fw_iou", "weighted IoU"}, scores.fw_iou},
+        {{"kappa", "kappa"}, scores.kappa},
+    };
+    GArray *headlines = g_array_new(FALSE, FALSE, sizeof(VopsHeadline));
+    g_array_append_vals(headlines, first, categories->len > 0 ? 2 : 1);
+    g_array_append_vals(headlines, summary->headlines->data, summary->headlines->len);
+    return g_array_append_vals(headlines, last, G_N_ELEMENTS(last));
 }

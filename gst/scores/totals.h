@@ -4,7 +4,9 @@
 
 #include "model/classes.h"
 #include "scores/inputs.h"
+#include "scores/options.h"
 #include "scores/scores.h"
+#include "scores/summary.h"
 #include "util/filelist.h"
 
 #define VOPS_WORST_FRAMES 10
@@ -27,12 +29,11 @@ typedef struct VopsWorstFrame {
 
 /* What was asked for. */
 typedef struct VopsRules {
-    int classes;            /* 0 = as many as occur */
-    int ignore_index;       /* -1 = none */
-    double boundary_ratio;  /* 0 = no boundary IoU */
-    int consistency_frames; /* 0 = no mVC */
-    int resamples;          /* 0 = no interval */
+    int classes;      /* 0 = as many as occur */
+    int ignore_index; /* -1 = none */
+    int resamples;    /* 0 = no interval */
     int seed;
+    VopsScoreOptions options;
 } VopsRules;
 
 typedef enum VopsSide {
@@ -67,12 +68,10 @@ typedef struct VopsTotals {
     guint64 frames, unpaired_pred, unpaired_truth;
     VopsConfmatCounts counts; /* points to a plan's, or into storage */
     guint64 *storage;
-    GArray *samples;  /* VopsSample */
-    guint64 block;    /* the frames that make a sample */
-    GArray *worst;    /* VopsWorstFrame, the worst first */
-    GArray *boundary; /* VopsClassCount by id, of the bands */
-    double consistency_sum;
-    guint64 consistency_windows;
+    GArray *samples;        /* VopsSample */
+    guint64 block;          /* the frames that make a sample */
+    GArray *worst;          /* VopsWorstFrame, the worst first */
+    GArray *scores;         /* VopsActiveScore, of score.h */
     VopsInterval *interval; /* apart, because it changes even when the totals are const */
 } VopsTotals;
 
@@ -92,6 +91,9 @@ VopsScores vops_totals_scores(const VopsTotals *totals);
 /* Keeps a reference to counts. The memory that the samples take is bounded. */
 void vops_totals_add_sample(VopsTotals *totals, const char *name, GArray *counts);
 
+/* Adds the counts of a later piece to the last frame. */
+void vops_totals_extend_sample(VopsTotals *totals, const GArray *counts);
+
 /* Copies the name. Gives the entry, or NULL if the frame is not among the worst. */
 VopsWorstFrame *vops_totals_rank_frame(VopsTotals *totals, const VopsWorstFrame *frame);
 
@@ -108,14 +110,5 @@ gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *hig
 /* The names of the categories, which the classes own, and their counts in the same order. */
 GPtrArray *vops_totals_categories(const VopsTotals *totals, GArray **counts);
 
-double vops_totals_consistency(const VopsTotals *totals);
-
-typedef struct VopsHeadline {
-    const char *title; /* NULL ends the list */
-    double score;
-} VopsHeadline;
-
-#define VOPS_MOST_HEADLINES 10
-
-/* The scores of the whole, for people to read. mIoU comes first. */
-void vops_totals_headlines(const VopsTotals *totals, VopsHeadline headlines[VOPS_MOST_HEADLINES]);
+/* The scores of the whole for people to read, as an array of VopsHeadline. mIoU comes first. */
+GArray *vops_totals_headlines(const VopsTotals *totals, const VopsSummary *summary);

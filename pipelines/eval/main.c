@@ -88,6 +88,39 @@ static void follow_label_ids(const Options *options)
     }
 }
 
+/* Deals out the truth's folders in turn, and gives their number. */
+static guint keep_shard_of_videos(Files *files, VopsShard shard)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = files->paired[TRUTH]->len; i-- > 0;) {
+        char *folder =
+            g_path_get_dirname(g_array_index(files->paired[TRUTH], VopsListedFile, i).path);
+        gpointer number = GUINT_TO_POINTER(g_hash_table_size(numbers));
+        g_hash_table_lookup_extended(numbers, folder, NULL, &number);
+        g_hash_table_insert(numbers, folder, number);
+        if (GPOINTER_TO_UINT(number) % shard.count != shard.index)
+            for (int side = PRED; side <= TRUTH; side++)
+                g_array_remove_index(files->paired[side], i);
+    }
+    return g_hash_table_size(numbers);
+}
+
+static gboolean keep_shard(Files *files, const Options *options, GError **error)
+{
+    const VopsShard shard = options->shard;
+    if (shard.count > 0 && options_strictest_score(options)) {
+        const guint videos = keep_shard_of_videos(files, shard);
+        return shard.index < videos ||
+               VOPS_FILE_FAIL(error, "the shard is empty, as there are only %u videos", videos);
+    }
+    const guint pairs = files->paired[PRED]->len;
+    if (shard.index >= pairs)
+        return VOPS_FILE_FAIL(error, "the shard is empty, as there are only %u pairs", pairs);
+    for (int side = PRED; side <= TRUTH && shard.count > 0; side++)
+        vops_file_list_keep_shard(files->paired[side], shard);
+    return TRUE;
+}
+
 static gboolean choose_files(Files *files, const Options *options, GError **error)
 {
     const gboolean are_photos = options_get(options, "model") != NULL;
@@ -101,10 +134,8 @@ static gboolean choose_files(Files *files, const Options *options, GError **erro
             error, "%s\n%s", missing,
             pairs ? "To score the rest, add --allow-missing."
                   : "Partners need the same name, but for a suffix that all share.");
-    if (options->shard.index >= pairs)
-        return VOPS_FILE_FAIL(error, "the shard is empty, as there are only %u pairs", pairs);
-    for (int side = PRED; side <= TRUTH && options->shard.count > 0; side++)
-        vops_file_list_keep_shard(files->paired[side], options->shard);
+    if (!keep_shard(files, options, error))
+        return FALSE;
     if (missing && options->shard.index == 0)
         say("warning: %s", missing);
     if (files->has_label_ids)

@@ -37,6 +37,13 @@ static char *reword(const char *message, int side)
                      side == TRUTH ? "set --truth-map binary" : "set --pred-map binary", 0);
     if (side == TRUTH)
         g_string_replace(sided, " threshold=", " --truth-threshold ", 0);
+    const VopsScoreOption *option;
+    for (int i = 0; (option = vops_score_option_at(i)); i++) {
+        const gboolean is_flag = option->kind == VOPS_OPTION_FLAG;
+        g_autofree char *property = g_strconcat(" ", option->name, is_flag ? "=true" : "=", NULL);
+        g_autofree char *flag = g_strconcat(" --", option->name, is_flag ? "" : " ", NULL);
+        g_string_replace(sided, property, flag, 0);
+    }
     char *text = g_string_free(sided, FALSE);
     for (gsize i = 0; i < G_N_ELEMENTS(changes); i++) {
         g_autoptr(GRegex) pattern = g_regex_new(changes[i][0], G_REGEX_RAW, 0, NULL);

@@ -5,6 +5,7 @@
 #include <visionops/image.h>
 
 #include "model/labelmap.h"
+#include "scores/score.h"
 #include "util/writefile.h"
 
 #define WRONG_CALL(error, ...)                                                                     \
@@ -32,7 +33,8 @@ static const char examples[] =
 static const struct Forwarded {
     const char *option, *value, *help;
     const char *property, *elements;
-} forwarded[] = {
+    gboolean is_flag;
+} fixed_options[] = {
     {"dataset", "NAME", "voc, cityscapes, camvid or ade20k", "dataset", "pred truth scorer"},
     {"num-classes", "N", "The number of classes, if no table gives it", "num-classes", "scorer"},
     {"classes", "FILE", "A table of names, and optionally ids and colours", "classes-location",
@@ -48,10 +50,6 @@ static const struct Forwarded {
     {"threshold", "X", "Where logits of one channel are cut (0), or the greys of binary masks",
      "threshold", "pred"},
     {"truth-threshold", "X", "The same for the truth alone", "threshold", "truth"},
-    {"boundary-ratio", "X", "Add boundary IoU, in this share of the diagonal (0.02)",
-     "boundary-ratio", "scorer"},
-    {"consistency-frames", "N", "Add video consistency, mVC (8 or 16)", "consistency-frames",
-     "scorer"},
     {"bootstrap", "N", "Resamples for the interval of mIoU (1000)", "bootstrap", "scorer"},
     {"seed", "N", "Of those resamples", "seed", "scorer"},
     {"jobs", "N", "Threads for each side and the model; default: all cores", "n-threads",
@@ -74,8 +72,21 @@ static const struct Forwarded {
 };
 
 enum {
-    FORWARDED = G_N_ELEMENTS(forwarded),
+    FIXED_OPTIONS = G_N_ELEMENTS(fixed_options),
+    FORWARDED = FIXED_OPTIONS + VOPS_MOST_SCORE_OPTIONS,
 };
+
+/* The scores' options follow the table above. Past the last of them, option is NULL. */
+static struct Forwarded forwarded_at(int index)
+{
+    if (index < FIXED_OPTIONS)
+        return fixed_options[index];
+    const VopsScoreOption *option = vops_score_option_at(index - FIXED_OPTIONS);
+    return option ? (struct Forwarded){option->name, option->placeholder,
+                                       option->help, option->name,
+                                       "scorer",     option->kind == VOPS_OPTION_FLAG}
+                  : (struct Forwarded){0};
+}
 
 /* A merge may add to one of its reports, as it has read them all before it writes. */
 static gboolean check_outputs(const Options *options, GError **error)
@@ -114,11 +125,9 @@ static gboolean check_model_options(const Options *options, GError **error)
                WRONG_CALL(error, "--tensor-layout is for .npy files, not for --model");
     if (options->ignores_config)
         return WRONG_CALL(error, "--no-preprocessor-config needs --model");
-    for (int i = 0; i < FORWARDED; i++)
-        if (g_str_has_prefix(forwarded[i].elements, "pred_") &&
-            options_get(options, forwarded[i].option))
-            return WRONG_CALL(error, "--%s needs --model",
-                              forwarded[i].help ? forwarded[i].option : "size");
+    for (const struct Forwarded *row = fixed_options; row < fixed_options + FIXED_OPTIONS; row++)
+        if (g_str_has_prefix(row->elements, "pred_") && options_get(options, row->option))
+            return WRONG_CALL(error, "--%s needs --model", row->help ? row->option : "size");
     return TRUE;
 }
 
@@ -139,8 +148,10 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
             "merge takes only --json, --html and --min-miou, and --encoding for its reports");
     if (!(options->min_miou >= 0 && options->min_miou <= 1))
         return WRONG_CALL(error, "--min-miou is from 0 to 1");
-    if (shard && g_hash_table_contains(options->forwarded, "consistency-frames"))
-        return WRONG_CALL(error, "--consistency-frames needs every frame, and --shard skips some");
+    const VopsScore *strictest = options_strictest_score(options);
+    if (shard && strictest && strictest->sharding == VOPS_SHARD_NEVER)
+        return WRONG_CALL(error, "--%s needs every frame, and --shard skips some",
+                          strictest->options[0].name);
     return !shard || vops_shard_parse(&options->shard, shard, NULL) ||
            WRONG_CALL(error, "--shard is I/N, with I from 0 to N - 1, not %s", shard);
 }
@@ -150,9 +161,14 @@ gboolean options_parse(Options *options, char **argv, GError **error)
     g_autofree char *shard = NULL, *size = NULL;
     char *values[FORWARDED] = {0};
     GOptionEntry entries[FORWARDED + 1] = {0};
-    for (int i = 0; i < FORWARDED && forwarded[i].help; i++)
-        entries[i] = (GOptionEntry){forwarded[i].option, .arg = G_OPTION_ARG_FILENAME, &values[i],
-                                    forwarded[i].help, forwarded[i].value};
+    gboolean flags[FORWARDED] = {0};
+    for (int i = 0, count = 0; i < FORWARDED; i++) {
+        const struct Forwarded row = forwarded_at(i);
+        if (row.help)
+            entries[count++] = (GOptionEntry){
+                row.option, .arg = row.is_flag ? G_OPTION_ARG_NONE : G_OPTION_ARG_FILENAME,
+                row.is_flag ? (gpointer)&flags[i] : &values[i], row.help, row.value};
+    }
     const GOptionEntry own[] = {
         {"size", 0, 0, G_OPTION_ARG_STRING, &size, "The input size of a model that takes any",
          "WxH"},
@@ -181,8 +197,9 @@ gboolean options_parse(Options *options, char **argv, GError **error)
     const gboolean is_parsed = g_option_context_parse_strv(context, &words, error);
     options->forwarded = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (int i = 0; i < FORWARDED; i++)
-        if (values[i])
-            g_hash_table_insert(options->forwarded, (char *)forwarded[i].option, values[i]);
+        if (values[i] || flags[i])
+            g_hash_table_insert(options->forwarded, (char *)forwarded_at(i).option,
+                                flags[i] ? g_strdup("true") : values[i]);
     return is_parsed && (!size || parse_size(options, size, error)) &&
            check_call(options, shard, error) && check_model_options(options, error) &&
            check_outputs(options, error);
@@ -191,6 +208,31 @@ gboolean options_parse(Options *options, char **argv, GError **error)
 const char *options_get(const Options *options, const char *option)
 {
     return g_hash_table_lookup(options->forwarded, option);
+}
+
+/* A value that the element will refuse later does no harm here. */
+static double number_of(const VopsScoreOption *option, const char *text)
+{
+    for (const GEnumValue *choice = option->choices; choice && choice->value_nick; choice++)
+        if (g_str_equal(text, choice->value_nick))
+            return choice->value;
+    return option->kind == VOPS_OPTION_FLAG
+               ? 1
+               : CLAMP(g_ascii_strtod(text, NULL), option->low, option->high);
+}
+
+const VopsScore *options_strictest_score(const Options *options)
+{
+    VopsRules rules = {.options = vops_score_options_default()};
+    const VopsScoreOption *option;
+    for (int i = 0; (option = vops_score_option_at(i)); i++) {
+        const char *text = options_get(options, option->name);
+        if (!text)
+            continue;
+        rules.options.values[i].text = g_intern_string(text);
+        rules.options.values[i].number = number_of(option, text);
+    }
+    return vops_strictest_score(&rules);
 }
 
 void options_clear(Options *options)
@@ -222,12 +264,13 @@ static gboolean set_property(GstElement *element, const struct Forwarded *option
 
 gboolean options_apply(const Options *options, GstBin *pipeline, GError **error)
 {
-    for (int i = 0; i < FORWARDED; i++) {
-        const char *text = g_hash_table_lookup(options->forwarded, forwarded[i].option);
-        g_auto(GStrv) names = g_strsplit(forwarded[i].elements, " ", -1);
+    struct Forwarded row;
+    for (int i = 0; (row = forwarded_at(i)).option; i++) {
+        const char *text = g_hash_table_lookup(options->forwarded, row.option);
+        g_auto(GStrv) names = g_strsplit(row.elements, " ", -1);
         for (char **name = names; text && *name; name++) {
             g_autoptr(GstElement) element = gst_bin_get_by_name(pipeline, *name);
-            if (element && !set_property(element, &forwarded[i], text, error))
+            if (element && !set_property(element, &row, text, error))
                 return FALSE;
         }
     }

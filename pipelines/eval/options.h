@@ -4,6 +4,7 @@
 
 #include <gst/gst.h>
 
+#include "scores/score.h"
 #include "util/filelist.h"
 
 typedef enum ExitStatus {
@@ -30,6 +31,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
 /* The text of an option that sets a property, or NULL. */
 const char *options_get(const Options *options, const char *option);
+
+/* Of the scores that are asked for, the one with the strictest rule for shards, or NULL. */
+const VopsScore *options_strictest_score(const Options *options);
 
 /* Sets the properties that options stand for, on the elements named pred, truth and scorer. With a
  * model there are also pred_resize and pred_model. */

@@ -26,6 +26,20 @@ static void put_score(GString *out, double score)
         g_string_append_printf(out, "%11.6f", score);
 }
 
+static int width_of(VopsFigure figure)
+{
+    return MAX(11, (int)strlen(figure.title) + 2);
+}
+
+static void put_value(GString *out, VopsFigure figure, double value)
+{
+    if (isnan(value))
+        g_string_append_printf(out, "%*s", width_of(figure), "-");
+    else
+        g_string_append_printf(out, " %*.*f", width_of(figure) - 1,
+                               figure.unit == VOPS_COUNT ? 0 : 6, value);
+}
+
 static void put_row(GString *out, const char *name, VopsClassCount count)
 {
     put_name(out, name);
@@ -33,34 +47,54 @@ static void put_row(GString *out, const char *name, VopsClassCount count)
     put_score(out, vops_ratio(count.hits, count.pred));
     put_score(out, vops_ratio(count.hits, count.truth));
     put_score(out, vops_dice(count));
-    g_string_append_printf(out, "%14" G_GUINT64_FORMAT "\n", count.truth);
+    g_string_append_printf(out, "%14" G_GUINT64_FORMAT, count.truth);
 }
 
 static void put_heading(GString *out, const char *title)
 {
     put_name(g_string_append(out, "  id  "), title);
-    g_string_append_printf(out, "%11s%11s%11s%11s%14s\n", "IoU", "precision", "recall", "Dice",
+    g_string_append_printf(out, "%11s%11s%11s%11s%14s", "IoU", "precision", "recall", "Dice",
                            "true pixels");
 }
 
-static void put_classes(GString *out, const VopsTotals *totals)
+static void put_score_table(GString *out, const VopsScoreTable *table)
+{
+    put_name(g_string_append(out, "\n\n      "), table->name_title);
+    for (int column = 0; column < table->width; column++)
+        g_string_append_printf(out, "%*s", width_of(table->columns[column]),
+                               table->columns[column].title);
+    for (guint row = 0; row < table->names->len; row++) {
+        put_name(g_string_append(out, "\n      "), table->names->pdata[row]);
+        for (int column = 0; column < table->width; column++)
+            put_value(out, table->columns[column], vops_score_table_at(table, row, column));
+    }
+}
+
+static void put_classes(GString *out, const VopsTotals *totals, const VopsSummary *summary)
 {
     g_autoptr(GArray) present = vops_totals_present(totals, VOPS_MAX_CLASSES);
+    const VopsClassColumn *columns = (const VopsClassColumn *)summary->class_columns->data;
     put_heading(out, "class");
+    for (guint at = 0; at < summary->class_columns->len; at++)
+        g_string_append_printf(out, "%*s", width_of(columns[at].figure), columns[at].figure.title);
     for (guint i = 0; i < present->len; i++) {
         const VopsClassCount count = vops_counts_at(present, (int)i);
         g_autofree char *title = vops_classes_title(totals->classes, count.id);
-        g_string_append_printf(out, "%4d  ", count.id);
+        g_string_append_printf(out, "\n%4d  ", count.id);
         put_row(out, title, count);
+        for (guint at = 0; at < summary->class_columns->len; at++)
+            put_value(out, columns[at].figure, columns[at].values[count.id]);
     }
     g_autoptr(GArray) counts = NULL;
     g_autoptr(GPtrArray) categories = vops_totals_categories(totals, &counts);
     if (categories->len > 0)
-        put_heading(g_string_append_c(out, '\n'), "category");
+        put_heading(g_string_append(out, "\n\n"), "category");
     for (guint i = 0; i < categories->len; i++)
-        put_row(g_string_append(out, "      "), categories->pdata[i],
+        put_row(g_string_append(out, "\n      "), categories->pdata[i],
                 vops_counts_at(counts, (int)i));
-    g_string_append_printf(out, "\n%" G_GUINT64_FORMAT " frame%s; %u of %d classes occur\n",
+    for (guint i = 0; i < summary->tables->len; i++)
+        put_score_table(out, summary->tables->pdata[i]);
+    g_string_append_printf(out, "\n\n%" G_GUINT64_FORMAT " frame%s; %u of %d classes occur\n",
                            totals->frames, totals->frames == 1 ? "" : "s", present->len,
                            totals->counts.classes);
 }
@@ -92,15 +126,16 @@ static void put_weak_spots(GString *out, const VopsTotals *totals)
 
 void table_print(GString *out, const VopsTotals *totals)
 {
-    put_classes(out, totals);
+    g_autoptr(VopsSummary) summary = vops_totals_summarize(totals, TRUE);
+    put_classes(out, totals, summary);
     put_weak_spots(out, totals);
-    VopsHeadline headlines[VOPS_MOST_HEADLINES];
-    vops_totals_headlines(totals, headlines);
-    for (const VopsHeadline *line = headlines; line->title; line++) {
-        g_string_append_printf(out, "\n%-15s", line->title);
-        put_score(out, line->score);
+    g_autoptr(GArray) headlines = vops_totals_headlines(totals, summary);
+    for (guint i = 0; i < headlines->len; i++) {
+        const VopsHeadline *line = &g_array_index(headlines, VopsHeadline, i);
+        g_string_append_printf(out, "\n%-15s", line->figure.title);
+        put_value(out, (VopsFigure){.title = "", line->figure.unit}, line->value);
         double low, high;
-        if (line == headlines && vops_totals_interval(totals, &low, &high))
+        if (i == 0 && vops_totals_interval(totals, &low, &high))
             g_string_append_printf(out, "   (95%% interval %.4f to %.4f)", low, high);
     }
     g_string_append_c(out, '\n');

@@ -40,6 +40,7 @@ static void warn_of_spoiled_ids(GstVopsSegConfmat *self, int side, const GstVops
 typedef struct Item {
     char *name;  /* may be NULL */
     char *video; /* the same for all the frames of one video */
+    char *video_name;
     VopsImage truth, pred;
     GstVopsMask moved; /* owns the prediction if it had to be moved */
 } Item;
@@ -48,6 +49,7 @@ static void clear_item(Item *item)
 {
     g_free(item->name);
     g_free(item->video);
+    g_free(item->video_name);
     gst_vops_mask_clear(&item->moved);
 }
 
@@ -104,6 +106,16 @@ static char *video_of(const GstVopsFrame *const frames[2], const char *name)
     return g_strjoin("\n", in_name, pred ? pred : "", truth ? truth : "", NULL);
 }
 
+static char *video_name_of(const GstVopsFrame *const frames[2], const char *name)
+{
+    if (name && strchr(name, '/'))
+        return g_path_get_dirname(name);
+    const char *folder = gst_vops_name_get_folder(frames[TRUTH]->buffer);
+    if (!folder)
+        folder = gst_vops_name_get_folder(frames[PRED]->buffer);
+    return folder ? g_path_get_basename(folder) : g_strdup("");
+}
+
 static void warn_of_one_pixel(GstVopsSegConfmat *self, const Item *item)
 {
     const VopsShape *pred = &item->pred.shape, *truth = &item->truth.shape;
@@ -124,6 +136,7 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     const gboolean is_numbered = name && self->inputs[PRED].mapper.format.batch > 1;
     item->name = is_numbered ? g_strdup_printf("%s_%d", name, index) : g_strdup(name);
     item->video = video_of(frames, name);
+    item->video_name = video_name_of(frames, name);
     item->truth = gst_vops_mapper_item(&self->inputs[TRUTH].mapper, index);
     item->pred = gst_vops_mapper_item(&self->inputs[PRED].mapper, index);
     warn_of_one_pixel(self, item);
@@ -169,13 +182,13 @@ static void draw_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[
     const VopsEvaluator *evaluator = self->evaluator;
     if (is_reported && evaluator->last_worst) {
         evaluator->last_worst->pictures =
-            vops_thumbnails_new(self->view.inks, g_steal_pointer(&report_photo), &item->truth,
-                                &evaluator->last_pred, side, side);
+            vops_thumbnails_new(self->view.inks, g_steal_pointer(&report_photo),
+                                &evaluator->last_truth, &evaluator->last_pred, side, side);
         evaluator->last_worst->free_pictures = vops_thumbnails_free;
     }
     cairo_surface_destroy(report_photo);
     if (is_last)
-        gst_vops_view_note_pair(&self->view, evaluator, &item->truth, view_photo);
+        gst_vops_view_note_pair(&self->view, evaluator, &evaluator->last_truth, view_photo);
 }
 
 /* Adds the item's line for frames-location to the lines. */
@@ -186,10 +199,11 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     VopsEvaluator *evaluator = self->evaluator;
     if (evaluator->totals->frames == 0)
         note_decodings(evaluator->totals, frames);
-    if (!vops_evaluator_add(evaluator, item->name, item->video, &item->truth, &item->pred, error))
+    const VopsPair pair = {item->name, item->video, item->video_name, item->truth, item->pred};
+    if (!vops_evaluator_add(evaluator, &pair, error))
         return FALSE;
     *is_worst = evaluator->last_worst != NULL;
-    if (self->frames_log)
+    if (self->frames_log && vops_pair_ends_frame(&pair))
         vops_evaluator_print_frame(evaluator, item->name,
                                    (gint64)GST_BUFFER_PTS(frames[PRED]->buffer), lines);
     return TRUE;

@@ -16,12 +16,20 @@ enum {
     TRUTH = GST_VOPS_OTHER,
 };
 
+/* Room for a property of any kind. */
+typedef union ScoreProperty {
+    int whole;
+    double real;
+    GstVopsText text;
+} ScoreProperty;
+
 typedef struct Settings {
     GstVopsBackendSettings backend;
     GstVopsPairingSettings pairing;
     GstVopsClassSettings classes;
     GstVopsMessageSettings messages;
-    VopsRules rules;
+    VopsRules rules; /* but for its options, whose properties are stored below */
+    ScoreProperty score_options[VOPS_MOST_SCORE_OPTIONS];
     gboolean resize_pred, append;
     int window;
     GstVopsGeometry geometry;
@@ -59,6 +67,9 @@ struct _GstVopsSegConfmat {
 
 /* Installs the properties, the pads and the signal. */
 void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass);
+
+/* The values of the scores' properties. */
+VopsScoreOptions gst_vops_seg_confmat_score_options(GstVopsSegConfmat *self);
 
 /* counting.c */
 

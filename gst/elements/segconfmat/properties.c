@@ -78,11 +78,6 @@ static const GstVopsProperty properties[] = {
     /* Not bounded: GLib would pass over a percentage with a mere warning, and open the gate. */
     {"min-miou", "A lower final mIoU is an error; from 0 to 1", GST_VOPS_DOUBLE, FIELD(min_miou),
      GST_VOPS_CONTROLLABLE, .high = G_MAXDOUBLE},
-    {"boundary-ratio", "Boundary IoU, in a band of this share of the diagonal (0.02); 0 = off",
-     GST_VOPS_DOUBLE, FIELD(rules.boundary_ratio), GST_VOPS_FIXED, .high = 1},
-    {"consistency-frames", "Video consistency (mVC) over so many frames (8 or 16); 0 = off",
-     GST_VOPS_INT, FIELD(rules.consistency_frames), GST_VOPS_FIXED,
-     .high = VOPS_MOST_CONSISTENCY_FRAMES},
     {"bootstrap", "The resamples behind the report's interval for mIoU; 0 = none", GST_VOPS_INT,
      FIELD(rules.resamples), GST_VOPS_FIXED, 1000, .high = VOPS_MOST_RESAMPLES},
     {"seed", "Of the bootstrap", GST_VOPS_INT, FIELD(rules.seed), GST_VOPS_FIXED, .high = G_MAXINT},
@@ -93,10 +88,43 @@ static const GstVopsProperty properties[] = {
     {0},
 };
 
+static void install_score_options(GstVopsSegConfmatClass *klass)
+{
+    static const GstVopsKind kinds[] = {
+        [VOPS_OPTION_FLAG] = GST_VOPS_BOOLEAN, [VOPS_OPTION_INT] = GST_VOPS_INT,
+        [VOPS_OPTION_REAL] = GST_VOPS_DOUBLE,  [VOPS_OPTION_CHOICE] = GST_VOPS_ENUM,
+        [VOPS_OPTION_TEXT] = GST_VOPS_TEXT,    [VOPS_OPTION_FILE] = GST_VOPS_TEXT,
+    };
+    const VopsScoreOption *option;
+    for (int i = 0; (option = vops_score_option_at(i)); i++) {
+        const GstVopsProperty table[] = {
+            {option->name, option->help, kinds[option->kind], i * sizeof(ScoreProperty),
+             GST_VOPS_FIXED, option->initial, option->low, option->high, option->choices,
+             option->check,
+             .file = option->kind == VOPS_OPTION_FILE ? GST_VOPS_READS : GST_VOPS_NO_FILE},
+            {0},
+        };
+        gst_vops_settings_install(klass, table, FIELD(score_options));
+    }
+}
+
+VopsScoreOptions gst_vops_seg_confmat_score_options(GstVopsSegConfmat *self)
+{
+    VopsScoreOptions options = vops_score_options_default();
+    const VopsScoreOption *option;
+    for (int i = 0; (option = vops_score_option_at(i)); i++) {
+        g_auto(GValue) value = G_VALUE_INIT;
+        g_object_get_property(G_OBJECT(self), option->name, &value);
+        vops_score_options_set(&options, i, &value);
+    }
+    return options;
+}
+
 void gst_vops_seg_confmat_install(GstVopsSegConfmatClass *klass)
 {
     gst_vops_backend_install(klass);
     gst_vops_settings_install(klass, properties, 0);
+    install_score_options(klass);
     gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_messages_install(klass, FIELD(messages), 100 * GST_MSECOND);
     gst_vops_pairing_install(klass, FIELD(pairing), "pred", GST_VOPS_LABEL_INPUT_CAPS, "truth",

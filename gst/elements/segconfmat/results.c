@@ -16,6 +16,16 @@ VopsTotals *gst_vops_seg_confmat_totals(GstVopsSegConfmat *self)
     return totals;
 }
 
+static void add_headlines(GstStructure *results, const VopsTotals *totals)
+{
+    g_autoptr(VopsSummary) summary = vops_totals_summarize(totals, FALSE);
+    for (guint i = 0; i < summary->headlines->len; i++) {
+        const VopsHeadline *line = &g_array_index(summary->headlines, VopsHeadline, i);
+        g_autofree char *field = g_strdelimit(g_strdup(line->figure.key), "_", '-');
+        gst_structure_set(results, field, G_TYPE_DOUBLE, line->value, NULL);
+    }
+}
+
 GstStructure *gst_vops_seg_confmat_describe(GstVopsSegConfmat *self, const GstVopsFrame *frame,
                                             gboolean is_counted)
 {
@@ -31,6 +41,7 @@ GstStructure *gst_vops_seg_confmat_describe(GstVopsSegConfmat *self, const GstVo
                       "window-miou", G_TYPE_DOUBLE, self->evaluator->window_miou, "unpaired-pred",
                       G_TYPE_UINT64, totals->unpaired_pred, "unpaired-truth", G_TYPE_UINT64,
                       totals->unpaired_truth, "final", G_TYPE_BOOLEAN, FALSE, NULL);
+    add_headlines(results, totals);
     return results;
 }
 
@@ -90,10 +101,13 @@ static gboolean conclude(GstVopsSegConfmat *self, gboolean is_complete, double *
         save(path, NULL, totals, error) && save(page, vops_report_print_html, totals, error);
     GstStructure *results = gst_vops_seg_confmat_describe_totals(self);
     g_autofree char *advice = vops_advice_for_totals(totals);
+    g_autofree char *score_advice = vops_totals_advise(totals);
     *miou = vops_totals_scores(totals).miou;
     g_mutex_unlock(&self->lock);
 
     self->has_reported = TRUE;
+    if (score_advice)
+        gst_vops_warn(self, "%s", score_advice);
     gst_vops_seg_confmat_warn_of_numbering(self);
     if (advice && !self->has_warned_of_numbering)
         gst_vops_warn(self, "%s", advice);

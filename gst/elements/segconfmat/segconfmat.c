@@ -60,6 +60,7 @@ static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *se
 {
     g_autoptr(VopsClasses) table = gst_vops_classes_resolve(&settings->classes);
     VopsRules rules = settings->rules;
+    rules.options = gst_vops_seg_confmat_score_options(self);
     if (!gst_vops_settings_given(settings, "ignore-index") && table->ignore_index >= 0)
         rules.ignore_index = table->ignore_index;
     /* Ignoring 0 means that the ids are as the data set's files have them. */
