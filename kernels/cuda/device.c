@@ -92,6 +92,7 @@ void vops_cuda_close(VopsCuda *cuda)
         (void)VOPS_CUDA_CALL(cuda, cuStreamSynchronize, cuda->stream);
         vops_cuda_unload_kernels(cuda);
         vops_cuda_free_stages(cuda);
+        vops_cuda_free_spares(cuda);
     }
     if (cuda->handover)
         (void)VOPS_CUDA_CALL(cuda, cuEventDestroy_v2, cuda->handover);

@@ -7,10 +7,14 @@
 #include "cuda/driver.h"
 #include "cuda/runtime.h"
 
+enum {
+    VOPS_CUDA_SPARES = 32,
+};
+
 /* Pinned host memory that copies pass through. */
 typedef struct VopsCudaStage {
     void *data;
-    size_t size;
+    size_t size, used;
     VopsCuEvent copied; /* follows the last copy that used it */
 } VopsCudaStage;
 
@@ -26,7 +30,10 @@ struct VopsCuda {
     VopsCuModule *modules; /* one for each of vops_cuda_codes; NULL until it is needed */
     VopsCudaKernel *kernels;
     VopsCudaStage stages[2]; /* the host works on one while the other is on its way */
-    int next_stage;
+    int stage;               /* the one that is being filled */
+    /* Borrowed buffers that have come back. */
+    VopsCudaBuffer spares[VOPS_CUDA_SPARES];
+    int spare_count;
 };
 
 /* The fatbin of one .cu file. Its size is 0 in a build for no GPU architecture. */
@@ -44,6 +51,7 @@ VopsStatus vops_cuda_open(VopsCuda **cuda, const VopsContextParams *params);
 void vops_cuda_close(VopsCuda *cuda);
 void vops_cuda_unload_kernels(VopsCuda *cuda);
 void vops_cuda_free_stages(VopsCuda *cuda);
+void vops_cuda_free_spares(VopsCuda *cuda);
 
 /* Calls a function of the driver with the context current, and gives a status. The calling
  * thread's own current context is left as it was. */

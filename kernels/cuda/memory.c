@@ -3,6 +3,11 @@
 #include "core/status.h"
 #include "cuda/device.h"
 
+enum {
+    LEAST_BORROWED = 64 << 10,
+    MOST_BORROWED = 4 << 20, /* a larger table is not worth keeping */
+};
+
 VopsStatus vops_cuda_reserve(VopsContext *context, VopsCudaBuffer *buffer, size_t size)
 {
     if (size <= buffer->size)
@@ -13,6 +18,35 @@ VopsStatus vops_cuda_reserve(VopsContext *context, VopsCudaBuffer *buffer, size_
                                "cannot allocate %zu bytes on %s", size, context->cuda->name));
     *buffer = (VopsCudaBuffer){(void *)(uintptr_t)data, size};
     return VOPS_OK;
+}
+
+/* All of a context's work runs in order, so a spare can be written while its last user is still
+ * queued. */
+VopsStatus vops_cuda_borrow(VopsContext *context, VopsCudaBuffer *buffer, size_t size)
+{
+    VopsCuda *cuda = context->cuda;
+    if (size <= buffer->size || size > MOST_BORROWED)
+        return vops_cuda_reserve(context, buffer, size);
+    vops_cuda_free(context, buffer);
+    size_t rounded = LEAST_BORROWED;
+    while (rounded < size)
+        rounded *= 2;
+    for (int i = 0; i < cuda->spare_count; i++) {
+        if (cuda->spares[i].size == rounded) {
+            *buffer = cuda->spares[i];
+            cuda->spares[i] = cuda->spares[--cuda->spare_count];
+            return VOPS_OK;
+        }
+    }
+    VOPS_TRY(vops_cuda_reserve(context, buffer, rounded));
+    buffer->is_borrowed = true;
+    return VOPS_OK;
+}
+
+void vops_cuda_free_spares(VopsCuda *cuda)
+{
+    for (int i = 0; i < cuda->spare_count; i++)
+        (void)VOPS_CUDA_CALL(cuda, cuMemFree_v2, (uintptr_t)cuda->spares[i].data);
 }
 
 VopsStatus vops_cuda_store(VopsContext *context, VopsCudaBuffer *buffer, const void *host,
@@ -26,8 +60,13 @@ void vops_cuda_free(VopsContext *context, VopsCudaBuffer *buffer)
 {
     if (!buffer->data)
         return;
-    vops_context_synchronize(context);
-    (void)VOPS_CUDA_CALL(context->cuda, cuMemFree_v2, (uintptr_t)buffer->data);
+    VopsCuda *cuda = context->cuda;
+    if (buffer->is_borrowed && cuda->spare_count < VOPS_CUDA_SPARES) {
+        cuda->spares[cuda->spare_count++] = *buffer;
+    } else {
+        vops_context_synchronize(context);
+        (void)VOPS_CUDA_CALL(cuda, cuMemFree_v2, (uintptr_t)buffer->data);
+    }
     *buffer = (VopsCudaBuffer){0};
 }
 

@@ -11,6 +11,8 @@
  * vops_context_synchronize wait for it. A failure carries the driver's reason. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "core/context.h"
 
 enum {
@@ -31,21 +33,27 @@ VopsCudaLimits vops_cuda_limits(const VopsContext *context);
 typedef struct VopsCudaBuffer {
     void *data;
     size_t size;
+    bool is_borrowed;
 } VopsCudaBuffer;
 
 /* Makes room for size bytes. The contents are undefined at first, and after growing. */
 VopsStatus vops_cuda_reserve(VopsContext *context, VopsCudaBuffer *buffer, size_t size);
 
+/* The same, for the tables of a plan that may live for only one run, as that of a crop does. The
+ * memory goes back to the context when it is freed. So once the context has enough of it, making
+ * and destroying such plans allocates nothing and never waits. */
+VopsStatus vops_cuda_borrow(VopsContext *context, VopsCudaBuffer *buffer, size_t size);
+
 /* Makes room for a table, or a run's list of boxes, and uploads it. */
 VopsStatus vops_cuda_store(VopsContext *context, VopsCudaBuffer *buffer, const void *host,
                            size_t size);
 
-/* Lets queued work end first. An empty buffer is accepted, with any kind of context. */
+/* Queued work may still use the buffer. An empty one is accepted, with any kind of context. */
 void vops_cuda_free(VopsContext *context, VopsCudaBuffer *buffer);
 
 VopsStatus vops_cuda_memset(VopsContext *context, void *device, int byte, size_t size);
 
-/* The host's bytes are free to change on return. */
+/* The host's bytes are free to change on return. Small uploads do not wait for the device. */
 VopsStatus vops_cuda_upload(VopsContext *context, void *device, const void *host, size_t size);
 
 /* Follows all queued work. The bytes are there on return. */

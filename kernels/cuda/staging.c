@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Copies between the host and the device. They pass in chunks through two pinned buffers, so that
  * the host's share of one chunk overlaps the bus's share of another, and the pinned memory does
- * not grow with the image. */
+ * not grow with the image. Small chunks share a buffer, so a table's upload need not wait. */
 #include <limits.h>
 #include <string.h>
 
@@ -11,6 +11,7 @@
 
 enum {
     CHUNK_BYTES = 1 << 20,
+    CHUNK_ALIGNMENT = 64,
 };
 
 /* Two resolved images of one shape. Their rows are numbered through all the planes. */
@@ -25,6 +26,7 @@ typedef struct Transfer {
 typedef struct Chunk {
     int first, rows;
     VopsCudaStage *stage;
+    uint8_t *staged;
 } Chunk;
 
 static Transfer transfer_of(VopsContext *context, VopsImage host, VopsImage device)
@@ -54,14 +56,16 @@ static int even_rows(const Transfer *transfer, int first)
     return planes_abut ? transfer->rows - first : height - first % height;
 }
 
-static VopsStatus take_stage(VopsCuda *cuda, size_t size, VopsCudaStage **taken)
+/* Turns to the other stage, and empties it. */
+static VopsStatus turn_stage(VopsCuda *cuda, size_t size)
 {
-    VopsCudaStage *stage = *taken = &cuda->stages[cuda->next_stage];
-    cuda->next_stage = !cuda->next_stage;
+    cuda->stage = !cuda->stage;
+    VopsCudaStage *stage = &cuda->stages[cuda->stage];
     if (stage->copied)
         VOPS_TRY(VOPS_CUDA_CALL(cuda, cuEventSynchronize, stage->copied));
     else
         VOPS_TRY(VOPS_CUDA_CALL(cuda, cuEventCreate, &stage->copied, VOPS_CU_EVENT_DISABLE_TIMING));
+    stage->used = 0;
     if (size <= stage->size)
         return VOPS_OK;
     if (stage->size)
@@ -87,7 +91,14 @@ static VopsStatus next_chunk(const Transfer *transfer, int first, Chunk *chunk)
 {
     chunk->first = first;
     chunk->rows = vops_clamp(CHUNK_BYTES / transfer->row_bytes, 1, even_rows(transfer, first));
-    return take_stage(transfer->cuda, chunk->rows * transfer->row_bytes, &chunk->stage);
+    VopsCuda *cuda = transfer->cuda;
+    const size_t size = vops_round_up(chunk->rows * transfer->row_bytes, CHUNK_ALIGNMENT);
+    if (cuda->stages[cuda->stage].used + size > cuda->stages[cuda->stage].size)
+        VOPS_TRY(turn_stage(cuda, size));
+    chunk->stage = &cuda->stages[cuda->stage];
+    chunk->staged = (uint8_t *)chunk->stage->data + chunk->stage->used;
+    chunk->stage->used += size;
+    return VOPS_OK;
 }
 
 static VopsStatus queue_copy(const Transfer *transfer, const Chunk *chunk, VopsMemory to)
@@ -95,7 +106,7 @@ static VopsStatus queue_copy(const Transfer *transfer, const Chunk *chunk, VopsM
     const VopsCuda *cuda = transfer->cuda;
     const VopsCuCopySide host = {
         .memory = VOPS_CU_MEMORY_HOST,
-        .host = chunk->stage->data,
+        .host = chunk->staged,
         .pitch = transfer->row_bytes,
     };
     const VopsCuCopySide device = {
@@ -115,7 +126,7 @@ static VopsStatus queue_copy(const Transfer *transfer, const Chunk *chunk, VopsM
 
 static uint8_t *staged_row(const Transfer *transfer, const Chunk *chunk, int row)
 {
-    return (uint8_t *)chunk->stage->data + row * transfer->row_bytes;
+    return chunk->staged + row * transfer->row_bytes;
 }
 
 static VopsStatus upload(const Transfer *transfer)

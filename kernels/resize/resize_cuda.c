@@ -153,7 +153,7 @@ static VopsStatus upload_tables(VopsResizeCuda *cuda, const VopsResize *plan)
     VopsResizeArgs *args = &cuda->args;
     const size_t channels_bytes = plan->dst.channels * sizeof *args->channels;
     const size_t size = axis_bytes(&args->x) + axis_bytes(&args->y) + channels_bytes;
-    VOPS_TRY(vops_cuda_reserve(plan->context, &cuda->tables, size));
+    VOPS_TRY(vops_cuda_borrow(plan->context, &cuda->tables, size));
     Tables tables = {vops_alloc(size, 1), cuda->tables.data, 0};
     if (!tables.host)
         return VOPS_ERROR_MEMORY;

@@ -161,6 +161,51 @@ static void later_frames_allocate_nothing(void)
     CHECK(five.launches - one.launches == 5 && five.downloads - one.downloads == 5);
 }
 
+/* Nothing runs until the download, so each plan's tables must outlast the plan. */
+static void short_lived_resize_plans_allocate_nothing_and_never_wait(void)
+{
+    enum {
+        CROPS = 12,
+        SIDE = 8
+    };
+    Picture src = noise((VopsShape){.width = 40, .height = 40});
+    const VopsShape strip = {.width = CROPS * SIDE, .height = SIDE};
+    Picture want = picture_new(strip), got = picture_new(strip);
+    VopsContext *context;
+    CHECK_OK(vops_context_create(&context, &on_cuda));
+    VopsImage from, to;
+    CHECK_OK(vops_image_alloc(context, &src.image.shape, &from));
+    CHECK_OK(vops_image_alloc(context, &strip, &to));
+    CHECK_OK(vops_image_upload(context, &src.image, &from));
+    EmulationCounts before = {0};
+    for (int i = 0; i < 2 * CROPS; i++) {
+        const bool on_device = i >= CROPS;
+        const VopsImage crop = vops_image_crop(on_device ? &from : &src.image,
+                                               (VopsRect){0, 0, 10 + i % CROPS, 40 - i % CROPS});
+        const VopsImage place = vops_image_crop(on_device ? &to : &want.image,
+                                                (VopsRect){i % CROPS * SIDE, 0, SIDE, SIDE});
+        VopsResize *plan;
+        CHECK_OK(vops_resize_create(&plan, on_device ? context : runner_context(RUNNER_SCALAR),
+                                    &(VopsResizeParams){.src = crop.shape, .dst = place.shape}));
+        CHECK_OK(vops_resize_run(plan, &crop, &place));
+        vops_resize_destroy(plan);
+        if (i == CROPS)
+            emulated_counts(&before);
+    }
+    EmulationCounts after = {0};
+    emulated_counts(&after);
+    CHECK(after.allocations == before.allocations && after.event_waits == before.event_waits &&
+          after.synchronizations == before.synchronizations);
+    CHECK_OK(vops_image_download(context, &to, &got.image));
+    picture_expect_same(&got, &want, 1);
+    vops_image_free(context, &from);
+    vops_image_free(context, &to);
+    vops_context_destroy(context);
+    picture_free(&src);
+    picture_free(&want);
+    picture_free(&got);
+}
+
 static void every_failure_is_reported_and_leaks_nothing(void)
 {
     static const char *const functions[] = {
@@ -202,6 +247,7 @@ int main(int argc, char **argv)
         CHECK_TEST(the_callers_context_and_streams_are_used_in_order),
         CHECK_TEST(more_planes_than_a_grid_has_go_in_one_launch),
         CHECK_TEST(later_frames_allocate_nothing),
+        CHECK_TEST(short_lived_resize_plans_allocate_nothing_and_never_wait),
         CHECK_TEST(every_failure_is_reported_and_leaks_nothing),
     };
     return check_main(argc, argv, tests, COUNT_OF(tests));

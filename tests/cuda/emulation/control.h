@@ -9,6 +9,7 @@ typedef struct EmulationCounts {
     uint64_t uploads, downloads, device_copies; /* calls */
     uint64_t uploaded_bytes, downloaded_bytes;
     uint64_t launches, allocations, synchronizations, contexts;
+    uint64_t event_waits;  /* by the host; synchronizations are its waits for streams */
     uint64_t live_objects; /* allocations, events, streams and modules */
 } EmulationCounts;
 

@@ -182,6 +182,7 @@ DRIVER_API cuEventRecord(VopsCuEvent event, VopsCuStream stream)
 DRIVER_API cuEventSynchronize(VopsCuEvent event)
 {
     ENTER();
+    counts.event_waits++;
     reach(event->mark);
     return SUCCESS;
 }
