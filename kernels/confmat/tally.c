@@ -30,14 +30,17 @@ VopsStatus vops_tally_create(VopsTally **tally, VopsConfmatTotals *totals, pthre
     VopsTally *made = vops_alloc(1, sizeof *made);
     /* As with the matrix, only the part that is used takes memory. */
     uint16_t *cells = calloc(vops_max(side * side, COPIED_CELLS) + SPARE_CELLS, sizeof *cells);
-    if (!made || !cells) {
+    VopsTallyTable *table = calloc(1, sizeof *table);
+    if (!made || !cells || !table) {
         free(made);
         free(cells);
+        free(table);
         return VOPS_FAIL(VOPS_ERROR_MEMORY, "out of memory for a thread's counts");
     }
     made->grid = (VopsTallyGrid){.cells = cells, .may_have_spaces = may_have_spaces};
     for (int i = 0; i < VOPS_TALLY_CACHE; i++)
         made->cache[i].pair = VOPS_TALLY_FREE;
+    made->table = table;
     made->totals = totals;
     made->lock = lock;
     *tally = made;
@@ -46,8 +49,10 @@ VopsStatus vops_tally_create(VopsTally **tally, VopsConfmatTotals *totals, pthre
 
 void vops_tally_destroy(VopsTally *tally)
 {
-    if (tally)
-        free(tally->grid.cells);
+    if (!tally)
+        return;
+    free(tally->grid.cells);
+    free(tally->table);
     free(tally);
 }
 
@@ -178,8 +183,22 @@ void vops_tally_make_room(VopsTally *tally, int samples)
     grid->room -= needed;
 }
 
+static void drain_table(VopsTally *tally)
+{
+    VopsTallyTable *table = tally->table;
+    for (int i = 0; i < table->n_used; i++) {
+        const uint32_t cell = table->used[i];
+        enqueue(tally,
+                (VopsPairCount){(int32_t)(cell / VOPS_TALLY_TABLE_PITCH),
+                                (int32_t)(cell % VOPS_TALLY_TABLE_PITCH), table->cells[cell]});
+        table->cells[cell] = 0;
+    }
+    table->n_used = 0;
+}
+
 void vops_tally_drain(VopsTally *tally)
 {
+    drain_table(tally);
     for (int i = 0; i < tally->n_used; i++)
         evict(tally, &tally->cache[tally->used[i]]);
     tally->n_used = 0;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* One thread's counts of the open frame, on their way to the totals.
  *
- * Runs of one pair go into a small cache, and samples that change too often for runs go into a grid
- * that is as large as the labels seen. Neither depends on the number of classes. */
+ * Runs of one pair go into a table if the labels are bytes, and else into a small cache. Samples
+ * that change too often for runs go into a grid that is as large as the labels seen. None of the
+ * three depends on the number of classes. */
 #pragma once
 
 #include <pthread.h>
@@ -19,6 +20,8 @@ enum {
     VOPS_TALLY_SPAN = 4096,       /* the most samples in one VopsLabelSpan */
     VOPS_TALLY_SHORTEST_RUNS = 8, /* shorter ones, on average, cost more than their samples do */
     VOPS_TALLY_NOISY_SPANS = 15,  /* noise is expected to go on for so many spans */
+    /* An odd number of cache lines, so that a column does not fall into one set of the cache. */
+    VOPS_TALLY_TABLE_PITCH = 256 + 8,
 };
 
 typedef struct VopsLabelSpan {
@@ -46,9 +49,17 @@ typedef struct VopsTallyGrid {
     int max_side; /* for this frame */
 } VopsTallyGrid;
 
+/* A count for each pair of bytes. Only the cells that are listed as used are above 0. */
+typedef struct VopsTallyTable {
+    uint64_t cells[256 * VOPS_TALLY_TABLE_PITCH];
+    uint32_t used[256 * 256];
+    int n_used;
+} VopsTallyTable;
+
 typedef struct VopsTally {
     _Alignas(64) uint8_t bytes[2][VOPS_TALLY_SPAN]; /* the labels of a wide span, if they fit */
     bool has_large_labels;                          /* some of this frame did not */
+    VopsTallyTable *table;
     VopsTallySlot cache[VOPS_TALLY_CACHE];
     uint16_t used[VOPS_TALLY_CACHE];
     int n_used;
@@ -81,6 +92,28 @@ VOPS_INLINE void vops_tally_add(VopsTally *tally, int32_t truth, int32_t pred, i
     if (__builtin_expect(slot->pair != pair, 0))
         vops_tally_replace(tally, slot, pair);
     slot->count += count;
+}
+
+/* Counts a span by its runs. The places are those of the last sample of each run. */
+VOPS_INLINE void vops_tally_add_runs(VopsTally *tally, VopsLabelSpan span, const uint16_t *places,
+                                     ptrdiff_t runs)
+{
+    VopsTallyTable *table = tally->table;
+    ptrdiff_t before = -1;
+#pragma GCC unroll 4
+    for (ptrdiff_t i = 0; i < runs; i++) {
+        const ptrdiff_t last = places[i];
+        if (span.truth_type == VOPS_U8 && span.pred_type == VOPS_U8) {
+            const size_t cell = (size_t)span.truth[last] * VOPS_TALLY_TABLE_PITCH + span.pred[last];
+            if (__builtin_expect(table->cells[cell] == 0, 0))
+                table->used[table->n_used++] = (uint32_t)cell;
+            table->cells[cell] += last - before;
+        } else {
+            vops_tally_add(tally, vops_load_label(span.truth, span.truth_type, last),
+                           vops_load_label(span.pred, span.pred_type, last), (int)(last - before));
+        }
+        before = last;
+    }
 }
 
 /* Whether the next span is to be taken for noise without a look at its runs. */

@@ -4,14 +4,9 @@
 
 enum {
     BLOCK = 64, /* samples whose run ends fill one mask */
-    BLOCKS = VOPS_TALLY_SPAN / BLOCK,
+    HALF = BLOCK / 2,
     MOST_ENDS = VOPS_TALLY_SPAN / VOPS_TALLY_SHORTEST_RUNS,
 };
-
-/* For each block, a bit for each sample that equals the next. */
-typedef struct Sameness {
-    _Alignas(32) uint64_t masks[BLOCKS];
-} Sameness;
 
 /* A byte for each of 32 samples, set where the next sample has the same bits. */
 VOPS_INLINE __m256i equals_next(const uint8_t *row, VopsSampleType type, ptrdiff_t index)
@@ -35,68 +30,45 @@ VOPS_INLINE __m256i equals_next(const uint8_t *row, VopsSampleType type, ptrdiff
     return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
 }
 
-/* Reads one sample past the block. */
-VOPS_INLINE void compare_block(VopsLabelSpan span, ptrdiff_t start, uint64_t *mask)
+/* The same for bytes, but it reads 32 more of them. In return no load straddles two cache lines of
+ * an aligned map, which would cost as much as two loads. */
+VOPS_INLINE __m256i equals_next_by_shifting(const uint8_t *at)
+{
+    const __m256i these = vops_load256(at);
+    const __m256i middle = _mm256_permute2x128_si256(these, vops_load256(at + HALF), 0x21);
+    return _mm256_cmpeq_epi8(these, _mm256_alignr_epi8(middle, these, 1));
+}
+
+VOPS_INLINE uint32_t compare_half(VopsLabelSpan span, ptrdiff_t start, bool may_read_on)
+{
+    return _mm256_movemask_epi8(may_read_on && has_types(span, VOPS_U8)
+                                    ? equals_next_by_shifting(span.truth + start) &
+                                          equals_next_by_shifting(span.pred + start)
+                                    : equals_next(span.truth, span.truth_type, start) &
+                                          equals_next(span.pred, span.pred_type, start));
+}
+
+/* A bit for each sample of a block that differs from the next. It reads one sample past the block,
+ * or half a block if it may read on. */
+VOPS_INLINE uint64_t find_ends(VopsLabelSpan span, ptrdiff_t start, bool may_read_on)
 {
     prefetch_labels(span, start, BLOCK);
-    for (int half = 0; half < 2; half++, start += BLOCK / 2) {
-        const uint32_t same = _mm256_movemask_epi8(equals_next(span.truth, span.truth_type, start) &
-                                                   equals_next(span.pred, span.pred_type, start));
-        memcpy((uint8_t *)mask + half * sizeof same, &same, sizeof same);
-    }
-}
-
-/* The span must be longer than a block. Its own end is left out. */
-VOPS_INLINE void compare_blocks(VopsLabelSpan span, Sameness *same)
-{
-    const int whole = (span.length - 2) / BLOCK, last = span.length - BLOCK - 1;
-#pragma GCC unroll 2
-    for (ptrdiff_t block = 0; block < whole; block++)
-        compare_block(span, block * BLOCK, &same->masks[block]);
-    /* The last block overlaps the one before it. */
-    uint64_t mask;
-    compare_block(span, last, &mask);
-    same->masks[whole] = ~(~mask >> (whole * BLOCK - last));
-    for (int block = whole + 1; block < BLOCKS; block++)
-        same->masks[block] = UINT64_MAX;
-}
-
-/* A bit for each block in which a run ends. Which those are is past predicting. */
-VOPS_INLINE uint64_t blocks_with_ends(const Sameness *same)
-{
-    uint64_t even = 0;
-#pragma GCC unroll 16
-    for (int i = 0; i < BLOCKS; i += 4) {
-        const __m256i all = _mm256_cmpeq_epi64(vops_load256(same->masks + i), _mm256_set1_epi8(-1));
-        even |= (uint64_t)_mm256_movemask_pd(_mm256_castsi256_pd(all)) << i;
-    }
-    return ~even;
-}
-
-VOPS_INLINE int count_ends(const Sameness *same)
-{
-    int count = BLOCKS * BLOCK;
-#pragma GCC unroll 16
-    for (int block = 0; block < BLOCKS; block++)
-        count -= __builtin_popcountll(same->masks[block]);
-    return count;
+    return ~(compare_half(span, start, false) |
+             (uint64_t)compare_half(span, start + HALF, may_read_on) << HALF);
 }
 
 /* Writes four places at a time, needed or not, so that most blocks take no branch on their count.
- */
-static void list_ends(const Sameness *same, uint64_t blocks, uint32_t *places)
+ * Gives the end of the list. */
+VOPS_INLINE uint16_t *list_ends(uint64_t ends, ptrdiff_t start, uint16_t *places)
 {
-    for (; blocks; blocks &= blocks - 1) {
-        const uint32_t block = _tzcnt_u64(blocks);
-        uint64_t ends = ~same->masks[block];
-        /* Or GCC would gather the four into a vector, at twice the cost. */
-        volatile uint32_t *next = places;
-        places += __builtin_popcountll(ends);
-        do {
-            for (int k = 0; k < 4; k++, ends &= ends - 1)
-                *next++ = block * BLOCK + (uint32_t)_tzcnt_u64(ends);
-        } while (ends);
-    }
+    /* Or GCC would gather the four into a vector, at twice the cost. */
+    volatile uint16_t *next = places;
+    places += __builtin_popcountll(ends);
+    do {
+        for (int k = 0; k < 4; k++, ends &= ends - 1)
+            *next++ = (uint16_t)(start + _tzcnt_u64(ends));
+    } while (ends);
+    return places;
 }
 
 /* False, with nothing counted, if the runs are too short to pay. */
@@ -104,19 +76,22 @@ VOPS_INLINE bool try_runs(VopsTally *tally, VopsLabelSpan span)
 {
     if (vops_tally_expects_noise(tally) || span.length <= BLOCK)
         return false;
-    Sameness same;
-    compare_blocks(span, &same);
-    const int ends = count_ends(&same);
-    if (!vops_tally_judge_runs(tally, ends, span.length))
+    uint16_t places[MOST_ENDS + 2 * BLOCK + 4], *end = places;
+    ptrdiff_t start = 0;
+    for (; start + BLOCK + HALF <= span.length; start += BLOCK) {
+        const uint64_t ends = find_ends(span, start, true);
+        if (ends && (end = list_ends(ends, start, end)) > places + MOST_ENDS)
+            return vops_tally_judge_runs(tally, (int)(end - places), (int)start + BLOCK);
+    }
+    /* The last block overlaps the one before it, and leaves out the end of the span itself. */
+    for (const ptrdiff_t last = span.length - BLOCK - 1; start < span.length - 1; start += BLOCK) {
+        const ptrdiff_t from = start < last ? start : last;
+        end = list_ends(find_ends(span, from, false) >> (start - from), start, end);
+    }
+    if (!vops_tally_judge_runs(tally, (int)(end - places), span.length))
         return false;
-
-    uint32_t places[MOST_ENDS + 4];
-    list_ends(&same, blocks_with_ends(&same), places);
-    places[ends] = span.length - 1;
-    ptrdiff_t before = -1;
-    for (const uint32_t *place = places; place <= places + ends; before = *place++)
-        vops_tally_add(tally, vops_load_label(span.truth, span.truth_type, *place),
-                       vops_load_label(span.pred, span.pred_type, *place), (int)(*place - before));
+    *end++ = (uint16_t)(span.length - 1);
+    vops_tally_add_runs(tally, span, places, end - places);
     return true;
 }
 

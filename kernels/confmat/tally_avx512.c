@@ -5,6 +5,7 @@
 
 enum {
     BLOCK = 64,
+    STRETCH = 4, /* blocks that are passed over together if no run ends in them */
     LAG = 2, /* blocks between finding cells and adding to them, so that the stores have landed */
     PREFETCH_BYTES = 2048,
     SET_VECTORS = VOPS_TALLY_SPAN / 512, /* in a set of a span's samples, with a bit for each */
@@ -13,13 +14,6 @@ enum {
     CHOOSE = 0xCA,  /* the ternary logic of a ? b : c */
     WORD_CELLS = 4, /* in 64 bits */
 };
-
-/* The blocks that have run ends, with a bit for each sample that differs from the next. */
-typedef struct RunEnds {
-    uint64_t masks[VOPS_TALLY_SPAN / BLOCK];
-    uint16_t starts[VOPS_TALLY_SPAN / BLOCK];
-    int blocks, count;
-} RunEnds;
 
 VOPS_INLINE void prefetch_block(VopsLabelSpan span, int start)
 {
@@ -34,61 +28,62 @@ VOPS_INLINE __m512i find_steps(const uint8_t *from, __mmask64 mask)
                             _mm512_maskz_loadu_epi8(mask, from + 1));
 }
 
-/* Whether a block has any ends is past predicting, so it is stored either way, and kept if so. */
-VOPS_INLINE int look_at_block(VopsLabelSpan span, int start, __mmask64 mask, RunEnds *ends,
-                              size_t *blocks)
+/* A bit for each sample of a block that differs from the next. */
+VOPS_INLINE uint64_t find_ends(VopsLabelSpan span, int start, __mmask64 mask)
 {
     prefetch_block(span, start + PREFETCH_BYTES);
     const __m512i steps =
         _mm512_or_si512(find_steps(span.truth + start, mask), find_steps(span.pred + start, mask));
-    const uint64_t found = _mm512_test_epi8_mask(steps, steps);
-    ends->masks[*blocks] = found;
-    ends->starts[*blocks] = (uint16_t)start;
-    *blocks += found != 0;
-    return __builtin_popcountll(found);
+    return _mm512_test_epi8_mask(steps, steps);
 }
 
-/* All but the end of the span itself. */
-static void find_run_ends(VopsLabelSpan span, RunEnds *ends)
+/* Adds their places to a list, and gives its new end. How many there are is past predicting, so it
+ * writes 16 places whether they are needed or not. The numbers count from 0. */
+VOPS_INLINE uint16_t *list_ends(uint64_t ends, int start, __m512i numbers, uint16_t *places)
 {
-    size_t blocks = 0;
-    int start = 0, count = 0;
-    for (; start + BLOCK < span.length; start += BLOCK)
-        count += look_at_block(span, start, UINT64_MAX, ends, &blocks);
-    count += look_at_block(span, start, vops_first_places(span.length - start - 1), ends, &blocks);
-    ends->blocks = (int)blocks;
-    ends->count = count;
+    const __m512i starts = _mm512_set1_epi16((int16_t)start);
+    const ptrdiff_t count = __builtin_popcountll(ends);
+    const __m512i packed = _mm512_mask_compress_epi8(numbers, ends, numbers);
+    _mm256_storeu_si256((__m256i *)places,
+                        _mm512_castsi512_si256(starts) |
+                            _mm256_cvtepu8_epi16(_mm512_castsi512_si128(packed)));
+    if (__builtin_expect(count > 16, 0)) {
+        vops_store512(places, starts | _mm512_cvtepu8_epi16(_mm512_castsi512_si256(packed)));
+        vops_store512(places + BLOCK / 2,
+                      starts | _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(packed, 1)));
+    }
+    return places + count;
 }
 
-/* Writes up to a block past the last of them. */
-static void list_run_ends(const RunEnds *ends, uint16_t *places)
+/* False, with nothing counted, if the runs are too short to pay. */
+static bool try_runs(VopsTally *tally, VopsLabelSpan span)
 {
-    uint8_t numbers[BLOCK];
+    uint8_t counting[BLOCK];
 #pragma GCC unroll 64
     for (int i = 0; i < BLOCK; i++)
-        numbers[i] = i;
-    for (int i = 0; i < ends->blocks; i++) {
-        const int count = __builtin_popcountll(ends->masks[i]);
-        const __m512i packed = _mm512_maskz_compress_epi8(ends->masks[i], vops_load512(numbers));
-        const __m512i start = _mm512_set1_epi16((int16_t)ends->starts[i]);
-        vops_store512(
-            places, _mm512_add_epi16(start, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(packed))));
-        if (count > BLOCK / 2)
-            vops_store512(places + BLOCK / 2,
-                          _mm512_add_epi16(
-                              start, _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(packed, 1))));
-        places += count;
+        counting[i] = i;
+    const __m512i numbers = vops_load512(counting);
+    uint16_t places[VOPS_TALLY_SPAN + BLOCK], *end = places;
+    int start = 0;
+    for (; start + STRETCH * BLOCK < span.length; start += STRETCH * BLOCK) {
+        uint64_t ends[STRETCH], any = 0;
+        for (int i = 0; i < STRETCH; i++)
+            any |= ends[i] = find_ends(span, start + i * BLOCK, UINT64_MAX);
+        if (!any)
+            continue;
+#pragma GCC unroll 8
+        for (int i = 0; i < STRETCH; i++)
+            end = list_ends(ends[i], start + i * BLOCK, numbers, end);
     }
-}
-
-static void count_runs(VopsTally *tally, VopsLabelSpan span, const RunEnds *ends)
-{
-    uint16_t places[VOPS_TALLY_SPAN / VOPS_TALLY_SHORTEST_RUNS + BLOCK];
-    const int count = ends->count;
-    list_run_ends(ends, places);
-    places[count] = (uint16_t)(span.length - 1);
-    for (int i = 0, before = -1; i <= count; before = places[i++])
-        vops_tally_add(tally, span.truth[places[i]], span.pred[places[i]], places[i] - before);
+    for (; start < span.length; start += BLOCK)
+        end = list_ends(find_ends(span, start, vops_first_places(span.length - start - 1)), start,
+                        numbers, end);
+    if (!vops_tally_judge_runs(tally, (int)(end - places), span.length))
+        return false;
+    *end++ = (uint16_t)(span.length - 1);
+    span.truth_type = span.pred_type = VOPS_U8;
+    vops_tally_add_runs(tally, span, places, end - places);
+    return true;
 }
 
 /* What turns labels into the cells of a small grid. */
@@ -299,14 +294,8 @@ static int count_noise(VopsTally *tally, VopsLabelSpan span)
 
 static void count_bytes(VopsTally *tally, const VopsLabelSpan *span)
 {
-    if (!vops_tally_expects_noise(tally)) {
-        RunEnds ends;
-        find_run_ends(*span, &ends);
-        if (vops_tally_judge_runs(tally, ends.count, span->length)) {
-            count_runs(tally, *span, &ends);
-            return;
-        }
-    }
+    if (!vops_tally_expects_noise(tally) && try_runs(tally, *span))
+        return;
     const int done = count_noise(tally, *span);
     if (done < span->length)
         vops_tally_count_noise_avx2(tally, &(VopsLabelSpan){span->truth + done, span->pred + done,

@@ -78,9 +78,8 @@ static inline void store_masked(void *to, uint64_t mask, Places places, int size
     }
 }
 
-static inline __m512i compress_bytes(uint64_t mask, Places places)
+static inline __m512i compress_bytes(Places kept, uint64_t mask, Places places)
 {
-    Places kept = {.u64 = {0}};
     for (int i = 0, count = 0; i < 64; i++) {
         if (mask >> i & 1)
             kept.u8[count++] = places.u8[i];
@@ -137,7 +136,8 @@ static inline uint64_t add_places(Places places, int size)
     EACH(i512, u32, (i + k < 16 ? y : x)->u32[(i + k) % 16], n, a, b)
 #define _mm512_broadcast_i32x8(a) EACH(i512, u32, x->u32[i % 8], 0, a)
 #define _mm512_extractf32x8_ps(a, n) EACH(f256, f32, x->f32[8 * k + i], n, a)
-#define _mm512_maskz_compress_epi8(m, a) compress_bytes(m, PLACES(a))
+#define _mm512_mask_compress_epi8(k, m, a) compress_bytes(PLACES(k), m, PLACES(a))
+#define _mm512_maskz_compress_epi8(m, a) compress_bytes(PLACES(0), m, PLACES(a))
 #define _mm512_permutevar_ps(a, b) EACH(f512, f32, x->f32[i / 4 * 4 + y->u32[i] % 4], 0, a, b)
 #define _mm512_shuffle_epi32(a, n) EACH(i512, u32, x->u32[i / 4 * 4 + (k >> i % 4 * 2) % 4], n, a)
 #define _mm512_zextsi256_si512(a) PLACES(a).i512

@@ -25,10 +25,10 @@ def street_labels(frame, width, height):
     return np.asarray(image.resize((width, height), Image.Resampling.NEAREST))
 
 
-def real_maps(width, height, classes):
+def real_maps(width, height, classes, first=0):
     """One frame's labels predict the next one's. Their ids are spread over all the classes."""
     ids = np.append(np.linspace(0, classes - 1, 11), VOID).astype(np.uint8)
-    truth, pred = (ids[street_labels(frame, width, height)] for frame in (1, 0))
+    truth, pred = (ids[street_labels(frame, width, height)] for frame in (first + 1, first))
     return truth, np.where(pred == VOID, 0, pred)
 
 
@@ -81,6 +81,20 @@ def case(maps, width, height, classes):
     )
 
 
+def stream_case(width, height, classes, count):
+    """A CPU learns the branches of one pair that is counted again and again, but not of many."""
+    pairs = [[aligned(m) for m in real_maps(width, height, classes, i)] for i in range(count)]
+    plan, matrix = ConfusionMatrix(classes, VOID), np.zeros((classes, classes), np.int64)
+    *_, (name, loop) = c_loops().items()
+    steps = [native.bound(loop, *pair, pair[0].size, classes, matrix) for pair in pairs]
+    return Case(
+        ours=native.in_turn([plan.prepare(*pair) for pair in pairs], plan),
+        peers={name: native.in_turn(steps, matrix)},
+        floor=native.floor([labels for pair in pairs for labels in pair]),
+        check=check_first_frame,
+    )
+
+
 def cases(maps):
     return {
         "2048x1024, 19 classes": lambda: case(maps, 2048, 1024, 19),
@@ -90,5 +104,14 @@ def cases(maps):
 
 ROWS = [
     Row("Confusion matrix, real maps", target=1.2, cases=cases(real_maps)),
+    Row(
+        "Confusion matrix, a video's maps",
+        target=1.2,
+        cases={
+            "4 pairs of 2048x1024, 19 classes": lambda: stream_case(2048, 1024, 19, 4),
+            "16 pairs of 512x256, 115 classes": lambda: stream_case(512, 256, 115, 16),
+        },
+        in_readme=False,
+    ),
     Row("Confusion matrix, noise", target=2, cases=cases(noise), in_readme=False),
 ]
