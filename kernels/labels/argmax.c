@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Logits to ids. When they are resized, the output rows between two source rows are done together,
- * a narrow strip at a time, so that the enlarged logits never leave the first cache. Only the
- * classes that may win in a strip are enlarged, and a strip with one such class is just filled. */
+ * and the enlarged logits never leave the first cache. Such a band is done by its cells, most of
+ * which need no search, or else by searching every class in one narrow strip after another. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,9 +33,10 @@ struct VopsArgmax {
     VopsShape src, dst;
     VopsArgmaxSpec spec;
     Axis x, y;
-    VopsStripTaps *strips; /* NULL if the size is kept */
-    int pitch;             /* of an unpacked row's planes */
-    Cells cells;           /* that the output covers */
+    VopsColumnTaps taps; /* NULL if the size is kept */
+    int pitch;           /* of an unpacked row's planes */
+    Cells cells;         /* that the output covers */
+    int32_t *starts;     /* as in VopsCellBand */
     const int32_t *substitutes;
 };
 
@@ -57,21 +58,34 @@ static Cells cells_between(int one_end, int other_end)
     return (Cells){vops_min(one_end, other_end), abs(other_end - one_end) + 1};
 }
 
-static VopsStatus plan_strips(VopsArgmax *plan)
+static VopsStatus plan_columns(VopsArgmax *plan)
 {
     const int in = plan->src.width, out = plan->dst.width;
-    const int strips = vops_div_up(out, VOPS_LABELS_STRIP);
     plan->pitch = in + 1 + VOPS_LABELS_SLACK;
     plan->cells = cells_between(tap_of(plan->x, 0, in).first, tap_of(plan->x, out - 1, in).first);
-    plan->strips = vops_alloc(strips, sizeof *plan->strips);
-    if (!plan->strips)
+    int32_t *left = plan->taps.left = vops_alloc(out + VOPS_LABELS_STRIP, sizeof *left);
+    plan->taps.weight = vops_alloc(out + VOPS_LABELS_STRIP, sizeof *plan->taps.weight);
+    plan->starts = vops_alloc(plan->cells.count + 1, sizeof *plan->starts);
+    if (!left || !plan->taps.weight || !plan->starts)
         return VOPS_ERROR_MEMORY;
-    for (int x = 0; x < strips * VOPS_LABELS_STRIP; x++) {
+    for (int x = 0; x < out + VOPS_LABELS_STRIP; x++) {
         const VopsLogitTap tap = tap_of(plan->x, vops_min(x, out - 1), in);
-        plan->strips[x / VOPS_LABELS_STRIP].left[x % VOPS_LABELS_STRIP] = tap.first;
-        plan->strips[x / VOPS_LABELS_STRIP].weight[x % VOPS_LABELS_STRIP] = tap.weight;
+        left[x] = tap.first;
+        plan->taps.weight[x] = tap.weight;
+    }
+    for (int cell = 0, x = 0; cell <= plan->cells.count; cell++) {
+        while (x < out && abs(left[x] - left[0]) < cell)
+            x++;
+        plan->starts[cell] = x;
     }
     return VOPS_OK;
+}
+
+static void free_columns(VopsArgmax *plan)
+{
+    free(plan->taps.left);
+    free(plan->taps.weight);
+    free(plan->starts);
 }
 
 VopsStatus vops_argmax_accept(const VopsArgmaxParams *params, VopsShape *src, VopsShape *dst,
@@ -108,7 +122,7 @@ static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params,
     plan->y = (Axis){m[1][2] / m[2][2], m[1][1] / m[2][2]};
     const bool keeps_grid = keeps_axis(plan->x, src->width, dst->width) &&
                             keeps_axis(plan->y, src->height, dst->height);
-    return keeps_grid && !plan->substitutes ? VOPS_OK : plan_strips(plan);
+    return keeps_grid && !plan->substitutes ? VOPS_OK : plan_columns(plan);
 }
 
 VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
@@ -129,7 +143,7 @@ VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
 void vops_argmax_destroy(VopsArgmax *plan)
 {
     if (plan)
-        free(plan->strips);
+        free_columns(plan);
     free(plan);
 }
 
@@ -164,14 +178,15 @@ static void plain_rows(void *arg, int begin, int end, const VopsWorker *worker)
     }
 }
 
-/* A worker's scratch. A source row keeps the place of its parity, so it is unpacked once. */
+/* A worker's scratch. A source row keeps the place of its parity, so it is unpacked once, and its
+ * leaders are found once. */
 typedef struct Band {
-    int held[2];
+    int unpacked[2], ranked[2]; /* the source rows that the planes and the leaders are of */
     float *planes[2], *strips[2];
+    int32_t *leaders[2];
     float *weights; /* of the lower source row, for each output row */
-    uint32_t *losers;
-    int *contenders;
-    int resting; /* the bands to come that rule nothing out */
+    void *for_cells;
+    int resting; /* the bands to come that are done by strips */
 } Band;
 
 /* Substitutes mostly repeat the edges of a rectangle. So the row that the middle cell comes from
@@ -189,11 +204,11 @@ static void unpack_substitutes(const Run *run, int y, float *planes)
             vops_logit_unpack_cell(&run->src, cells[x], planes + x, plan->pitch);
 }
 
-static const float *unpacked_row(const Run *run, Band *band, int y)
+static VopsLogitPlanes unpacked_row(const Run *run, Band *band, int y)
 {
     const VopsArgmax *plan = run->plan;
     float *planes = band->planes[y % 2];
-    if (band->held[y % 2] != y) {
+    if (band->unpacked[y % 2] != y) {
         const VopsLogitRow row = vops_logit_row(&run->src, y);
         if (plan->substitutes)
             unpack_substitutes(run, y, planes);
@@ -202,120 +217,111 @@ static const float *unpacked_row(const Run *run, Band *band, int y)
         /* The last column is its own right neighbour. */
         for (int c = 0; c < plan->src.channels; c++)
             planes[c * plan->pitch + row.width] = planes[c * plan->pitch + row.width - 1];
-        band->held[y % 2] = y;
+        band->unpacked[y % 2] = y;
     }
+    return (VopsLogitPlanes){planes, plan->pitch, plan->src.width, plan->src.channels};
+}
+
+/* Planes of floats are read where they lie. Sets the row's leaders too. */
+static VopsLogitPlanes ranked_row(const Run *run, Band *band, int y)
+{
+    const VopsShape *src = &run->plan->src;
+    const VopsLogitRow row = vops_logit_row(&run->src, y);
+    const ptrdiff_t size = sizeof(float);
+    const VopsLogitPlanes planes =
+        src->type == VOPS_F32 && src->layout == VOPS_PLANAR && !run->plan->substitutes
+            ? (VopsLogitPlanes){(const float *)row.data, row.channel_stride / size, src->width,
+                                src->channels}
+            : unpacked_row(run, band, y);
+    if (band->ranked[y % 2] != y)
+        run->engine->find_leaders(planes, band->leaders[y % 2], band->for_cells);
+    band->ranked[y % 2] = y;
     return planes;
 }
 
-/* The channels that some cell under the strip has not ruled out. */
-static VopsContenders find_contenders(const VopsArgmax *plan, const Band *band,
-                                      const VopsStripTaps *taps)
+static void resize_by_cells(const Run *run, Band *band, const int rows[2], VopsPlane dst)
 {
-    const Cells cells = cells_between(taps->left[0], taps->left[VOPS_LABELS_STRIP - 1]);
-    const uint32_t *losers = band->losers + cells.first;
-    const int channels = plan->src.channels;
-    int count = 0;
-    for (int first = 0; first < channels; first += 32, losers += plan->pitch) {
-        uint32_t left = 0;
-        for (int x = 0; x < cells.count; x++)
-            left |= ~losers[x];
-        left &= UINT32_MAX >> vops_max(first + 32 - channels, 0);
-        for (; left; left &= left - 1)
-            band->contenders[count++] = first + __builtin_ctz(left);
+    const VopsArgmax *plan = run->plan;
+    const VopsCellBand cells = {
+        .rows = {ranked_row(run, band, rows[0]), ranked_row(run, band, rows[1])},
+        .leaders = {band->leaders[rows[0] % 2], band->leaders[rows[1] % 2]},
+        .cells = plan->cells.count,
+        .first_column = plan->taps.left[0],
+        .is_mirrored = plan->taps.left[0] != plan->cells.first,
+        .starts = plan->starts,
+        .taps = plan->taps,
+        .weights = band->weights,
+        .dst = dst,
+        .type = plan->dst.type,
+    };
+    const int64_t searched = run->engine->enlarge_cells(&cells, band->for_cells);
+    if (8 * searched > (int64_t)7 * plan->cells.count * plan->src.channels)
+        band->resting = RESTING_BANDS;
+}
+
+static void resize_by_strips(const Run *run, Band *band, const int rows[2], VopsPlane dst)
+{
+    const VopsArgmax *plan = run->plan;
+    const VopsLogitPlanes planes[2] = {unpacked_row(run, band, rows[0]),
+                                       unpacked_row(run, band, rows[1])};
+    for (int x = 0; x < dst.width; x += VOPS_LABELS_STRIP) {
+        const VopsColumnTaps taps = {plan->taps.left + x, plan->taps.weight + x};
+        for (int i = 0; i < 2; i++)
+            run->engine->stretch(planes[i], taps, band->strips[i]);
+        for (int y = 0; y < dst.height; y++) {
+            uint16_t ids[VOPS_LABELS_STRIP];
+            uint8_t *row = vops_plane_row(&dst, y);
+            run->engine->blend(&plan->spec, band->strips[0], band->strips[1], band->weights[y],
+                               ids);
+            /* A whole strip has a constant length, which makes it a few vector moves. */
+            if (dst.width - x >= VOPS_LABELS_STRIP)
+                vops_labels_store(ids, VOPS_LABELS_STRIP, plan->dst.type, row, x);
+            else
+                vops_labels_store(ids, dst.width - x, plan->dst.type, row, x);
+        }
     }
-    return (VopsContenders){band->contenders, count};
-}
-
-static VopsContenders all_channels(const VopsArgmax *plan, const Band *band)
-{
-    for (int c = 0; c < plan->src.channels; c++)
-        band->contenders[c] = c;
-    return (VopsContenders){band->contenders, plan->src.channels};
-}
-
-/* A whole strip has a constant length, which makes it a few vector moves. */
-VOPS_INLINE void store_strip(const Run *run, const uint16_t *ids, int x, int top, int bottom)
-{
-    const VopsPlane dst = run->dst;
-    const VopsSampleType type = run->plan->dst.type;
-    for (int y = top; y < bottom; y++) {
-        if (dst.width - x >= VOPS_LABELS_STRIP)
-            vops_labels_store(ids, VOPS_LABELS_STRIP, type, vops_plane_row(&dst, y), x);
-        else
-            vops_labels_store(ids, dst.width - x, type, vops_plane_row(&dst, y), x);
-    }
-}
-
-static void fill_strip(const Run *run, int id, int x, int top, int bottom)
-{
-    uint16_t ids[VOPS_LABELS_STRIP];
-    for (int i = 0; i < VOPS_LABELS_STRIP; i++)
-        ids[i] = (uint16_t)id;
-    store_strip(run, ids, x, top, bottom);
+    band->resting -= band->resting > 0;
 }
 
 /* Does the output rows [top, bottom), which all lie between the source row y and the next. */
 static void resize_band(const Run *run, Band *band, int y, int top, int bottom)
 {
     const VopsArgmax *plan = run->plan;
-    const VopsLabelsEngine *engine = run->engine;
-    const float *rows[2] = {unpacked_row(run, band, y),
-                            unpacked_row(run, band, vops_min(y + 1, plan->src.height - 1))};
-    const Cells cells = plan->cells;
-    const bool rules_out = engine->rule_out && plan->src.channels > 1 && band->resting == 0 &&
-                           (bottom - top) * plan->dst.width >= FEWEST_PIXELS_IN_CELL * cells.count;
-    if (rules_out)
-        engine->rule_out(rows[0] + cells.first, rows[1] + cells.first, plan->pitch,
-                         plan->src.channels, cells.count, band->losers + cells.first);
-    VopsContenders contenders = all_channels(plan, band);
-    int64_t searched = 0, possible = 0;
-    for (int x = 0; x < plan->dst.width; x += VOPS_LABELS_STRIP) {
-        const VopsStripTaps *taps = &plan->strips[x / VOPS_LABELS_STRIP];
-        if (rules_out)
-            contenders = find_contenders(plan, band, taps);
-        searched += contenders.count;
-        possible += plan->src.channels;
-        if (rules_out && contenders.count == 1) {
-            fill_strip(run, contenders.channels[0], x, top, bottom);
-            continue;
-        }
-        for (int i = 0; i < 2; i++)
-            engine->stretch(rows[i], plan->pitch, contenders, taps, band->strips[i]);
-        for (int row = top; row < bottom; row++) {
-            uint16_t ids[VOPS_LABELS_STRIP];
-            engine->blend(&plan->spec, contenders, band->strips[0], band->strips[1],
-                          band->weights[row - top], ids);
-            store_strip(run, ids, x, row, row + 1);
-        }
-    }
-    if (band->resting > 0)
-        band->resting--;
-    else if (rules_out && 8 * searched > 7 * possible)
-        band->resting = RESTING_BANDS;
+    const int rows[2] = {y, vops_min(y + 1, plan->src.height - 1)};
+    VopsPlane dst = run->dst;
+    dst.data = vops_plane_row(&dst, top);
+    dst.height = bottom - top;
+    if (run->engine->enlarge_cells && plan->src.channels > 1 && band->resting == 0 &&
+        plan->src.width >= VOPS_LABELS_LANES &&
+        dst.height * dst.width >= FEWEST_PIXELS_IN_CELL * plan->cells.count)
+        resize_by_cells(run, band, rows, dst);
+    else
+        resize_by_strips(run, band, rows, dst);
 }
 
-static size_t loser_words(const VopsArgmax *plan)
+static size_t cell_bytes(const VopsArgmax *plan)
 {
-    return (size_t)vops_div_up(plan->src.channels, 32) * plan->pitch;
+    return vops_round_up(vops_cell_scratch_bytes(plan->src.width, plan->src.channels), 64);
 }
 
 static size_t band_bytes(const VopsArgmax *plan)
 {
     const size_t channels = plan->src.channels;
-    return (2 * channels * (VOPS_LABELS_STRIP + plan->pitch) + plan->dst.height) * sizeof(float) +
-           loser_words(plan) * sizeof(uint32_t) + channels * sizeof(int);
+    return cell_bytes(plan) + 2 * sizeof(int32_t) * plan->pitch +
+           (2 * channels * (VOPS_LABELS_STRIP + plan->pitch) + plan->dst.height) * sizeof(float);
 }
 
-static Band lay_out_band(const VopsArgmax *plan, float *scratch)
+static Band lay_out_band(const VopsArgmax *plan, void *scratch)
 {
-    Band band = {.held = {-1, -1}};
-    for (int i = 0; i < 2; i++, scratch += (size_t)plan->src.channels * VOPS_LABELS_STRIP)
-        band.strips[i] = scratch;
-    for (int i = 0; i < 2; i++, scratch += (size_t)plan->src.channels * plan->pitch)
-        band.planes[i] = scratch;
-    band.weights = scratch;
-    band.losers = (uint32_t *)(scratch + plan->dst.height);
-    band.contenders = (int *)(band.losers + loser_words(plan));
+    Band band = {.unpacked = {-1, -1}, .ranked = {-1, -1}, .for_cells = scratch};
+    float *floats = (float *)((uint8_t *)scratch + cell_bytes(plan));
+    for (int i = 0; i < 2; i++, floats += (size_t)plan->src.channels * VOPS_LABELS_STRIP)
+        band.strips[i] = floats;
+    for (int i = 0; i < 2; i++, floats += (size_t)plan->src.channels * plan->pitch)
+        band.planes[i] = floats;
+    band.weights = floats;
+    band.leaders[0] = (int32_t *)(floats + plan->dst.height);
+    band.leaders[1] = band.leaders[0] + plan->pitch;
     return band;
 }
 
@@ -347,8 +353,8 @@ VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsIma
     const VopsJob job = {
         .count = plan->dst.height,
         .nanos = NANOS_PER_LOGIT * plan->dst.width * plan->dst.height * plan->src.channels,
-        .scratch_bytes = plan->strips ? band_bytes(plan) : plan->dst.width * sizeof(uint16_t),
-        .run = plan->strips ? resized_rows : plain_rows,
+        .scratch_bytes = plan->taps.left ? band_bytes(plan) : plan->dst.width * sizeof(uint16_t),
+        .run = plan->taps.left ? resized_rows : plain_rows,
         .arg = &run,
     };
     return vops_parallel_run(plan->context, &job);
@@ -363,6 +369,6 @@ VopsStatus vops_argmax_run_scaled(VopsContext *context, const VopsMatrix *to_log
         make_plan(&plan, &(VopsArgmaxParams){src->shape, dst->shape, params->threshold}, to_logits);
     if (status == VOPS_OK)
         status = vops_argmax_run(&plan, src, dst);
-    free(plan.strips);
+    free_columns(&plan);
     return status;
 }

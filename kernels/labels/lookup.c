@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Ids from other ids and from colours. A mask is mostly long runs, and each is looked up once. */
+/* Ids from other ids and from colours. Bytes become bytes a vector at a time. Otherwise each run of
+ * equal pixels is looked up once, since a mask is mostly long runs. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,8 @@ struct VopsPalette {
 
 typedef struct Run {
     const VopsLabelsEngine *engine;
-    const uint16_t *table; /* or else: */
+    const VopsByteMap *byte_map; /* the same as the table, or NULL */
+    const uint16_t *table;       /* or else: */
     const VopsPalette *palette;
     const int *places;
     VopsPlane src, dst;
@@ -96,7 +98,10 @@ static bool look_up_row(const Run *run, const uint8_t *from, uint8_t *to)
 {
     const int width = run->src.width;
     int all_ids = 0; /* UNKNOWN alone makes it negative */
-    for (int x = 0; x < width;) {
+    int x = run->byte_map && run->engine->map_bytes
+                ? run->engine->map_bytes(run->byte_map, from, to, width)
+                : 0;
+    while (x < width) {
         const int length =
             run->engine->run_length(from + x * run->pixel_bytes, run->pixel_bytes, width - x);
         if (length > SHORT_RUN) {
@@ -148,6 +153,22 @@ static VopsStatus look_up(VopsContext *context, Run *run, const VopsShape *src_s
                              });
 }
 
+/* Two high ids, which rules seldom name, show what the table does with most ids. */
+static const VopsByteMap *make_byte_map(const uint16_t *table, VopsByteMap *map)
+{
+    map->keep = table[254] == table[253] ? 0 : UINT8_MAX;
+    map->offset = (uint8_t)(table[254] - (254 & map->keep));
+    map->groups = 0;
+    for (int first = 0; first < 256; first += 16) {
+        int any = 0;
+        for (int id = first; id < first + 16; id++)
+            any |= map->corrections[id] = (uint8_t)(table[id] - (id & map->keep) - map->offset);
+        if (any)
+            map->first_ids[map->groups++] = (uint8_t)first;
+    }
+    return map;
+}
+
 VopsStatus vops_labels_map(VopsContext *context, const uint16_t *table, const VopsImage *src,
                            const VopsImage *dst)
 {
@@ -155,7 +176,10 @@ VopsStatus vops_labels_map(VopsContext *context, const uint16_t *table, const Vo
     if (!table)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "there is no table to map with");
     VOPS_TRY(vops_labels_accept_shape(&src->shape, "the source", &shape));
-    return look_up(context, &(Run){.table = table}, &shape, src, dst);
+    VopsByteMap byte_map;
+    const bool are_bytes = shape.type == VOPS_U8 && dst->shape.type == VOPS_U8;
+    Run run = {.table = table, .byte_map = are_bytes ? make_byte_map(table, &byte_map) : NULL};
+    return look_up(context, &run, &shape, src, dst);
 }
 
 static VopsStatus name_unknown_color(const Run *run)

@@ -52,24 +52,22 @@ static float mix(float first, float second, float weight)
     return (1 - weight) * first + weight * second;
 }
 
-static void stretch(const float *planes, int pitch, VopsContenders contenders,
-                    const VopsStripTaps *taps, float *strip)
+static void stretch(VopsLogitPlanes planes, VopsColumnTaps taps, float *strip)
 {
-    for (int c = 0; c < contenders.count; c++) {
-        const float *plane = planes + (ptrdiff_t)contenders.channels[c] * pitch;
+    for (int c = 0; c < planes.channels; c++) {
+        const float *plane = planes.data + c * planes.pitch;
         for (int i = 0; i < VOPS_LABELS_STRIP; i++)
-            *strip++ = mix(plane[taps->left[i]], plane[taps->left[i] + 1], taps->weight[i]);
+            *strip++ = mix(plane[taps.left[i]], plane[taps.left[i] + 1], taps.weight[i]);
     }
 }
 
-static void blend(const VopsArgmaxSpec *spec, VopsContenders contenders, const float *upper,
-                  const float *lower, float weight, uint16_t *ids)
+static void blend(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
+                  uint16_t *ids)
 {
     for (int i = 0; i < VOPS_LABELS_STRIP; i++) {
         Maximum maximum = {spec->start, 0};
-        for (int c = 0, at = i; c < contenders.count; c++, at += VOPS_LABELS_STRIP)
-            keep_larger(&maximum, mix(upper[at], lower[at], weight),
-                        spec->first_id + contenders.channels[c]);
+        for (int c = 0, at = i; c < spec->channels; c++, at += VOPS_LABELS_STRIP)
+            keep_larger(&maximum, mix(upper[at], lower[at], weight), spec->first_id + c);
         ids[i] = (uint16_t)maximum.id;
     }
 }
@@ -83,5 +81,5 @@ static int run_length(const uint8_t *pixels, int pixel_bytes, int count)
 }
 
 const VopsLabelsEngine vops_labels_scalar = {
-    {"labels/scalar", 0}, argmax, unpack, NULL, stretch, blend, run_length,
+    {"labels/scalar", 0}, argmax, unpack, stretch, blend, run_length, NULL, NULL, NULL,
 };

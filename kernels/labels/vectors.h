@@ -2,8 +2,12 @@
 /* The functions of a VopsLabelsEngine, written once for any vector. Each lane of a vector
  * searches one pixel's channels, so no step has to look across the lanes.
  *
- * The including file defines Lanes, a vector of floats that takes C's operators, and
- *   lanes_splat, lanes_store, load_logits, store_ids
+ * The including file defines Lanes, Bits and Bytes, which are vectors of floats, 32-bit integers
+ * and bytes that take C's operators, and
+ *   lanes_splat, lanes_store, load_logits, store_ids, store_byte_ids
+ *   lanes_permute      the lanes at some places; a place past the last gives anything
+ *   any_lane           whether a comparison holds in any lane
+ *   look_up_16         in a table of 16 bytes; a place past the last gives 0
  *   lanes_min, lanes_max   which give the second vector's value, or NaN, if either is NaN
  *   lanes_transpose    of as many vectors as there are lanes
  *   take_larger        a larger value wins, and so does the first NaN
@@ -11,6 +15,7 @@
  *   count_equal_bytes  up to the first that differs, or a whole vector */
 #pragma once
 
+#include <math.h>
 #include <string.h>
 
 #include "labels/rows.h"
@@ -22,6 +27,9 @@ enum {
     BLOCK_VECTORS =
         1024 / LANES, /* of a planar row: long enough for the prefetcher, short enough for L1 */
 };
+
+/* At any address. GCC would split a memcpy of such a vector into halves. */
+typedef Bytes PlacedBytes __attribute__((aligned(1), may_alias));
 
 /* The ids are kept as floats, which hold them exactly. */
 typedef struct Maxima {
@@ -173,32 +181,31 @@ VOPS_INLINE Lanes mix(Lanes first, Lanes second, Lanes weight)
     return (1 - weight) * first + weight * second;
 }
 
-static void stretch(const float *planes, int pitch, VopsContenders contenders,
-                    const VopsStripTaps *taps, float *strip)
+static void stretch(VopsLogitPlanes planes, VopsColumnTaps taps, float *strip)
 {
     for (int i = 0; i < VOPS_LABELS_STRIP; i += LANES) {
         int32_t left[LANES]; /* a copy, which the stores cannot alias */
-        memcpy(left, taps->left + i, sizeof left);
-        const Lanes weight = load_logits(taps->weight + i, false);
+        memcpy(left, taps.left + i, sizeof left);
+        const Lanes weight = load_logits(taps.weight + i, false);
         /* When enlarging with no mirror, the outputs take their sources from one vector. */
         const bool are_near = (unsigned)(left[LANES - 1] - left[0]) < LANES;
-        for (int c = 0; c < contenders.count; c++) {
-            const float *from = planes + (ptrdiff_t)contenders.channels[c] * pitch;
+        for (int c = 0; c < planes.channels; c++) {
+            const float *from = planes.data + c * planes.pitch;
             lanes_store(strip + c * VOPS_LABELS_STRIP + i,
                         mix(pick(from, left, are_near), pick(from + 1, left, are_near), weight));
         }
     }
 }
 
-static void blend(const VopsArgmaxSpec *spec, VopsContenders contenders, const float *upper,
-                  const float *lower, float weight, uint16_t *ids)
+static void blend(const VopsArgmaxSpec *spec, const float *upper, const float *lower, float weight,
+                  uint16_t *ids)
 {
     const Lanes weights = lanes_splat(weight);
     Maxima maxima[STRIP_VECTORS];
     for (int i = 0; i < STRIP_VECTORS; i++)
         maxima[i] = start_search(spec);
-    for (int c = 0; c < contenders.count; c++) {
-        const Lanes id = id_of(spec, contenders.channels[c]);
+    for (int c = 0; c < spec->channels; c++) {
+        const Lanes id = id_of(spec, c);
         for (int i = 0; i < STRIP_VECTORS; i++, upper += LANES, lower += LANES)
             keep_larger(&maxima[i],
                         mix(load_logits(upper, false), load_logits(lower, false), weights), id);
@@ -218,4 +225,27 @@ static int run_length(const uint8_t *pixels, int pixel_bytes, int count)
             return 1 + (same + equal) / pixel_bytes;
     }
     return 1 + same / pixel_bytes;
+}
+
+/* Four vectors share each load of a group's corrections. */
+static int map_bytes(const VopsByteMap *map, const uint8_t *from, uint8_t *to, int count)
+{
+    const uint8_t keep = map->keep, offset = map->offset;
+    const int groups = map->groups, step = sizeof(Bytes);
+    int x = 0;
+    for (; x + 4 * step <= count; x += 4 * step) {
+        Bytes ids[4], mapped[4];
+        for (int i = 0; i < 4; i++) {
+            ids[i] = ((const PlacedBytes *)(from + x))[i];
+            mapped[i] = (ids[i] & keep) + offset;
+        }
+        for (int group = 0; group < groups; group++) {
+            const uint8_t first = map->first_ids[group];
+            for (int i = 0; i < 4; i++)
+                mapped[i] += look_up_16(map->corrections + first, ids[i] ^ first);
+        }
+        for (int i = 0; i < 4; i++)
+            ((PlacedBytes *)(to + x))[i] = mapped[i];
+    }
+    return x;
 }

@@ -183,6 +183,22 @@ static void ruling_classes_out_changes_no_id(void)
     }
 }
 
+static void cells_are_mirrored_and_cropped(void)
+{
+    for (int width = 7; width <= 60; width++) {
+        Picture src = regions(width, 3, width % 2 ? 5 : 300, 5);
+        /* Below 1, some cells have no output of their own. */
+        const double scale = check_random_int(2, 30) / 3.0, sign = width % 4 < 2 ? 1 : -1;
+        const double shift = check_random_int(-20, 20) + (sign < 0 ? scale * width : 0);
+        const VopsArgmaxWarpParams params = {
+            sizeof params, .matrix = {{{sign * scale, 0, shift}, {0, 7, 0}, {0, 0, 1}}}};
+        check_case("width %d, scale %g, shift %g", width, sign * scale, shift);
+        const VopsShape dst = ids(width % 2 ? VOPS_U8 : VOPS_U16, (int)(scale * width), 18);
+        compare_with_scalar(warp, &params, &src, dst, 0);
+        picture_free(&src);
+    }
+}
+
 static void substitutes_act_as_copies_of_their_cells(void)
 {
     enum {
@@ -244,6 +260,30 @@ static void ids_are_mapped(void)
     }
 }
 
+/* Each table moves most ids alike or gives them one id, and has ever more exceptions. */
+static void bytes_are_mapped_by_any_table(void)
+{
+    enum {
+        WIDTH = 300
+    };
+    Picture src = picture_new(ids(VOPS_U8, WIDTH, 1));
+    for (int i = 0; i < WIDTH; i++)
+        picture_set(&src, i, i * 7 % 256);
+    for (int exceptions = 0; exceptions < 600; exceptions += 1 + exceptions / 4) {
+        uint16_t table[256];
+        const int slope = check_random_int(0, 1), offset = check_random_int(0, 255);
+        for (int id = 0; id < 256; id++)
+            table[id] = (slope * id + offset) % 256;
+        for (int i = 0; i < exceptions; i++)
+            table[check_random_int(0, 255)] = check_random_int(0, 255);
+        double want[WIDTH];
+        for (int i = 0; i < WIDTH; i++)
+            want[i] = table[(int)picture_get(&src, i)];
+        compare_with_values(map, table, &src, src.image.shape, want, 0);
+    }
+    picture_free(&src);
+}
+
 static void colors_become_ids(void)
 {
     VopsLabelColor colors[65] = {[64] = {0x010203, 200}};
@@ -295,8 +335,10 @@ int main(int argc, char **argv)
         CHECK_TEST(logits_are_mirrored_turned_and_substituted),
         CHECK_TEST(warped_argmax_agrees_with_scalar),
         CHECK_TEST(ruling_classes_out_changes_no_id),
+        CHECK_TEST(cells_are_mirrored_and_cropped),
         CHECK_TEST(substitutes_act_as_copies_of_their_cells),
         CHECK_TEST(ids_are_mapped),
+        CHECK_TEST(bytes_are_mapped_by_any_table),
         CHECK_TEST(colors_become_ids),
         CHECK_TEST(wrong_shapes_are_refused),
     };
