@@ -1,21 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Warping with NEON. A band is cut into strips, which keeps a slanted source in the cache. Each row
  * of a strip is first located, and then sampled. */
-#include "core/neon.h"
-#include "warp/plan.h"
+#include "warp/strip_neon.h"
 
 enum {
-    STRIP = 64,
     MOST_TAPS = VOPS_WARP_MOST_TAPS,
     PATCH_ROW_BYTES = MOST_TAPS * sizeof(float32x4_t),
 };
-
-typedef struct Strip {
-    int x, count;
-    int64_t column_terms[2][STRIP]; /* of an affine map, for each axis */
-    /* The positions of one row, for each axis: the first taps, and the low bits. */
-    int32_t first[2][STRIP], low[2][STRIP];
-} Strip;
 
 /* Bit for bit as vops_warp_position, for the pixels x and x + 1. */
 VOPS_INLINE void project_two(const VopsWarpMap *map, int x, int y, int64x2_t positions[2])
@@ -45,10 +36,7 @@ static void locate_row(const VopsWarpMap *map, int y, Strip *strip)
             for (int axis = 0; axis < 2; axis++)
                 positions[axis] =
                     vaddq_s64(vld1q_s64(strip->column_terms[axis] + i), row_terms[axis]);
-        for (int axis = 0; axis < 2; axis++) {
-            vst1_s32(strip->first[axis] + i, vshrn_n_s64(positions[axis], VOPS_WARP_FRACTION_BITS));
-            vst1_s32(strip->low[axis] + i, vmovn_s64(positions[axis]));
-        }
+        store_two_positions(strip, i, positions);
     }
 }
 
@@ -171,6 +159,17 @@ VOPS_INLINE void blend_by_type(const VopsWarpPlane *plane, const Strip *strip, u
         blend_as(plane, strip, out, VOPS_F32, taps);
 }
 
+void vops_warp_sample_strip_neon(const VopsWarpPlane *plane, const Strip *strip, int y)
+{
+    uint8_t *out = vops_plane_row(&plane->dst, y) + (ptrdiff_t)strip->x * plane->pixel_bytes;
+    if (plane->map->taps == 1)
+        copy_row(plane, strip, out);
+    else if (plane->map->taps == 2)
+        blend_by_type(plane, strip, out, 2);
+    else
+        blend_by_type(plane, strip, out, 4);
+}
+
 static void warp_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
 {
     (void)scratch;
@@ -183,14 +182,8 @@ static void warp_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
             strip.column_terms[1][i] = vops_warp_column_term(&map->y, strip.x + i);
         }
         for (int y = y0; y < y1; y++) {
-            uint8_t *out = vops_plane_row(&plane->dst, y) + (ptrdiff_t)strip.x * plane->pixel_bytes;
             locate_row(map, y, &strip);
-            if (map->taps == 1)
-                copy_row(plane, &strip, out);
-            else if (map->taps == 2)
-                blend_by_type(plane, &strip, out, 2);
-            else
-                blend_by_type(plane, &strip, out, 4);
+            vops_warp_sample_strip_neon(plane, &strip, y);
         }
     }
 }

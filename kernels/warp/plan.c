@@ -91,21 +91,29 @@ void vops_warp_destroy(VopsWarp *plan)
     free(plan);
 }
 
-static VopsWarpPlane describe_plane(const Run *run, int index)
+VopsWarpPlane vops_warp_describe_plane(const VopsWarp *plan, const VopsWarpMap *map,
+                                       const VopsImage *src, const VopsImage *dst, int index)
 {
-    const VopsShape *shape = &run->plan->src;
+    const VopsShape *shape = &plan->src;
     const int pixel_bytes = bytes_per_pixel(shape);
     return (VopsWarpPlane){
-        .map = &run->map,
-        .src = vops_image_plane(&run->src, index),
-        .dst = vops_image_plane(&run->dst, index),
+        .map = map,
+        .src = vops_image_plane(src, index),
+        .dst = vops_image_plane(dst, index),
         .type = shape->type,
         .top = vops_shape_top(shape),
         .pixel_bytes = pixel_bytes,
-        .border = run->plan->border,
-        .fill = run->plan->fill + index % vops_planes_per_item(shape) * pixel_bytes,
-        .shortcuts = run->shortcuts,
+        .border = plan->border,
+        .fill = plan->fill + index % vops_planes_per_item(shape) * pixel_bytes,
     };
+}
+
+static VopsWarpPlane describe_plane(const Run *run, int index)
+{
+    VopsWarpPlane plane =
+        vops_warp_describe_plane(run->plan, &run->map, &run->src, &run->dst, index);
+    plane.shortcuts = run->shortcuts;
+    return plane;
 }
 
 static void warp_bands(void *arg, int begin, int end, const VopsWorker *worker)

@@ -77,6 +77,13 @@ struct VopsWarp {
     VopsCudaBuffer device_fill;
 };
 
+/* The plane with this index of two resolved images, with no shortcuts. */
+VopsWarpPlane vops_warp_describe_plane(const VopsWarp *plan, const VopsWarpMap *map,
+                                       const VopsImage *src, const VopsImage *dst, int index);
+
+/* The definition of one output pixel. */
+void vops_warp_sample_pixel(const VopsWarpPlane *plane, VopsWarpPosition position, uint8_t *out);
+
 extern const VopsEngine *const vops_warp_engines[];
 extern const VopsWarpEngine vops_warp_scalar, vops_warp_neon;
 extern const VopsWarpEngine vops_warp_copy_avx2, vops_warp_transpose_avx2, vops_warp_blocks_avx2,

@@ -32,20 +32,23 @@ static void copy_pixel(const VopsWarpPlane *plane, VopsWarpPosition position, ui
     memcpy(out, vops_warp_source_pixel(plane, x, y), plane->pixel_bytes);
 }
 
+void vops_warp_sample_pixel(const VopsWarpPlane *plane, VopsWarpPosition position, uint8_t *out)
+{
+    if (plane->map->taps == 1)
+        copy_pixel(plane, position, out);
+    else if (plane->map->taps == 2)
+        blend_pixel(plane, position, 2, out);
+    else
+        blend_pixel(plane, position, 4, out);
+}
+
 static void warp_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
 {
     (void)scratch;
     for (int y = y0; y < y1; y++) {
         uint8_t *out = vops_plane_row(&plane->dst, y);
-        for (int x = 0; x < plane->dst.width; x++, out += plane->pixel_bytes) {
-            const VopsWarpPosition position = vops_warp_position(plane->map, x, y);
-            if (plane->map->taps == 1)
-                copy_pixel(plane, position, out);
-            else if (plane->map->taps == 2)
-                blend_pixel(plane, position, 2, out);
-            else
-                blend_pixel(plane, position, 4, out);
-        }
+        for (int x = 0; x < plane->dst.width; x++, out += plane->pixel_bytes)
+            vops_warp_sample_pixel(plane, vops_warp_position(plane->map, x, y), out);
     }
 }
 

@@ -111,6 +111,12 @@ VOPS_INLINE int tile_width(int pixel_bytes)
     return pixel_bytes == 1 ? MOST_TILE_WIDTH : MOST_TILE_WIDTH / 2;
 }
 
+VOPS_INLINE VopsPlane output_part(const VopsWarpPlane *plane, VopsRect rect)
+{
+    return (VopsPlane){vops_plane_row(&plane->dst, rect.y) + rect.x * plane->pixel_bytes,
+                       plane->dst.stride, rect.width, rect.height, plane->dst.channels};
+}
+
 VOPS_INLINE VopsPlane upside_down(VopsPlane plane)
 {
     plane.data = vops_plane_row(&plane, plane.height - 1);
@@ -131,6 +137,9 @@ extern const VopsWarpBands vops_warp_tiled_bands;
 void vops_warp_copy_pixels_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_bytes_avx2(const VopsWarpPlane *plane, Tile tile);
 void vops_warp_blend_floats_avx2(const VopsWarpPlane *plane, Tile tile);
+
+/* Runs the one that suits the plane, on a tile whose points hold its terms. */
+void vops_warp_sample_tile_avx2(const VopsWarpPlane *plane, Tile tile);
 
 /* A faster sampler for some grey tiles. From a first tap on it reads TABLE_SIDE rows of a lane. */
 bool vops_warp_is_in_blocks_avx2(const VopsWarpPlane *plane, VopsRect rect);

@@ -45,12 +45,6 @@ static size_t scratch_bytes(int pixel_bytes)
            (size_t)overread_pixels(pixel_bytes) * pixel_bytes;
 }
 
-static VopsPlane output_part(const VopsWarpPlane *plane, VopsRect rect)
-{
-    return (VopsPlane){vops_plane_row(&plane->dst, rect.y) + rect.x * plane->pixel_bytes,
-                       plane->dst.stride, rect.width, rect.height, plane->dst.channels};
-}
-
 static void fill(const VopsWarpPlane *plane, VopsRect rect)
 {
     const VopsPlane part = output_part(plane, rect);
@@ -63,20 +57,17 @@ static Tile make_tile(const Band *band, VopsRect rect, const uint8_t *src, ptrdi
                   band->upcoming};
 }
 
-/* The band's points must hold the terms of the rectangle. */
-static void run_sampler(const Band *band, VopsRect rect, const uint8_t *src, ptrdiff_t stride)
+void vops_warp_sample_tile_avx2(const VopsWarpPlane *plane, Tile tile)
 {
-    const VopsWarpPlane *plane = band->plane;
-    Points *points = &band->scratch->points;
-    for (int i = 0; i * GROUP < rect.width; i++)
+    Points *points = tile.points;
+    for (int i = 0; i * GROUP < tile.dst.width; i++)
         place_windows(&points->windows[i], &points->columns[0][i],
                       _mm256_set1_epi32((int32_t)points->rows[0][0]),
-                      _mm256_set1_epi32((int32_t)points->rows[1][0]), plane->pixel_bytes, stride,
-                      true);
-    const Tile tile = make_tile(band, rect, src, stride);
+                      _mm256_set1_epi32((int32_t)points->rows[1][0]), plane->pixel_bytes,
+                      tile.src_stride, true);
     if (plane->map->taps == 1)
         vops_warp_copy_pixels_avx2(plane, tile);
-    else if (plane->shortcuts & VOPS_WARP_CUBIC && rect.width % WIDE_STRIP == 0)
+    else if (plane->shortcuts & VOPS_WARP_CUBIC && tile.dst.width % WIDE_STRIP == 0)
         vops_warp_blend_cubic_avx512(tile);
     else if (plane->type == VOPS_U8)
         vops_warp_blend_bytes_avx2(plane, tile);
@@ -130,7 +121,7 @@ static void sample_tile(const Band *band, VopsRect rect, const VopsWarpFootprint
     else if (vops_warp_is_in_quads_avx2(band->plane, rect))
         vops_warp_sample_quads_avx2(make_tile(band, rect, src, stride));
     else
-        run_sampler(band, rect, src, stride);
+        vops_warp_sample_tile_avx2(band->plane, make_tile(band, rect, src, stride));
 }
 
 static bool can_sample_in_place(const VopsWarpPlane *plane, VopsRect rect, VopsWarpSpan x,
@@ -200,7 +191,7 @@ static void warp_tile(const Band *band, VopsRect rect, const VopsWarpFootprint *
         uint8_t *patch = band->scratch->patch;
         const ptrdiff_t stride =
             vops_warp_copy_scattered_windows_avx2(band->plane, rect, patch, &band->scratch->points);
-        run_sampler(band, rect, patch, stride);
+        vops_warp_sample_tile_avx2(band->plane, make_tile(band, rect, patch, stride));
         return;
     }
     VopsRect halves[2] = {rect, rect};

@@ -20,7 +20,7 @@ from binding.core import aligned, empty
 AVAILABLE = platform.machine() == "x86_64"
 USED = (
     r"(?:Filter(?:Border|BoxBorder|Gaussian)|Resize|Warp(?:Affine|Perspective|Get)|Transpose|Mirror"
-    r"|CrossCorrNorm|CopyMirrorBorder|Integral)\w*|Convert_(?:8u32f|32f8u)_C1R|Set_32f_C1R"
+    r"|CrossCorrNorm|CopyMirrorBorder|Integral|Remap)\w*|Convert_(?:8u32f|32f8u)_C1R|Set_32f_C1R"
     r"|YCbCr42(?:0|0ToRGB|2ToYCbCr420)_8u_\w*"
 )
 # These numbers are those of ipptypes.h and ippbase.h.
@@ -261,3 +261,15 @@ def warp(src, matrix, method, border):
     run = on_images(f"Warp{kind}{name}", src, dst, (0, 0), size, spec, work)
     # A perspective warp leaves the pixels outside the picture as they were.
     return {"IPP": native.in_turn([lambda: dst.fill(0), run], dst) if area else run}
+
+
+@where_available
+def remap(src, positions, method):
+    """IPP leaves the pixels outside the picture as they were, and they are not cleared here."""
+    maps = [aligned(positions[..., axis]) for axis in (0, 1)]
+    dst, size = empty(positions.shape[:2] + src.shape[2:], src.dtype), size_of(src)
+    arguments = [src, size, src.strides[0], (0, 0, *size)]
+    for image in (*maps, dst):
+        arguments += [image, image.strides[0]]
+    name = f"Remap_{samples_of(src)}_C{channels_of(src)}R"
+    return {"IPP": bind(name, *arguments, size_of(dst), WARP_METHODS[method][0], result=dst)}

@@ -23,6 +23,7 @@
 #include <visionops/lbp.h>
 #include <visionops/matrix.h>
 #include <visionops/pack.h>
+#include <visionops/remap.h>
 #include <visionops/resize.h>
 #include <visionops/roisum.h>
 #include <visionops/status.h>
