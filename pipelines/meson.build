@@ -2,6 +2,7 @@ executable('scene', 'support/scene.c',
   dependencies: [dependency('cairo'), dependency('glib-2.0'), cc.find_library('m')])
 
 eval_program = executable('visionops-eval',
+  'eval/compare.c',
   'eval/files.c', 'eval/main.c', 'eval/model.c', 'eval/notice.c', 'eval/options.c',
   'eval/preprocessing.c', 'eval/run.c', 'eval/table.c', 'eval/truthsize.c',
   c_args: '-DLIBDIR="@0@"'.format(get_option('libdir')),

@@ -5,6 +5,7 @@
 
 #include "draw/charts.h"
 #include "draw/thumbnails.h"
+#include "report/compare.h"
 #include "report/write.h"
 #include "scores/score.h"
 #include "util/printnumber.h"
@@ -299,11 +300,24 @@ static void put_worst(GString *out, const VopsTotals *totals)
     put(out, "</section>\n");
 }
 
+static void open_page(GString *out, const char *title)
+{
+    put(out,
+        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
+        "content=\"width=device-width\"><title>%s</title>\n",
+        title);
+    put_resource(out, "style", "page.css");
+}
+
+static void close_page(GString *out)
+{
+    put_resource(out, "script", "page.js");
+    put(out, "</html>\n");
+}
+
 void vops_report_print_html(GString *out, const VopsTotals *totals)
 {
-    put(out, "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport "
-             "content=\"width=device-width\"><title>Segmentation report</title>\n");
-    put_resource(out, "style", "page.css");
+    open_page(out, "Segmentation report");
     g_autoptr(VopsSummary) summary = vops_totals_summarize(totals, TRUE);
     put_summary(out, totals, summary);
     put_classes(out, totals, summary);
@@ -314,6 +328,26 @@ void vops_report_print_html(GString *out, const VopsTotals *totals)
     put_confusions(out, totals);
     put_trend(out, totals);
     put_worst(out, totals);
-    put_resource(out, "script", "page.js");
-    put(out, "</html>\n");
+    close_page(out);
+}
+
+void vops_comparison_print_html(GString *out, const VopsComparison *comparison)
+{
+    const double *mious = comparison->mious;
+    open_page(out, "Comparison of two models");
+    put_text(g_string_append(out, "<h1>Comparison of two models</h1><p class=name>A: "),
+             comparison->paths[0]);
+    put_text(g_string_append(out, "<br>B: "), comparison->paths[1]);
+    put(out, "<p>Of " COUNT " frames, %u gained and %u lost. Scores are in per cent. %s",
+        comparison->frames, comparison->gained, comparison->lost,
+        vops_comparison_verdict(comparison));
+    put(out, "<dl><div><dt>mIoU, B - A<dd>%s</div>", vops_percent(mious[1] - mious[0], 2).text);
+    if (!isnan(comparison->low))
+        put(out, "<div><dt>95%% interval<dd>%s to %s</div>", vops_percent(comparison->low, 2).text,
+            vops_percent(comparison->high, 2).text);
+    put(out, "<div><dt>mIoU of A<dd>%s</div><div><dt>mIoU of B<dd>%s</div></dl>\n",
+        vops_percent(mious[0], 2).text, vops_percent(mious[1], 2).text);
+    for (guint i = 0; i < comparison->details->tables->len; i++)
+        put_score_table(out, comparison->details->tables->pdata[i]);
+    close_page(out);
 }

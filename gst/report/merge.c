@@ -170,8 +170,7 @@ static gboolean admit(const VopsTotals *sum, const VopsTotals *part, const char 
     g_autofree char *difference = sum ? find_difference(sum, part) : NULL;
     if (difference)
         return VOPS_FILE_FAIL(error, "%s and %s disagree on %s", first_path, path, difference);
-    return part->is_complete ||
-           VOPS_FILE_FAIL(error, "%s is from a run that did not finish; run it again", path);
+    return vops_report_check_complete(part, path, error);
 }
 
 VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, guint *missing_shards,

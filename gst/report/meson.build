@@ -1,4 +1,5 @@
 support_sources += files(
+  'compare.c',
   'html.c',
   'merge.c',
   'read.c',

@@ -3,6 +3,7 @@
 #include "report/read.h"
 
 #include "scores/score.h"
+#include "util/error.h"
 #include "util/text.h"
 
 static VopsRules read_rules(VopsReportReader *reader, VopsJson *settings)
@@ -91,18 +92,11 @@ static void read_samples(VopsReportReader *reader, VopsJson *list, VopsTotals *t
     g_autoptr(GArray) sums = vops_counts_new();
     guint64 frames = 0;
     for (guint i = 0; i < vops_report_length_of(reader, list, "samples") && !reader->fault; i++) {
-        VopsJson *entry = vops_json_item(list, i), *counts = vops_json_member(entry, "counts");
-        const VopsSample sample = {g_strdup(vops_report_get_text(entry, "name")),
-                                   vops_report_get_count(reader, entry, "frames"),
-                                   vops_counts_new()};
-        for (guint at = 0; at < vops_report_length_of(reader, counts, "counts"); at++) {
-            VopsJson *four = vops_json_item(counts, at);
-            const gint64 id = vops_report_as_integer(reader, vops_json_item(four, 0), "counts", 0,
-                                                     totals->counts.classes - 1);
-            const VopsClassCount count =
-                vops_report_class_count_at(reader, (int)id, four, 1, "counts");
-            g_array_append_val(sample.counts, count);
-        }
+        VopsJson *entry = vops_json_item(list, i);
+        const VopsSample sample = {
+            g_strdup(vops_report_get_text(entry, "name")),
+            vops_report_get_count(reader, entry, "frames"),
+            vops_report_get_class_counts(reader, entry, totals->counts.classes)};
         g_array_append_val(totals->samples, sample);
         vops_counts_add(sums, sample.counts, 1);
         frames += sample.frames;
@@ -183,4 +177,10 @@ VopsTotals *vops_report_load(const char *path, const VopsTextOptions *options, G
 {
     g_autofree char *text = vops_text_load(path, options, error);
     return text ? vops_report_parse(path, text, error) : NULL;
+}
+
+gboolean vops_report_check_complete(const VopsTotals *totals, const char *path, GError **error)
+{
+    return totals->is_complete ||
+           VOPS_FILE_FAIL(error, "%s is from a run that did not finish; run it again", path);
 }

@@ -2,9 +2,23 @@
 /* The reports that programs read: JSON and CSV. */
 #include "report/write.h"
 
+#include <math.h>
+
+#include "report/compare.h"
 #include "scores/score.h"
 #include "util/printnumber.h"
 #include "util/writefile.h"
+
+static void put_interval(GString *out, const char *key, double low, double high)
+{
+    if (isnan(low)) {
+        vops_report_put_text(out, key, NULL);
+        return;
+    }
+    vops_print_real(g_string_append_c(vops_report_put_key(out, key), '['), low, "null");
+    vops_print_real(g_string_append(out, ", "), high, "null");
+    g_string_append_c(out, ']');
+}
 
 static void put_totals(GString *out, const VopsTotals *totals)
 {
@@ -26,14 +40,8 @@ static void put_totals(GString *out, const VopsTotals *totals)
     vops_report_put_score(out, "kappa", scores.kappa);
     double low, high;
     vops_report_new_line(out);
-    if (vops_totals_interval(totals, &low, &high)) {
-        vops_print_real(g_string_append_c(vops_report_put_key(out, "miou_interval"), '['), low,
-                        "null");
-        vops_print_real(g_string_append(out, ", "), high, "null");
-        g_string_append_c(out, ']');
-    } else {
-        vops_report_put_text(out, "miou_interval", NULL);
-    }
+    vops_totals_interval(totals, &low, &high);
+    put_interval(out, "miou_interval", low, high);
 }
 
 static void put_scores(GString *out, const VopsTotals *totals, const VopsSummary *summary)
@@ -199,15 +207,7 @@ static void put_frames(GString *out, const VopsTotals *totals)
     vops_report_open_list(g_string_append_c(out, ']'), "samples");
     for (guint i = 0; i < totals->samples->len; i++) {
         const VopsSample *sample = &g_array_index(totals->samples, VopsSample, i);
-        vops_report_put_text(vops_report_new_item(out, "{"), "name", sample->name);
-        vops_report_put_count(out, "frames", sample->frames);
-        g_string_append_c(vops_report_put_key(out, "counts"), '[');
-        for (guint at = 0; at < sample->counts->len; at++) {
-            const VopsClassCount count = g_array_index(sample->counts, VopsClassCount, at);
-            vops_report_put_counts(g_string_append(out, at ? ", " : ""),
-                                   (guint64[]){count.id, count.hits, count.truth, count.pred}, 4);
-        }
-        g_string_append(out, "]}");
+        vops_report_put_sample(out, sample->name, sample->frames, sample->counts);
     }
     g_string_append_c(out, ']');
 }
@@ -225,6 +225,26 @@ void vops_report_print_json(GString *out, const VopsTotals *totals)
         put_table(out, summary->tables->pdata[i]);
     put_matrix(out, &totals->counts);
     put_frames(out, totals);
+    g_string_append(out, "}\n");
+}
+
+void vops_comparison_print_json(GString *out, const VopsComparison *comparison)
+{
+    g_string_append(out, "{\"format\": 1");
+    vops_report_put_text(out, "a", comparison->paths[0]);
+    vops_report_put_text(out, "b", comparison->paths[1]);
+    vops_report_put_count(out, "frames", comparison->frames);
+    vops_report_put_count(out, "bootstrap", comparison->resamples);
+    vops_report_put_count(out, "seed", comparison->seed);
+    vops_report_new_line(out);
+    vops_report_put_score(out, "miou_a", comparison->mious[0]);
+    vops_report_put_score(out, "miou_b", comparison->mious[1]);
+    vops_report_put_score(out, "miou_difference", comparison->mious[1] - comparison->mious[0]);
+    put_interval(out, "miou_difference_interval", comparison->low, comparison->high);
+    vops_report_put_count(out, "gained", comparison->gained);
+    vops_report_put_count(out, "lost", comparison->lost);
+    for (guint i = 0; i < comparison->details->tables->len; i++)
+        put_table(out, comparison->details->tables->pdata[i]);
     g_string_append(out, "}\n");
 }
 

@@ -214,6 +214,7 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GErr
     evaluator->last_pred = counted.pred;
     evaluator->last_worst = NULL;
     note_counts(evaluator, pair);
+    counted.frame_counts = evaluator->frame_counts;
     if (vops_pair_ends_frame(pair)) {
         slide_window(evaluator);
         rank(evaluator, pair->name);

@@ -59,6 +59,19 @@ GString *vops_report_new_item(GString *out, const char *opening)
     return g_string_append(out, opening);
 }
 
+void vops_report_put_sample(GString *out, const char *name, guint64 frames, const GArray *counts)
+{
+    vops_report_put_text(vops_report_new_item(out, "{"), "name", name);
+    vops_report_put_count(out, "frames", frames);
+    g_string_append_c(vops_report_put_key(out, "counts"), '[');
+    for (guint at = 0; at < counts->len; at++) {
+        const VopsClassCount count = g_array_index(counts, VopsClassCount, at);
+        vops_report_put_counts(g_string_append(out, at ? ", " : ""),
+                               (guint64[]){count.id, count.hits, count.truth, count.pred}, 4);
+    }
+    g_string_append(out, "]}");
+}
+
 /* Sums of such counts cannot overflow. */
 #define MOST_PIXELS (G_GINT64_CONSTANT(1) << 53)
 
@@ -119,4 +132,18 @@ VopsClassCount vops_report_class_count_at(VopsReportReader *reader, int id, Vops
                                   vops_report_count_at(reader, list, index + 2, key)};
     vops_report_require(reader, count.hits <= MIN(count.truth, count.pred), key);
     return count;
+}
+
+GArray *vops_report_get_class_counts(VopsReportReader *reader, VopsJson *sample, int classes)
+{
+    VopsJson *list = vops_json_member(sample, "counts");
+    GArray *counts = vops_counts_new();
+    for (guint at = 0; at < vops_report_length_of(reader, list, "counts"); at++) {
+        VopsJson *four = vops_json_item(list, at);
+        const gint64 id =
+            vops_report_as_integer(reader, vops_json_item(four, 0), "counts", 0, classes - 1);
+        const VopsClassCount count = vops_report_class_count_at(reader, (int)id, four, 1, "counts");
+        g_array_append_val(counts, count);
+    }
+    return counts;
 }

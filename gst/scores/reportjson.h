@@ -24,6 +24,9 @@ void vops_report_new_line(GString *out);
 void vops_report_open_list(GString *out, const char *key);
 GString *vops_report_new_item(GString *out, const char *opening);
 
+/* Adds an item to such a list, with the VopsClassCount of some frames. */
+void vops_report_put_sample(GString *out, const char *name, guint64 frames, const GArray *counts);
+
 /* The getters give 0 or NULL for what is missing or malformed, and keep the first such key here. */
 typedef struct VopsReportReader {
     const char *fault;
@@ -44,3 +47,6 @@ guint64 vops_report_count_at(VopsReportReader *reader, VopsJson *list, guint ind
 /* Reads hits, truth and prediction, from that place in the list on. */
 VopsClassCount vops_report_class_count_at(VopsReportReader *reader, int id, VopsJson *list,
                                           guint index, const char *key);
+
+/* The counts that vops_report_put_sample wrote, as a new array. */
+GArray *vops_report_get_class_counts(VopsReportReader *reader, VopsJson *sample, int classes);

@@ -27,6 +27,7 @@ typedef struct VopsPair {
     VopsPieceKind kind;
     int piece, pieces;
     double spacing[3]; /* between pixels along x and y, and between slices; 0 if not known */
+    const GArray *frame_counts; /* for add: the VopsClassCount of the frame, up to this piece */
 } VopsPair;
 
 static inline gboolean vops_pair_ends_frame(const VopsPair *pair)
@@ -84,6 +85,12 @@ extern const VopsScore *const vops_scores[];
 
 /* Options that several scores read. The table ends with an empty entry. */
 extern const VopsScoreOption vops_shared_score_options[];
+
+/* -1 if none is named. */
+static inline int vops_rules_background(const VopsRules *rules)
+{
+    return (int)vops_score_option_number(&rules->options, "background");
+}
 
 /* An item of the totals' array of scores. */
 typedef struct VopsActiveScore {

@@ -72,13 +72,13 @@ double vops_dice(VopsClassCount count)
     return vops_ratio(2 * count.hits, count.truth + count.pred);
 }
 
-VopsScores vops_scores_of(const GArray *counts)
+VopsScores vops_scores_without(const GArray *counts, int id)
 {
     guint64 pixels = 0, hits = 0;
     double present = 0, supported = 0, iou = 0, dice = 0, recall = 0, weighted = 0, chance = 0;
     for (guint i = 0; i < counts->len; i++) {
         const VopsClassCount count = g_array_index(counts, VopsClassCount, i);
-        if (!count.truth && !count.pred)
+        if ((!count.truth && !count.pred) || count.id == id)
             continue;
         present++;
         supported += count.truth > 0;
@@ -101,6 +101,11 @@ VopsScores vops_scores_of(const GArray *counts)
         .fw_iou = weighted / (double)pixels,
         .kappa = (accuracy - chance) / (1 - chance),
     };
+}
+
+VopsScores vops_scores_of(const GArray *counts)
+{
+    return vops_scores_without(counts, -1);
 }
 
 double vops_miou_of(const GArray *counts)

@@ -40,6 +40,9 @@ typedef struct VopsScores {
 VopsScores vops_scores_of(const GArray *counts);
 double vops_miou_of(const GArray *counts);
 
+/* Leaves one class out of the means. What it takes from the others still counts against them. */
+VopsScores vops_scores_without(const GArray *counts, int id);
+
 typedef struct VopsConfusion {
     int truth, pred;
     guint64 pixels;

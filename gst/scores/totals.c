@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "scores/bootstrap.h"
 #include "scores/score.h"
 
 #define NO_MAP "none"
@@ -215,50 +216,14 @@ void vops_totals_count_all(VopsTotals *totals, const VopsConfmatCounts *counts)
     }
 }
 
-static int by_value(gconstpointer a, gconstpointer b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-/* Between the two nearest values, as NumPy's is by default. */
-static double quantile(const GArray *sorted, double share)
-{
-    const double *values = (const double *)sorted->data, place = share * (sorted->len - 1);
-    const guint below = (guint)place, above = MIN(below + 1, sorted->len - 1);
-    return values[below] + (place - below) * (values[above] - values[below]);
-}
-
-static VopsInterval bootstrap(const VopsTotals *totals)
-{
-    const GArray *samples = totals->samples;
-    g_autoptr(GRand) random = g_rand_new_with_seed(totals->rules.seed);
-    g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) drawn = vops_counts_new();
-    for (int round = 0; round < totals->rules.resamples && samples->len > 1; round++) {
-        g_array_set_size(drawn, 0);
-        /* Counting the draws first lets the samples be read in order, which suits the cache. */
-        int *times = g_new0(int, samples->len);
-        for (guint i = 0; i < samples->len; i++)
-            times[g_rand_int_range(random, 0, (gint32)samples->len)]++;
-        for (guint i = 0; i < samples->len; i++)
-            if (times[i] > 0)
-                vops_counts_add(drawn, g_array_index(samples, VopsSample, i).counts, times[i]);
-        g_free(times);
-        const double miou = vops_miou_of(drawn);
-        if (!isnan(miou))
-            g_array_append_val(scores, miou);
-    }
-    if (scores->len == 0)
-        return (VopsInterval){totals->frames, NAN, NAN};
-    g_array_sort(scores, by_value);
-    return (VopsInterval){totals->frames, quantile(scores, 0.025), quantile(scores, 0.975)};
-}
-
 gboolean vops_totals_interval(const VopsTotals *totals, double *low, double *high)
 {
-    if (totals->interval->frames != totals->frames)
-        *totals->interval = bootstrap(totals);
+    VopsInterval *interval = totals->interval;
+    if (interval->frames != totals->frames) {
+        interval->frames = totals->frames;
+        vops_bootstrap_miou(totals->samples, NULL, totals->rules.resamples, totals->rules.seed,
+                            &interval->low, &interval->high);
+    }
     *low = totals->interval->low;
     *high = totals->interval->high;
     return !isnan(*low);

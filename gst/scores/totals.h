@@ -10,6 +10,7 @@
 #include "util/filelist.h"
 
 #define VOPS_WORST_FRAMES 10
+#define VOPS_USUAL_RESAMPLES 1000
 #define VOPS_MOST_RESAMPLES 100000
 
 /* The counts of one frame. In a long stream, of a block of frames, named after its first. */

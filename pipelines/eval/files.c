@@ -59,7 +59,7 @@ static gboolean path_ends_with(const VopsListedFile *listed, const char *ending)
 }
 
 typedef struct Search {
-    const char *encoding;
+    const FileRules *rules;
     gboolean keeps_extra; /* see vops_file_list_choose */
     gboolean has_passed_over;
 } Search;
@@ -68,7 +68,7 @@ static GArray *find_files(const char *location, const Search *search, char **not
 {
     g_autoptr(GError) warning = NULL;
     GArray *listing = vops_file_list_find(
-        location, &(VopsTextOptions){search->encoding, .warning = &warning}, error);
+        location, &(VopsTextOptions){search->rules->encoding, .warning = &warning}, error);
     *notice = warning ? g_strdup(warning->message) : NULL;
     return listing;
 }
@@ -84,7 +84,7 @@ static void choose_formats(GArray *listing, Search *search, char **notice)
 }
 
 /* Photos may lie beside the masks, and Cityscapes has several kinds of mask for each. */
-static GArray *find_masks(const char *location, Search *search, gboolean *has_label_ids,
+static GArray *find_masks(const char *location, int side, Search *search, gboolean *has_label_ids,
                           char **notice, GError **error)
 {
     GArray *listing = find_files(location, search, notice, error);
@@ -92,6 +92,8 @@ static GArray *find_masks(const char *location, Search *search, gboolean *has_la
         return NULL;
     prefer(&listing, is_lossless, NULL);
     choose_formats(listing, search, notice);
+    if (side == TRUTH && search->rules->wants_instances)
+        prefer(&listing, path_ends_with, "_instanceIds.png");
     *has_label_ids = prefer(&listing, path_ends_with, "_labelIds.png");
     if (!*has_label_ids)
         prefer(&listing, path_ends_with, "_labelTrainIds.png");
@@ -237,7 +239,7 @@ static gboolean pair_with(Files *files, const GArray *preds, const char *truth, 
 {
     gboolean has_label_ids;
     g_autofree char *notice = NULL;
-    g_autoptr(GArray) truths = find_masks(truth, search, &has_label_ids, &notice, error);
+    g_autoptr(GArray) truths = find_masks(truth, TRUTH, search, &has_label_ids, &notice, error);
     if (!truths)
         return FALSE;
     if (preds->len == 1 && truths->len == 1 && g_str_equal(item(truths, 0)->path, truth)) {
@@ -287,13 +289,14 @@ static void pair_with_part(Files *files, const GArray *preds, const char *truth,
     }
 }
 
-static gboolean pair_locations(Files *files, const char *pred, gboolean are_photos,
-                               const char *truth, Search *search, GError **error)
+static gboolean pair_locations(Files *files, const char *pred, const char *truth, Search *search,
+                               GError **error)
 {
     gboolean has_label_ids;
     g_autofree char *notice = NULL;
-    g_autoptr(GArray) preds = are_photos ? find_photos(pred, truth, search, &notice, error)
-                                         : find_masks(pred, search, &has_label_ids, &notice, error);
+    g_autoptr(GArray) preds = search->rules->are_photos
+                                  ? find_photos(pred, truth, search, &notice, error)
+                                  : find_masks(pred, PRED, search, &has_label_ids, &notice, error);
     if (!preds || !pair_with(files, preds, truth, search, error))
         return FALSE;
     if (!is_whole(files) && g_file_test(truth, G_FILE_TEST_IS_DIR))
@@ -303,15 +306,15 @@ static gboolean pair_locations(Files *files, const char *pred, gboolean are_phot
 }
 
 /* Beside PNG or .npy files, those of other formats count only if that makes more pairs. */
-gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
-                    const char *encoding, GError **error)
+gboolean files_pair(Files *files, const char *pred, const char *truth, const FileRules *rules,
+                    GError **error)
 {
-    Search search = {encoding};
-    if (!pair_locations(files, pred, are_photos, truth, &search, error))
+    Search search = {rules};
+    if (!pair_locations(files, pred, truth, &search, error))
         return FALSE;
     g_auto(Files) wider = {0};
     search.keeps_extra = TRUE;
-    if (search.has_passed_over && pair_locations(&wider, pred, are_photos, truth, &search, NULL) &&
+    if (search.has_passed_over && pair_locations(&wider, pred, truth, &search, NULL) &&
         wider.paired[PRED]->len > files->paired[PRED]->len)
         replace(files, &wider);
     if (files->truth_folder)

@@ -18,10 +18,16 @@ typedef struct Files {
     char *notices[2];       /* of pictures that were passed over, and of encodings; may be NULL */
 } Files;
 
+typedef struct FileRules {
+    gboolean are_photos;      /* pred holds a model's inputs instead of masks */
+    gboolean wants_instances; /* the truth is Cityscapes' _instanceIds files */
+    const char *encoding;
+} FileRules;
+
 /* Works out the formats, the folders and the affixes that make the most pairs, and says what it has
- * left out. With are_photos, pred holds a model's inputs instead of masks. */
-gboolean files_pair(Files *files, const char *pred, gboolean are_photos, const char *truth,
-                    const char *encoding, GError **error);
+ * left out. */
+gboolean files_pair(Files *files, const char *pred, const char *truth, const FileRules *rules,
+                    GError **error);
 void files_clear(Files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 

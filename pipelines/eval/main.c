@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "compare.h"
 #include "files.h"
 #include "preprocessing.h"
 #include "report/merge.h"
@@ -124,8 +125,9 @@ static gboolean keep_shard(Files *files, const Options *options, GError **error)
 static gboolean choose_files(Files *files, const Options *options, GError **error)
 {
     const gboolean are_photos = options_get(options, "model") != NULL;
-    if (!files_pair(files, options->arguments[PRED], are_photos, options->arguments[TRUTH],
-                    options_get(options, "encoding"), error))
+    const FileRules rules = {are_photos, options_get(options, "instance-iou") != NULL,
+                             options_get(options, "encoding")};
+    if (!files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &rules, error))
         return FALSE;
     g_autofree char *missing = files_describe_missing(files, are_photos);
     const guint pairs = files->paired[PRED]->len;
@@ -229,19 +231,21 @@ static VopsTotals *merge(const Options *options, GError **error)
     return g_steal_pointer(&sum);
 }
 
-static VopsTotals *obey(Options *options, char **argv, GError **error)
+/* Sets *miou, unless two reports are compared. */
+static gboolean obey(Options *options, char **argv, double *miou, GError **error)
 {
     if (!options_parse(options, argv, error) ||
         (options->json && !vops_file_check_writable(options->json, error)) ||
         (options_get(options, "model") && !preprocessing_read(options, error)))
-        return NULL;
+        return FALSE;
+    if (options->compares)
+        return compare_reports(options, error);
     g_autoptr(VopsTotals) totals =
         options->merges ? merge(options, error) : evaluate(options, error);
-    const gboolean output_is_taken =
-        !g_strcmp0(options->json, "-") || !g_strcmp0(options->html, "-");
-    if (!totals || (!output_is_taken && !vops_report_save("-", table_print, totals, error)))
-        return NULL;
-    return g_steal_pointer(&totals);
+    if (!totals)
+        return FALSE;
+    *miou = vops_totals_scores(totals).miou;
+    return options_take_output(options) || vops_report_save("-", table_print, totals, error);
 }
 
 int main(G_GNUC_UNUSED int argc, char **argv)
@@ -250,13 +254,12 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     setlocale(LC_CTYPE, "");
     g_auto(Options) options = {0};
     g_autoptr(GError) error = NULL;
-    g_autoptr(VopsTotals) totals = obey(&options, argv, &error);
-    if (!totals) {
+    double miou = 0;
+    if (!obey(&options, argv, &miou, &error)) {
         const gboolean is_wrong_call = error->domain == G_OPTION_ERROR;
         say("%s%s", error->message, is_wrong_call ? "; see --help" : "");
         return is_wrong_call ? EXIT_WRONG_CALL : EXIT_ERROR;
     }
-    const double miou = vops_totals_scores(totals).miou;
     if (options.min_miou == 0 || miou >= options.min_miou)
         return EXIT_DONE;
     say("mIoU is %.6f, below --min-miou %g", miou, options.min_miou);

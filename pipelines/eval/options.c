@@ -13,7 +13,8 @@
 
 static const char summary[] =
     "  visionops-eval --model MODEL.onnx [OPTION...] IMAGES TRUTH\n"
-    "  visionops-eval merge REPORT... [--json FILE] [--html FILE] [--min-miou X]\n\n"
+    "  visionops-eval merge REPORT... [--json FILE] [--html FILE] [--min-miou X]\n"
+    "  visionops-eval compare A.json B.json [--json FILE] [--html FILE]\n\n"
     "Scores predicted masks against true ones. PRED and TRUTH are each a folder, a pattern, a "
     "text\n"
     "file of paths, one picture or array, or a lossless video. Files are paired by name.\n"
@@ -26,7 +27,8 @@ static const char examples[] =
     "  visionops-eval pred gt --truth-map binary --min-miou 0.9\n"
     "  visionops-eval --model seg.onnx --fit letterbox --mean 0.5 --std 0.5 photos gt\n"
     "  visionops-eval pred gt --dataset voc --shard 0/2 --json 0.json\n"
-    "  visionops-eval merge 0.json 1.json --json all.json\n\n"
+    "  visionops-eval merge 0.json 1.json --json all.json\n"
+    "  visionops-eval compare baseline.json new.json --html comparison.html\n\n"
     "Exit status: 0, 1 for an error, 2 for a wrong call, 3 for a score under --min-miou.\n";
 
 /* The last entries have no help, and are not on the command line. Other options imply them. */
@@ -98,7 +100,8 @@ static gboolean check_outputs(const Options *options, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(files); i++)
         if (vops_paths_are_one_file(json, files[i]) || vops_paths_are_one_file(html, files[i]))
             return WRONG_CALL(error, "the report would overwrite %s", files[i]);
-    for (char **input = options->arguments + options->merges; *input; input++)
+    for (char **input = options->arguments + (options->merges || options->compares); *input;
+         input++)
         if (vops_paths_are_one_file(html, *input) ||
             (!options->merges && vops_paths_are_one_file(json, *input)))
             return WRONG_CALL(error, "the report would overwrite %s", *input);
@@ -135,7 +138,12 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
 {
     const guint count = options->arguments ? g_strv_length(options->arguments) : 0;
     options->merges = count > 0 && g_str_equal(options->arguments[0], "merge");
-    if (options->merges ? count < 2 : count != 2)
+    /* A folder of predictions may be called compare. */
+    options->compares = count > 0 && g_str_equal(options->arguments[0], "compare") &&
+                        (count != 2 || !g_file_test("compare", G_FILE_TEST_EXISTS));
+    if (options->compares && count != 3)
+        return WRONG_CALL(error, "compare takes two JSON reports, as --json writes them");
+    if (!options->compares && (options->merges ? count < 2 : count != 2))
         return WRONG_CALL(error, "give PRED and TRUTH, or merge and some reports");
     const char *encoding = g_hash_table_lookup(options->forwarded, "encoding");
     if (encoding && !vops_text_check_encoding(encoding, NULL))
@@ -146,6 +154,13 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
         return WRONG_CALL(
             error,
             "merge takes only --json, --html and --min-miou, and --encoding for its reports");
+    const guint for_compare = (encoding != NULL) + (options_get(options, "bootstrap") != NULL) +
+                              (options_get(options, "seed") != NULL);
+    if (options->compares &&
+        (g_hash_table_size(options->forwarded) > for_compare || shard || options->allow_missing ||
+         options->resize_pred || options->min_miou != 0))
+        return WRONG_CALL(error,
+                          "compare takes only --json, --html, --bootstrap, --seed and --encoding");
     if (!(options->min_miou >= 0 && options->min_miou <= 1))
         return WRONG_CALL(error, "--min-miou is from 0 to 1");
     const VopsScore *strictest = options_strictest_score(options);
@@ -203,6 +218,11 @@ gboolean options_parse(Options *options, char **argv, GError **error)
     return is_parsed && (!size || parse_size(options, size, error)) &&
            check_call(options, shard, error) && check_model_options(options, error) &&
            check_outputs(options, error);
+}
+
+gboolean options_take_output(const Options *options)
+{
+    return g_strcmp0(options->json, "-") == 0 || g_strcmp0(options->html, "-") == 0;
 }
 
 const char *options_get(const Options *options, const char *option)

@@ -15,8 +15,8 @@ typedef enum ExitStatus {
 } ExitStatus;
 
 typedef struct Options {
-    GStrv arguments; /* PRED and TRUTH, or the word merge and the reports */
-    gboolean merges;
+    GStrv arguments; /* PRED and TRUTH, or the word merge or compare and the reports */
+    gboolean merges, compares;
     char *json, *html;
     double min_miou;
     VopsShard shard; /* count is 0 if there is none */
@@ -28,6 +28,9 @@ typedef struct Options {
 gboolean options_parse(Options *options, char **argv, GError **error);
 void options_clear(Options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+/* Whether a report goes to standard output, in place of the table. */
+gboolean options_take_output(const Options *options);
 
 /* The text of an option that sets a property, or NULL. */
 const char *options_get(const Options *options, const char *option);

@@ -130,13 +130,36 @@ void table_print(GString *out, const VopsTotals *totals)
     put_classes(out, totals, summary);
     put_weak_spots(out, totals);
     g_autoptr(GArray) headlines = vops_totals_headlines(totals, summary);
+    int width = 15;
+    for (guint i = 0; i < headlines->len; i++)
+        width = MAX(width, (int)strlen(g_array_index(headlines, VopsHeadline, i).figure.title));
     for (guint i = 0; i < headlines->len; i++) {
         const VopsHeadline *line = &g_array_index(headlines, VopsHeadline, i);
-        g_string_append_printf(out, "\n%-15s", line->figure.title);
+        g_string_append_printf(out, "\n%-*s", width, line->figure.title);
         put_value(out, (VopsFigure){.title = "", line->figure.unit}, line->value);
         double low, high;
         if (i == 0 && vops_totals_interval(totals, &low, &high))
             g_string_append_printf(out, "   (95%% interval %.4f to %.4f)", low, high);
     }
     g_string_append_c(out, '\n');
+}
+
+void table_print_comparison(GString *out, const VopsComparison *comparison)
+{
+    g_autofree char *a = printable(comparison->paths[0], FALSE);
+    g_autofree char *b = printable(comparison->paths[1], FALSE);
+    g_string_append_printf(out, "A is %s, and B is %s.", a, b);
+    for (guint i = 0; i < comparison->details->tables->len; i++) {
+        const VopsScoreTable *table = comparison->details->tables->pdata[i];
+        if (table->names->len > 0)
+            put_score_table(out, table);
+    }
+    g_string_append_printf(
+        out, "\n\nOf %" G_GUINT64_FORMAT " frames, %u gained and %u lost.\nmIoU, B - A    ",
+        comparison->frames, comparison->gained, comparison->lost);
+    put_score(out, comparison->mious[1] - comparison->mious[0]);
+    if (!isnan(comparison->low))
+        g_string_append_printf(out, "   (95%% interval %.4f to %.4f)", comparison->low,
+                               comparison->high);
+    g_string_append_printf(out, "\n%s\n", vops_comparison_verdict(comparison));
 }

@@ -2,6 +2,7 @@
 /* The scores for a terminal. */
 #pragma once
 
-#include "scores/totals.h"
+#include "report/compare.h"
 
 void table_print(GString *out, const VopsTotals *totals);
+void table_print_comparison(GString *out, const VopsComparison *comparison);

@@ -79,7 +79,7 @@ static const GstVopsProperty properties[] = {
     {"min-miou", "A lower final mIoU is an error; from 0 to 1", GST_VOPS_DOUBLE, FIELD(min_miou),
      GST_VOPS_CONTROLLABLE, .high = G_MAXDOUBLE},
     {"bootstrap", "The resamples behind the report's interval for mIoU; 0 = none", GST_VOPS_INT,
-     FIELD(rules.resamples), GST_VOPS_FIXED, 1000, .high = VOPS_MOST_RESAMPLES},
+     FIELD(rules.resamples), GST_VOPS_FIXED, VOPS_USUAL_RESAMPLES, .high = VOPS_MOST_RESAMPLES},
     {"seed", "Of the bootstrap", GST_VOPS_INT, FIELD(rules.seed), GST_VOPS_FIXED, .high = G_MAXINT},
     {"stats", "The running totals, with the matrix", GST_VOPS_REPORT,
      .type = gst_structure_get_type, .get = get_stats},
