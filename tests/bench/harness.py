@@ -2,6 +2,7 @@
 """What a module in cases/ describes, and how it is checked and timed."""
 
 import math
+import random
 import statistics
 import time
 from collections.abc import Callable
@@ -140,11 +141,15 @@ class Stopwatch:
 
 
 def race(watches, seconds=SECONDS_PER_CASE, rivals=(), fewest_rounds=FEWEST_ROUNDS):
-    """Samples the watches in turn, so that a slow spell of the machine falls on all alike."""
-    watches = list(watches)
+    """Samples the watches in turn, so that a slow spell of the machine falls on all alike.
+
+    The last cache takes several calls to fill with large frames, so a watch gains from following
+    one that reads the same source. Each round therefore has a new order.
+    """
+    watches, order = list(watches), random.Random(0)
     deadline = time.monotonic() + seconds
     for done in range(1, MOST_ROUNDS + 1):
-        for watch in watches:
+        for watch in order.sample(watches, len(watches)):
             watch.sample()
         if done >= fewest_rounds and time.monotonic() > deadline:
             break
