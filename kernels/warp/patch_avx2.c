@@ -44,14 +44,15 @@ VOPS_INLINE __m128i walking_shuffle(int step, int pixel_bytes)
 }
 
 /* Mirrors as many whole steps of four lanes as the row holds, and gives their bytes. end is where
- * the source's first pixel ends. The CPU does not foresee the jump to the next row. */
+ * the source's first pixel ends. The CPU does not foresee the jump to the next row, so that is
+ * prefetched. It is fetched forwards, which memory serves faster than backwards. */
 VOPS_INLINE int mirror_steps(uint8_t *to, const uint8_t *end, int bytes, int advance, __m128i order,
                              ptrdiff_t src_ahead, ptrdiff_t dst_ahead)
 {
     const __m256i orders = _mm256_broadcastsi128_si256(order);
     int done = 0;
     for (; done + 3 * advance + 16 <= bytes; done += 4 * advance) {
-        vops_prefetch(end - done, src_ahead);
+        vops_prefetch(end - bytes + done, src_ahead);
         vops_prefetch(to + done, dst_ahead);
         for (int at = done; at < done + 4 * advance; at += 2 * advance) {
             const __m256i pixels = _mm256_shuffle_epi8(

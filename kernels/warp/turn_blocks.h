@@ -16,11 +16,10 @@
 
 enum {
     LANES = sizeof(Bytes) / LANE_BYTES,
-    STRIP_BLOCKS = 8, /* down a strip, which thus reads two cache lines of each source row */
     /* A line of the output is finished at once, as some strides would evict it half written. */
     LINE_BLOCKS = CACHE_LINE / sizeof(Bytes),
-    SOURCE_AHEAD = STRIP_BLOCKS * LANE_BYTES,
     OUTPUT_AHEAD = 3 * CACHE_LINE,
+    LINES_AHEAD = 2, /* of the output, whose source is prefetched if pixels are large */
 };
 
 /* Output pixel (x, y) is the one at src + x * src_step + y * pixel_bytes. */
@@ -38,6 +37,19 @@ VOPS_INLINE int square_side(int pixel_bytes)
 VOPS_INLINE int block_width(int pixel_bytes)
 {
     return LANES * square_side(pixel_bytes);
+}
+
+/* A block of small pixels touches so many rows that whatever is prefetched into the first cache
+ * is pushed out again before it is used. */
+VOPS_INLINE bool touches_many_rows(int pixel_bytes)
+{
+    return pixel_bytes < 3;
+}
+
+/* The blocks down a strip. Four of them read one cache line of each source row. */
+VOPS_INLINE int strip_blocks(int pixel_bytes)
+{
+    return touches_many_rows(pixel_bytes) ? 8 : 16;
 }
 
 /* Four pixels of 3 bytes leave 4 bytes of a lane over. Those are the ones before the pixels,
@@ -68,10 +80,23 @@ VOPS_INLINE void transpose_squares(Bytes *rows, int side)
     }
 }
 
-/* A turn touches so many rows that they would push each other out of the first cache. */
-VOPS_INLINE void prefetch_to_second_cache(const uint8_t *base, ptrdiff_t offset)
+VOPS_INLINE void prefetch(const uint8_t *base, ptrdiff_t offset, int pixel_bytes)
 {
-    _mm_prefetch((const char *)((uintptr_t)base + offset), _MM_HINT_T1);
+    if (touches_many_rows(pixel_bytes))
+        _mm_prefetch((const char *)((uintptr_t)base + offset), _MM_HINT_T1);
+    else
+        vops_prefetch(base, offset);
+}
+
+/* The blocks down a strip take turns to prefetch, each for one lane. Small pixels fetch the next
+ * strip's source, and large ones what lies a little further along this strip. */
+VOPS_INLINE ptrdiff_t source_ahead(Turn turn, int y, int pixel_bytes)
+{
+    const int side = square_side(pixel_bytes);
+    const ptrdiff_t lane = y / side % LANES * side * turn.src_step;
+    if (touches_many_rows(pixel_bytes))
+        return lane + strip_blocks(pixel_bytes) * LANE_BYTES;
+    return lane + LINES_AHEAD * LINE_BLOCKS * block_width(pixel_bytes) * turn.src_step;
 }
 
 VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes)
@@ -79,20 +104,19 @@ VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes)
     const int side = square_side(pixel_bytes);
     const uint8_t *from = turn.src + x * turn.src_step + y * pixel_bytes;
     uint8_t *to = vops_plane_row(&turn.dst, y) + x * pixel_bytes;
-    /* The blocks down a strip take turns to fetch the next strip's source, each for one lane. */
-    const ptrdiff_t ahead = SOURCE_AHEAD + y / side % LANES * side * turn.src_step;
+    const ptrdiff_t ahead = source_ahead(turn, y, pixel_bytes);
     Bytes rows[LANE_BYTES];
 #pragma GCC unroll 16
     for (int i = 0; i < side; i++, from += turn.src_step) {
         __asm__("" : "+r"(from)); /* or the compiler keeps every row's address on the stack */
         rows[i] = load_pixels(from, side * turn.src_step, y, pixel_bytes);
-        prefetch_to_second_cache(from, ahead);
+        prefetch(from, ahead, pixel_bytes);
     }
     transpose_squares(rows, side);
 #pragma GCC unroll 16
     for (int i = 0; i < side; i++, to += turn.dst.stride) {
         __asm__("" : "+r"(to));
-        prefetch_to_second_cache(to, OUTPUT_AHEAD);
+        prefetch(to, OUTPUT_AHEAD, pixel_bytes);
         store_pixels(to, rows[i], pixel_bytes);
     }
 }
@@ -102,8 +126,9 @@ VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes)
 VOPS_INLINE void turn_blocks(Turn turn, int pixel_bytes)
 {
     const int side = square_side(pixel_bytes), width = block_width(pixel_bytes);
-    for (int top = 0; top < turn.dst.height; top += STRIP_BLOCKS * side) {
-        const int bottom = vops_min(top + STRIP_BLOCKS * side, turn.dst.height);
+    const int strip = strip_blocks(pixel_bytes) * side;
+    for (int top = 0; top < turn.dst.height; top += strip) {
+        const int bottom = vops_min(top + strip, turn.dst.height);
         for (int x = 0; x < turn.dst.width; x += LINE_BLOCKS * width)
             for (int y = top; y < bottom; y += side)
                 for (int i = 0; i < LINE_BLOCKS; i++)
