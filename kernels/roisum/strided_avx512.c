@@ -9,6 +9,11 @@
 
 enum {
     SWEPT_ROWS = 8,
+    /* So many rows of bytes, or more, are first added up in words. */
+    FEWEST_GATHERED_ROWS = 16,
+    MOST_GATHERED_ROWS = UINT16_MAX / UINT8_MAX,
+    GATHERED_TOGETHER = 4,
+    HALF_VECTOR = 32,
     SCAN_ARRAY = VOPS_QUAD,
     HIGH_ARRAY = 2 * VOPS_STRIDED_PITCHES, /* where the second table starts */
 };
@@ -69,9 +74,60 @@ VOPS_INLINE void add_rows(const VopsTable *table, VopsSumBounds part, VopsTerm t
             sweep_rows(table, part, y, vops_min(part.y1 - y, SWEPT_ROWS), term, lanes);
 }
 
+VOPS_INLINE void gather_rows(uint16_t *words, const uint8_t *from, ptrdiff_t stride, int count,
+                             int rows)
+{
+    int at = 0;
+    for (; at + 2 * HALF_VECTOR <= count; at += 2 * HALF_VECTOR) {
+        __m512i sums[2] = {vops_load512(words + at), vops_load512(words + at + HALF_VECTOR)};
+        for (int row = 0; row < rows; row++) {
+            const uint8_t *line = from + row * stride + at;
+            vops_prefetch(line, rows * stride);
+            for (int half = 0; half < 2; half++)
+                sums[half] = _mm512_add_epi16(
+                    sums[half], _mm512_cvtepu8_epi16(vops_load256(line + half * HALF_VECTOR)));
+        }
+        for (int half = 0; half < 2; half++)
+            vops_store512(words + at + half * HALF_VECTOR, sums[half]);
+    }
+    for (; at < count; at += HALF_VECTOR) {
+        __m512i sums = vops_load512(words + at);
+        for (int row = 0; row < rows; row++) {
+            const uint8_t *line = from + row * stride + at;
+            vops_prefetch(line, rows * stride);
+            const __m512i bytes = _mm512_maskz_loadu_epi8(vops_first_places(count - at), line);
+            sums = _mm512_add_epi16(sums, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(bytes)));
+        }
+        vops_store512(words + at, sums);
+    }
+}
+
+/* Adding rows together takes no permutes, whatever the channels. Their sum then goes into the table
+ * as one row of words. It is kept in the table's prefix, which this form has no other use for. */
+static void add_tall_part(const VopsTable *table, VopsSumBounds part)
+{
+    const ptrdiff_t stride = table->row_stride, left = part.x0 * table->channels;
+    const int count = (part.x1 - part.x0) * table->channels;
+    uint16_t *words = (uint16_t *)table->prefix + left;
+    VopsTable gathered = *table;
+    gathered.origin = table->prefix;
+    gathered.row_stride = 0;
+    for (int y = part.y0; y < part.y1;) {
+        const int end = vops_min(y + MOST_GATHERED_ROWS, part.y1);
+        memset(words, 0, count * sizeof *words);
+        for (; y + GATHERED_TOGETHER <= end; y += GATHERED_TOGETHER)
+            gather_rows(words, table->origin + y * stride + left, stride, count, GATHERED_TOGETHER);
+        for (; y < end; y++)
+            gather_rows(words, table->origin + y * stride + left, stride, count, 1);
+        sweep_rows(&gathered, part, 0, 1, VOPS_TERM_WORD, VOPS_LANES_U32);
+    }
+}
+
 void vops_table_add_strided_avx512(const VopsTable *table, VopsSumBounds part)
 {
-    if (table->lanes == VOPS_LANES_U32) {
+    if (table->lanes == VOPS_LANES_U32 && part.y1 - part.y0 >= FEWEST_GATHERED_ROWS) {
+        add_tall_part(table, part);
+    } else if (table->lanes == VOPS_LANES_U32) {
         add_rows(table, part, VOPS_TERM_BYTE, VOPS_LANES_U32);
     } else if (table->type == VOPS_U8 && !table->squares) {
         add_rows(table, part, VOPS_TERM_BYTE, VOPS_LANES_U64);
