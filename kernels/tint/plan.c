@@ -150,7 +150,7 @@ VopsStatus vops_tint(VopsContext *context, const VopsTintParams *params, const V
     const VopsJob job = {
         .count = task.plane.height,
         .nanos = NANOS_PER_BYTE * (double)room * task.plane.height,
-        .scratch_bytes = 4 * room,
+        .scratch_bytes = vops_tint_scratch_bytes(&task),
         .run = tint_rows,
         .arg = &run,
     };

@@ -10,6 +10,7 @@
 enum {
     VOPS_TINT_WHOLE = 255,        /* the weight that stands for 1 */
     VOPS_TINT_WIDEST_VECTOR = 64, /* in bytes */
+    VOPS_TINT_NARROWEST_VECTOR = 16,
 };
 
 /* One pixel's samples, in the plane's type. */
@@ -34,7 +35,7 @@ typedef struct VopsTintTask {
 
 typedef struct VopsTintEngine {
     VopsEngine base;
-    /* Tints the plane's rows [top, bottom). The scratch has room for four vops_tint_row_room. */
+    /* Tints the plane's rows [top, bottom). The scratch has vops_tint_scratch_bytes. */
     void (*rows)(const VopsTintTask *task, int top, int bottom, void *scratch);
 } VopsTintEngine;
 
@@ -48,6 +49,20 @@ VOPS_INLINE size_t vops_tint_row_room(const VopsTintTask *task)
         (task->ids.width + 2 * task->params.outline_width) * vops_type_size(task->id_type);
     const int samples = task->plane.width * task->plane.channels * vops_type_size(task->type);
     return vops_round_up(vops_max(ids, samples), VOPS_TINT_WIDEST_VECTOR);
+}
+
+/* Enough words for one bit for each vector in a row of ids, however narrow the vectors are. */
+VOPS_INLINE size_t vops_tint_mark_words(const VopsTintTask *task)
+{
+    const int bytes = task->ids.width * vops_type_size(task->id_type);
+    return vops_div_up(bytes, 64 * VOPS_TINT_NARROWEST_VECTOR);
+}
+
+/* Four rows, and the marks of all the mask's rows that an outline reaches. */
+VOPS_INLINE size_t vops_tint_scratch_bytes(const VopsTintTask *task)
+{
+    const size_t marks = (2 * task->params.outline_width + 1) * vops_tint_mark_words(task);
+    return 4 * vops_tint_row_room(task) + marks * sizeof(uint64_t);
 }
 
 VOPS_INLINE const uint8_t *vops_tint_id_row(const VopsTintTask *task, int y)

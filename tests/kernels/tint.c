@@ -110,6 +110,31 @@ static void engines_give_the_bits_of_the_definition(void)
     }
 }
 
+/* Changes are marked in words of 64 vectors, and a lone pixel outlines its neighbours' vectors. */
+static void lone_pixels_in_long_rows(void)
+{
+    const int32_t colors[] = {10, 250};
+    for (int round = 0; round < 48; round++) {
+        const int width = 4096 + 5 * round, reach = (int[]){1, 2, 3, 8, 16, 33}[round / 8];
+        const int down = 1 + round / 2 % 2, across = 1 + round / 4 % 2;
+        Picture mask = picture_new((VopsShape){round % 2, .width = width, .height = 12});
+        for (int y = 0; y < 12; y++)
+            for (int x = 0; x < width; x++) {
+                const bool at_an_end = (x < 70 || x >= width - 150) && !check_random_int(0, 200);
+                picture_set(&mask, picture_index(&mask, 0, y, x, 0),
+                            at_an_end || !check_random_int(0, 1000));
+            }
+        const Case test = {{sizeof test.params, colors, 2, 0.3, 0.9, reach, across, down}, &mask};
+        const VopsShape shape = {.width = vops_div_up(width, across), .height = 12 / down};
+        check_case("round %d", round);
+        Picture src = picture_new(shape);
+        picture_fill(&src, PATTERN_NOISE);
+        compare_with_scalar(tint_copy, &test, &src, shape, 0);
+        picture_free(&src);
+        picture_free(&mask);
+    }
+}
+
 static void bad_arguments_are_refused(void)
 {
     VopsContext *context = runner_context(RUNNER_FAST);
@@ -142,6 +167,7 @@ int main(int argc, char **argv)
         CHECK_TEST(known_tints),
         CHECK_TEST(unused_bits_are_cleared_only_where_tinted),
         CHECK_TEST(engines_give_the_bits_of_the_definition),
+        CHECK_TEST(lone_pixels_in_long_rows),
         CHECK_TEST(bad_arguments_are_refused),
     };
     return runner_main(argc, argv, tests, COUNT_OF(tests), vops_tint_engines);
