@@ -9,7 +9,7 @@
 
 enum {
     CACHE_LINE = 64,
-    LANE_WORDS = 8,
+    LANE_BYTES = 16,
     ROWS_AHEAD = 2,
     MAX_RING_ROWS = CONV_MAX_BOX_SIDE + 1,
     /* Besides the rings, scratch has a row for what is thrown away, and two for the box. */
@@ -33,6 +33,7 @@ typedef struct Walk {
     int begin, end; /* the window's columns that lie inside the source */
     int count;      /* of samples in a row of output */
     int next_line;
+    int rows_ahead; /* of the line that is fetched, to the one that is prefetched */
     uint8_t *spare[SPARE_ROWS];
     Ring lines, words;
 } Walk;
@@ -43,6 +44,8 @@ static int line_count(const VopsConv *plan)
     switch (plan->bytes.filter) {
     case CONV_BYTES_PAIRS:
         return 2 * plan->bytes.pairs.pairs + CONV_PAIRS_ROWS;
+    case CONV_BYTES_QUADS:
+        return plan->kernel.height - 1 + 2 * CONV_QUADS_ROWS;
     case CONV_BYTES_BOX:
         return plan->kernel.height + 1;
     default:
@@ -98,6 +101,7 @@ static void walk_init(Walk *walk, const ConvTile *tile, uint8_t *scratch)
         .begin = begin,
         .end = vops_clamp(tile->src.width - window.x, begin, window.width),
         .count = tile->rect.width * tile->channels,
+        .rows_ahead = plan->bytes.filter == CONV_BYTES_QUADS ? CONV_QUADS_ROWS : ROWS_AHEAD,
     };
     for (int i = 0; i < SPARE_ROWS; i++, scratch += stride)
         walk->spare[i] = scratch;
@@ -154,7 +158,7 @@ static ConvFetch start_line(Walk *walk)
     if (begin == end)
         return nothing;
     const ConvFetch fetch = {line + begin * step, row + (walk->window.x + begin) * step,
-                             (end - begin) * step, ROWS_AHEAD * tile->src.stride};
+                             (end - begin) * step, walk->rows_ahead * tile->src.stride};
     if (fetch.count >= nothing.count)
         return fetch;
     memcpy(fetch.to, fetch.from, fetch.count);
@@ -178,20 +182,30 @@ VOPS_INLINE void find_outputs(const Walk *walk, int y, uint8_t **to, int count)
         to[i] = y + i < rect.height ? conv_row(rows, y + i) : walk->spare[0];
 }
 
-static void filter_pairs(const ConvTile *tile, void *scratch)
+VOPS_INLINE void filter_directly(const ConvTile *tile, void *scratch, int rows)
 {
     Walk walk;
     walk_init(&walk, tile, scratch);
-    read_lines(&walk, walk.lines.size - CONV_PAIRS_ROWS);
-    for (int y = 0; y < tile->rect.height; y += CONV_PAIRS_ROWS) {
-        ConvFetch fetches[CONV_PAIRS_ROWS];
-        uint8_t *to[CONV_PAIRS_ROWS];
-        for (int i = 0; i < CONV_PAIRS_ROWS; i++)
+    read_lines(&walk, walk.lines.size - rows);
+    for (int y = 0; y < tile->rect.height; y += rows) {
+        ConvFetch fetches[CONV_QUADS_ROWS];
+        uint8_t *to[CONV_QUADS_ROWS];
+        for (int i = 0; i < rows; i++)
             fetches[i] = start_line(&walk);
-        find_outputs(&walk, y, to, CONV_PAIRS_ROWS);
-        walk.loops->pairs(walk.bytes, to, ring_rows(&walk.lines), fetches, walk.count);
-        vops_conv_copy_alpha(tile, y, CONV_PAIRS_ROWS);
+        find_outputs(&walk, y, to, rows);
+        walk.loops->direct(walk.bytes, to, ring_rows(&walk.lines), fetches, walk.count);
+        vops_conv_copy_alpha(tile, y, rows);
     }
+}
+
+static void filter_pairs(const ConvTile *tile, void *scratch)
+{
+    filter_directly(tile, scratch, CONV_PAIRS_ROWS);
+}
+
+static void filter_quads(const ConvTile *tile, void *scratch)
+{
+    filter_directly(tile, scratch, CONV_QUADS_ROWS);
 }
 
 static void filter_symmetric(const ConvTile *tile, void *scratch)
@@ -234,29 +248,31 @@ static void filter_box(const ConvTile *tile, void *scratch)
     }
 }
 
-/* Word i of a shuffle takes this word of its lane, or zero if that is negative. */
-static void pick_word(uint8_t *shuffle, int i, int word)
+/* Sum i of a shuffle takes this sum of its lane, or zero if that is negative. */
+static void pick_sum(uint8_t *shuffle, int i, int sum, int size)
 {
-    for (int byte = 0; byte < 2; byte++)
-        shuffle[2 * i + byte] = (uint8_t)(word < 0 ? 0x80 : 2 * word + byte);
+    for (int byte = 0; byte < size; byte++)
+        shuffle[size * i + byte] = (uint8_t)(sum < 0 ? 0x80 : size * sum + byte);
 }
 
-/* The last word of a lane that has the same channel as the word this far from the lane's start. */
-static int last_like(int word, int step)
+/* The last sum of a lane that has the same channel as the sum this far from the lane's start. */
+static int last_like(int sum, int step, int lane)
 {
-    return LANE_WORDS - step + (word + step - LANE_WORDS % step) % step;
+    return lane - step + (sum + step - lane % step) % step;
 }
 
-static void make_shuffles(ConvPrefixShuffles *shuffles, int step, int words)
+/* For sums of so many bytes each. */
+static void make_shuffles(ConvPrefixShuffles *shuffles, int step, int vector_bytes, int size)
 {
-    for (int i = 0; i < words; i++) {
-        const int place = i % LANE_WORDS;
+    const int lane = LANE_BYTES / size, sums = vector_bytes / size;
+    for (int i = 0; i < sums; i++) {
+        const int place = i % lane;
         for (int n = 0; n < 3; n++)
-            pick_word(shuffles->pixels_up[n], i, place - (step << n));
+            pick_sum(shuffles->pixels_up[n], i, place - (step << n), size);
         for (int n = 0; n < 2; n++)
-            pick_word(shuffles->from_below[n], i, last_like(place + (LANE_WORDS << n), step));
-        pick_word(shuffles->from_last, i, last_like(i + LANE_WORDS, step));
-        pick_word(shuffles->to_next, i, last_like(place + words, step));
+            pick_sum(shuffles->from_below[n], i, last_like(place + (lane << n), step, lane), size);
+        pick_sum(shuffles->from_last, i, last_like(i + lane, step, lane), size);
+        pick_sum(shuffles->to_next, i, last_like(place + sums, step, lane), size);
     }
 }
 
@@ -264,9 +280,14 @@ static void make_shuffles(ConvPrefixShuffles *shuffles, int step, int words)
 static double sample_nanos(const VopsConv *plan)
 {
     const ConvKernel *kernel = &plan->kernel;
-    const int taps = plan->bytes.filter == CONV_BYTES_PAIRS ? kernel->width * kernel->height / 2
-                     : plan->bytes.filter == CONV_BYTES_BOX ? 12
-                                                            : kernel->width + kernel->height;
+    const int area = kernel->width * kernel->height;
+    const int taps = (const int[]){
+        [CONV_BYTES_PAIRS] = area / 2,
+        [CONV_BYTES_QUADS] = area / 4,
+        [CONV_BYTES_SYMMETRIC] = kernel->width + kernel->height,
+        [CONV_BYTES_BOX] = 12,
+        [CONV_BYTES_WIDE_BOX] = 24,
+    }[plan->bytes.filter];
     return 0.04 + 0.4 * taps / plan->engine->bytes->vector_bytes;
 }
 
@@ -280,30 +301,58 @@ static int count_bands(const VopsConv *plan)
     return workers == 1 ? 1 : workers * vops_clamp(cheap, 1, 4);
 }
 
+/* The wide box takes whole rows, because its border may come from any column. */
+static int strip_width(const VopsConv *plan)
+{
+    const int width = plan->dst.width;
+    const int strips =
+        vops_div_up(width, vops_max(STRIP_BYTES / plan->bytes.step, 4 * plan->kernel.width));
+    if (plan->bytes.filter == CONV_BYTES_WIDE_BOX)
+        return width;
+    return vops_min(width, (int)vops_round_up(vops_div_up(width, strips), CACHE_LINE));
+}
+
+static size_t scratch_bytes(const VopsConv *plan)
+{
+    if (plan->bytes.filter == CONV_BYTES_WIDE_BOX)
+        return vops_conv_wide_box_scratch_bytes(plan);
+    return (SPARE_ROWS + word_row_count(plan)) * row_stride(plan, sizeof(int16_t)) +
+           line_count(plan) * row_stride(plan, 1);
+}
+
 void vops_conv_bytes_init(VopsConv *plan)
 {
+    static void (*const filters[])(const ConvTile *, void *) = {
+        [CONV_BYTES_PAIRS] = filter_pairs,
+        [CONV_BYTES_QUADS] = filter_quads,
+        [CONV_BYTES_SYMMETRIC] = filter_symmetric,
+        [CONV_BYTES_BOX] = filter_box,
+        [CONV_BYTES_WIDE_BOX] = vops_conv_filter_wide_box,
+    };
     ConvBytes *bytes = &plan->bytes;
     ConvTiling *tiling = &plan->tiling;
-    const int width = plan->dst.width, height = plan->dst.height;
-    const int strips =
-        vops_div_up(width, vops_max(STRIP_BYTES / bytes->step, 4 * plan->kernel.width));
+    if (plan->engine->base.suits == vops_conv_suits_quads)
+        bytes->filter = CONV_BYTES_QUADS;
     *tiling = (ConvTiling){
-        .width = vops_min(width, (int)vops_round_up(vops_div_up(width, strips), CACHE_LINE)),
+        .width = strip_width(plan),
         .channels = bytes->step,
-        .nanos = sample_nanos(plan) * width * height * bytes->step,
+        .nanos = sample_nanos(plan) * plan->dst.width * plan->dst.height * bytes->step,
         .copies_alpha = true,
-        .filter = bytes->filter == CONV_BYTES_PAIRS ? filter_pairs
-                  : bytes->filter == CONV_BYTES_BOX ? filter_box
-                                                    : filter_symmetric,
+        .filter = filters[bytes->filter],
     };
     const int bands = count_bands(plan);
-    tiling->height = (int)vops_round_up(vops_div_up(height, bands), CONV_DOWN_ROWS);
-    tiling->scratch_bytes =
-        (SPARE_ROWS + word_row_count(plan)) * row_stride(plan, sizeof(int16_t)) +
-        line_count(plan) * row_stride(plan, 1);
-    plan->method = bytes->filter == CONV_BYTES_PAIRS ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE;
-    if (bytes->filter == CONV_BYTES_BOX)
-        make_shuffles(&bytes->box.shuffles, bytes->step, plan->engine->bytes->vector_bytes / 2);
+    tiling->height = (int)vops_round_up(vops_div_up(plan->dst.height, bands), CONV_DOWN_ROWS);
+    tiling->scratch_bytes = scratch_bytes(plan);
+    const bool is_direct = bytes->filter == CONV_BYTES_PAIRS || bytes->filter == CONV_BYTES_QUADS;
+    plan->method = is_direct ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE;
+    if (vops_conv_suits_box(bytes))
+        make_shuffles(&bytes->shuffles, bytes->step, plan->engine->bytes->vector_bytes,
+                      bytes->filter == CONV_BYTES_BOX ? sizeof(uint16_t) : sizeof(uint32_t));
+}
+
+bool vops_conv_suits_quads(const void *job)
+{
+    return ((const ConvBytes *)job)->quads.count > 0;
 }
 
 bool vops_conv_suits_pairs(const void *job)
@@ -318,5 +367,6 @@ bool vops_conv_suits_symmetric(const void *job)
 
 bool vops_conv_suits_box(const void *job)
 {
-    return ((const ConvBytes *)job)->filter == CONV_BYTES_BOX;
+    const ConvByteFilter filter = ((const ConvBytes *)job)->filter;
+    return filter == CONV_BYTES_BOX || filter == CONV_BYTES_WIDE_BOX;
 }

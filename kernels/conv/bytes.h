@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Filters from 8-bit samples to 8-bit samples that work on whole rows in 16-bit arithmetic.
+/* Filters from 8-bit samples to 8-bit samples that work on whole rows in integers.
  *
- * There are three, and the weights alone decide which one a kernel gets, if any. Each ends with
- * totals that are centred on mid-grey, so that they use both signs of an int16_t. All arithmetic is
- * on integers, so neither the width of a vector nor the cut of the tiles changes a result. */
+ * The weights decide which filter a kernel gets, if any. Those that work in 16 bits end with totals
+ * that are centred on mid-grey, so that they use both signs of an int16_t. All sums are exact, so
+ * neither the width of a vector nor the cut of the tiles changes a filter's result. */
 #pragma once
 
 #include "conv/dsp.h"
@@ -14,20 +14,30 @@ enum {
     CONV_MAX_PAIRS = CONV_MAX_PAIRS_SIDE / 2 + 1,
     CONV_MAX_SYMMETRIC_SIDE = 128,
     CONV_MAX_BOX_SIDE = 255,
-    /* The running sums need a whole pixel in each lane of eight words. */
+    /* The running sums need a whole pixel in each lane of 16 bytes. */
     CONV_MAX_BOX_CHANNELS = 8,
+    CONV_MAX_WIDE_BOX_CHANNELS = 4,
+    /* The quads of a row of the kernel, and the samples in a pixel. Their source must fit a vector.
+     */
+    CONV_MAX_QUADS = 3,
+    CONV_MAX_QUADS_CHANNELS = 4,
     /* The rows of output that one call makes. */
     CONV_PAIRS_ROWS = 2,
+    CONV_QUADS_ROWS = 4,
     CONV_DOWN_ROWS = 4,
     /* The loops may read and write scratch rows up to this many samples past their ends. */
     CONV_ROW_SLACK = 128,
 };
+
+typedef struct ConvTile ConvTile;
 
 typedef enum ConvByteFilter {
     CONV_BYTES_NONE,
     CONV_BYTES_PAIRS,     /* direct: 8-bit weights, two source rows in each multiplication */
     CONV_BYTES_SYMMETRIC, /* separable: mirrored taps are added before they are multiplied */
     CONV_BYTES_BOX,       /* separable: running sums */
+    CONV_BYTES_WIDE_BOX,  /* the same in 32 bits, for the boxes that 16 bits cannot hold */
+    CONV_BYTES_QUADS,     /* direct: 8-bit weights, four columns in each multiplication */
 } ConvByteFilter;
 
 /* A column of the kernel, for two rows of output that read the same pairs of source rows. The two
@@ -50,6 +60,18 @@ typedef struct ConvPairs {
     ConvPairColumn columns[CONV_MAX_PAIRS_SIDE]; /* those that are not all zero */
 } ConvPairs;
 
+/* The kernel's columns in groups of four. Places that are left over hold a column a second time,
+ * which doubles the range of its weights.
+ *
+ * A 32-bit sum begins as the bits of the float `start`, whose last bit is worth 1. It thus ends as
+ * a float too, and the low word of the float sum * scale + offset is the rounded result. */
+typedef struct ConvQuads {
+    int count, height; /* a count of 0 means that the filter does not suit the kernel */
+    uint8_t columns[CONV_MAX_QUADS][4]; /* as distances in samples */
+    int8_t weights[CONV_MAX_QUADS][CONV_MAX_PAIRS_SIDE][4];
+    float start, scale, offset;
+} ConvQuads;
+
 /* Weight i is for the sum of taps i and size - 1 - i. A middle tap is added to itself. */
 typedef struct ConvMirrored {
     int size;
@@ -62,9 +84,9 @@ typedef struct ConvSymmetric {
     int16_t start; /* centres the sums across */
 } ConvSymmetric;
 
-/* Byte shuffles within 16-byte lanes, by which a vector of words is summed channel by channel. */
+/* Byte shuffles within 16-byte lanes, by which a vector of sums is added up channel by channel. */
 typedef struct ConvPrefixShuffles {
-    uint8_t pixels_up[3][64];  /* moves the words up by 1, 2 and 4 pixels */
+    uint8_t pixels_up[3][64];  /* moves the sums up by 1, 2 and 4 pixels */
     uint8_t from_below[2][64]; /* spreads the last pixel of a lane that came from 1 or 2 below */
     uint8_t from_last[64];     /* spreads the last pixel of a vector over the next vector */
     uint8_t to_next[64];       /* moves such a spread pixel on by another vector */
@@ -74,8 +96,13 @@ typedef struct ConvBox {
     int width, height;
     int16_t shrink; /* scales the sum of a column so that the sum of the box fits 16 bits */
     int16_t scale;
-    ConvPrefixShuffles shuffles;
 } ConvBox;
+
+/* A result is sum * scale + offset, rounded down and saturated. */
+typedef struct ConvWideBox {
+    int width;
+    float scale, offset;
+} ConvWideBox;
 
 typedef struct ConvBytes {
     ConvByteFilter filter;
@@ -87,7 +114,10 @@ typedef struct ConvBytes {
         ConvPairs pairs;
         ConvSymmetric symmetric;
         ConvBox box;
+        ConvWideBox wide_box;
     };
+    ConvPrefixShuffles shuffles; /* of both boxes */
+    ConvQuads quads;             /* in place of the filter, if the engine has them */
 } ConvBytes;
 
 /* A copy from the source to a line that a later call will read. A loop makes it between its
@@ -102,9 +132,9 @@ typedef struct ConvFetch {
 /* A line is a copy of a source row with its border. Each loop makes count samples of a row. */
 struct ConvByteLoops {
     int vector_bytes;
-    /* Takes a fetch for each row of output. */
-    void (*pairs)(const ConvBytes *bytes, uint8_t *const *to, const uint8_t *const *lines,
-                  const ConvFetch *fetches, int count);
+    /* The pairs or the quads. It takes a fetch for each row of output. */
+    void (*direct)(const ConvBytes *bytes, uint8_t *const *to, const uint8_t *const *lines,
+                   const ConvFetch *fetches, int count);
     /* The words between these two passes are in an order of the engine's own. */
     void (*across)(const ConvBytes *bytes, uint8_t *words, const uint8_t *line,
                    const ConvFetch *fetch, int count);
@@ -115,17 +145,27 @@ struct ConvByteLoops {
      * out of them. */
     void (*box)(const ConvBytes *bytes, uint8_t *to, int16_t *columns, int16_t *prefixes,
                 const uint8_t *const *lines, const ConvFetch *fetch, int count);
+    /* Adds one row to the sums of the columns, and takes another out. */
+    void (*move_sums)(uint32_t *sums, const uint8_t *entering, const uint8_t *leaving, int count);
+    /* Makes a row from the sums of its window's columns. The prefixes follow a pixel of zeros. */
+    void (*wide_box)(const ConvBytes *bytes, uint8_t *to, const uint32_t *sums, uint32_t *prefixes,
+                     int count);
 };
 
 /* Finds the fastest filter of the method that is proved to keep the kernel's results within a
  * level, for output rows of width pixels of step samples. There may be none. */
 void vops_conv_bytes_fit(ConvBytes *bytes, const ConvKernel *kernel, VopsConvMethod method,
-                         int width, int step);
+                         int width, int step, bool has_quads);
+
+/* The wide box has a walk of its own, which keeps no lines. */
+size_t vops_conv_wide_box_scratch_bytes(const VopsConv *plan);
+void vops_conv_filter_wide_box(const ConvTile *tile, void *scratch);
 
 /* Gives a plan whose engine has byte loops its method and its tiling. */
 void vops_conv_bytes_init(VopsConv *plan);
 
 /* The suits of the engines. The job is a ConvBytes. */
+bool vops_conv_suits_quads(const void *job);
 bool vops_conv_suits_pairs(const void *job);
 bool vops_conv_suits_symmetric(const void *job);
 bool vops_conv_suits_box(const void *job);

@@ -72,6 +72,14 @@ VOPS_INLINE Words in_order(Words bytes)
     return (Words)_mm256_permute4x64_epi64((__m256i)bytes, 0xd8);
 }
 
+VOPS_INLINE Words narrow_wide(const Words ints[4])
+{
+    const __m256i order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    const Words low = (Words)_mm256_packs_epi32((__m256i)ints[0], (__m256i)ints[1]);
+    const Words high = (Words)_mm256_packs_epi32((__m256i)ints[2], (__m256i)ints[3]);
+    return (Words)_mm256_permutevar8x32_epi32((__m256i)narrow(low, high), order);
+}
+
 VOPS_INLINE Words shuffle(Words bytes, Words places)
 {
     return (Words)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)places);

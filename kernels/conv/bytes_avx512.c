@@ -72,6 +72,14 @@ VOPS_INLINE Words in_order(Words bytes)
                                            (__m512i)bytes);
 }
 
+VOPS_INLINE Words narrow_wide(const Words ints[4])
+{
+    const __m512i order = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const Words low = (Words)_mm512_packs_epi32((__m512i)ints[0], (__m512i)ints[1]);
+    const Words high = (Words)_mm512_packs_epi32((__m512i)ints[2], (__m512i)ints[3]);
+    return (Words)_mm512_permutexvar_epi32(order, (__m512i)narrow(low, high));
+}
+
 VOPS_INLINE Words shuffle(Words bytes, Words places)
 {
     return (Words)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)places);
@@ -90,6 +98,7 @@ VOPS_INLINE Words last_lane(Words words)
 }
 
 #include "conv/bytes_loops.h"
+#include "conv/quads_avx512.h"
 
 const VopsConvEngine vops_conv_box_avx512 = {
     {"conv/box-avx512", VOPS_CPU_AVX512, vops_conv_suits_box}, .bytes = &loops};
@@ -97,3 +106,5 @@ const VopsConvEngine vops_conv_symmetric_avx512 = {
     {"conv/symmetric-avx512", VOPS_CPU_AVX512, vops_conv_suits_symmetric}, .bytes = &loops};
 const VopsConvEngine vops_conv_pairs_avx512 = {
     {"conv/pairs-avx512", VOPS_CPU_AVX512, vops_conv_suits_pairs}, .bytes = &loops};
+const VopsConvEngine vops_conv_quads_avx512 = {
+    {"conv/quads-avx512", VOPS_CPU_AVX512, vops_conv_suits_quads}, .bytes = &quad_loops};

@@ -14,6 +14,7 @@
  *   finish           (totals + offset) >> shift, where the sum saturates
  *   narrow           two halves as saturated bytes
  *   widen, in_order  half a vector of bytes as words, and what narrow made of two such in order
+ *   narrow_wide      four vectors of 32-bit integers as saturated bytes, in their order
  *   shuffle          bytes within each lane of 16
  *   lanes_up, last_lane   move whole lanes, if there are several
  *
@@ -294,65 +295,6 @@ static void down(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
         slide_down(bytes, to, words, count, weights, false);
 }
 
-static void add_line(int16_t *columns, const uint8_t *line, int count)
-{
-    for (ptrdiff_t x = 0; x < count; x += WORDS)
-        store(columns + x, load(columns + x) + widen(line + x));
-}
+#include "conv/box_loops.h"
 
-/* Adds to each word the earlier ones of its channel. */
-VOPS_INLINE Words prefix_sums(Words words, const ConvPrefixShuffles *shuffles, int doublings)
-{
-    for (int n = 0; n < doublings; n++)
-        words += shuffle(words, load(shuffles->pixels_up[n]));
-    for (int n = 0; 1 << n < LANES; n++)
-        words += shuffle(lanes_up(words, 1 << n), load(shuffles->from_below[n]));
-    return words;
-}
-
-/* The prefixes wrap, but the difference of two is still the sum of a box, which fits. */
-VOPS_INLINE void sum_columns(const ConvBox *box, int16_t *columns, int16_t *prefixes,
-                             const uint8_t *entering, const uint8_t *leaving, int samples,
-                             int doublings)
-{
-    const ConvPrefixShuffles shuffles = box->shuffles;
-    const Words shrink = spread(box->shrink);
-    Words carry = {0};
-    for (ptrdiff_t x = 0; x < samples; x += WORDS) {
-        const Words sums = load(columns + x) + widen(entering + x);
-        store(columns + x, sums - widen(leaving + x));
-        const Words own = prefix_sums(scale(sums, shrink), &shuffles, doublings);
-        store(prefixes + x, own + carry);
-        carry = shuffle(carry, load(shuffles.to_next)) +
-                shuffle(last_lane(own), load(shuffles.from_last));
-    }
-}
-
-static void box(const ConvBytes *bytes, uint8_t *to, int16_t *columns, int16_t *prefixes,
-                const uint8_t *const *lines, const ConvFetch *given, int count)
-{
-    const uint8_t *entering = lines[bytes->box.height - 1], *leaving = lines[0];
-    const ConvFetch fetch = *given;
-    const int step = bytes->step, reach = (bytes->box.width - 1) * step;
-    if (step == 1)
-        sum_columns(&bytes->box, columns, prefixes, entering, leaving, count + reach, 3);
-    else
-        sum_columns(&bytes->box, columns, prefixes, entering, leaving, count + reach, 2);
-    const Ending ending = ending_of(bytes);
-    const Words factor = spread(bytes->box.scale);
-    Words made;
-    ptrdiff_t x = 0;
-    for (; x < count; x += BYTES) {
-        Words totals[2];
-        for (int half = 0; half < 2; half++) {
-            const int16_t *first = prefixes + x + half * WORDS;
-            totals[half] = scale(load(first + reach) - load(first - step), factor);
-        }
-        fetch_vector(fetch, x);
-        store(x + BYTES > count ? (uint8_t *)&made : to + x, in_order(to_bytes(ending, totals)));
-    }
-    fetch_rest(fetch, x);
-    memcpy(to + count - count % BYTES, &made, count % BYTES);
-}
-
-static const ConvByteLoops loops = {BYTES, pairs, across, down, add_line, box};
+static const ConvByteLoops loops = {BYTES, pairs, across, down, add_line, box, move_sums, wide_box};

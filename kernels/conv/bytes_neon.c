@@ -82,6 +82,12 @@ VOPS_INLINE Words in_order(Words bytes)
     return bytes;
 }
 
+VOPS_INLINE Words narrow_wide(const Words ints[4])
+{
+    return narrow((Words)vqmovn_high_s32(vqmovn_s32((int32x4_t)ints[0]), (int32x4_t)ints[1]),
+                  (Words)vqmovn_high_s32(vqmovn_s32((int32x4_t)ints[2]), (int32x4_t)ints[3]));
+}
+
 VOPS_INLINE Words shuffle(Words bytes, Words places)
 {
     return (Words)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)places);

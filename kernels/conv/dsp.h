@@ -120,6 +120,7 @@ extern const VopsConvEngine vops_conv_box_avx2, vops_conv_box_avx512, vops_conv_
 extern const VopsConvEngine vops_conv_symmetric_avx2, vops_conv_symmetric_avx512,
     vops_conv_symmetric_neon;
 extern const VopsConvEngine vops_conv_pairs_avx2, vops_conv_pairs_avx512, vops_conv_pairs_neon;
+extern const VopsConvEngine vops_conv_quads_avx512;
 
 void vops_conv_transform_portable(const ConvTransform *job);
 

@@ -1,6 +1,7 @@
 kernel_sources += files(
   'bytes.c',
   'bytes_fit.c',
+  'bytes_fit_direct.c',
   'conv_cuda.c',
   'fft.c',
   'fft_portable.c',
@@ -12,6 +13,7 @@ kernel_sources += files(
   'slide.c',
   'taps.c',
   'tile.c',
+  'wide_box.c',
 )
 avx2_sources += files('bytes_avx2.c', 'fft_avx2.c', 'rows_avx2.c', 'slide_avx2.c')
 neon_sources += files('bytes_neon.c', 'fft_neon.c', 'rows_neon.c', 'slide_neon.c')

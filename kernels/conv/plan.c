@@ -14,6 +14,7 @@ const VopsEngine *const vops_conv_engines[] = {
 #if VOPS_ARCH_X86
     &vops_conv_box_avx512.base,
     &vops_conv_symmetric_avx512.base,
+    &vops_conv_quads_avx512.base,
     &vops_conv_pairs_avx512.base,
     &vops_conv_avx512.base,
     &vops_conv_box_avx2.base,
@@ -139,7 +140,7 @@ static VopsStatus choose_method(VopsConv *plan, VopsConvMethod asked)
     /* A CUDA context has no CPU flags, so a GPU takes the scalar code's weights and spectrum. */
     if (plan->context->cpu && conv_allows_fixed(plan))
         vops_conv_bytes_fit(&plan->bytes, &plan->kernel, asked, plan->dst.width,
-                            vops_plane_channels(&plan->src));
+                            vops_plane_channels(&plan->src), plan->context->cpu & VOPS_CPU_AVX512);
     plan->engine =
         (const VopsConvEngine *)vops_engine_choose(plan->context, vops_conv_engines, &plan->bytes);
     if (plan->engine->bytes) {

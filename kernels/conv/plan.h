@@ -18,8 +18,6 @@ enum {
     CONV_MAX_CHANNELS = 32
 };
 
-typedef struct ConvTile ConvTile;
-
 /* How a method would go about an image. It is worked out for each before one is chosen. */
 typedef struct ConvTiling {
     int width, height, channels; /* of a whole tile */

@@ -6,7 +6,11 @@
 typedef __m512 Lanes;
 
 enum {
-    BLOCK_BYTES = 3 * sizeof(Lanes)
+    BLOCK_BYTES = 3 * sizeof(Lanes),
+    FLOAT_LANES = sizeof(Lanes) / sizeof(float),
+    TALL_ROWS = 2 * CONV_BLOCK_ROWS,
+    SMALL_SIDE = 3,
+    BYTES_AHEAD = 8 * sizeof(Lanes),
 };
 
 VOPS_INLINE Lanes lanes_spread(const float *value)
@@ -52,12 +56,63 @@ VOPS_INLINE void store_bytes(uint8_t *to, const Lanes sums[3], int16_t offset, i
 
 #include "conv/slide_blocks.h"
 
+/* A load that spans two cache lines costs two, and nearly every load of 64 bytes does. A 3x3 kernel
+ * would wait for its loads, so it shares each among six rows of sums and keeps its weights in
+ * registers. Its rows are prefetched just ahead, as the first cache cannot hold them end to end. */
+VOPS_INLINE void slide_tall_block(const ConvSlide *slide, const Lanes *weights, int x, int y)
+{
+    Lanes sums[TALL_ROWS];
+    for (int row = 0; row < TALL_ROWS; row++)
+        sums[row] = lanes_spread(&slide->offset);
+    const uint8_t *from = (const uint8_t *)conv_row(slide->from, y) + x * sizeof(float);
+#pragma GCC unroll 3
+    for (int i = 0; i < SMALL_SIDE; i++, from += slide->step * sizeof(float)) {
+#pragma GCC unroll 8
+        for (int r = 0; r < SMALL_SIDE + TALL_ROWS - 1; r++) {
+            const Lanes samples = in_register(lanes_load(from + r * slide->from.stride));
+            if (i == 0)
+                conv_prefetch(from, r * slide->from.stride + BYTES_AHEAD);
+#pragma GCC unroll 6
+            for (int row = 0; row < TALL_ROWS; row++)
+                if (row <= r && r - row < SMALL_SIDE)
+                    sums[row] =
+                        _mm512_fmadd_ps(samples, weights[i * SMALL_SIDE + r - row], sums[row]);
+        }
+    }
+    for (int row = 0; row < TALL_ROWS; row++) {
+        float *to = (float *)conv_row(slide->to, y + row) + x;
+        conv_prefetch(to, BYTES_AHEAD);
+        lanes_store(to, sums[row]);
+    }
+}
+
+/* The last block of a row or a column steps back to fit. */
+static void slide_tall_blocks(ConvSlide slide)
+{
+    Lanes weights[SMALL_SIDE * SMALL_SIDE];
+    for (int i = 0; i < SMALL_SIDE * SMALL_SIDE; i++)
+        weights[i] = lanes_spread(&slide.taps.weights[i].real);
+    for (int y = 0; y < slide.rows; y += TALL_ROWS)
+        for (int x = 0; x < slide.count; x += FLOAT_LANES)
+            slide_tall_block(&slide, weights, vops_min(x, slide.count - FLOAT_LANES),
+                             vops_min(y, slide.rows - TALL_ROWS));
+}
+
+static bool suits_tall_blocks(const ConvSlide *slide)
+{
+    return slide->output == CONV_SET_FLOATS && slide->taps.width == SMALL_SIDE &&
+           slide->taps.height == SMALL_SIDE && slide->rows >= TALL_ROWS &&
+           slide->count >= FLOAT_LANES;
+}
+
 /* The plan pads to AVX2's blocks. Ours may not fit, nor step back where they add to the output. */
 static void slide(const ConvSlide *slide)
 {
     const bool fixed = slide->output == CONV_SET_FIXED || slide->output == CONV_SET_BYTES;
     const int bytes = slide->count * (fixed ? 2 : 4);
-    if (bytes < BLOCK_BYTES || (slide->output == CONV_ADD_FLOATS && bytes % BLOCK_BYTES))
+    if (suits_tall_blocks(slide))
+        slide_tall_blocks(*slide);
+    else if (bytes < BLOCK_BYTES || (slide->output == CONV_ADD_FLOATS && bytes % BLOCK_BYTES))
         vops_conv_slide_avx2(slide);
     else
         slide_any(slide);

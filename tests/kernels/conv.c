@@ -536,6 +536,11 @@ static VopsConvKernel small_kernel_for(Filter filter)
     return kernel_for(filter, width, check_random_int(least, most));
 }
 
+static bool engine_was(const char *name)
+{
+    return strstr(vops_context_last_engine(runner_context(RUNNER_FAST)), name);
+}
+
 /* Holds the result to one level, whatever the gain. Tells whether the filter took the case. */
 static bool check_filter_on(Filter filter, VopsConvParams params, const Picture *src)
 {
@@ -546,7 +551,9 @@ static bool check_filter_on(Filter filter, VopsConvParams params, const Picture 
     double *want = define(&params, src);
     compare_with_values(convolve, &params, src, params.dst, want, 1);
     free(want);
-    return strstr(vops_context_last_engine(runner_context(RUNNER_FAST)), filter_engines[filter]);
+    /* With AVX-512 the quads go before the pairs, which then run only where they are forced. */
+    return engine_was(filter_engines[filter]) ||
+           (filter == FILTER_PAIRS && engine_was("conv/quads-"));
 }
 
 static bool check_filter(Filter filter, VopsConvParams params, Pattern pattern)
@@ -647,6 +654,7 @@ static void largest_blurs_keep_flat_levels(void)
         {FILTER_BOX, 231, 255}, {FILTER_BOX, 255, 1},       {FILTER_BOX, 1, 255},
         {FILTER_BOX, 2, 127},   {FILTER_BOX, 15, 17},       {FILTER_BOX, 16, 16},
         {FILTER_BOX, 101, 101}, {FILTER_SYMMETRIC, 81, 81}, {FILTER_SYMMETRIC, 97, 24},
+        {FILTER_BOX, 255, 255}, {FILTER_BOX, 1023, 2},      {FILTER_BOX, 3, 1023},
     };
     double levels[256];
     for (int i = 0; i < COUNT_OF(levels); i++)
@@ -663,6 +671,90 @@ static void largest_blurs_keep_flat_levels(void)
         picture_free(&result);
     }
     picture_free(&flat);
+}
+
+/* The border is often several times as wide as the picture. */
+static void wide_boxes_with_every_option(void)
+{
+    need_byte_filters();
+    for (int i = 0; i < (runner_is_thinned() ? 20 : 80); i++) {
+        const int side = check_random_int(256, 300), other = check_random_int(1, 4);
+        const VopsConvKernel kernel =
+            i % 3 ? kernel_for(FILTER_BOX, side, other) : kernel_for(FILTER_BOX, other, side);
+        VopsConvParams params = plain_params(VOPS_U8, check_random_int(1, 140),
+                                             check_random_int(1, 9), 1 + i % 4, kernel);
+        params.border = i % 5;
+        params.neutral = i % 2 * 200;
+        params.gain = &(double){i % 7 ? 1 : -3};
+        params.bias = i % 7 ? 0 : 500;
+        params.alpha = i % 8 == 3 ? VOPS_ALPHA_LAST : VOPS_ALPHA_NONE;
+        if (i % 6 < 2 && params.alpha == VOPS_ALPHA_NONE) {
+            params.mode = VOPS_CONV_VALID;
+            params.src.width += kernel.width;
+            params.src.height += kernel.height;
+        } else if (i % 11 == 0) {
+            params.mode = VOPS_CONV_FULL;
+        }
+        set_output(&params);
+        CHECK(check_filter(FILTER_BOX, params, PATTERN_NOISE));
+    }
+}
+
+/* The largest sums of all come from a white picture under the largest box. */
+static void largest_box_keeps_flat_levels(void)
+{
+    need_byte_filters();
+    const int side = VOPS_MAX_KERNEL_SIDE;
+    double *box = malloc(sizeof *box * side * side);
+    for (int i = 0; i < side * side; i++)
+        box[i] = 1.0 / side / side;
+    const double levels[] = {0, 1, 254, 255};
+    const VopsConvParams params = plain_params(VOPS_U8, 1, 1, 4, (VopsConvKernel){box, side, side});
+    Picture flat = picture_of(params.src, levels);
+    Picture result = runner_apply(RUNNER_FAST, convolve, &params, &flat, params.dst);
+    CHECK(engine_was("conv/box-"));
+    picture_expect(&result, levels, 0);
+    picture_free(&result);
+    picture_free(&flat);
+    free(box);
+}
+
+static void direct_filters_of_every_size(void)
+{
+    need_byte_filters();
+    for (int i = 0; i < 7 * 7 * 4; i++) {
+        if (runner_skips(4))
+            continue;
+        const int width = 3 + i % 7, height = 3 + i / 7 % 7, channels = 1 + i / 49;
+        /* Whole multiples of one unit suit both filters at every size. */
+        for (int tap = 0; tap < width * height; tap++)
+            weights[tap] = (tap ? check_random_int(-1, 3) : 1) / (1.1 * width * height);
+        const VopsConvParams params =
+            plain_params(VOPS_U8, LONG_ROW / channels + 1 + i % 64, 1 + i % 6, channels,
+                         (VopsConvKernel){weights, width, height});
+        CHECK(check_filter(FILTER_PAIRS, params, PATTERN_NOISE));
+        CHECK(engine_was("conv/quads-") || !engine_was("avx512"));
+    }
+}
+
+/* A sixteenth of a binomial filter's results lie half way between two levels. */
+static void small_filters_round_halves_up(void)
+{
+    need_byte_filters();
+    for (int i = 0; i < 9; i++)
+        weights[i] = (1 + i % 3 % 2) * (1 + i / 3 % 2) / 16.0;
+    for (int channels = 1; channels <= 5; channels++) {
+        VopsConvParams params =
+            plain_params(VOPS_U8, LONG_ROW, 6, channels, (VopsConvKernel){weights, 3, 3});
+        Picture src = picture_new(params.src);
+        picture_fill(&src, PATTERN_NOISE);
+        double *want = define(&params, &src);
+        Picture result = runner_apply(RUNNER_FAST, convolve, &params, &src, params.dst);
+        picture_expect(&result, want, 0);
+        picture_free(&result);
+        free(want);
+        picture_free(&src);
+    }
 }
 
 /* Among all 512 black and white windows is the one on which the rounded weights err the most. */
@@ -886,6 +978,10 @@ int main(int argc, char **argv)
         CHECK_TEST(byte_filters_with_every_option),
         CHECK_TEST(byte_filters_on_tall_and_wide_images),
         CHECK_TEST(largest_blurs_keep_flat_levels),
+        CHECK_TEST(wide_boxes_with_every_option),
+        CHECK_TEST(largest_box_keeps_flat_levels),
+        CHECK_TEST(direct_filters_of_every_size),
+        CHECK_TEST(small_filters_round_halves_up),
         CHECK_TEST(rounded_weights_hold_on_their_worst_window),
         CHECK_TEST(random_whole_number_kernels_are_exact),
         CHECK_TEST(long_batch),
