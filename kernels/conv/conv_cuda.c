@@ -32,17 +32,23 @@ static int slide_step(const VopsConv *plan)
     return vops_plane_channels(&plan->dst);
 }
 
-static VopsCudaDim slide_block(const VopsConv *plan)
+static int tile_samples(const VopsConv *plan)
 {
     const int samples = vops_min(plan->dst.width * slide_step(plan), CONV_CUDA_TILE_SAMPLES);
-    return (VopsCudaDim){(int)vops_round_up(samples, VOPS_CUDA_WARP),
-                         plan->dst.height > CONV_CUDA_ROWS ? 2 : 1, 1};
+    return (int)vops_round_up(samples, VOPS_CUDA_WARP);
 }
 
 static int part_columns(const VopsConv *plan)
 {
-    const int halo = vops_min(slide_block(plan).x, CONV_CUDA_HALO_SAMPLES);
+    const int halo = vops_min(tile_samples(plan), CONV_CUDA_HALO_SAMPLES);
     return vops_min(halo / slide_step(plan) + 1, plan->kernel.width);
+}
+
+/* Whether the direct method takes the whole kernel as one part. */
+static bool slides_whole(const VopsConv *plan)
+{
+    return plan->method == VOPS_CONV_DIRECT && part_columns(plan) == plan->kernel.width &&
+           plan->kernel.height <= CONV_CUDA_PART_ROWS;
 }
 
 double vops_conv_cuda_slide_nanos(const VopsConv *plan, bool separable)
@@ -189,8 +195,9 @@ VopsStatus vops_conv_cuda_create(VopsConv *plan)
     const ConvSlides *slides = &plan->slides;
     const int count = slides->column.height + slides->last.width * slides->last.height;
     VOPS_TRY(vops_cuda_store(context, &cuda->weights, slides->weights, count * sizeof(float)));
+    const char *direct = slides_whole(plan) ? "whole" : "parts";
     return vops_cuda_kernel(context, &cuda->kernels[0], "conv_slide_%s",
-                            plan->method == VOPS_CONV_DIRECT ? "direct" : "separable");
+                            plan->method == VOPS_CONV_DIRECT ? direct : "separable");
 }
 
 void vops_conv_cuda_destroy(VopsConv *plan)
@@ -207,8 +214,10 @@ void vops_conv_cuda_destroy(VopsConv *plan)
 
 static VopsStatus run_slide(const VopsConv *plan, const ConvCudaImages *images)
 {
-    const VopsCudaDim block = slide_block(plan);
-    const int rows = block.y * CONV_CUDA_ROWS;
+    const bool is_whole = slides_whole(plan);
+    const VopsCudaDim block = {tile_samples(plan),
+                               !is_whole && plan->dst.height > CONV_CUDA_ROWS ? 2 : 1, 1};
+    const int rows = is_whole ? CONV_CUDA_TALL_ROWS : block.y * CONV_CUDA_ROWS;
     const int window_rows = rows + vops_min(plan->kernel.height, CONV_CUDA_PART_ROWS) - 1;
     const VopsCudaLaunch launch = {
         .grid = {vops_div_up(plan->dst.width * images->step, block.x),
@@ -260,6 +269,7 @@ VopsStatus vops_conv_cuda_run(const VopsConv *plan, const VopsImage *src, const 
         .sources = plan->cuda->sources.data,
         .step = step,
         .planes = plan->dst.batch * plan->dst.channels / step,
+        .planes_per_item = plan->dst.channels / step,
         .kernel_width = kernel->width,
         .kernel_height = kernel->height,
         .left = kernel->left,

@@ -12,9 +12,11 @@
 enum {
     CONV_CUDA_THREADS = 256,
     CONV_CUDA_ROWS = 16,
+    CONV_CUDA_TALL_ROWS = 40, /* where the direct method takes the kernel as one part */
     CONV_CUDA_TILE_SAMPLES = 128,
     CONV_CUDA_HALO_SAMPLES = 64, /* at most, and no more than the block is wide */
-    CONV_CUDA_PITCH = CONV_CUDA_TILE_SAMPLES + CONV_CUDA_HALO_SAMPLES,
+    /* The four more let a window start anywhere within an aligned load. */
+    CONV_CUDA_PITCH = CONV_CUDA_TILE_SAMPLES + CONV_CUDA_HALO_SAMPLES + 4,
     CONV_CUDA_PART_ROWS = 25,
 };
 
@@ -23,6 +25,7 @@ typedef struct ConvCudaImages {
     const int *sources; /* or NULL */
     int step;           /* the interleaved channels that a block takes together: all, or 1 */
     int planes;         /* of that many channels, in the whole output */
+    int planes_per_item;
     int kernel_width, kernel_height, left, top;
     int alpha, anchor_x, anchor_y;
     VopsBorder border;

@@ -31,16 +31,32 @@ struct Tile {
     uint32_t *wild;
 };
 
-VOPS_DEVICE_INLINE Tile find_tile(const ConvCudaFft &args)
+/* Which plane the block's tile is in, and which of its tiles it is. */
+struct Place {
+    int plane, column, row;
+};
+
+/* The divisions are made once for the block. */
+VOPS_DEVICE_INLINE const Place &find_place(const ConvCudaFft &args)
+{
+    __shared__ Place place;
+    if (threadIdx.x == 0) {
+        const int64_t index = args.first_tile + blockIdx.y;
+        const int per_plane = args.tiles_across * args.tiles_down, plane = int(index / per_plane);
+        const int rest = int(index - int64_t(plane) * per_plane);
+        place = {plane, rest % args.tiles_across, rest / args.tiles_across};
+    }
+    __syncthreads();
+    return place;
+}
+
+VOPS_DEVICE_INLINE Tile find_tile(const ConvCudaFft &args, const Place &place)
 {
     const ConvCudaImages &images = args.images;
-    const int64_t index = args.first_tile + blockIdx.y;
-    const int per_plane = args.tiles_across * args.tiles_down;
-    const int plane = int(index / per_plane), place = int(index - int64_t(plane) * per_plane);
     const int width = args.across.length - images.kernel_width + 1;
     const int height = 2 * args.down.length - images.kernel_height + 1;
-    const int x = place % args.tiles_across * width, y = place / args.tiles_across * height;
-    return {find_plane(images, plane),
+    const int x = place.column * width, y = place.row * height;
+    return {find_plane(images, place.plane),
             x,
             y,
             min(width, images.dst.shape.width - x),
@@ -167,7 +183,7 @@ VOPS_DEVICE_INLINE void transform_down(const ConvCudaFft &args)
 {
     const ConvCudaImages &images = args.images;
     const ConvCudaAxis &axis = args.down;
-    const Tile tile = find_tile(args);
+    const Tile tile = find_tile(args, find_place(args));
     const int width = tile.width + images.kernel_width - 1;
     if (tile.plane.channel == images.alpha || int(blockIdx.x) * axis.lines >= width)
         return;
@@ -204,7 +220,7 @@ template <typename Visit> VOPS_DEVICE_INLINE void along_rows(const ConvCudaFft &
 VOPS_DEVICE_INLINE void transform_across(const ConvCudaFft &args)
 {
     const ConvCudaAxis &axis = args.across;
-    const Tile tile = find_tile(args);
+    const Tile tile = find_tile(args, find_place(args));
     if (tile.plane.channel == args.images.alpha)
         return;
     const int width = tile.width + args.images.kernel_width - 1;
@@ -247,33 +263,47 @@ VOPS_DEVICE_INLINE float wild_sum(const ConvCudaFft &args, const Tile &tile, int
     return sum;
 }
 
-VOPS_DEVICE_INLINE void transform_up(const ConvCudaFft &args)
+VOPS_DEVICE_INLINE void write_outputs(const ConvCudaFft &args, const Tile &tile)
 {
     const ConvCudaImages &images = args.images;
     const ConvCudaAxis &axis = args.down;
-    const Tile tile = find_tile(args);
-    if (int(blockIdx.x) * axis.lines >= tile.width)
-        return;
     const Share share = own_share(axis);
     const int x = blockIdx.x * axis.lines + share.line;
     const bool is_alpha = tile.plane.channel == images.alpha;
-    if (!is_alpha) {
+    if (x >= tile.width)
+        return;
+    const bool has_wild = tile.wild && tile.wild[0];
+    for (int y = share.first; has_wild && y < tile.height; y += share.step)
+        real_sample(axis, share.line, y) += wild_sum(args, tile, x, y);
+    const int sample = (tile.x + x) * vops_plane_channels(&images.dst.shape);
+    const auto fill = [&](auto write) {
+#pragma unroll 1
+        for (int y = share.first; y < tile.height; y += share.step)
+            write(is_alpha ? read_alpha(images, tile.plane, tile.x + x, tile.y + y)
+                           : real_sample(axis, share.line, y));
+    };
+    write_column(images, tile.plane, sample, tile.y + share.first, share.step,
+                 is_alpha ? 0 : images.offset, fill);
+}
+
+VOPS_DEVICE_INLINE void transform_up(const ConvCudaFft &args)
+{
+    const ConvCudaAxis &axis = args.down;
+    const Place &place = find_place(args);
+    const Tile tile = find_tile(args, place);
+    if (int(blockIdx.x) * axis.lines >= tile.width)
+        return;
+    if (tile.plane.channel != args.images.alpha) {
+        const Share share = own_share(axis);
+        const int x = blockIdx.x * axis.lines + share.line;
 #pragma unroll 4
         for (int y = share.first; y < axis.length; y += share.step)
             point(axis, share.line, y) =
                 x < tile.width ? tile.points[y * args.across.length + x] : make_float2(0, 0);
         transform<false>(axis, args.twiddles);
     }
-    if (x >= tile.width)
-        return;
-    const bool has_wild = tile.wild && tile.wild[0];
-    for (int y = share.first; has_wild && y < tile.height; y += share.step)
-        real_sample(axis, share.line, y) += wild_sum(args, tile, x, y);
-    write_column(images, tile.plane, tile.x + x, 0, [&](auto write) {
-        for (int y = share.first; y < tile.height; y += share.step)
-            write(tile.y + y, is_alpha ? read_alpha(images, tile.plane, tile.x + x, tile.y + y)
-                                       : real_sample(axis, share.line, y) + images.offset);
-    });
+    /* Finding the tile again leaves its registers to the transform. */
+    write_outputs(args, find_tile(args, place));
 }
 
 VOPS_KERNEL(conv_fft_down, CONV_CUDA_THREADS, ConvCudaFft, transform_down)

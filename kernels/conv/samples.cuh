@@ -33,8 +33,8 @@ VOPS_DEVICE_INLINE uint8_t *channel_start(const VopsImage &image, int item, int 
 
 VOPS_DEVICE_INLINE Plane find_plane(const ConvCudaImages &images, int index)
 {
-    const int per_item = images.dst.shape.channels / images.step;
-    const int item = index / per_item, output = index % per_item;
+    const int per_item = images.planes_per_item;
+    const int item = per_item == 1 ? index : index / per_item, output = index - item * per_item;
     const int channel = images.sources ? images.sources[output] : output;
     return {channel_start(images.src, item, channel), channel_start(images.dst, item, output),
             channel};
@@ -74,35 +74,50 @@ VOPS_DEVICE_INLINE float read_sample(const ConvCudaImages &images, Column column
     return __ldg(reinterpret_cast<const T *>(column.top + inside * images.src.row_stride));
 }
 
-/* Calls take(i, sample) for the rows top + i, where i goes from first to below end in steps. */
+/* Calls take(i, value) for the rows top + i, where i goes from first to below end in steps.
+ * load(address) reads a value, and the constant border has the value neutral. */
+template <int BATCH, typename Value, typename Load, typename Take>
+VOPS_DEVICE_INLINE void read_rows(const ConvCudaImages &images, Column column, int top, int first,
+                                  int end, int step, Value neutral, Load load, Take take)
+{
+    const int height = images.src.shape.height;
+    const int batches_end = column.top ? min(end, height - top) - (BATCH - 1) * step : 0;
+    const ptrdiff_t stride = images.src.row_stride, jump = step * stride;
+    const auto read_one = [&](int i) {
+        const int row = vops_border_index(images.border, top + i, height);
+        take(i, column.top && row >= 0 ? load(column.top + row * stride) : neutral);
+    };
+#pragma unroll 1
+    for (int i = first; i < end; i += step) {
+        /* Inside the source, several loads are in flight before the first is used. */
+        if (top + i >= 0 && i < batches_end) {
+            const uint8_t *from = column.top + (top + i) * stride;
+#pragma unroll 1
+            do {
+                Value batch[BATCH];
+#pragma unroll
+                for (int k = 0; k < BATCH; k++, from += jump)
+                    batch[k] = load(from);
+#pragma unroll
+                for (int k = 0; k < BATCH; k++, i += step)
+                    take(i, batch[k]);
+            } while (i < batches_end);
+        }
+        if (i < end)
+            read_one(i);
+    }
+}
+
+/* The same for single samples, as floats. */
 template <typename Take>
 VOPS_DEVICE_INLINE void read_column(const ConvCudaImages &images, Column column, int top, int first,
                                     int end, int step, Take take)
 {
     with_type(images.src.shape.type, [&](auto sample) {
-        using T = decltype(sample);
-        if (!column.top || top < 0 || top + end > images.src.shape.height) {
-#pragma unroll 1
-            for (int i = first; i < end; i += step)
-                take(i, read_sample<T>(images, column, top + i));
-            return;
-        }
-        /* Several loads are in flight before the first is used. */
-        constexpr int BATCH = 8;
-        const ptrdiff_t stride = images.src.row_stride;
-#pragma unroll 1
-        for (int i = first; i < end; i += BATCH * step) {
-            T batch[BATCH] = {};
-            const uint8_t *from = column.top + (top + i) * stride;
-#pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                if (i + k * step < end)
-                    batch[k] = __ldg(reinterpret_cast<const T *>(from + k * step * stride));
-#pragma unroll
-            for (int k = 0; k < BATCH; k++)
-                if (i + k * step < end)
-                    take(i + k * step, float(batch[k]));
-        }
+        const auto load = [](const uint8_t *from) {
+            return float(__ldg(reinterpret_cast<const decltype(sample) *>(from)));
+        };
+        read_rows<8>(images, column, top, first, end, step, images.neutral, load, take);
     });
 }
 
@@ -120,21 +135,24 @@ VOPS_DEVICE_INLINE float read_alpha(const ConvCudaImages &images, const Plane &p
     return alpha;
 }
 
-/* Calls fill(write), where write(y, value) rounds and stores one output of column x. */
+/* Calls fill(write). Each write(value) adds the offset, and stores the next output of a column,
+ * which starts at the given sample of row y and goes down in steps. */
 template <typename Fill>
-VOPS_DEVICE_INLINE void write_column(const ConvCudaImages &images, const Plane &plane, int x,
-                                     int channel, Fill fill)
+VOPS_DEVICE_INLINE void write_column(const ConvCudaImages &images, const Plane &plane, int sample,
+                                     int y, int step, float offset, Fill fill)
 {
-    uint8_t *column = plane.dst + sample_offset(images.dst, x, channel);
+    const ptrdiff_t stride = images.dst.row_stride;
     const unsigned top = vops_shape_top(&images.dst.shape);
-    with_type(images.dst.shape.type, [&](auto sample) {
-        using T = decltype(sample);
-        fill([&](int y, float value) {
-            T *to = reinterpret_cast<T *>(column + y * images.dst.row_stride);
+    with_type(images.dst.shape.type, [&](auto type) {
+        using T = decltype(type);
+        uint8_t *next = plane.dst + y * stride + sample * sizeof(T);
+        fill([&](float value) {
             if constexpr (sizeof(T) == sizeof(float))
-                *to = value;
+                *reinterpret_cast<T *>(next) = value + offset;
             else
-                *to = T(min(__float2uint_rz(value + 0.5F), top));
+                *reinterpret_cast<T *>(next) =
+                    T(min(__float2uint_rz(value + (offset + 0.5F)), top));
+            next += step * stride;
         });
     });
 }
