@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Where an output pixel lies in the source. Every back end takes its positions from this file's
  * arithmetic, which depends on the pixel alone and is exact, so all of them pick the same taps.
+ * Only perspective on a GPU comes close to it instead, as walk.cuh explains.
  *
  * A position is that of the pixel's first tap, in fixed point: the whole part is the tap's index,
  * and the fraction sets the weights. */

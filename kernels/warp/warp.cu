@@ -1,23 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Warps on the GPU, from the CPU's very positions and weights.
+/* Warps on the GPU, with the CPU's weights. walk.cuh finds the positions.
  *
  * Taps are read straight through the L1 cache, which suits every scale. A load costs by the cache
  * lines that its 32 lanes touch, so they take a compact 8x4 patch of the output, which stays
  * compact in the source at any angle. Results gather in shared memory, and leave in 16-byte stores.
  */
-#include "cuda/kernel.cuh"
-
-#include "warp/warp_cuda.h"
+#include "cuda/fours.cuh"
+#include "warp/walk.cuh"
 
 constexpr int THREADS = VOPS_WARP_THREADS, SIDE = VOPS_WARP_TILE_SIDE;
 constexpr int PATCH_WIDTH = 8, PATCH_HEIGHT = 4, PATCH_PIXELS = PATCH_WIDTH * PATCH_HEIGHT;
-constexpr int THREADS_PER_ROW = THREADS / SIDE;
+constexpr int THREADS_PER_ROW = THREADS / SIDE, ROW_STEP = THREADS / SIDE;
 
 template <typename T> struct Source {
     VopsPlane plane;
     VopsBorder border;
     const T *fill;
     int top;
+    /* The windows that are well inside start at one of so many columns, from the margin on. */
+    int margin;
+    unsigned inner_columns, inner_rows;
 };
 
 /* Where a pixel's taps start, and what they weigh. */
@@ -26,18 +28,29 @@ template <int TAPS> struct Window {
     float across[TAPS], down[TAPS];
 };
 
-template <typename T> VOPS_DEVICE_INLINE Source<T> find_source(const VopsWarpArgs &args, int index)
+/* Wide loads may pass the ends of a window's row by up to 7 bytes. */
+template <typename T, int TAPS> VOPS_DEVICE_INLINE int margin_pixels(int channels)
+{
+    return sizeof(T) == sizeof(float) || TAPS == 1 ? 0 : channels * sizeof(T) >= 3 ? 3 : 7;
+}
+
+template <typename T, int TAPS>
+VOPS_DEVICE_INLINE Source<T> find_source(const VopsWarpArgs &args, int index)
 {
     const VopsShape &shape = args.src.shape;
     const int channel = index % vops_planes_per_item(&shape);
-    return {vops_image_plane(&args.src, index), args.border,
-            reinterpret_cast<const T *>(args.fill) + channel, vops_shape_top(&shape)};
+    const int margin = margin_pixels<T, TAPS>(vops_plane_channels(&shape));
+    return {vops_image_plane(&args.src, index),
+            args.border,
+            reinterpret_cast<const T *>(args.fill) + channel,
+            vops_shape_top(&shape),
+            margin,
+            unsigned(max(shape.width - 2 * margin - TAPS + 1, 0)),
+            unsigned(max(shape.height - TAPS + 1, 0))};
 }
 
-template <int TAPS>
-VOPS_DEVICE_INLINE Window<TAPS> find_window(const VopsWarpMap &map, int x, int y)
+template <int TAPS> VOPS_DEVICE_INLINE Window<TAPS> find_window(VopsWarpPosition position)
 {
-    const VopsWarpPosition position = vops_warp_position(&map, x, y);
     Window<TAPS> window = {
         vops_warp_first_tap(position.x), vops_warp_first_tap(position.y), {}, {}};
     if constexpr (TAPS > 1) {
@@ -52,7 +65,7 @@ template <typename T> VOPS_DEVICE_INLINE T to_sample(float value, int top)
     if constexpr (sizeof(T) == sizeof(float))
         return value;
     else
-        return T(vops_clamp(__float2int_rd(value + 0.5F), 0, top));
+        return T(min(__float2uint_rz(value + 0.5F), unsigned(top)));
 }
 
 /* Any window, with each tap resolved through the border. */
@@ -119,11 +132,9 @@ VOPS_DEVICE_INLINE void sample_anywhere(const Source<T> &src, Window<TAPS> windo
 
 /* A window well inside the source, whose rows are read in wide loads. */
 
-/* Those loads may pass the ends of a window's row by up to 7 bytes. */
-template <typename T> VOPS_DEVICE_INLINE int margin_pixels(int channels)
-{
-    return sizeof(T) == sizeof(float) ? 0 : channels * sizeof(T) >= 3 ? 3 : 7;
-}
+/* Bytes are read as the floats 2^15 + sample, which takes one permutation and no subtraction. The
+ * weights add up to 1, so a sum is raised by as much. That costs a fiftieth of a level at most. */
+template <typename T> constexpr float RAISED_BY = sizeof(T) == 1 ? 0x1p15F : 0;
 
 /* By aligned words, shifted into place. */
 template <typename T, int COUNT>
@@ -141,10 +152,10 @@ VOPS_DEVICE_INLINE void load_row(const T *from, float (&row)[COUNT])
     for (int i = 0; i < COUNT; i++) {
         const uint32_t word =
             __funnelshift_r(words[i / PER_WORD], words[i / PER_WORD + 1], 8 * skew);
-        /* Under the exponent of 2^23 a sample's bits are the float 2^23 + sample. That is several
-         * times faster than a conversion. */
-        const uint32_t selector = sizeof(T) == 1 ? 0x7440 + i % 4 : i % 2 ? 0x7432 : 0x7410;
-        row[i] = __uint_as_float(__byte_perm(word, 0x4B000000, selector)) - 8388608.0F;
+        if constexpr (sizeof(T) == 1)
+            row[i] = __uint_as_float(__byte_perm(word, 0x47000000, 0x7404 + i % 4 * 0x10));
+        else
+            row[i] = vops_word_sample<T>(word, i % 2);
     }
 }
 
@@ -174,10 +185,11 @@ template <int CHANNELS, typename T, int TAPS>
 VOPS_DEVICE_INLINE void blend_inside(const Source<T> &src, const Window<TAPS> &window, T *out)
 {
     float sums[CHANNELS] = {};
+    const uint8_t *next =
+        vops_plane_row(&src.plane, window.top) + unsigned(window.left) * CHANNELS * sizeof(T);
 #pragma unroll
-    for (int j = 0; j < TAPS; j++) {
-        const T *from = reinterpret_cast<const T *>(vops_plane_row(&src.plane, window.top + j)) +
-                        window.left * CHANNELS;
+    for (int j = 0; j < TAPS; j++, next += src.plane.stride) {
+        const T *from = reinterpret_cast<const T *>(next);
         float row[TAPS * CHANNELS];
         if constexpr (sizeof(T) * CHANNELS == sizeof(float4))
             load_quads(from, row);
@@ -185,7 +197,7 @@ VOPS_DEVICE_INLINE void blend_inside(const Source<T> &src, const Window<TAPS> &w
             load_row(from, row);
 #pragma unroll
         for (int c = 0; c < CHANNELS; c++) {
-            float line = 0;
+            float line = -RAISED_BY<T>;
 #pragma unroll
             for (int i = 0; i < TAPS; i++)
                 line = fmaf(row[i * CHANNELS + c], window.across[i], line);
@@ -197,27 +209,36 @@ VOPS_DEVICE_INLINE void blend_inside(const Source<T> &src, const Window<TAPS> &w
         out[c] = to_sample<T>(sums[c], src.top);
 }
 
-template <typename T, int TAPS>
-VOPS_DEVICE_INLINE void sample_pixel(const Source<T> &src, const Window<TAPS> &window, T *out)
+/* Nearest sampling keeps a sample's bits. */
+template <int CHANNELS, typename T>
+VOPS_DEVICE_INLINE void blend_inside(const Source<T> &src, const Window<1> &window, T *out)
 {
-    const int channels = src.plane.channels, margin = margin_pixels<T>(channels);
-    const int right = window.left + TAPS, bottom = window.top + TAPS;
-    const bool outside = right <= 0 || window.left >= src.plane.width || bottom <= 0 ||
-                         window.top >= src.plane.height;
-    const bool inside = window.left >= margin && right + margin <= src.plane.width &&
-                        window.top >= 0 && bottom <= src.plane.height;
-    if (outside && src.border == VOPS_BORDER_CONSTANT) {
+    const T *row = reinterpret_cast<const T *>(vops_plane_row(&src.plane, window.top));
+#pragma unroll
+    for (int c = 0; c < CHANNELS; c++)
+        out[c] = __ldg(row + window.left * CHANNELS + c);
+}
+
+template <typename T, int TAPS>
+VOPS_DEVICE_INLINE void sample_pixel(const Source<T> &src, VopsWarpPosition position, T *out)
+{
+    const int left = vops_warp_first_tap(position.x), top = vops_warp_first_tap(position.y);
+    const int channels = src.plane.channels;
+    if (unsigned(left - src.margin) < src.inner_columns && unsigned(top) < src.inner_rows) {
+        const Window<TAPS> window = find_window<TAPS>(position);
+        if (channels == 1)
+            blend_inside<1>(src, window, out);
+        else if (channels == 3)
+            blend_inside<3>(src, window, out);
+        else if (channels == 4)
+            blend_inside<4>(src, window, out);
+        else
+            blend_inside<2>(src, window, out);
+    } else if (src.border == VOPS_BORDER_CONSTANT && (left <= -TAPS || left >= src.plane.width ||
+                                                      top <= -TAPS || top >= src.plane.height)) {
         for_own_channels(0, 1, channels, [&](int, int c) { out[c] = __ldg(src.fill + c); });
-    } else if (TAPS == 1 || !inside) {
-        sample_anywhere(src, window, 0, 1, out);
-    } else if (channels == 1) {
-        blend_inside<1>(src, window, out);
-    } else if (channels == 2) {
-        blend_inside<2>(src, window, out);
-    } else if (channels == 3) {
-        blend_inside<3>(src, window, out);
     } else {
-        blend_inside<4>(src, window, out);
+        sample_anywhere(src, find_window<TAPS>(position), 0, 1, out);
     }
 }
 
@@ -258,6 +279,7 @@ template <typename T, int TAPS> VOPS_DEVICE_INLINE void warp_tiles(const VopsWar
     /* The padding puts a patch's rows in different banks. */
     constexpr int PITCH = SIDE * VOPS_WARP_THREAD_CHANNELS * sizeof(T) + 2 * sizeof(uint4);
     __shared__ __align__(16) uint8_t tile[SIDE * PITCH];
+    __shared__ Tangent tangent;
 
     const int patch = threadIdx.x / PATCH_PIXELS, lane = threadIdx.x % PATCH_PIXELS;
     const int column = patch % (SIDE / PATCH_WIDTH) * PATCH_WIDTH + lane % PATCH_WIDTH;
@@ -266,12 +288,19 @@ template <typename T, int TAPS> VOPS_DEVICE_INLINE void warp_tiles(const VopsWar
     const VopsShape &shape = args.dst.shape;
     const int rows = x < shape.width ? vops_min(shape.height - top, SIDE) : 0;
 
+    if (args.map.projective) {
+        if (threadIdx.x == 0)
+            find_tangent(args.map, x + HALF_TILE, top + HALF_TILE, MOST_BEND<T, TAPS>, tangent);
+        __syncthreads();
+    }
     for (int index = blockIdx.z; index < vops_plane_count(&shape); index += gridDim.z) {
-        const Source<T> src = find_source<T>(args, index);
+        const Source<T> src = find_source<T, TAPS>(args, index);
+        Walk walk = start_walk(args.map, tangent, x, top + first_row, ROW_STEP);
+        uint8_t *out = tile + first_row * PITCH + column * src.plane.channels * sizeof(T);
 #pragma unroll 1
-        for (int row = first_row; row < rows; row += THREADS / SIDE)
-            sample_pixel(src, find_window<TAPS>(args.map, x, top + row),
-                         reinterpret_cast<T *>(tile + row * PITCH) + column * src.plane.channels);
+        for (int y = top + first_row; y < top + rows; y += ROW_STEP, out += ROW_STEP * PITCH)
+            sample_pixel<T, TAPS>(src, next_position<TAPS>(args.map, tangent, walk, x, y),
+                                  reinterpret_cast<T *>(out));
         __syncthreads();
         write_tile(vops_image_plane(&args.dst, index), src.plane.channels * sizeof(T), tile, PITCH);
         __syncthreads();
@@ -287,30 +316,30 @@ template <typename T, int TAPS> VOPS_DEVICE_INLINE void warp_channels(const Vops
     const int x = place / sharers, y = blockIdx.y * blockDim.y + threadIdx.y;
     if (x >= shape.width || y >= shape.height)
         return;
-    const Window<TAPS> window = find_window<TAPS>(args.map, x, y);
+    const Window<TAPS> window = find_window<TAPS>(vops_warp_position(&args.map, x, y));
     for (int index = blockIdx.z; index < vops_plane_count(&shape); index += gridDim.z) {
         const VopsPlane dst = vops_image_plane(&args.dst, index);
-        sample_anywhere(find_source<T>(args, index), window, place % sharers, sharers,
+        sample_anywhere(find_source<T, TAPS>(args, index), window, place % sharers, sharers,
                         reinterpret_cast<T *>(vops_plane_row(&dst, y)) + x * shape.channels);
     }
 }
 
 /* Without a cap, the compiler either spills to reach full occupancy or takes far more registers. */
-VOPS_KERNEL_FOR(warp_tiles_1_u8, THREADS, 4, VopsWarpArgs, warp_tiles<uint8_t, 1>)
-VOPS_KERNEL_FOR(warp_tiles_2_u8, THREADS, 4, VopsWarpArgs, warp_tiles<uint8_t, 2>)
-VOPS_KERNEL_FOR(warp_tiles_4_u8, THREADS, 3, VopsWarpArgs, warp_tiles<uint8_t, 4>)
-VOPS_KERNEL_FOR(warp_tiles_1_u16, THREADS, 4, VopsWarpArgs, warp_tiles<uint16_t, 1>)
-VOPS_KERNEL_FOR(warp_tiles_2_u16, THREADS, 4, VopsWarpArgs, warp_tiles<uint16_t, 2>)
-VOPS_KERNEL_FOR(warp_tiles_4_u16, THREADS, 3, VopsWarpArgs, warp_tiles<uint16_t, 4>)
-VOPS_KERNEL_FOR(warp_tiles_1_f32, THREADS, 4, VopsWarpArgs, warp_tiles<float, 1>)
-VOPS_KERNEL_FOR(warp_tiles_2_f32, THREADS, 4, VopsWarpArgs, warp_tiles<float, 2>)
-VOPS_KERNEL_FOR(warp_tiles_4_f32, THREADS, 3, VopsWarpArgs, warp_tiles<float, 4>)
-VOPS_KERNEL_FOR(warp_channels_1_u8, THREADS, 4, VopsWarpArgs, warp_channels<uint8_t, 1>)
-VOPS_KERNEL_FOR(warp_channels_2_u8, THREADS, 4, VopsWarpArgs, warp_channels<uint8_t, 2>)
-VOPS_KERNEL_FOR(warp_channels_4_u8, THREADS, 3, VopsWarpArgs, warp_channels<uint8_t, 4>)
-VOPS_KERNEL_FOR(warp_channels_1_u16, THREADS, 4, VopsWarpArgs, warp_channels<uint16_t, 1>)
-VOPS_KERNEL_FOR(warp_channels_2_u16, THREADS, 4, VopsWarpArgs, warp_channels<uint16_t, 2>)
-VOPS_KERNEL_FOR(warp_channels_4_u16, THREADS, 3, VopsWarpArgs, warp_channels<uint16_t, 4>)
-VOPS_KERNEL_FOR(warp_channels_1_f32, THREADS, 4, VopsWarpArgs, warp_channels<float, 1>)
-VOPS_KERNEL_FOR(warp_channels_2_f32, THREADS, 4, VopsWarpArgs, warp_channels<float, 2>)
-VOPS_KERNEL_FOR(warp_channels_4_f32, THREADS, 3, VopsWarpArgs, warp_channels<float, 4>)
+VOPS_KERNEL_FOR(warp_tiles_1_u8, THREADS, 6, VopsWarpArgs, warp_tiles<uint8_t, 1>)
+VOPS_KERNEL_FOR(warp_tiles_2_u8, THREADS, 6, VopsWarpArgs, warp_tiles<uint8_t, 2>)
+VOPS_KERNEL_FOR(warp_tiles_4_u8, THREADS, 5, VopsWarpArgs, warp_tiles<uint8_t, 4>)
+VOPS_KERNEL_FOR(warp_tiles_1_u16, THREADS, 6, VopsWarpArgs, warp_tiles<uint16_t, 1>)
+VOPS_KERNEL_FOR(warp_tiles_2_u16, THREADS, 6, VopsWarpArgs, warp_tiles<uint16_t, 2>)
+VOPS_KERNEL_FOR(warp_tiles_4_u16, THREADS, 5, VopsWarpArgs, warp_tiles<uint16_t, 4>)
+VOPS_KERNEL_FOR(warp_tiles_1_f32, THREADS, 6, VopsWarpArgs, warp_tiles<float, 1>)
+VOPS_KERNEL_FOR(warp_tiles_2_f32, THREADS, 6, VopsWarpArgs, warp_tiles<float, 2>)
+VOPS_KERNEL_FOR(warp_tiles_4_f32, THREADS, 5, VopsWarpArgs, warp_tiles<float, 4>)
+VOPS_KERNEL_FOR(warp_channels_1_u8, THREADS, 6, VopsWarpArgs, warp_channels<uint8_t, 1>)
+VOPS_KERNEL_FOR(warp_channels_2_u8, THREADS, 6, VopsWarpArgs, warp_channels<uint8_t, 2>)
+VOPS_KERNEL_FOR(warp_channels_4_u8, THREADS, 5, VopsWarpArgs, warp_channels<uint8_t, 4>)
+VOPS_KERNEL_FOR(warp_channels_1_u16, THREADS, 6, VopsWarpArgs, warp_channels<uint16_t, 1>)
+VOPS_KERNEL_FOR(warp_channels_2_u16, THREADS, 6, VopsWarpArgs, warp_channels<uint16_t, 2>)
+VOPS_KERNEL_FOR(warp_channels_4_u16, THREADS, 5, VopsWarpArgs, warp_channels<uint16_t, 4>)
+VOPS_KERNEL_FOR(warp_channels_1_f32, THREADS, 6, VopsWarpArgs, warp_channels<float, 1>)
+VOPS_KERNEL_FOR(warp_channels_2_f32, THREADS, 6, VopsWarpArgs, warp_channels<float, 2>)
+VOPS_KERNEL_FOR(warp_channels_4_f32, THREADS, 5, VopsWarpArgs, warp_channels<float, 4>)

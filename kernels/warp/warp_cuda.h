@@ -5,7 +5,7 @@
 #include "warp/map.h"
 
 enum {
-    VOPS_WARP_THREADS = 256,
+    VOPS_WARP_THREADS = 128,
     /* Up to so many interleaved channels, a block does a square tile and a thread whole pixels.
      * Beyond that, neighbouring threads share a pixel, and each takes as many of its channels. */
     VOPS_WARP_THREAD_CHANNELS = 4,

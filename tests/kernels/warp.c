@@ -222,6 +222,25 @@ static void random_perspective_warps(void)
     compare_random(100, 160, random_perspective, 200);
 }
 
+/* A GPU works out only the tangent of each tile in fp64. These tilts take the rest of a position
+ * from nothing to the most that it allows, and black and white make every error in it count. */
+static void perspective_keeps_sixteen_bits_and_ties_at_every_tilt(void)
+{
+    const VopsShape src = grey(VOPS_U16, 400, 300), dst = grey(VOPS_U16, 96, 64);
+    Picture picture = picture_new(src);
+    picture_fill(&picture, PATTERN_EXTREMES);
+    for (int i = 0; i < 8 * METHOD_COUNT; i++) {
+        /* Without the tilt, every position would be a tie. */
+        VopsMatrix back = vops_matrix_scale(4, 2);
+        back.m[2][i % 2] = 2e-2 / pow(3, i / METHOD_COUNT * (i / METHOD_COUNT) / 4.0);
+        Warp warp = {.method = i % METHOD_COUNT, .border = VOPS_BORDER_WRAP};
+        CHECK_OK(vops_matrix_invert(&back, &warp.matrix));
+        name_case(&warp, src, dst);
+        compare_with_scalar(apply_warp, &warp, &picture, dst, tolerance(&warp, dst.type));
+    }
+    picture_free(&picture);
+}
+
 static void the_horizon_in_view(void)
 {
     compare_random(100, 100, random_perspective, 10);
@@ -573,6 +592,7 @@ int main(int argc, char **argv)
         CHECK_TEST(sources_of_a_few_pixels),
         CHECK_TEST(strong_shrinking_and_enlarging),
         CHECK_TEST(random_perspective_warps),
+        CHECK_TEST(perspective_keeps_sixteen_bits_and_ties_at_every_tilt),
         CHECK_TEST(the_horizon_in_view),
         CHECK_TEST(grey_frames_in_whole_blocks),
         CHECK_TEST(deep_pixels_in_whole_quads),
