@@ -24,4 +24,4 @@ avx512_sources += files(
   'permutes.c',
 )
 neon_sources += files('filter_neon.c', 'lanes_neon.c')
-cuda_sources += files('resize.cu')
+cuda_sources += files('resize.cu', 'resize_bytes.cu')

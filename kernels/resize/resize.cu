@@ -3,13 +3,9 @@
  * leaves its sums in shared memory, a chunk at a time, so that a window may have any length. The
  * second pass adds each chunk's share to sums that stay in registers.
  *
- * Number is float, or int for Pillow's arithmetic. */
-#include "cuda/kernel.cuh"
-
-#include <type_traits>
-
-#include "resize/alpha.h"
-#include "resize/resize_cuda.h"
+ * Number is float, or int for Pillow's arithmetic. Most 8-bit images go to resize_bytes.cu. */
+#include "cuda/fours.cuh"
+#include "resize/alpha.cuh"
 
 using Args = VopsResizeArgs;
 
@@ -18,12 +14,6 @@ constexpr int DOWN = VOPS_RESIZE_THREADS / ACROSS;
 constexpr int ROWS = VOPS_RESIZE_TILE_ROWS / DOWN; /* that a thread makes */
 constexpr int RUN = 256; /* longer windows are summed in runs, which bounds round-off */
 static_assert(VOPS_RESIZE_THREADS == 32 * VOPS_RESIZE_TILE_ROWS, "a warp filters one row down");
-
-template <typename Number> constexpr bool IS_PILLOW = std::is_same_v<Number, int>;
-
-template <typename T> struct alignas(4 * sizeof(T)) Four {
-    T at[4];
-};
 
 /* One axis of a block's tile. */
 template <typename Number> struct Side {
@@ -96,15 +86,6 @@ VOPS_DEVICE_INLINE void load_packed(const T *from, Number *values)
         values[i] = to_number<Number>(samples.at[i]);
 }
 
-/* One permutation both picks a byte and puts it in that mantissa. */
-VOPS_DEVICE_INLINE void load_packed(const uint8_t *from, float *values)
-{
-    const uint32_t bytes = *reinterpret_cast<const uint32_t *>(from);
-#pragma unroll
-    for (int i = 0; i < 4; i++)
-        values[i] = __uint_as_float(__byte_perm(bytes, 0x4b000000U, 0x7440 + i)) - 0x1p23F;
-}
-
 VOPS_DEVICE_INLINE float multiply_add(float a, float b, float sum)
 {
     return fmaf(a, b, sum);
@@ -157,37 +138,6 @@ VOPS_DEVICE_INLINE void add_chunk(Number *sums, const Side<Number> &side, int ou
     add_taps<N>(sums, side.weights + output * side.pitch, vops_max(-offset, 0),
                 vops_min(chunk - offset, window.count),
                 [&](int k, Number *values) { read(offset + k, values); });
-}
-
-template <typename Number> VOPS_DEVICE_INLINE void premultiply(const Args &args, Number *pixel)
-{
-    const Number alpha = args.alpha == 0 ? pixel[0] : pixel[3];
-#pragma unroll
-    for (int c = 0; c < 4; c++) {
-        Number product;
-        if constexpr (IS_PILLOW<Number>)
-            product = vops_pillow_premultiply(pixel[c], alpha);
-        else
-            product = pixel[c] * (alpha * (1.0F / vops_max(args.top, 1)));
-        pixel[c] = c == args.alpha ? alpha : product;
-    }
-}
-
-/* top is 0 for floats, which have no range. */
-VOPS_DEVICE_INLINE float clip(float value, int top)
-{
-    return top ? fminf(fmaxf(value, 0), top) : value;
-}
-
-VOPS_DEVICE_INLINE int unpremultiply(int value, int alpha, int)
-{
-    return vops_pillow_unpremultiply(value, alpha);
-}
-
-VOPS_DEVICE_INLINE float unpremultiply(float value, float alpha, int top)
-{
-    const bool clear = top ? alpha < 0.5F : alpha <= 0;
-    return clear ? 0 : value * vops_max(top, 1) / clip(alpha, top);
 }
 
 /* sums has the thread's rows, and with ALPHA their alphas after them. */

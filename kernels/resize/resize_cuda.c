@@ -15,6 +15,9 @@ enum {
     CHUNK_BYTES = 32 * 1024,
     WEIGHTS_BYTES = 8 * 1024,
     WORD = 4, /* a weight, or a sample between the passes */
+    /* For the kernel of bytes. */
+    MOST_BYTE_TAPS = 64,
+    BYTE_TILE_SAMPLES = 1024,
 };
 
 struct VopsResizeCuda {
@@ -22,6 +25,7 @@ struct VopsResizeCuda {
     VopsCudaLaunch launch;
     VopsCudaBuffer tables;
     VopsResizeArgs args; /* all but the images */
+    bool in_bands;       /* the kernel is that of resize_bytes.cu */
 };
 
 static bool goes_across_first(const VopsResize *plan)
@@ -53,19 +57,22 @@ static int longest_span(const VopsResizeAxis *axis, int tile)
     return longest;
 }
 
-static VopsResizeAxisArgs axis_args(const VopsResizeAxis *axis, int tile, size_t *shared_bytes)
+static VopsResizeAxisArgs axis_args(const VopsResizeAxis *axis, int tile)
 {
-    VopsResizeAxisArgs args = {.pitch = axis->taps | 1,
-                               .in = axis->in,
-                               .out = axis->out,
-                               .tile = tile,
-                               .tiles = vops_div_up(axis->out, tile),
-                               .shared_offset = -1};
-    if (tile * args.pitch * WORD <= WEIGHTS_BYTES) {
-        args.shared_offset = (int)*shared_bytes;
-        *shared_bytes += (size_t)tile * args.pitch * WORD;
+    return (VopsResizeAxisArgs){.pitch = axis->taps | 1,
+                                .in = axis->in,
+                                .out = axis->out,
+                                .tile = tile,
+                                .tiles = vops_div_up(axis->out, tile),
+                                .shared_offset = -1};
+}
+
+static void share_weights_if_few(VopsResizeAxisArgs *args, size_t *shared_bytes)
+{
+    if (args->tile * args->pitch * WORD <= WEIGHTS_BYTES) {
+        args->shared_offset = (int)*shared_bytes;
+        *shared_bytes += (size_t)args->tile * args->pitch * WORD;
     }
-    return args;
 }
 
 /* A tile is narrowed until its columns fit one chunk, if that can be. */
@@ -87,13 +94,53 @@ static void cut_tiles(VopsResizeCuda *cuda, const VopsResize *plan)
     }
     args->chunk = vops_min((int)vops_round_up(needed, 4), CHUNK_BYTES / line / 4 * 4);
     size_t shared_bytes = (size_t)args->chunk * line;
-    args->x = axis_args(&plan->x, width, &shared_bytes);
-    args->y = axis_args(&plan->y, VOPS_RESIZE_TILE_ROWS, &shared_bytes);
+    args->x = axis_args(&plan->x, width);
+    args->y = axis_args(&plan->y, VOPS_RESIZE_TILE_ROWS);
+    share_weights_if_few(&args->x, &shared_bytes);
+    share_weights_if_few(&args->y, &shared_bytes);
     const int layers = vops_div_up(args->slices, VOPS_CUDA_MAX_GRID);
     cuda->launch = (VopsCudaLaunch){
         .grid = {args->x.tiles * layers, args->y.tiles, vops_div_up(args->slices, layers)},
         .block = {VOPS_RESIZE_THREADS},
         .shared_bytes = shared_bytes,
+    };
+}
+
+static bool suits_bands(const VopsResize *plan)
+{
+    return plan->dst.type == VOPS_U8 && plan->channels <= 4 && !plan->pillow_exact &&
+           !plan->copies && plan->x.taps <= MOST_BYTE_TAPS && plan->y.taps <= MOST_BYTE_TAPS &&
+           longest_span(&plan->y, VOPS_RESIZE_BAND_ROWS) <= 2 * MOST_BYTE_TAPS;
+}
+
+/* The widest tile whose source fits a line, which may start three samples early. */
+static int band_width(const VopsResize *plan)
+{
+    const int room = (VOPS_RESIZE_LINE_SAMPLES - 3) / plan->channels;
+    const int guess = (int)((int64_t)(room - plan->x.taps) * plan->x.out / plan->x.in) + 1;
+    int width = vops_min(guess, BYTE_TILE_SAMPLES / plan->channels);
+    while (longest_span(&plan->x, width) > room)
+        width -= vops_div_up(width, 16);
+    return width;
+}
+
+static void use_whole_planes(VopsResizeArgs *args, const VopsResize *plan)
+{
+    args->group = plan->channels;
+    args->slices = plan->planes;
+    args->slices_per_item = vops_planes_per_item(&plan->src);
+}
+
+static void cut_bands(VopsResizeCuda *cuda, const VopsResize *plan)
+{
+    VopsResizeArgs *args = &cuda->args;
+    args->x = axis_args(&plan->x, band_width(plan));
+    args->y = axis_args(&plan->y, VOPS_RESIZE_BAND_ROWS);
+    args->y.pitch = longest_span(&plan->y, VOPS_RESIZE_BAND_ROWS);
+    cuda->launch = (VopsCudaLaunch){
+        .grid = {args->x.tiles, vops_div_up(plan->y.out, VOPS_RESIZE_TILE_ROWS),
+                 vops_min(plan->planes, VOPS_CUDA_MAX_GRID)},
+        .block = {VOPS_RESIZE_THREADS},
     };
 }
 
@@ -114,7 +161,32 @@ static const void *add_table(Tables *tables, size_t size, void **host)
 
 static size_t axis_bytes(const VopsResizeAxisArgs *args)
 {
-    return args->out * (2 * sizeof(VopsResizeWindow) + (size_t)args->pitch * WORD);
+    const size_t outputs = (size_t)args->tiles * args->tile;
+    return outputs * (2 * sizeof(VopsResizeWindow) + (size_t)args->pitch * WORD);
+}
+
+static void add_spans(Tables *tables, VopsResizeAxisArgs *args, const VopsResizeAxis *axis)
+{
+    void *host;
+    args->spans = add_table(tables, args->tiles * sizeof *args->spans, &host);
+    for (int i = 0; i < args->tiles; i++)
+        ((VopsResizeWindow *)host)[i] = span_of_tile(axis, args->tile, i);
+}
+
+/* The weights must be the first table, since the kernel loads four at once. */
+static void add_bands(Tables *tables, VopsResizeAxisArgs *args, const VopsResizeAxis *axis)
+{
+    void *host;
+    args->weights = add_table(tables, (size_t)args->tiles * args->tile * args->pitch * WORD, &host);
+    float(*weights)[VOPS_RESIZE_BAND_ROWS] = host;
+    for (int i = 0; i < axis->out; i++) {
+        const int band = i / args->tile;
+        const int first = band * args->pitch + axis->windows[i].start -
+                          span_of_tile(axis, args->tile, band).start;
+        for (int k = 0; k < axis->windows[i].count; k++)
+            weights[first + k][i % args->tile] = (float)vops_resize_axis_weights(axis, i)[k];
+    }
+    add_spans(tables, args, axis);
 }
 
 static void add_axis(Tables *tables, VopsResizeAxisArgs *args, const VopsResizeAxis *axis,
@@ -123,11 +195,7 @@ static void add_axis(Tables *tables, VopsResizeAxisArgs *args, const VopsResizeA
     void *host;
     args->windows = add_table(tables, axis->out * sizeof *axis->windows, &host);
     memcpy(host, axis->windows, axis->out * sizeof *axis->windows);
-
-    args->spans = add_table(tables, args->tiles * sizeof *args->spans, &host);
-    for (int i = 0; i < args->tiles; i++)
-        ((VopsResizeWindow *)host)[i] = span_of_tile(axis, args->tile, i);
-
+    add_spans(tables, args, axis);
     args->weights = add_table(tables, (size_t)axis->out * args->pitch * WORD, &host);
     for (int i = 0; i < axis->out; i++)
         for (int k = 0; k < axis->taps; k++) {
@@ -157,8 +225,11 @@ static VopsStatus upload_tables(VopsResizeCuda *cuda, const VopsResize *plan)
     Tables tables = {vops_alloc(size, 1), cuda->tables.data, 0};
     if (!tables.host)
         return VOPS_ERROR_MEMORY;
+    if (cuda->in_bands)
+        add_bands(&tables, &args->y, &plan->y);
+    else
+        add_axis(&tables, &args->y, &plan->y, plan->pillow_exact);
     add_axis(&tables, &args->x, &plan->x, plan->pillow_exact);
-    add_axis(&tables, &args->y, &plan->y, plan->pillow_exact);
     void *host;
     args->channels = add_table(&tables, channels_bytes, &host);
     for (int c = 0; c < plan->dst.channels; c++)
@@ -171,11 +242,13 @@ static VopsStatus upload_tables(VopsResizeCuda *cuda, const VopsResize *plan)
 
 static VopsStatus find_kernel(VopsResizeCuda *cuda, const VopsResize *plan)
 {
+    const char *alpha = plan->alpha >= 0 ? "_alpha" : "";
+    if (cuda->in_bands)
+        return vops_cuda_kernel(plan->context, &cuda->kernel, "resize_bytes%s", alpha);
     const char *job = plan->copies ? "copy" : goes_across_first(plan) ? "across" : "down";
     const char *type =
         plan->pillow_exact && !plan->copies ? "pillow" : vops_cuda_type_name(plan->src.type);
-    return vops_cuda_kernel(plan->context, &cuda->kernel, "resize_%s_%s%s", job, type,
-                            plan->alpha >= 0 ? "_alpha" : "");
+    return vops_cuda_kernel(plan->context, &cuda->kernel, "resize_%s_%s%s", job, type, alpha);
 }
 
 VopsStatus vops_resize_init_cuda(VopsResize *plan)
@@ -187,12 +260,16 @@ VopsStatus vops_resize_init_cuda(VopsResize *plan)
     args->alpha = plan->alpha;
     args->top = vops_shape_top(&plan->src);
     args->converts = plan->outputs != NULL;
-    cut_slices(args, plan);
-    cut_tiles(cuda, plan);
+    cuda->in_bands = suits_bands(plan);
+    if (cuda->in_bands) {
+        use_whole_planes(args, plan);
+        cut_bands(cuda, plan);
+    } else {
+        cut_slices(args, plan);
+        cut_tiles(cuda, plan);
+    }
     if (plan->copies) { /* has a thread for each sample of a plane */
-        args->group = plan->channels;
-        args->slices = plan->planes;
-        args->slices_per_item = vops_planes_per_item(&plan->src);
+        use_whole_planes(args, plan);
         cuda->launch = vops_cuda_cover(plan->x.out * plan->channels, plan->y.out, plan->planes,
                                        VOPS_RESIZE_THREADS);
     }

@@ -9,6 +9,10 @@ enum {
     VOPS_RESIZE_THREADS = 256,
     VOPS_RESIZE_TILE_SAMPLES = 128, /* across a tile, at most */
     VOPS_RESIZE_TILE_ROWS = 8,
+    /* For resize_bytes.cu. Its slices are whole planes, and its y axis has bands for tiles. A
+     * band's weights are four floats for each row of its span. */
+    VOPS_RESIZE_BAND_ROWS = 4,
+    VOPS_RESIZE_LINE_SAMPLES = 512, /* of the source, that a tile may read across */
 };
 
 /* Samples of either layout. Steps are in bytes. */
