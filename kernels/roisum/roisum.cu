@@ -190,68 +190,100 @@ VOPS_DEVICE_INLINE double table_centre(const Args &args, int plane_index, int ch
 /* Each lane gets the sum of its channel up to its pixel. */
 template <typename Lane> VOPS_DEVICE_INLINE Lane scan_warp(Lane value, int tile)
 {
-    for (int distance = tile; distance + tile <= warpSize; distance *= 2) {
+    for (int distance = tile; distance + tile <= VOPS_CUDA_WARP; distance *= 2) {
         const Lane before = __shfl_up_sync(VOPS_ALL_LANES, value, distance);
-        value += int(threadIdx.x % warpSize) >= distance ? before : 0;
+        value += int(threadIdx.x % VOPS_CUDA_WARP) >= distance ? before : 0;
     }
     return value;
 }
 
-/* A warp scans one tile of one row, with some loads under way at once. */
-template <typename Sample, typename Lane>
-VOPS_DEVICE_INLINE void scan_row(const Args &args, const Sample *from, Lane *to, Lane centre,
-                                 bool has_channel)
+/* The neighbouring pixels that a lane takes. The counts are odd, against bank conflicts. */
+constexpr int SHORT_RUN = 3;
+template <typename Lane> constexpr int LONG_RUN = sizeof(Lane) == 4 ? 15 : 7;
+
+/* Calls visit(i) for each i below count, in a loop that is unrolled up to MOST. */
+template <int MOST, typename Visit> VOPS_DEVICE_INLINE void for_first(int count, Visit visit)
 {
-    constexpr int LOADS = 4;
-    const int channels = vops_plane_channels(&args.src.shape),
-              width = args.bounds.x1 - args.bounds.x0;
-    const int lane = threadIdx.x % warpSize, pixel = lane / args.tile,
-              pixels = warpSize / args.tile;
-    const int last = (pixels - 1) * args.tile + lane % args.tile;
+#pragma unroll
+    for (int i = 0; i < MOST; i++)
+        if (i < count)
+            visit(i);
+}
+
+/* A warp scans one tile of one row. Each lane adds up a run of neighbouring pixels by itself, so
+ * that one scan of the warp serves them all. The sums leave through shared memory, where the lanes
+ * take neighbouring ones again, so that the stores coalesce. */
+template <int RUN, typename Sample, typename Lane>
+VOPS_DEVICE_INLINE void scan_row(const Sample *from, Lane *to, Lane *sums, int width, int channels,
+                                 Lane centre, bool has_channel)
+{
+    const unsigned tile = min(channels, int(VOPS_ROISUM_TILE)), lane = threadIdx.x % VOPS_CUDA_WARP;
+    const int pixel = tile == 1 ? lane : lane / tile, channel = lane - pixel * tile;
+    const int pixels = tile == 1 ? int(VOPS_CUDA_WARP) : VOPS_CUDA_WARP / tile;
+    const int last = (pixels - 1) * tile + channel;
     const bool active = has_channel && pixel < pixels;
+    Lane *own_sums = sums + pixel * RUN * tile + channel;
     Lane carry = 0, magnitude = 0;
-    for (int start = 0; start < width; start += LOADS * pixels) {
-        Lane values[LOADS];
+    for (int start = 0; start < width; start += RUN * pixels) {
+        const int first = start + pixel * RUN, count = active ? width - first : 0;
+        const Sample *samples = from + first * channels;
+        Lane run[RUN] = {}, total = 0;
+        for_first<RUN>(count, [&](int i) { run[i] = __ldg(samples + i * channels) - centre; });
 #pragma unroll
-        for (int i = 0; i < LOADS; i++) {
-            const int x = start + i * pixels + pixel;
-            values[i] = active && x < width ? __ldg(from + x * channels) - centre : 0;
-        }
-#pragma unroll
-        for (int i = 0; i < LOADS; i++) {
-            const int x = start + i * pixels + pixel;
-            if (x - pixel >= width)
-                break;
-            const Lane term = blockIdx.y ? values[i] * values[i] : values[i];
-            const Lane sum = scan_warp(term, args.tile);
-            if (active && x < width)
-                to[(x + 1) * channels] = carry + sum;
-            carry += __shfl_sync(VOPS_ALL_LANES, sum, last);
+        for (Lane &value : run) {
+            const Lane term = blockIdx.y ? value * value : value;
             if constexpr (std::is_same_v<Lane, double>)
                 magnitude += fabs(term);
+            value = total += term;
         }
+        total = scan_warp(total, tile);
+        const Lane before = __shfl_up_sync(VOPS_ALL_LANES, total, tile % VOPS_CUDA_WARP);
+        const Lane base = carry + (pixel > 0 ? before : 0);
+        carry += __shfl_sync(VOPS_ALL_LANES, total, last);
+        for_first<RUN>(active ? RUN : 0, [&](int i) { own_sums[i * tile] = base + run[i]; });
+        __syncwarp();
+        Lane *next = to + (start + pixel + 1) * channels;
+        const int left = active ? width - start - pixel : 0;
+#pragma unroll
+        for (int i = 0; i < RUN; i++)
+            if (i * pixels < left)
+                next[i * pixels * channels] = sums[i * pixels * tile + lane];
+        __syncwarp();
     }
     if constexpr (std::is_same_v<Lane, double>)
-        magnitude = scan_warp(magnitude, args.tile);
-    if (active && lane == last)
+        magnitude = scan_warp(magnitude, tile);
+    if (active && int(lane) == last)
         to[0] = magnitude;
 }
 
 template <typename Sample, typename Lane> VOPS_DEVICE_INLINE void scan_rows(const Args &args)
 {
-    const int height = args.bounds.y1 - args.bounds.y0;
-    const size_t rows = size_t(args.planes) * height * args.tiles;
-    for (size_t i = first_thread() / warpSize; i < rows; i += all_threads() / warpSize) {
-        const int y = int(i / args.tiles % height), plane_index = int(i / args.tiles / height);
-        const int channel = int(i % args.tiles) * args.tile + threadIdx.x % warpSize % args.tile;
+    __shared__ Lane all_sums[VOPS_ROISUM_THREADS / VOPS_CUDA_WARP][VOPS_CUDA_WARP * LONG_RUN<Lane>];
+    Lane *sums = all_sums[threadIdx.x / VOPS_CUDA_WARP];
+    const int width = args.bounds.x1 - args.bounds.x0;
+    const unsigned height = args.bounds.y1 - args.bounds.y0, tiles = args.tiles;
+    const size_t rows = size_t(args.planes) * height * tiles;
+    for (size_t i = first_thread() / VOPS_CUDA_WARP; i < rows;
+         i += all_threads() / VOPS_CUDA_WARP) {
+        /* The size of the table keeps the count of rows within 32 bits. */
+        const unsigned row = tiles == 1 ? unsigned(i) : unsigned(i) / tiles;
+        const int y = row % height, plane_index = row / height, lane = threadIdx.x % VOPS_CUDA_WARP;
+        const int channel =
+            (unsigned(i) - row * tiles) * args.tile + (args.tile == 1 ? 0 : lane % args.tile);
         const VopsPlane plane = vops_image_plane(&args.src, args.first_plane + plane_index);
         const auto *from =
-            reinterpret_cast<const Sample *>(vops_plane_row(&plane, args.bounds.y0 + y));
-        Lane *to = table_of<Lane>(args, blockIdx.y, plane_index) + (y + 1) * args.table_row;
+            reinterpret_cast<const Sample *>(vops_plane_row(&plane, args.bounds.y0 + y)) +
+            args.bounds.x0 * plane.channels + channel;
+        Lane *to =
+            table_of<Lane>(args, blockIdx.y, plane_index) + (y + 1) * args.table_row + channel;
         const bool has_channel = channel < plane.channels;
         const bool centres = std::is_same_v<Sample, float> && blockIdx.y && has_channel;
-        scan_row(args, from + args.bounds.x0 * plane.channels + channel, to + channel,
-                 centres ? Lane(table_centre(args, plane_index, channel)) : 0, has_channel);
+        const Lane centre = centres ? Lane(table_centre(args, plane_index, channel)) : 0;
+        /* With one channel every offset is a constant, which makes long runs cheap. */
+        if (plane.channels == 1 && width > SHORT_RUN * VOPS_CUDA_WARP)
+            scan_row<LONG_RUN<Lane>>(from, to, sums, width, 1, centre, true);
+        else
+            scan_row<SHORT_RUN>(from, to, sums, width, plane.channels, centre, has_channel);
     }
 }
 
