@@ -14,12 +14,20 @@ enum {
     CHUNK_ALIGNMENT = 64,
 };
 
-/* Two resolved images of one shape. Their rows are numbered through all the planes. */
+/* The rows of a plane, the planes of an item, or the items. */
+typedef struct Axis {
+    int count;
+    ptrdiff_t host_stride, device_stride;
+} Axis;
+
+/* The rows of two images of one shape. They are numbered along the first axis first. */
 typedef struct Transfer {
     VopsCuda *cuda;
-    VopsImage host, device;
+    uint8_t *host, *device;
+    Axis axes[3];
     size_t row_bytes;
     int rows;
+    int even_rows; /* so many follow each other at the first axis's stride on the device */
 } Transfer;
 
 /* Rows that lie one stride apart on the device, and with no gaps in the stage. */
@@ -29,31 +37,51 @@ typedef struct Chunk {
     uint8_t *staged;
 } Chunk;
 
+static int count_even_rows(const Axis *axes, size_t row_bytes)
+{
+    const ptrdiff_t pitch = axes[0].device_stride;
+    if (pitch < (ptrdiff_t)row_bytes || pitch > INT_MAX) /* the driver takes no such pitch */
+        return 1;
+    int rows = axes[0].count;
+    for (int i = 1; i < 3 && (axes[i].count == 1 || axes[i].device_stride == pitch * rows); i++)
+        rows *= axes[i].count;
+    return rows;
+}
+
+/* One copy takes rows that lie evenly apart. Where planes have gaps between them, those may be the
+ * rows of one plane, or one row of each plane. The order that needs the fewest copies is chosen. */
 static Transfer transfer_of(VopsContext *context, VopsImage host, VopsImage device)
 {
     const VopsShape *shape = &host.shape;
-    return (Transfer){context->cuda, host, device,
-                      vops_sample_size(shape->type) * shape->width * vops_plane_channels(shape),
-                      vops_plane_count(shape) * shape->height};
+    const Axis axes[] = {
+        {shape->height, host.row_stride, device.row_stride},
+        {vops_planes_per_item(shape), host.channel_stride, device.channel_stride},
+        {shape->batch, host.item_stride, device.item_stride},
+    };
+    Transfer transfer = {
+        .cuda = context->cuda,
+        .host = host.data,
+        .device = device.data,
+        .row_bytes = vops_sample_size(shape->type) * shape->width * vops_plane_channels(shape),
+        .rows = vops_plane_count(shape) * shape->height,
+    };
+    for (int first = 0; first < 3; first++) {
+        const Axis turned[] = {axes[first], axes[(first + 1) % 3], axes[(first + 2) % 3]};
+        const int even_rows = count_even_rows(turned, transfer.row_bytes);
+        if (even_rows > transfer.even_rows) {
+            transfer.even_rows = even_rows;
+            memcpy(transfer.axes, turned, sizeof turned);
+        }
+    }
+    return transfer;
 }
 
-static uint8_t *row_at(const VopsImage *image, int row)
+static uint8_t *row_at(const Transfer *transfer, VopsMemory side, int row)
 {
-    const VopsPlane plane = vops_image_plane(image, row / image->shape.height);
-    return vops_plane_row(&plane, row % image->shape.height);
-}
-
-/* How many rows from the first follow each other at the row stride. */
-static int even_rows(const Transfer *transfer, int first)
-{
-    const VopsImage *image = &transfer->device;
-    const int height = image->shape.height;
-    if (image->row_stride > INT_MAX) /* past the driver's largest pitch */
-        return 1;
-    const bool planes_abut =
-        image->channel_stride == image->row_stride * height &&
-        image->item_stride == image->channel_stride * vops_planes_per_item(&image->shape);
-    return planes_abut ? transfer->rows - first : height - first % height;
+    uint8_t *start = side == VOPS_HOST ? transfer->host : transfer->device;
+    for (const Axis *axis = transfer->axes; row > 0; row /= axis->count, axis++)
+        start += row % axis->count * (side == VOPS_HOST ? axis->host_stride : axis->device_stride);
+    return start;
 }
 
 /* Turns to the other stage, and empties it. */
@@ -90,7 +118,8 @@ void vops_cuda_free_stages(VopsCuda *cuda)
 static VopsStatus next_chunk(const Transfer *transfer, int first, Chunk *chunk)
 {
     chunk->first = first;
-    chunk->rows = vops_clamp(CHUNK_BYTES / transfer->row_bytes, 1, even_rows(transfer, first));
+    const int even_rows = transfer->even_rows - first % transfer->even_rows;
+    chunk->rows = vops_clamp(CHUNK_BYTES / transfer->row_bytes, 1, even_rows);
     VopsCuda *cuda = transfer->cuda;
     const size_t size = vops_round_up(chunk->rows * transfer->row_bytes, CHUNK_ALIGNMENT);
     if (cuda->stages[cuda->stage].used + size > cuda->stages[cuda->stage].size)
@@ -111,8 +140,8 @@ static VopsStatus queue_copy(const Transfer *transfer, const Chunk *chunk, VopsM
     };
     const VopsCuCopySide device = {
         .memory = VOPS_CU_MEMORY_DEVICE,
-        .device = (uintptr_t)row_at(&transfer->device, chunk->first),
-        .pitch = chunk->rows > 1 ? (size_t)transfer->device.row_stride : transfer->row_bytes,
+        .device = (uintptr_t)row_at(transfer, VOPS_DEVICE, chunk->first),
+        .pitch = chunk->rows > 1 ? (size_t)transfer->axes[0].device_stride : transfer->row_bytes,
     };
     VopsCuCopy copy = {to == VOPS_DEVICE ? host : device, to == VOPS_DEVICE ? device : host,
                        transfer->row_bytes, chunk->rows};
@@ -135,7 +164,7 @@ static VopsStatus upload(const Transfer *transfer)
     for (int first = 0; first < transfer->rows; first += chunk.rows) {
         VOPS_TRY(next_chunk(transfer, first, &chunk));
         for (int row = 0; row < chunk.rows; row++)
-            memcpy(staged_row(transfer, &chunk, row), row_at(&transfer->host, first + row),
+            memcpy(staged_row(transfer, &chunk, row), row_at(transfer, VOPS_HOST, first + row),
                    transfer->row_bytes);
         VOPS_TRY(queue_copy(transfer, &chunk, VOPS_DEVICE));
     }
@@ -148,7 +177,7 @@ static VopsStatus receive(const Transfer *transfer, const Chunk *chunk)
         return VOPS_OK;
     VOPS_TRY(VOPS_CUDA_CALL(transfer->cuda, cuEventSynchronize, chunk->stage->copied));
     for (int row = 0; row < chunk->rows; row++)
-        memcpy(row_at(&transfer->host, chunk->first + row), staged_row(transfer, chunk, row),
+        memcpy(row_at(transfer, VOPS_HOST, chunk->first + row), staged_row(transfer, chunk, row),
                transfer->row_bytes);
     return VOPS_OK;
 }

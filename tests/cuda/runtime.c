@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* CUDA contexts, streams, staging and failures. It runs on the emulation and on a GPU. */
+#include "core/arith.h"
 #include "cuda/device.h"
 #include "emulated.h"
 #include "support/compare.h"
@@ -42,6 +43,41 @@ static void images_survive_a_round_trip_in_many_chunks(void)
         CHECK_OK(vops_image_download(context, &device, &back.image));
         picture_expect_same(&back, &src, 0);
         vops_image_free(context, &device);
+        picture_free(&src);
+        picture_free(&back);
+    }
+}
+
+static void planes_with_gaps_take_few_copies(void)
+{
+    const struct {
+        VopsShape shape;
+        uint64_t copies;
+    } cases[] = {
+        {{VOPS_U8, .width = 3, .height = 1, .batch = 5000}, 1},
+        {{VOPS_U16, VOPS_PLANAR, .width = 3, .height = 2, .channels = 300, .batch = 3}, 6},
+        {{VOPS_F32, VOPS_PLANAR, .width = 3, .height = 40, .channels = 2, .batch = 3}, 6},
+    };
+    VopsContext *context = runner_context(RUNNER_FAST);
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const VopsShape shape = cases[i].shape;
+        VopsImage device = {.shape = shape, .row_stride = 16, .memory = VOPS_DEVICE};
+        device.channel_stride = 16 * shape.height + 4;
+        device.item_stride = device.channel_stride * vops_max(shape.channels, 1) + 4;
+        VopsCudaBuffer buffer = {0};
+        CHECK_OK(vops_cuda_reserve(context, &buffer, device.item_stride * shape.batch));
+        device.data = buffer.data;
+
+        Picture src = noise(shape), back = picture_new(shape);
+        EmulationCounts before = {0}, after = {0};
+        const bool is_counted = emulated_counts(&before);
+        CHECK_OK(vops_image_upload(context, &src.image, &device));
+        CHECK_OK(vops_image_download(context, &device, &back.image));
+        emulated_counts(&after);
+        picture_expect_same(&back, &src, 0);
+        CHECK(!is_counted || after.uploads - before.uploads == cases[i].copies);
+        CHECK(!is_counted || after.downloads - before.downloads == cases[i].copies);
+        vops_cuda_free(context, &buffer);
         picture_free(&src);
         picture_free(&back);
     }
@@ -242,6 +278,7 @@ int main(int argc, char **argv)
 {
     static const CheckTest tests[] = {
         CHECK_TEST(images_survive_a_round_trip_in_many_chunks),
+        CHECK_TEST(planes_with_gaps_take_few_copies),
         CHECK_TEST(memory_on_the_wrong_side_is_refused),
         CHECK_TEST(a_missing_device_or_too_much_memory_names_the_reason),
         CHECK_TEST(the_callers_context_and_streams_are_used_in_order),
