@@ -1,120 +1,28 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The rows, each with its peer in torch. Both sides start and end with the same types and layout.
+"""The rows, and the cases that count and compare samples. pictures.py has the other cases."""
 
-The content is generated, since a GPU machine may have nothing else.
-"""
-
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
 import torch.nn.functional as functional
 
-from binding import confmat, conv, lbp, lbp_reference, resize, roisum, warp
+from binding import confmat, lbp, lbp_reference, roisum
 from binding.core import aligned
+from gpubench import pictures
+from gpubench.case import Case, Peer, photo, sized, smooth_noise
 
 
-@dataclass
-class Case:
-    ours: Callable  # a bound call
-    peer: Callable  # gives a tensor
-    tolerance: float = 0
-    convert: Callable = np.asarray  # brings what ours gives to the peer's form
-
-
-def sized(device, *sides):
-    return [max(side // 8, 16) if device.is_emulated else side for side in sides]
-
-
-def smooth_noise(width, height, channels, cell):
-    generator = torch.Generator().manual_seed(cell)
-    noise = torch.randn(1, channels, height // cell + 2, width // cell + 2, generator=generator)
-    return functional.interpolate(noise, (height, width), mode="bicubic")[0]
-
-
-def photo(width, height, channels):
-    """Float32 CHW from 0 to 255, with detail at every scale and most at the coarse ones."""
-    layers = (smooth_noise(width, height, channels, cell) * cell**0.5 for cell in (1, 4, 16, 64))
-    return (128 + 5 * sum(layers)).clamp(0, 255)
-
-
-def frame(device, channels):
-    """1080p uint8 HWC, as an array and as a tensor on the device."""
-    pixels = photo(*sized(device, 1920, 1080), channels).byte().permute(1, 2, 0).contiguous()
-    return aligned(pixels.numpy()), pixels.to(device.for_torch)
-
-
-def in_floats(pixels, work):
-    """On a GPU torch filters only floats."""
-    result = work(pixels.permute(2, 0, 1)[None].float())
-    return result[0].permute(1, 2, 0).round_().clamp_(0, 255).byte()
-
-
-def resize_floats(device, method):
-    width, height, out_width, out_height = sized(device, 438, 906, 196, 320)
-    planes = photo(width, height, 3)[None]
-    ours = resize.prepare(
-        aligned(planes.numpy()), out_width, out_height, method, layout="chw", context=device.context
-    )
-    size, planes = (out_height, out_width), planes.to(device.for_torch)
-    return Case(
-        ours, partial(functional.interpolate, planes, size, mode=method, antialias=True), 0.1
-    )
-
-
-def resize_frame(device):
-    array, pixels = frame(device, 3)
-    height, width = (side // 2 for side in array.shape[:2])
-    work = partial(functional.interpolate, size=(height, width), mode="bicubic", antialias=True)
-    ours = resize.prepare(array, width, height, "bicubic", context=device.context)
-    return Case(ours, partial(in_floats, pixels, work), 1)
-
-
-def warp_frame(device):
-    array, pixels = frame(device, 3)
-    height, width = array.shape[:2]
-    matrix = warp.about_centre((width, height), 30, 0.9)
-    to_unit = np.array([[2 / width, 0, -1], [0, 2 / height, -1], [0, 0, 1]])
-    theta = torch.from_numpy(to_unit @ np.linalg.inv(to_unit @ matrix))[None, :2]
-    grid = functional.affine_grid(theta, (1, 3, height, width), align_corners=False)
-    grid = grid.float().to(device.for_torch)
-    work = partial(functional.grid_sample, grid=grid, mode="bicubic", align_corners=False)
-    ours = warp.prepare(array, matrix, method="bicubic", context=device.context)
-    return Case(ours, partial(in_floats, pixels, work), 1)
-
-
-def fast_length(least):
-    """The next length that has no prime factor above 7, which cuFFT does fastest."""
-    return next(n for n in range(least, 2 * least + 1) if 210**12 % n == 0)
-
-
-def convolve_frame(device, channels, side, by_fft):
-    array, pixels = frame(device, channels)
-    height, width = array.shape[:2]
-    kernel = np.random.default_rng(0).random((side, side))
-    kernel /= kernel.sum()
-    weights = torch.from_numpy(kernel).float().to(device.for_torch)
-    size = fast_length(height + side - 1), fast_length(width + side - 1)
-    spectrum = torch.fft.rfft2(weights, size).conj().resolve_conj()
-    filters = weights.expand(channels, 1, side, side).contiguous()
-
-    def work(planes):
-        padded = functional.pad(planes, [side // 2] * 4, mode="reflect")
-        if not by_fft:
-            return functional.conv2d(padded, filters, groups=channels)
-        return torch.fft.irfft2(torch.fft.rfft2(padded, size) * spectrum, size)[
-            ..., :height, :width
-        ]
-
-    ours = conv.prepare(array, kernel, context=device.context)
-    return Case(ours, partial(in_floats, pixels, work), 1)
+@functools.cache
+def label_map(width: int, height: int, classes: int) -> torch.Tensor:
+    return smooth_noise(width, height, classes, 64).argmax(0).byte()
 
 
 def count_labels(device, classes, width, height):
     """Patches of one class each, and a prediction that has them a little out of place."""
-    truth = smooth_noise(*sized(device, width, height), classes, 64).argmax(0).byte()
+    truth = label_map(*sized(device, width, height), classes)
     pred = truth.roll((2, 3), (0, 1))
     counter = confmat.ConfusionMatrix(classes, context=device.context)
     ours = counter.prepare(aligned(truth.numpy()), aligned(pred.numpy()))
@@ -124,7 +32,7 @@ def count_labels(device, classes, width, height):
         cells = torch.bincount(truth.int() * classes + pred, minlength=classes**2)
         return cells.view(classes, classes).cpu()
 
-    return Case(ours, peer, convert=confmat.ConfusionMatrix.matrix)
+    return Case([ours], {"torch": Peer(peer)}, convert=confmat.ConfusionMatrix.matrix)
 
 
 def sum_boxes(device, planes, count):
@@ -142,7 +50,7 @@ def sum_boxes(device, planes, count):
         sums = table[:, bottom, right] - table[:, top, right]
         return (sums - table[:, bottom, left] + table[:, top, left]).T[None].cpu()
 
-    return Case(ours, peer, 1e-6 * 255 * planes[0].numel() if is_float else 0)
+    return Case([ours], {"torch": Peer(peer, 1e-6 * 255 * planes[0].numel() if is_float else 0)})
 
 
 def sum_frame(device, count):
@@ -172,7 +80,7 @@ def turn_windows(device, planes):
         turned = windows.gather(1, turns[((windows >= windows[:, 4:5]) * bits).sum(1)])
         return turned.view(-1, columns, 3, 3).transpose(1, 2).reshape(planes.shape)
 
-    return Case(ours, peer)
+    return Case([ours], {"torch": Peer(peer)})
 
 
 def turn_frame(device):
@@ -188,19 +96,26 @@ class Row:
     name: str
     make: Callable[..., Case]
     options: tuple = ()
-    # The aim on an H100 is one of the two: a time, or the peer's time over ours.
+    # An aim on an H100 is one of the two: a time, or the fastest peer's time over ours.
     microseconds: float | None = None
     ratio: float | None = None
-    peer: str = "torch"
 
 
+FULL_HD = (1920, 1080)
 ROWS = [
-    Row("resize float32 3x906x438, bilinear", resize_floats, ("bilinear",), 8),
-    Row("resize float32 3x906x438, bicubic", resize_floats, ("bicubic",), 10),
-    Row("resize RGB 1080p to half, bicubic", resize_frame, (), 15),
-    Row("warp RGB 1080p, bicubic", warp_frame, (), 40),
-    Row("convolution RGB 1080p, 7x7", convolve_frame, (3, 7, False), 35),
-    Row("convolution GRAY8 1080p, 63x63", convolve_frame, (1, 63, True), ratio=2, peer="cuFFT"),
+    Row("NV12 1080p to a 640x640 tensor", pictures.nv12_to_tensor, (), 12),
+    Row("32 regions of RGB 1080p to 128x256 tensors", pictures.crop_regions, (32,)),
+    Row("resize float32 3x906x438, bilinear", pictures.resize_floats, ("bilinear",), 8),
+    Row("resize float32 3x906x438, bicubic", pictures.resize_floats, ("bicubic",), 10),
+    Row("resize RGB 1080p to half, bicubic", pictures.resize_frame, (FULL_HD, 0.5, "bicubic"), 15),
+    Row("resize RGB 1280x720 to half, area", pictures.resize_frame, ((1280, 720), 0.5, "area")),
+    Row("resize RGB 360p to 1080p, bicubic", pictures.resize_frame, ((640, 360), 3, "bicubic")),
+    Row("warp RGB 1080p, bicubic", pictures.warp_frame, ("bicubic",), 40),
+    Row("warp RGB 1080p, perspective, bilinear", pictures.warp_frame, ("bilinear", 0.3)),
+    Row("convolution RGB 1080p, 3x3", pictures.convolve_directly, (3,)),
+    Row("convolution RGB 1080p, 7x7", pictures.convolve_directly, (7,), 35),
+    Row("convolution GRAY8 1080p, 63x63", pictures.convolve_by_fft, (63,), ratio=2),
+    Row("warp, resize and convolution of RGB 1080p", pictures.whole_chain),
     Row("confusion matrix 512x256, 115 classes", count_labels, (115, 512, 256), 10),
     Row("confusion matrix 2048x1024, 19 classes", count_labels, (19, 2048, 1024), 15),
     *(
