@@ -1,4 +1,4 @@
-kernel_sources += files('colour.c', 'item.c', 'params.c', 'plan.c', 'scalar.c', 'shrink.c',
+kernel_sources += files('colour.c', 'fit.c', 'item.c', 'params.c', 'plan.c', 'scalar.c', 'shrink.c',
   'tensor_cuda.c')
 cuda_sources += files('tensor.cu')
 avx2_sources += files('rows_avx2.c')

@@ -18,6 +18,7 @@
 #include <visionops/confmat.h>
 #include <visionops/context.h>
 #include <visionops/conv.h>
+#include <visionops/fit.h>
 #include <visionops/image.h>
 #include <visionops/labels.h>
 #include <visionops/lbp.h>
