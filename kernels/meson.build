@@ -73,3 +73,8 @@ visionops_internal_dep = declare_dependency(link_with: kernel_lib,
 install_subdir('include/visionops', install_dir: get_option('includedir'))
 import('pkgconfig').generate(visionops_lib,
   description: 'Fast, exact image operations on the CPU and CUDA')
+
+# Python could not load a module that was built for another CPU, or with a sanitizer.
+python_option = get_option('python').disable_auto_if(meson.is_subproject() or
+  meson.is_cross_build() or get_option('b_sanitize') != 'none')
+subdir('python')

@@ -23,7 +23,7 @@ source "$ROOT/pipelines/support/onnxruntime.sh"
 # shellcheck disable=SC2034  # The scripts that source this file use the lists.
 {
     BUILD_PACKAGES=(
-        build-essential meson ninja-build pkg-config
+        build-essential meson ninja-build pkg-config python3-dev
         libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
         libpng-dev libdeflate-dev libexif-dev libyajl-dev libyaml-dev libcairo2-dev libpango1.0-dev
         libjpeg-dev libtiff-dev libgif-dev libwebp-dev libgdk-pixbuf-2.0-dev libzip-dev

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Points GStreamer, here and in every child process, at the plugin that was built."""
+"""Points GStreamer, here and in every child process, at the plugin that was built.
+
+Python is pointed at the package that was built in the same way.
+"""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +15,8 @@ BUILD = Path(os.environ.get("VISIONOPS_BUILD", ROOT / "build")).resolve()
 
 os.environ["GST_PLUGIN_PATH_1_0"] = str(BUILD / "gst")
 os.environ["GST_REGISTRY_1_0"] = str(BUILD / "conformance-registry.bin")
+os.environ["PYTHONPATH"] = str(BUILD / "kernels" / "python")
+sys.path.insert(0, os.environ["PYTHONPATH"])
 
 
 @pytest.fixture

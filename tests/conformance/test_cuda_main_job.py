@@ -3,11 +3,13 @@
 
 import json
 import os
+import subprocess
+import sys
 from itertools import chain
 
 import numpy as np
 import pytest
-from conftest import BUILD
+from conftest import BUILD, ROOT
 from pipeline import Gst, data, launch, run, table
 from test_main_job import STAGES, expected_box, source
 
@@ -77,3 +79,10 @@ def test_scoring_gives_the_known_miou(tmp_path):
     report = json.loads((tmp_path / "r.json").read_text())
     assert report["frames"] == 40 and report["miou"] == pytest.approx(0.966319, abs=1e-6)
     assert report["matrix"] == [[15345261, 55907], [10403, 985229]]
+
+
+def test_the_python_package_works_on_the_device_and_on_the_callers_stream():
+    command = [sys.executable, ROOT / "tests" / "cuda" / "python_package.py"]
+    environment = os.environ | {"LD_LIBRARY_PATH": str(CUDA / "emulation")}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0 and result.stdout.count("ok ") >= 8, result.stderr

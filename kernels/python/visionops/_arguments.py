@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The names that options may have, and the checks of arguments that are not arrays."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, Literal, TypeVar, get_args
+
+# What a function is given, it gives back.
+Array = TypeVar("Array")
+
+# A name's place in each list is its number in the C library.
+Layout = Literal["chw", "hwc"]
+Alpha = Literal[None, "first", "last"]
+ResizeMode = Literal["bilinear", "bicubic", "lanczos", "area", "nearest-exact", "nearest"]
+WarpMode = Literal["bilinear", "bicubic", "nearest"]
+Border = Literal["constant", "replicate", "reflect", "reflect101", "wrap"]
+
+LARGEST_SIDE = 32768
+
+
+def number_of(value: object, choices: Any, name: str) -> int:
+    """The place of a value among the names of a Literal."""
+    names = get_args(choices)
+    if value not in names:
+        raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, names))}")
+    return names.index(value)
+
+
+def whole_number(value: Any, name: str, least: int, most: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not least <= number <= most:
+        raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
+    return number
+
+
+def frozen(value: Any) -> Any:
+    """A list or an array as a tuple, so that it can be part of a plan's key."""
+    if value is None or isinstance(value, (tuple, int, float)):
+        return value
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return tuple(value) if isinstance(value, Sequence) and not isinstance(value, str) else value
+
+
+def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
+    if not isinstance(size, tuple) or len(size) != 2:
+        raise TypeError(f"{name} must be a height and a width, not {size!r}")
+    height = whole_number(size[0], f"the height of {name}", 1, LARGEST_SIDE)
+    return height, whole_number(size[1], f"the width of {name}", 1, LARGEST_SIDE)
+
+
+def finite_numbers(value: Any, count: int, name: str) -> tuple[float, ...]:
+    """Takes one number, which is repeated, or a tuple of that many."""
+    values = value if isinstance(value, tuple) else (value,)
+    if not all(hasattr(number, "__float__") for number in values):
+        raise TypeError(f"{name} must hold numbers, not {value!r}")
+    if len(values) not in (1, count):
+        allowed = f"1 or {count}" if count > 1 else "1"
+        raise ValueError(f"{name} has {len(values)} numbers, but must have {allowed}")
+    if not all(map(math.isfinite, values)):
+        raise ValueError(f"{name} must be finite, but is {value!r}")
+    return tuple(map(float, values)) * (count // len(values))

@@ -1,0 +1,274 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""What differs between NumPy, torch and other libraries of arrays. None but NumPy is imported."""
+
+import functools
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from visionops import _kernels
+from visionops._runtime import context_on
+from visionops._views import HOST, View, gapless_strides, view_of
+
+DLPACK_CPU, DLPACK_CUDA = 1, 2
+DLPACK_TYPES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
+DLPACK_BOOL = 6
+DLPACK_DEFAULT_STREAM = 1
+
+
+class Kind:
+    """NumPy's arrays. The subclasses change what another library does differently."""
+
+    library: Any = np
+
+    def adopt(self, given: Any, name: str) -> Any:
+        """The array that the other methods work on."""
+        return given
+
+    def present(self, result: Any) -> Any:
+        """The way back from `adopt`."""
+        return result
+
+    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
+        view = _numpy_view(array.shape, array.strides, array.dtype, layout)
+        return (_kernels.address_of(array) if view.description else 0), view
+
+    def dtype_of(self, array: Any) -> str:
+        return _name_of(array.dtype)
+
+    def stream_of(self, array: Any) -> int:
+        return 0
+
+    def after_queueing(self, result: Any) -> None:
+        """Is called once the work that fills an array on a GPU has been queued."""
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        return np.empty(shape, dtype)
+
+    def address_of(self, array: Any) -> int:
+        return _kernels.address_of(array)
+
+    def permute(self, array: Any, order: tuple[int, ...]) -> Any:
+        return array.transpose(order)
+
+    def copy(self, array: Any, dtype: str) -> Any:
+        """A copy without gaps, with its axes in memory as they are in its shape."""
+        return np.array(array, dtype, order="C")
+
+    def before_writing(self, array: Any) -> None:
+        if not array.flags.writeable:
+            raise ValueError("out is read-only")
+
+    def to_host(self, array: Any) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def from_host(self, values: NDArray[Any], like: Any) -> Any:
+        return values
+
+
+@functools.cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """NumPy works the name out anew each time, which takes microseconds."""
+    return dtype.name
+
+
+@functools.lru_cache(maxsize=1024)
+def _numpy_view(
+    shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype[Any], layout: str
+) -> View:
+    # A stride of 0 leads to a copy, which also mends the byte order and the alignment.
+    size = dtype.itemsize if dtype.isnative else 0
+    steps = tuple(stride // size if size and stride % size == 0 else 0 for stride in strides)
+    return view_of(shape, steps, dtype.name, HOST, layout)
+
+
+class TorchKind(Kind):
+    """Tensors are asked directly, which is several microseconds faster than through DLPack."""
+
+    def __init__(self) -> None:
+        torch = self.library = sys.modules["torch"]
+        dtypes = [value for value in vars(torch).values() if isinstance(value, torch.dtype)]
+        self.names = {dtype: str(dtype).removeprefix("torch.") for dtype in dtypes}
+        self.dtypes = {name: dtype for dtype, name in self.names.items()}
+
+    def adopt(self, given: Any, name: str) -> Any:
+        if given.requires_grad:
+            if self.library.is_grad_enabled():
+                raise ValueError(
+                    f"{name} requires a gradient, and visionops gives none. "
+                    f"Pass {name}.detach(), or call it under torch.no_grad()"
+                )
+            given = given.detach()
+        if not (given.is_cpu or given.is_cuda) or given.layout is not self.library.strided:
+            raise TypeError(f"{name} must be a dense tensor on the CPU or on a CUDA device")
+        return given.resolve_neg() if given.is_neg() else given
+
+    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
+        dtype = self.names[array.dtype]
+        view = view_of(tuple(array.shape), array.stride(), dtype, array.get_device(), layout)
+        return array.data_ptr(), view
+
+    def dtype_of(self, array: Any) -> str:
+        return self.names[array.dtype]
+
+    def stream_of(self, array: Any) -> int:
+        return int(self.library.cuda.current_stream(array.device).cuda_stream)
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        return like.new_empty(shape, dtype=self.dtypes[dtype])
+
+    def address_of(self, array: Any) -> int:
+        address: int = array.data_ptr()
+        return address
+
+    def permute(self, array: Any, order: tuple[int, ...]) -> Any:
+        return array.permute(order)
+
+    def copy(self, array: Any, dtype: str) -> Any:
+        return self.empty(array, array.shape, dtype).copy_(array)
+
+    def before_writing(self, array: Any) -> None:
+        # Autograd then notices if it had saved the old values.
+        self.library.autograd.graph.increment_version(array)
+
+    def to_host(self, array: Any) -> NDArray[Any]:
+        values: NDArray[Any] = (array if array.is_cpu else array.cpu()).numpy()
+        return values
+
+    def from_host(self, values: NDArray[Any], like: Any) -> Any:
+        tensor = self.library.from_numpy(values)
+        return tensor if like.is_cpu else tensor.to(like.device)
+
+
+class DlpackHostKind(Kind):
+    """Another library's arrays on the CPU. NumPy works on their memory in place."""
+
+    def __init__(self, owner: Any) -> None:
+        self.from_dlpack = getattr(owner, "from_dlpack", np.asarray)
+
+    def adopt(self, given: Any, name: str) -> Any:
+        return np.from_dlpack(given)
+
+    def present(self, result: Any) -> Any:
+        return self.from_dlpack(result)
+
+
+class DlpackCudaKind(Kind):
+    """Another library's arrays on a GPU. It must follow the Python array API, as CuPy does."""
+
+    def __init__(self, library: Any) -> None:
+        self.library = library
+
+    def after_queueing(self, result: Any) -> None:
+        # Without a stream to share, only waiting puts the caller's next step after ours.
+        if self._named_stream(result) is None:
+            _kernels.context_synchronize(context_on(result.__dlpack_device__()[1]).handle)
+
+    @staticmethod
+    def _named_stream(array: Any) -> int | None:
+        stream: int | None = getattr(array, "__cuda_array_interface__", {}).get("stream")
+        return stream
+
+    def stream_of(self, array: Any) -> int:
+        stream = self._named_stream(array)
+        return 0 if stream is None or stream == DLPACK_DEFAULT_STREAM else stream
+
+    def _read(self, array: Any) -> tuple[int, tuple[int, ...], tuple[int, ...], str, int]:
+        capsule = array.__dlpack__(stream=self.stream_of(array) or DLPACK_DEFAULT_STREAM)
+        address, shape, strides, code, bits, device = _kernels.read_dlpack(capsule)
+        dtype = "bool" if code == DLPACK_BOOL else f"{DLPACK_TYPES.get(code, 'unknown')}{bits}"
+        return address, shape, strides or gapless_strides(shape), dtype, device
+
+    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
+        address, shape, strides, dtype, device = self._read(array)
+        return address, view_of(shape, strides, dtype, device, layout)
+
+    def dtype_of(self, array: Any) -> str:
+        return self._read(array)[3]
+
+    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+        array = self.library.empty(shape, dtype=getattr(self.library, dtype))
+        if array.__dlpack_device__() != like.__dlpack_device__():
+            raise ValueError("the array is on a GPU that is not its library's current device")
+        return array
+
+    def address_of(self, array: Any) -> int:
+        return self._read(array)[0]
+
+    def permute(self, array: Any, order: tuple[int, ...]) -> Any:
+        return self.library.permute_dims(array, order)
+
+    def copy(self, array: Any, dtype: str) -> Any:
+        # The array API has no order of memory, but a flat array has only one.
+        flat = self.library.reshape(array, (-1,))
+        copy = self.library.astype(flat, getattr(self.library, dtype))
+        return self.library.reshape(copy, array.shape)
+
+    def before_writing(self, array: Any) -> None:
+        pass
+
+    def to_host(self, array: Any) -> NDArray[Any]:
+        return np.from_dlpack(array, device="cpu")
+
+    def from_host(self, values: NDArray[Any], like: Any) -> Any:
+        return self.library.asarray(values)
+
+
+NUMPY = Kind()
+_torch_kind = functools.cache(TorchKind)
+_dlpack_host_kind = functools.cache(DlpackHostKind)
+_dlpack_cuda_kind = functools.cache(DlpackCudaKind)
+_known: dict[type, Kind] = {np.ndarray: NUMPY}
+
+
+def kind_of(array: Any, name: str) -> Kind:
+    return _known.get(type(array)) or _find_kind(array, name)
+
+
+def _find_kind(array: Any, name: str) -> Kind:
+    if isinstance(array, np.ma.MaskedArray):
+        raise TypeError(f"{name} is a masked array, whose mask would be lost. Pass {name}.filled()")
+    if isinstance(array, np.ndarray):
+        return NUMPY
+    if isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ())):
+        return _known.setdefault(type(array), _torch_kind())
+    if not hasattr(array, "__dlpack__"):
+        raise TypeError(
+            f"{name} must be a NumPy array, a torch tensor or another array with DLPack, "
+            f"not {type(array).__name__}"
+        )
+    if hasattr(array, "__array_namespace__"):
+        library = array.__array_namespace__()
+    else:
+        library = sys.modules[type(array).__module__.partition(".")[0]]
+    device_type = array.__dlpack_device__()[0]
+    if device_type == DLPACK_CPU:
+        return _dlpack_host_kind(library)
+    if device_type == DLPACK_CUDA:
+        return _dlpack_cuda_kind(library)
+    raise TypeError(f"{name} must be on the CPU or on a CUDA device")
+
+
+def host_array(given: Any, name: str) -> NDArray[Any]:
+    """A small argument, such as boxes or a matrix, as a NumPy array. It may also be a list."""
+    if isinstance(given, (list, tuple)):
+        try:
+            values = np.array(given)
+        except ValueError:
+            raise ValueError(f"the rows of {name} differ in length") from None
+    else:
+        kind = kind_of(given, name)
+        values = kind.to_host(kind.adopt(given, name))
+    if values.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {values.dtype}")
+    return values
+
+
+def like(values: NDArray[Any], given: Any) -> Any:
+    """NumPy's values as the kind of array that the caller gave. A list counts as NumPy's."""
+    if isinstance(given, (list, tuple)):
+        return values
+    kind = kind_of(given, "the array")
+    return kind.present(kind.from_host(values, given))
