@@ -1,9 +1,13 @@
 analytics_dep = dependency('gstreamer-analytics-1.0', required: get_option('analytics'))
+# nifti_clib ships no pkg-config file, and its headers include one another without their folder.
+nifti_dep = declare_dependency(compile_args: ['-idirafter', '/usr/include/nifti'],
+  dependencies: cc.find_library('nifti2', has_headers: 'nifti/nifti2.h'))
 plugin_deps = [
   analytics_dep,
   visionops_dep,
   cc.find_library('m'),
   cc.find_library('gif', has_headers: 'gif_lib.h'), # giflib ships no pkg-config file.
+  nifti_dep,
   gst_dep,
   dependency('gstreamer-base-1.0'),
   dependency('gstreamer-video-1.0'),

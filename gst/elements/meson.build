@@ -16,7 +16,9 @@ element_sources += files(
   'labeldec/labeldec.c',
   'labeldec/output.c',
   'labeldec/pictures.c',
+  'labeldec/segments.c',
   'labeldec/tensors.c',
+  'labeldec/volumes.c',
   'labeldec/warnings.c',
   'labeldec/wayback.c',
   'regionoverlay/blend.c',
@@ -36,6 +38,7 @@ element_sources += files(
   'segconfmat/results.c',
   'segconfmat/segconfmat.c',
   'segconfmat/view.c',
+  'segconfmat/volumes.c',
 )
 
 have_tensor_meta = analytics_dep.found() and analytics_dep.version().version_compare('>= 1.26')

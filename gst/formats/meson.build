@@ -1,4 +1,5 @@
 support_sources += files(
+  'panoptic.c',
   'sumlog.c',
   'boxes/annotations.c',
   'boxes/classnumbers.c',

@@ -25,9 +25,11 @@ void gst_vops_regions_register_metas(void)
     gst_vops_meta_register(GST_VOPS_NAME_META, NULL);
     gst_vops_meta_register(GST_VOPS_PICTURE_INFO_META, NULL);
     gst_vops_meta_register(GST_VOPS_REGIONS_META, gst_vops_boxes_meta_follow);
+    gst_vops_meta_register(GST_VOPS_SEGMENTS_META, NULL);
     gst_vops_meta_register(GST_VOPS_SHAPES_META, gst_vops_shapes_meta_follow);
     gst_vops_meta_register(GST_VOPS_SOURCE_META, gst_vops_source_follow);
     gst_vops_meta_register(GST_VOPS_STILL_META, never_follow);
+    gst_vops_meta_register(GST_VOPS_VOLUME_META, NULL);
     gst_vops_meta_register(GST_VOPS_WITNESS_META, NULL);
 }
 

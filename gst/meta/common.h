@@ -16,9 +16,11 @@
 #define GST_VOPS_NAME_META "VisionOpsName"
 #define GST_VOPS_PICTURE_INFO_META "VisionOpsPictureInfo"
 #define GST_VOPS_REGIONS_META "VisionOpsRegions"
+#define GST_VOPS_SEGMENTS_META "VisionOpsSegments"
 #define GST_VOPS_SHAPES_META "VisionOpsShapes"
 #define GST_VOPS_SOURCE_META "VisionOpsSource"
 #define GST_VOPS_STILL_META "VisionOpsStill"
+#define GST_VOPS_VOLUME_META "VisionOpsVolume"
 #define GST_VOPS_WITNESS_META "VisionOpsWitness"
 
 /* What a stock element did, and the arguments of a meta's transform function that said so. */

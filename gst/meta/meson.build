@@ -16,8 +16,10 @@ support_sources += files(
   'projection.c',
   'refit.c',
   'results.c',
+  'segments.c',
   'shapes_meta.c',
   'sourcetransform.c',
+  'volume.c',
 )
 
 if analytics_dep.found()

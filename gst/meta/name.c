@@ -37,8 +37,15 @@ void gst_vops_name_set_folder(GstBuffer *buffer, const char *path_of_file)
 {
     g_autofree char *folder = g_path_get_dirname(path_of_file);
     g_autofree char *valid = g_utf8_make_valid(folder, -1);
+    g_autofree char *path = g_utf8_make_valid(path_of_file, -1);
     gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "folder", G_TYPE_STRING,
-                      valid, NULL);
+                      valid, "path", G_TYPE_STRING, path, NULL);
+}
+
+const char *gst_vops_name_get_path(GstBuffer *buffer)
+{
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    return fields ? gst_structure_get_string(fields, "path") : NULL;
 }
 
 const char *gst_vops_name_get_folder(GstBuffer *buffer)

@@ -24,8 +24,9 @@ typedef struct GstVopsIdentity {
 /* For a frame that has a name. */
 void gst_vops_name_set_number(GstBuffer *buffer, guint64 number, gboolean is_guessed);
 
-/* The folder of the file that a named frame was read from. Gives NULL if that is not known. */
+/* The file that a named frame was read from, and its folder. NULL if they are not known. */
 void gst_vops_name_set_folder(GstBuffer *buffer, const char *path_of_file);
+const char *gst_vops_name_get_path(GstBuffer *buffer);
 const char *gst_vops_name_get_folder(GstBuffer *buffer);
 
 /* For a named frame whose time comes from a default frame rate, which nobody has said is right. */

@@ -170,7 +170,9 @@ static gboolean prepare_scores(const VopsTotals *totals, VopsPair *pair, GError 
         if (active.score->prepare && !active.score->prepare(active.state, totals, pair, error))
             return FALSE;
     }
-    return TRUE;
+    return (!pair->segments[VOPS_PRED].is_given && !pair->segments[VOPS_TRUTH].is_given) ||
+           GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the masks hold segments and not classes; set task=panoptic");
 }
 
 static gboolean add_to_scores(const VopsTotals *totals, const VopsPair *pair, const VopsPair *given,
@@ -206,6 +208,7 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GErr
         return FALSE;
     VopsPair given = *pair;
     given.pred = evaluator->last_pred;
+    given.context = evaluator->context;
     VopsPair counted = given;
     if (!prepare_scores(evaluator->totals, &counted, error) ||
         !count(evaluator, &counted.truth, &counted.pred, error))

@@ -5,10 +5,12 @@
 
 #define ONE (G_GUINT64_CONSTANT(1) << 52)
 
-void vops_mean_add(VopsMean *mean, double share)
+void vops_mean_add(VopsMean *mean, double value)
 {
-    if (!isnan(share))
-        vops_mean_merge(mean, (VopsMean){0, (guint64)llrint(share * ONE), 1});
+    double whole;
+    const double fraction = modf(value, &whole);
+    if (!isnan(value))
+        vops_mean_merge(mean, (VopsMean){(guint64)whole, (guint64)llrint(fraction * ONE), 1});
 }
 
 void vops_mean_merge(VopsMean *mean, VopsMean part)
@@ -34,13 +36,19 @@ void vops_mean_write(VopsMean mean, GString *out, const char *key)
                            (guint64[]){mean.whole, mean.fraction, mean.count}, 3);
 }
 
-VopsMean vops_mean_read(VopsReportReader *reader, VopsJson *object, const char *key)
+VopsMean vops_mean_read_amounts(VopsReportReader *reader, VopsJson *object, const char *key)
 {
     VopsJson *list = vops_json_member(object, key);
     const VopsMean mean = {vops_report_count_at(reader, list, 0, key),
                            vops_report_count_at(reader, list, 1, key),
                            vops_report_count_at(reader, list, 2, key)};
-    vops_report_require(reader,
-                        mean.fraction < ONE && mean.whole + (mean.fraction > 0) <= mean.count, key);
+    vops_report_require(reader, mean.fraction < ONE, key);
+    return mean;
+}
+
+VopsMean vops_mean_read(VopsReportReader *reader, VopsJson *object, const char *key)
+{
+    const VopsMean mean = vops_mean_read_amounts(reader, object, key);
+    vops_report_require(reader, mean.whole + (mean.fraction > 0) <= mean.count, key);
     return mean;
 }

@@ -14,9 +14,13 @@ support_sources += files(
   'list.c',
   'mean.c',
   'options.c',
+  'overlaps.c',
+  'panoptic.c',
   'reportjson.c',
   'score.c',
   'scores.c',
   'summary.c',
+  'surface.c',
   'totals.c',
+  'vos.c',
 )

@@ -5,8 +5,9 @@
  * the command's options, the reports, the messages and merging all follow from that. */
 #pragma once
 
-#include <visionops/image.h>
+#include <visionops/context.h>
 
+#include "model/segments.h"
 #include "scores/reportjson.h"
 #include "scores/summary.h"
 #include "scores/totals.h"
@@ -28,6 +29,8 @@ typedef struct VopsPair {
     int piece, pieces;
     double spacing[3]; /* between pixels along x and y, and between slices; 0 if not known */
     const GArray *frame_counts; /* for add: the VopsClassCount of the frame, up to this piece */
+    VopsSegments segments[2];   /* by side, for panoptic masks */
+    VopsContext *context;       /* of the CPU, for the scores' kernels; the evaluator sets it */
 } VopsPair;
 
 static inline gboolean vops_pair_ends_frame(const VopsPair *pair)

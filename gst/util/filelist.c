@@ -47,10 +47,9 @@ char *vops_passed_over_finish(VopsPassedOver *passed, const char *reason)
 
 static gboolean is_unreadable_picture(const char *path)
 {
-    static const char *const extensions[] = {".avif",   ".dcm", ".dng", ".exr", ".hdr", ".heic",
-                                             ".heif",   ".j2k", ".jp2", ".jxl", ".mpo", ".nii",
-                                             ".pam",    ".pbm", ".pfm", ".pgm", ".pnm", ".ppm",
-                                             ".nii.gz", ".qoi", ".tga"};
+    static const char *const extensions[] = {
+        ".avif", ".dcm", ".dng", ".exr", ".hdr", ".heic", ".heif", ".j2k", ".jp2", ".jxl",
+        ".mpo",  ".pam", ".pbm", ".pfm", ".pgm", ".pnm",  ".ppm",  ".qoi", ".tga"};
     for (gsize i = 0; i < G_N_ELEMENTS(extensions); i++)
         if (vops_path_has_extension(path, extensions[i]))
             return TRUE;
@@ -71,8 +70,8 @@ static void add_file(const Search *search, const char *path)
     if (tail > 0 && tail < length && strchr(search->tail, '.') &&
         g_str_has_suffix(name, search->tail))
         name[length - tail] = '\0';
-    else if (strrchr(name, '.') > name)
-        *strrchr(name, '.') = '\0';
+    else if (vops_file_extension(name) > name)
+        name[vops_file_extension(name) - name] = '\0';
     const VopsListedFile listed = {g_strdup(path), g_utf8_make_valid(name, -1)};
     g_array_append_val(search->found, listed);
 }
@@ -190,8 +189,8 @@ GArray *vops_file_list_find(const char *location, const VopsTextOptions *options
         return NULL;
     if (found->len == 0) {
         GST_VOPS_SET_ERROR(error, RESOURCE, NOT_FOUND,
-                           "there is no PNG, JPEG or .npy file in %s, nor a TIFF, GIF, BMP, WebP "
-                           "or .npz file%s%s",
+                           "there is no PNG, JPEG or .npy file in %s, nor a TIFF, GIF, BMP, WebP, "
+                           "NIfTI or .npz file%s%s",
                            location, notice ? "; " : "", notice ? notice : "");
         return NULL;
     }

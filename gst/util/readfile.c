@@ -46,6 +46,7 @@ static const struct {
     [VOPS_FILE_WEBP] = {"WebP", "image/webp", {".webp"}},
     [VOPS_FILE_NPY] = {".npy", NULL, {".npy"}},
     [VOPS_FILE_NPZ] = {".npz", NULL, {".npz"}},
+    [VOPS_FILE_NIFTI] = {"NIfTI", VOPS_NIFTI_CAPS, {".nii", ".nii.gz"}},
 };
 
 const char *vops_file_kind_title(VopsFileKind kind)
@@ -58,9 +59,16 @@ const char *vops_file_kind_media_type(VopsFileKind kind)
     return kinds[kind].media_type;
 }
 
+const char *vops_file_extension(const char *path)
+{
+    static const char packed_volume[] = ".nii.gz";
+    const char *end = path + MAX(strlen(path), strlen(packed_volume)) - strlen(packed_volume);
+    return g_ascii_strcasecmp(end, packed_volume) == 0 ? end : strrchr(path, '.');
+}
+
 VopsFileKind vops_file_kind_by_name(const char *path)
 {
-    const char *extension = strrchr(path, '.');
+    const char *extension = vops_file_extension(path);
     for (VopsFileKind kind = 0; extension && kind < G_N_ELEMENTS(kinds); kind++)
         for (const char *const *known = kinds[kind].extensions; *known; known++)
             if (g_ascii_strcasecmp(extension, *known) == 0)
@@ -85,12 +93,24 @@ VopsFileKind vops_file_kind_by_content(const guint8 *file, gsize size)
         const char *bytes;
         gsize length;
     } signatures[] = {
-        {VOPS_FILE_PNG, BYTES(VOPS_PNG_SIGNATURE)}, {VOPS_FILE_JPEG, BYTES("\xff\xd8\xff")},
-        {VOPS_FILE_TIFF, BYTES("II*\0")},           {VOPS_FILE_TIFF, BYTES("MM\0*")},
-        {VOPS_FILE_TIFF, BYTES("II+\0")},           {VOPS_FILE_TIFF, BYTES("MM\0+")},
-        {VOPS_FILE_GIF, BYTES("GIF8?a")},           {VOPS_FILE_BMP, BYTES("BM?????????????\0\0\0")},
-        {VOPS_FILE_WEBP, BYTES("RIFF????WEBP")},    {VOPS_FILE_NPY, BYTES(VOPS_NPY_SIGNATURE)},
-        {VOPS_FILE_NPZ, BYTES("PK\3\4")},           {VOPS_FILE_NPZ, BYTES("PK\5\6")},
+        {VOPS_FILE_PNG, BYTES(VOPS_PNG_SIGNATURE)},
+        {VOPS_FILE_JPEG, BYTES("\xff\xd8\xff")},
+        {VOPS_FILE_TIFF, BYTES("II*\0")},
+        {VOPS_FILE_TIFF, BYTES("MM\0*")},
+        {VOPS_FILE_TIFF, BYTES("II+\0")},
+        {VOPS_FILE_TIFF, BYTES("MM\0+")},
+        {VOPS_FILE_GIF, BYTES("GIF8?a")},
+        {VOPS_FILE_BMP, BYTES("BM?????????????\0\0\0")},
+        {VOPS_FILE_WEBP, BYTES("RIFF????WEBP")},
+        {VOPS_FILE_NPY, BYTES(VOPS_NPY_SIGNATURE)},
+        {VOPS_FILE_NPZ, BYTES("PK\3\4")},
+        {VOPS_FILE_NPZ, BYTES("PK\5\6")},
+        /* A NIfTI header begins with its size, which is 348 or 540 in either byte order. */
+        {VOPS_FILE_NIFTI, BYTES("\x5c\1\0\0")},
+        {VOPS_FILE_NIFTI, BYTES("\0\0\1\x5c")},
+        {VOPS_FILE_NIFTI, BYTES("\x1c\2\0\0")},
+        {VOPS_FILE_NIFTI, BYTES("\0\0\2\x1c")},
+        {VOPS_FILE_NIFTI, BYTES(VOPS_GZIP_SIGNATURE)},
     };
 #undef BYTES
     for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++)

@@ -17,13 +17,19 @@ typedef enum VopsFileKind {
     VOPS_FILE_WEBP,
     VOPS_FILE_NPY,
     VOPS_FILE_NPZ,
+    VOPS_FILE_NIFTI,
 } VopsFileKind;
 
 #define VOPS_PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+#define VOPS_GZIP_SIGNATURE "\x1f\x8b"
 
 /* For messages, and for caps. */
-#define VOPS_FILE_KINDS "PNG, JPEG, TIFF, GIF, BMP, WebP, .npy or .npz"
+#define VOPS_FILE_KINDS "PNG, JPEG, TIFF, GIF, BMP, WebP, NIfTI, .npy or .npz"
 #define VOPS_PICTURE_CAPS "image/png; image/jpeg; image/tiff; image/gif; image/bmp; image/webp"
+#define VOPS_NIFTI_CAPS "image/x-nifti"
+
+/* The end of the path from its last dot on, or ".nii.gz". NULL if it has no dot. */
+const char *vops_file_extension(const char *path);
 
 VopsFileKind vops_file_kind_by_name(const char *path);
 VopsFileKind vops_file_kind_by_content(const guint8 *file, gsize size);

@@ -6,6 +6,7 @@
 
 #include "compare.h"
 #include "files.h"
+#include "panoptic.h"
 #include "preprocessing.h"
 #include "report/merge.h"
 #include "report/read.h"
@@ -96,8 +97,9 @@ static guint keep_shard_of_videos(Files *files, VopsShard shard)
     for (guint i = files->paired[TRUTH]->len; i-- > 0;) {
         char *folder =
             g_path_get_dirname(g_array_index(files->paired[TRUTH], VopsListedFile, i).path);
-        gpointer number = GUINT_TO_POINTER(g_hash_table_size(numbers));
-        g_hash_table_lookup_extended(numbers, folder, NULL, &number);
+        gpointer number;
+        if (!g_hash_table_lookup_extended(numbers, folder, NULL, &number))
+            number = GUINT_TO_POINTER(g_hash_table_size(numbers));
         g_hash_table_insert(numbers, folder, number);
         if (GPOINTER_TO_UINT(number) % shard.count != shard.index)
             for (int side = PRED; side <= TRUTH; side++)
@@ -234,7 +236,7 @@ static VopsTotals *merge(const Options *options, GError **error)
 /* Sets *miou, unless two reports are compared. */
 static gboolean obey(Options *options, char **argv, double *miou, GError **error)
 {
-    if (!options_parse(options, argv, error) ||
+    if (!options_parse(options, argv, error) || !panoptic_find_files(options, error) ||
         (options->json && !vops_file_check_writable(options->json, error)) ||
         (options_get(options, "model") && !preprocessing_read(options, error)))
         return FALSE;

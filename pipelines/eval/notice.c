@@ -12,6 +12,7 @@ static char *reword(const char *message, int side)
 {
     static const char *const changes[][2] = {
         {"labeldec map=(\\S+) on the (pred|truth)", "--\\2-map \\1"},
+        {"labeldec segments-location=(\\S+) on the (pred|truth)", "--\\2-segments \\1"},
         {"give labeldec a map", "set --pred-map or --truth-map"},
         {"as in map=\"(.*)\"", "as in --pred-map=\\1 or --truth-map=\\1"},
         {", with labeldec$", ""},

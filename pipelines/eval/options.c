@@ -26,6 +26,9 @@ static const char examples[] =
     "  visionops-eval pred annotations --dataset ade20k --truth-map reduce-zero\n"
     "  visionops-eval pred gt --truth-map binary --min-miou 0.9\n"
     "  visionops-eval --model seg.onnx --fit letterbox --mean 0.5 --std 0.5 photos gt\n"
+    "  visionops-eval results DAVIS/Annotations/480p --task vos\n"
+    "  visionops-eval pred.json panoptic_val2017.json --task panoptic\n"
+    "  visionops-eval predictions labelsTs --surface --surface-tolerance 2\n"
     "  visionops-eval pred gt --dataset voc --shard 0/2 --json 0.json\n"
     "  visionops-eval merge 0.json 1.json --json all.json\n"
     "  visionops-eval compare baseline.json new.json --html comparison.html\n\n"
@@ -48,6 +51,9 @@ static const struct Forwarded {
     {"ignore-index", "N", "Truth that is not counted (255); -1 = none", "ignore-index", "scorer"},
     {"pred-map", "M", "none, binary, reduce-zero, cityscapes or 7=0,8=1,*=255", "map", "pred"},
     {"truth-map", "M", "The same for the truth", "map", "truth"},
+    {"pred-segments", "FILE", "For --task panoptic, the JSON file of PRED (PRED.json)",
+     "segments-location", "pred"},
+    {"truth-segments", "FILE", "The same for the truth (TRUTH.json)", "segments-location", "truth"},
     {"tensor-layout", "L", "chw or hwc, for .npy logits", "tensor-layout", "pred"},
     {"threshold", "X", "Where logits of one channel are cut (0), or the greys of binary masks",
      "threshold", "pred"},
@@ -68,6 +74,7 @@ static const struct Forwarded {
     {"channel-order", "O", "The model's colours: rgb or bgr", "channel-order", "pred_resize"},
     {"mean", "R,G,B", "The model gets (value / 255 - mean) / std", "mean", "pred_resize"},
     {"std", "R,G,B", "See --mean", "std", "pred_resize"},
+    {"categories", .property = "classes-location", "scorer"},
     {"width", .property = "width", "pred_resize"},
     {"height", .property = "height", "pred_resize"},
     {"pillow-exact", .property = "pillow-exact", "pred_resize"},

@@ -59,6 +59,13 @@ pinned_version() {
     sed -n "s/^$1==//p" "$ROOT/tests/requirements/test.txt"
 }
 
+# Installs a file of requirements, if it exists, without the packages that those ask for.
+need_without_dependencies() {
+    [[ -f $1 && -n $(sed 's/#.*//' "$1" | unmet_requirements) ]] || return 0
+    "$VENV/bin/python" -m pip install --quiet --no-compile --no-deps --requirement "$1" >&2 ||
+        die "pip could not install $1"
+}
+
 need_python() {
     need_packages "${PYTHON_PACKAGES[@]}"
     if ! [[ -x $VENV/bin/pip && -x $VENV/bin/python ]]; then
@@ -71,6 +78,7 @@ need_python() {
     for name in "$@"; do
         files+=("$ROOT/tests/requirements/$name.txt")
         options+=(--requirement "${files[-1]}")
+        need_without_dependencies "$ROOT/tests/requirements/$name-no-deps.txt"
     done
     unmet=$(sed 's/#.*//' "${files[@]}" | sort -u | unmet_requirements | xargs)
     [[ -n $unmet ]] || return 0

@@ -3,8 +3,11 @@
 
 import numpy as np
 from conftest import BUILD
+from masks import save
 from PIL import Image
 from pipeline import ROOT, launch
+
+from binding.task_references import save_panoptic, save_volume
 
 MASKS = [
     "pred/a.png",
@@ -36,6 +39,22 @@ def make_videos(folder):
     run(f"{source} ! avenc_ffv1 ! matroskamux ! filesink location=drive.mp4", folder)
 
 
+def make_other_tasks(folder):
+    """Each prediction is the truth, moved by one row or slice."""
+    truth = np.zeros((16, 20), np.uint8)
+    truth[4:12, 4:8] = 1
+    pred = np.roll(truth, 1, axis=0)
+    infos = [{"id": 1, "category_id": 92}, {"id": 2, "category_id": 1}]
+    (folder / "panoptic").mkdir()
+    for mask, video, panoptic, scan in [
+        (pred, "results", "pred", "pred"),
+        (truth, "Annotations", "val", "labels"),
+    ]:
+        save(folder / "vos" / video / "bear", [mask] * 4)
+        save_panoptic(folder / "panoptic" / panoptic, [(mask.astype(int) + 1, infos)])
+        save_volume(folder / "scans" / scan / "a.nii.gz", np.stack([mask.T] * 4), (1, 1, 2.5))
+
+
 def link_checkout(folder):
     """The manual's commands are typed at the top of a checkout."""
     (folder / "pipelines").symlink_to(ROOT / "pipelines")
@@ -46,4 +65,5 @@ def link_checkout(folder):
 def make_files(folder):
     make_pictures(folder)
     make_videos(folder)
+    make_other_tasks(folder)
     link_checkout(folder)

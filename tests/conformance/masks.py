@@ -70,3 +70,12 @@ def command(*arguments, status=0):
 
 def report_of(*arguments):
     return json.loads(command(*arguments, "--json", "-").stdout)
+
+
+def assert_shards_add_up(folder, arguments, keys):
+    """The merged report of two shards must have the very values of one run under these keys."""
+    paths = [folder / f"{shard}.json" for shard in range(2)]
+    for shard, path in enumerate(paths):
+        command(*arguments, "--shard", f"{shard}/2", "--json", path)
+    whole, merged = report_of(*arguments), report_of("merge", *paths[::-1])
+    assert {key: merged[key] for key in keys} == {key: whole[key] for key in keys}

@@ -173,6 +173,10 @@ GstBuffer *gst_vops_frame_from_file(GstVopsFrameMaker *maker, GBytes *file, GstC
             kind == VOPS_FILE_NPZ ? vops_npz_unpack(data, size, error) : g_bytes_ref(file);
         return array ? read_array(maker->pad, array, caps, error) : NULL;
     }
+    if (kind == VOPS_FILE_NIFTI) {
+        *caps = gst_caps_new_empty_simple(VOPS_NIFTI_CAPS);
+        return gst_buffer_new_wrapped_bytes(file);
+    }
     if (kind == VOPS_FILE_OTHER || !vops_file_is_whole(data, size)) {
         GST_VOPS_SET_ERROR(error, STREAM, DECODE, "it is cut short, with no end marker");
         return NULL;

@@ -9,6 +9,7 @@
 
 #define GST_VOPS_FILE_CAPS                                                                         \
     VOPS_PICTURE_CAPS                                                                              \
+    "; " VOPS_NIFTI_CAPS                                                                           \
     "; " GST_VIDEO_CAPS_MAKE("{ RGB, RGBA, GRAY8, GRAY16_LE }") "; " GST_VOPS_TENSOR_CAPS(         \
         "{ uint8, uint16, float32, int32, float16 }")
 

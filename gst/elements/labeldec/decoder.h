@@ -3,6 +3,7 @@
 #pragma once
 
 #include "elements/labeldec/wayback.h"
+#include "formats/panoptic.h"
 #include "frame/mapper.h"
 #include "model/classes.h"
 #include "model/labelmap.h"
@@ -11,7 +12,8 @@
 typedef struct GstVopsDecodeRules {
     const VopsLabelMap *map; /* may be NULL */
     const char *map_text;
-    VopsPalette *palette; /* may be NULL */
+    VopsPalette *palette;   /* may be NULL */
+    VopsPanoptic *panoptic; /* NULL unless the pictures hold segments */
     int top_color_id;
     int ignore_index;  /* -1 = none known */
     int width, height; /* that logits are resized to; 0 = keep the size, or the shape */
@@ -58,6 +60,16 @@ GstVopsFindings gst_vops_decoder_findings(const GstVopsDecoder *decoder);
 /* Each gives a grey frame whose meta VisionOpsLabels tells its size and depth; NULL on failure. */
 GstBuffer *gst_vops_decode_file(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                 const guint8 *file, gsize size, GError **error);
+
+/* The same for a NIfTI file, whose frame has the meta VisionOpsVolume. */
+GstBuffer *gst_vops_decode_volume(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                  const guint8 *file, gsize size, GError **error);
+
+/* The same by the rules' panoptic annotations, which add the meta VisionOpsSegments. path is that
+ * of the file, or NULL if it is not known. */
+GstBuffer *gst_vops_decode_segments(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                    const char *path, const guint8 *file, gsize size,
+                                    GError **error);
 
 /* The mapper has grey or RGB video mapped. */
 GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,

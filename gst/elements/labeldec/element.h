@@ -9,7 +9,7 @@
 typedef struct Settings {
     GstVopsBackendSettings backend;
     GstVopsClassSettings classes;
-    GstVopsText map, tensor_id;
+    GstVopsText map, tensor_id, segments_location;
     int width, height;
     double threshold;
     GstVopsCoordinates coordinates;

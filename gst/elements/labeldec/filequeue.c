@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/labeldec/filequeue.h"
 
+#include "meta/name.h"
 #include "util/error.h"
+#include "util/readfile.h"
 
 typedef struct Slot {
     VopsContext *context;
@@ -19,6 +21,17 @@ struct GstVopsFileQueue {
     Slot slots[]; /* a ring */
 };
 
+static GstBuffer *decode_mapped(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                GstBuffer *buffer, const GstMapInfo *file, GError **error)
+{
+    if (rules->panoptic)
+        return gst_vops_decode_segments(decoder, rules, gst_vops_name_get_path(buffer), file->data,
+                                        file->size, error);
+    return vops_file_kind_by_content(file->data, file->size) == VOPS_FILE_NIFTI
+               ? gst_vops_decode_volume(decoder, rules, file->data, file->size, error)
+               : gst_vops_decode_file(decoder, rules, file->data, file->size, error);
+}
+
 static void decode(gpointer item, gpointer data)
 {
     Slot *slot = item;
@@ -27,7 +40,7 @@ static void decode(gpointer item, gpointer data)
     GstMapInfo file;
     if (gst_buffer_map(result->file, &file, GST_MAP_READ)) {
         result->labels =
-            gst_vops_decode_file(slot->decoder, queue->rules, file.data, file.size, &result->error);
+            decode_mapped(slot->decoder, queue->rules, result->file, &file, &result->error);
         gst_buffer_unmap(result->file, &file);
     } else {
         GST_VOPS_SET_ERROR(&result->error, RESOURCE, FAILED, "the buffer cannot be mapped");

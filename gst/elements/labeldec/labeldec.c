@@ -15,9 +15,9 @@
 
 /* YUV is let in only to be refused with a reason. */
 #define SINK_CAPS                                                                                  \
-    VOPS_PICTURE_CAPS "; " GST_VIDEO_CAPS_MAKE("{ " GST_VOPS_GREY_AND_RGB_FORMATS                  \
-                                               ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                \
-                                               " }") "; " GST_VOPS_ALL_TENSOR_CAPS
+    VOPS_PICTURE_CAPS "; " VOPS_NIFTI_CAPS "; " GST_VIDEO_CAPS_MAKE(                               \
+        "{ " GST_VOPS_GREY_AND_RGB_FORMATS ", GRAY16_BE, " GST_VOPS_YUV_FORMATS                    \
+        " }") "; " GST_VOPS_ALL_TENSOR_CAPS
 #define SRC_CAPS GST_VIDEO_CAPS_MAKE("{ GRAY8, GRAY16_LE }")
 
 enum {
@@ -46,6 +46,8 @@ static const GstVopsProperty properties[] = {
      FIELD(backend.tensor_layout), .values = gst_vops_tensor_layouts},
     {"tensor-id", "Which tensor of a frame's GstTensorMeta holds the logits, if there are several",
      GST_VOPS_TEXT, FIELD(tensor_id), GST_VOPS_FIXED},
+    {"segments-location", "A JSON file in COCO's panoptic format, which lists each mask's segments",
+     GST_VOPS_TEXT, FIELD(segments_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {0},
 };
 
@@ -95,7 +97,12 @@ static gboolean configure(GstVopsLabelDec *self, GError **error)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
                              "the input has no caps; read files with foldersrc");
     const GstStructure *caps = gst_caps_get_structure(self->input, 0);
-    if (g_str_has_prefix(gst_structure_get_name(caps), "image/")) {
+    const gboolean has_files = g_str_has_prefix(gst_structure_get_name(caps), "image/");
+    if (self->rules.panoptic && (!has_files || self->rules.map || self->goes_to_source))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "panoptic masks must come as picture files, and can have neither a "
+                             "map nor coordinates=source");
+    if (has_files) {
         const int threads = file_threads(self, settings);
         GST_VOPS_DEBUG(self, "plan: decode picture files on %d threads", threads);
         self->files = gst_vops_file_queue_new(&self->rules, threads, error);
@@ -283,12 +290,22 @@ static gboolean make_palette(GstVopsLabelDec *self, GError **error)
                           error);
 }
 
+static gboolean load_segments(GstVopsLabelDec *self, const Settings *settings, GError **error)
+{
+    const char *path = settings->segments_location.text;
+    const VopsTextOptions text = {settings->classes.text.encoding.text};
+    if (path)
+        self->rules.panoptic = vops_panoptic_load(path, &text, error);
+    return !path || self->rules.panoptic;
+}
+
 static void stop(GstVopsLabelDec *self)
 {
     drop_pending(self);
     gst_vops_mapper_close(&self->video);
     g_clear_pointer(&self->decoder, gst_vops_decoder_free);
     g_clear_pointer(&self->rules.palette, vops_palette_destroy);
+    g_clear_pointer(&self->rules.panoptic, vops_panoptic_free);
     g_clear_pointer(&self->map, g_bytes_unref);
     g_clear_pointer(&self->map_text, g_free);
     g_clear_pointer(&self->classes, vops_classes_unref);
@@ -308,7 +325,7 @@ static gboolean start(GstVopsLabelDec *self)
     self->has_warned_of_source = self->has_warned_of_classifier = FALSE;
     self->findings = (GstVopsFindings){0};
     GError *error = NULL;
-    if (make_palette(self, &error))
+    if (make_palette(self, &error) && load_segments(self, settings, &error))
         return TRUE;
     gst_vops_post_error(self, error);
     stop(self);

@@ -4,6 +4,7 @@
 #include "elements/segconfmat/element.h"
 #include "meta/labels.h"
 #include "meta/name.h"
+#include "meta/segments.h"
 #include "model/blendcheck.h"
 #include "scores/advice.h"
 #include "util/error.h"
@@ -42,6 +43,7 @@ typedef struct Item {
     char *video; /* the same for all the frames of one video */
     char *video_name;
     VopsImage truth, pred;
+    GstVopsVolume volumes[2];
     GstVopsMask moved; /* owns the prediction if it had to be moved */
 } Item;
 
@@ -140,7 +142,8 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     item->truth = gst_vops_mapper_item(&self->inputs[TRUTH].mapper, index);
     item->pred = gst_vops_mapper_item(&self->inputs[PRED].mapper, index);
     warn_of_one_pixel(self, item);
-    return move_pred(self, frames, index, item, error);
+    return gst_vops_seg_confmat_find_volumes(self, frames, item->volumes, error) &&
+           move_pred(self, frames, index, item, error);
 }
 
 static void note_decodings(VopsTotals *totals, const GstVopsFrame *const frames[2])
@@ -199,8 +202,12 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     VopsEvaluator *evaluator = self->evaluator;
     if (evaluator->totals->frames == 0)
         note_decodings(evaluator->totals, frames);
-    const VopsPair pair = {item->name, item->video, item->video_name, item->truth, item->pred};
-    if (!vops_evaluator_add(evaluator, &pair, error))
+    VopsPair pair = {item->name, item->video, item->video_name, item->truth, item->pred};
+    for (int side = PRED; side <= TRUTH; side++)
+        pair.segments[side] = gst_vops_segments_get(frames[side]->buffer);
+    if (!(item->volumes[TRUTH].slices
+              ? gst_vops_count_volumes(evaluator, &pair, item->volumes, error)
+              : vops_evaluator_add(evaluator, &pair, error)))
         return FALSE;
     *is_worst = evaluator->last_worst != NULL;
     if (self->frames_log && vops_pair_ends_frame(&pair))

@@ -7,6 +7,7 @@
 #include "elements/segconfmat/photo.h"
 #include "elements/segconfmat/view.h"
 #include "meta/aligner.h"
+#include "meta/volume.h"
 #include "props/classes.h"
 #include "props/messages.h"
 #include "util/writefile.h"
@@ -52,7 +53,8 @@ struct _GstVopsSegConfmat {
     guint64 pairs;
     int ignore_index; /* the evaluator's, for use without the lock */
     gboolean draws_thumbnails, classes_grow, has_reported, has_warned_of_numbering;
-    gboolean has_warned_of_ids[2], has_warned_of_unseen, has_warned_of_one_pixel;
+    gboolean has_warned_of_ids[2], has_warned_of_unseen, has_warned_of_one_pixel,
+        has_warned_of_grid;
 
     /* Never held while a message is posted, whose handler may read the totals. */
     GMutex lock;
@@ -76,6 +78,17 @@ VopsScoreOptions gst_vops_seg_confmat_score_options(GstVopsSegConfmat *self);
 /* The pairing class's method. */
 gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
                                    const GstVopsFrame *truth, GError **error);
+
+/* volumes.c */
+
+/* Gives volumes with no slices for a pair of pictures. Fails if the two do not fit each other. */
+gboolean gst_vops_seg_confmat_find_volumes(GstVopsSegConfmat *self,
+                                           const GstVopsFrame *const frames[2],
+                                           GstVopsVolume volumes[2], GError **error);
+
+/* shown is the pair of the frames that stand for the volumes. */
+gboolean gst_vops_count_volumes(VopsEvaluator *evaluator, const VopsPair *shown,
+                                const GstVopsVolume volumes[2], GError **error);
 
 /* results.c. The first three need the lock, and the others take it. */
 

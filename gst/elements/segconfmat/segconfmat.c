@@ -134,7 +134,7 @@ static gboolean start(GstVopsPairing *base)
     self->timer = (GstVopsMessageTimer){0};
     self->pairs = 0;
     self->has_reported = self->has_warned_of_numbering = self->has_warned_of_unseen = FALSE;
-    self->has_warned_of_one_pixel = FALSE;
+    self->has_warned_of_one_pixel = self->has_warned_of_grid = FALSE;
     self->has_warned_of_ids[PRED] = self->has_warned_of_ids[TRUTH] = FALSE;
     gst_vops_aligner_init(&self->aligner, self, "pred", "truth");
     gst_vops_photo_maker_init(&self->photo_maker, self);

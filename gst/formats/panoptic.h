@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* The JSON file of COCO's panoptic format, which lists the segments of each PNG file. */
+#pragma once
+
+#include <visionops/labels.h>
+
+#include "model/segments.h"
+#include "util/text.h"
+
+typedef struct VopsPanopticPicture {
+    GBytes *segments; /* VopsSegment */
+    GArray *colors;   /* VopsLabelColor, from each colour to its segment's number, with void's */
+} VopsPanopticPicture;
+
+typedef struct VopsPanoptic {
+    char *path;
+    GBytes *kinds;        /* a VopsClassKind for each class id; empty without "categories" */
+    GHashTable *pictures; /* private */
+} VopsPanoptic;
+
+/* NULL on failure. Threads may share the result. */
+VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error);
+void vops_panoptic_free(VopsPanoptic *panoptic);
+
+/* The annotation whose "file_name" is the longest end of the path, or NULL. */
+const VopsPanopticPicture *vops_panoptic_find(const VopsPanoptic *panoptic, const char *path);

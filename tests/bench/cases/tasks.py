@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""visionops-eval's scores for videos, panoptic masks and volumes, from its start to its report.
+
+Its time is the CPU time of all its threads. The peers run in this process, so they pay for no start
+and no import, and count as scaling perfectly over cores. Files repeat, to be made quickly.
+"""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from bench.cases.evaluation import children_time
+from bench.harness import Case, Peer, Row
+from binding import task_references as tasks
+from binding.core import BUILD
+
+SIDES = "pred", "truth"
+
+
+def case(folder, options, keys, peers):
+    root = Path(folder.name)
+
+    def ours():
+        call = [BUILD / "pipelines" / "visionops-eval", *SIDES, *options, "--json=-"]
+        report = json.loads(subprocess.check_output(call, cwd=folder.name))
+        return np.array([report[key] for key in keys])
+
+    return Case(
+        ours=ours,
+        peers={name: Peer(run, clock=time.process_time) for name, run in peers.items()},
+        floor=lambda: [len(path.read_bytes()) for path in root.rglob("*.*")],
+        tolerance=1e-6,
+        clock=children_time,
+        fewest_rounds=1,
+    )
+
+
+def repeat(folder, name, distinct, count):
+    for index in range(distinct, count):
+        (folder / name.format(index)).hardlink_to(folder / name.format(index % distinct))
+
+
+def videos(frames=80, distinct=4):
+    folder = tempfile.TemporaryDirectory()
+    root, rng = Path(folder.name), np.random.default_rng(0)
+    for index in range(distinct):
+        masks = tasks.lumps(rng, (480, 854), [(220, 280), (270, 560)], 110, 0.06)
+        for side, mask in zip(SIDES, masks[::-1], strict=True):
+            tasks.save_with_palette(root / side / "video" / f"{index:05d}.png", mask)
+    for side in SIDES:
+        repeat(root / side / "video", "{:05d}.png", distinct, frames)
+
+    def peer():
+        return np.mean(list(tasks.vos_benchmark(root / "pred", root / "truth").values()), axis=0)
+
+    return case(folder, ["--task=vos"], ["j_mean", "f_mean"], {"vos-benchmark": peer})
+
+
+def panoptic(pictures=150, distinct=3):
+    folder = tempfile.TemporaryDirectory()
+    root, rng = Path(folder.name), np.random.default_rng(0)
+    pairs = [tasks.panoptic_pair(rng, (480, 640), 11) for _ in range(distinct)]
+    truths, preds = zip(*pairs, strict=True)
+    for side, made in zip(SIDES, (preds, truths), strict=True):
+        tasks.save_panoptic(root / side, made)
+        repeat(root / side, "{:03d}.png", distinct, pictures)
+        tasks.save_annotations(root / side, [made[i % distinct][1] for i in range(pictures)])
+
+    def peer():
+        scores = tasks.official_panoptic(root / "pred.json", root / "truth.json")["All"]
+        return np.array([scores["pq"], scores["sq"], scores["rq"]])
+
+    return case(folder, ["--task=panoptic"], ["pq", "sq", "rq"], {"cityscapesScripts": peer})
+
+
+def volumes(count=2):
+    folder = tempfile.TemporaryDirectory()
+    root, rng = Path(folder.name), np.random.default_rng(0)
+    masks = tasks.lumps(rng, (100, 100, 90), [(40, 40, 45), (62, 55, 40), (45, 62, 55)], 24, 0.08)
+    for side, mask in zip(SIDES, masks[::-1], strict=True):
+        voxels = np.pad(mask, [(70, 70), (70, 70), (30, 35)])
+        tasks.save_volume(root / side / "0.nii.gz", voxels)
+        repeat(root / side, "{}.nii.gz", 1, count)
+
+    def peer():
+        pairs = [[root / side / f"{index}.nii.gz" for side in SIDES] for index in range(count)]
+        return np.mean([tasks.monai_on_files(*pair, 4, 1) for pair in pairs], axis=(0, 1))
+
+    return case(folder, ["--surface"], tasks.SURFACE_KEYS, {"MONAI": peer})
+
+
+ROWS = [
+    Row(f"visionops-eval {option}", target=10, cases={name: make}, in_readme=False)
+    for option, name, make in [
+        ("--task vos", "80 frames of 854x480, two objects", videos),
+        ("--task panoptic", "150 pairs of 640x480", panoptic),
+        ("--surface", "2 NIfTI pairs of 240x240x155, three classes", volumes),
+    ]
+]

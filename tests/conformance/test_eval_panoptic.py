@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Panoptic quality, against COCO's code as cityscapesScripts has it, and against torchmetrics."""
+
+import json
+
+import numpy as np
+import pytest
+from masks import assert_shards_add_up, command, report_of
+from PIL import Image
+from pipeline import data, run
+
+from binding.task_references import (
+    CATEGORIES,
+    official_panoptic,
+    panoptic_pair,
+    read_ids,
+    save_panoptic,
+)
+
+QUALITIES = "pq", "sq", "rq"
+
+
+def save_pairs(folder, pairs, categories=CATEGORIES):
+    truths, preds = zip(*pairs, strict=True)
+    return (
+        save_panoptic(folder / "pred", preds, []),
+        save_panoptic(folder / "truth", truths, categories),
+    )
+
+
+@pytest.fixture(scope="module")
+def pairs():
+    rng = np.random.default_rng(3)
+    # The last picture has more segments than a byte can number.
+    return [panoptic_pair(rng, (60, 83), count) for count in [*range(2, 24), 400]]
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory, pairs):
+    return save_pairs(tmp_path_factory.mktemp("panoptic"), pairs)
+
+
+def assert_official(files):
+    report, want = report_of(*files, "--task=panoptic"), official_panoptic(*files)
+    assert 0 < report["rq"] < 1
+    for key in QUALITIES:
+        for group, suffix in ("All", ""), ("Things", "_things"), ("Stuff", "_stuff"):
+            assert report[key + suffix] == pytest.approx(want[group][key], abs=1e-8)
+        ours = {entry["id"]: entry[key] for entry in report["classes"]}
+        for id, scores in want["per_class"].items():
+            assert (ours.get(id) or 0) == pytest.approx(scores[key], abs=1e-8)
+    return report
+
+
+def assert_torchmetrics(folder, pairs, categories):
+    """It knows no crowds, has one segment for each class of stuff, and excuses predicted void."""
+    import torch
+    from torchmetrics.detection import PanopticQuality
+
+    things, stuffs = ({c["id"] for c in categories if c["isthing"] == kind} for kind in (1, 0))
+    metric = PanopticQuality(things, stuffs, return_sq_and_rq=True)
+    plain_pairs = []
+    for pair in pairs:
+        sides, plain = [], []
+        for (ids, infos), void_class in zip(pair, (0, min(stuffs)), strict=True):
+            classes = np.full(ids.shape, void_class)
+            for info in infos:
+                classes[ids == info["id"]] = info["category_id"]
+            instances = np.unique(ids, return_inverse=True)[1] * np.isin(classes, list(things))
+            sides.append(torch.from_numpy(np.stack([classes, instances], -1))[None])
+            joined = instances << 8 | classes
+            ids = np.unique(joined[joined > 0])
+            infos = [{"id": id, "category_id": id & 255} for id in ids.tolist()]
+            plain.append((joined, infos))
+        metric.update(sides[1], sides[0])
+        plain_pairs.append(plain)
+    folder.mkdir()
+    report = report_of(*save_pairs(folder, plain_pairs, categories), "--task=panoptic")
+    assert [report[key] for key in QUALITIES] == pytest.approx(metric.compute().tolist(), abs=1e-6)
+
+
+def test_made_up_masks(pairs, files, tmp_path):
+    report = assert_official(files)
+    assert report["classes"][1]["name"] == "kind 1" and report["ignored"] > 0
+    assert_torchmetrics(tmp_path / "plain", pairs[5:10], CATEGORIES)
+
+
+def test_coco(tmp_path):
+    """The prediction is the truth, shifted."""
+    truth = json.loads(data("coco/panoptic.json").read_text())
+    pairs = []
+    for annotation in truth["annotations"]:
+        ids = read_ids(data("coco/panoptic") / annotation["file_name"])
+        infos = annotation["segments_info"]
+        pairs.append([(ids, infos), (np.roll(ids, (3, 6), (0, 1)), infos)])
+    assert_official(save_pairs(tmp_path, pairs, truth["categories"]))
+    small = [[(ids[::4, ::4], infos) for ids, infos in pair] for pair in pairs]
+    assert_torchmetrics(tmp_path / "plain", small, truth["categories"])
+    assert (
+        report_of(data("coco/panoptic"), data("coco/panoptic.json"), "--task=panoptic")["pq"] == 1
+    )
+
+
+def test_shards_add_up(files, tmp_path):
+    assert_shards_add_up(
+        tmp_path, [*files, "--task=panoptic"], ["pq", "panoptic_counts", "classes"]
+    )
+
+
+def test_a_stream_has_running_scores(files):
+    sides = [
+        f"foldersrc location={path.with_suffix('')} ! labeldec segments-location={path} ! m.{pad}"
+        for pad, path in zip(("pred", "truth"), files, strict=True)
+    ]
+    messages = run(f"{' '.join(sides)} segconfmat name=m task=panoptic interval=0").messages
+    scores = [message.get_value("pq-things") for message in messages]
+    assert len(set(scores)) > 10
+    assert scores[-1] == pytest.approx(official_panoptic(*files)["Things"]["pq"], abs=1e-8)
+
+
+def test_cityscapes_names_and_json_files_elsewhere(pairs, tmp_path):
+    files = save_pairs(tmp_path, pairs[:3])
+    want = report_of(*files, "--task=panoptic")["pq"]
+    for path in (tmp_path / "truth").iterdir():
+        path.rename(path.with_stem(path.stem + "_gtFine_panoptic"))
+    (tmp_path / "val.json").write_text(files[1].read_text().replace(".png", "_gtFine_panoptic.png"))
+    named = "--truth-segments", tmp_path / "val.json"
+    assert (
+        report_of(f"{tmp_path}/pred/", tmp_path / "truth", "--task=panoptic", *named)["pq"] == want
+    )
+
+
+def swap_red_and_blue(path):
+    Image.fromarray(np.asarray(Image.open(path))[..., ::-1]).save(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"category_id": ', '"category_id": 3', "Write the data set's ids"),
+        ('"category_id"', '"label_id"', '"category_id" must be a whole number'),
+        ('"segments_info"', '"segmentation"', "not COCO's panoptic format"),
+        ("001.png", "001.jpg", 'has this "file_name"'),
+        ("001.png", "000.png", "two annotations"),
+        ('"id": ', '"id": 0, "old": ', "count the ids from 1"),
+        ('"id": ', '"id": 5, "old": ', "two segments of one picture"),
+    ],
+)
+def test_wrong_annotations(pairs, tmp_path, old, new, words):
+    pred, truth = save_pairs(tmp_path, pairs[4:6])
+    pred.write_text(pred.read_text().replace(old, new))
+    assert words in command(pred, truth, "--task=panoptic", status=1).stderr
+
+
+def test_the_usual_mistakes(pairs, tmp_path):
+    pred, truth = save_pairs(tmp_path, pairs[4:9])
+    folders = tmp_path / "pred", tmp_path / "truth"
+
+    def refusal(*arguments):
+        return command(*arguments, status=1).stderr
+
+    named = "--pred-segments", pred, "--truth-segments", truth
+    assert "set --task panoptic" in refusal(*folders, *named)
+    assert "would overwrite" in refusal(*folders, "--task=panoptic", "--json", pred)
+    assert "set --ignore-index" in refusal(pred, truth, "--task=panoptic", "--ignore-index=-1")
+
+    annotations = json.loads(pred.read_text())
+    for annotation in annotations["annotations"]:
+        for info in annotation["segments_info"]:
+            info["category_id"] = 1 + (info["category_id"] == 1)
+    pred.write_text(json.dumps(annotations))
+    assert "have another class" in command(pred, truth, "--task=panoptic").stderr
+
+    swap_red_and_blue(folders[0] / "001.png")
+    assert "not saved as BGR" in refusal(pred, truth, "--task=panoptic")
+    Image.new("L", (83, 60)).save(folders[0] / "001.png")
+    assert "8-bit RGB" in refusal(pred, truth, "--task=panoptic")
+    pred.unlink()
+    assert "with --pred-segments" in refusal(*folders, "--task=panoptic")
