@@ -20,6 +20,7 @@ avx512_sources += files(
   'enlarge_avx512.c',
   'fixed_avx512.c',
   'float_avx512.c',
+  'halve_avx512.c',
   'passes_avx512.c',
   'permutes.c',
 )
