@@ -29,6 +29,8 @@ struct Sweep {
     ptrdiff_t pitch;
     Ints moves[3][MOST_PAIRS]; /* from the axis's shuffle to that of each component and pair */
 
+    int first_block, end_block; /* of the strip that is being made */
+
     /* The rest changes with each output row. */
     Taps taps; /* without the rows that were carried here */
     int own; /* so many of these rows serve this output alone, and the others serve the next too */
@@ -100,7 +102,7 @@ VOPS_INLINE void sweep_blocks(const Sweep *restrict sweep, float *restrict pixel
         weights[k] = spread(sweep->taps.weights[k * LANES]);
         next_weights[k] = next_weight(sweep, k, direct);
     }
-    for (ptrdiff_t index = 0; index < sweep->axis->blocks; index++) {
+    for (ptrdiff_t index = sweep->first_block; index < sweep->end_block; index++) {
         const Block block = load_block(sweep, index, direct);
         Floats totals[3], next_totals[3], sums[3];
         for (int c = 0; c < direct.components; c++) {
@@ -217,7 +219,7 @@ VOPS_INLINE void share_rows(Sweep *sweep, const Axis *down, const VopsTensorSpan
 static void add_rows_outside(const Sweep *sweep)
 {
     for (int c = 0; c < sweep->group->count; c++)
-        for (int block = 0; block < sweep->axis->blocks; block++)
+        for (int block = sweep->first_block; block < sweep->end_block; block++)
             ((Floats *)(sweep->pixels + c * sweep->pitch))[block] +=
                 sweep->taps.outside * sweep->group->fill[c];
 }

@@ -28,6 +28,11 @@
 #include "tensor/vector_direct.h"
 #include "tensor/vector_store.h"
 
+enum {
+    /* The tables, sums and source of so many outputs just fit a first-level cache of 48 KiB. */
+    STRIP_PIXELS = 384
+};
+
 /* Where a worker keeps its rows, in floats. */
 typedef struct Room {
     ptrdiff_t columns_pitch, pixels_pitch;
@@ -104,6 +109,16 @@ VOPS_INLINE void filter_some_across(const Axis *axis, Rows rows, int first, int 
         filter_across(axis, &rows, end - first);
 }
 
+/* Only the direct way can take a part of a row. Strips pay only if it carries sums from row to row,
+ * and only if its vectors are so wide that it would otherwise wait for the second cache. */
+static int count_strips(const VopsTensor *plan, const VopsTensorItem *item)
+{
+    const Tables *tables = item->tables.data;
+    const bool is_direct = tables->x[0].loads && tables->x[plan->grids - 1].loads;
+    const bool pays = is_direct && tables->y[0].carries && sizeof(Floats) >= 64;
+    return pays ? vops_div_up(item->x[0].out, STRIP_PIXELS) : 1;
+}
+
 static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
                       const VopsTensorInput *inputs, const VopsTensorOutput *output, int y0, int y1,
                       void *scratch)
@@ -120,22 +135,32 @@ static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
     for (int first = 0; first < components; first += end++->group.count) {
         find_group(&end->group, plan, item, inputs, first, components);
         prepare_reader(end, tables, &rows);
-        /* Making the row before gives the same carry wherever a thread starts. */
-        if (end->sweep.carried && y0 > 0)
-            read_group(end, item, y0 - 1, &rows);
     }
     Store store = {.output = *output, .width = item->x[0].out};
     prepare_store(&store, plan, pixels, room.pixels_pitch);
 
     /* Luma goes across before chroma, and colours before alpha. */
     const int split = plan->grids > 1 ? 1 : vops_min(components, 3);
-    for (int y = y0; y < y1; y++) {
-        for (Reader *reader = readers; reader < end; reader++)
-            read_group(reader, item, y, &rows);
-        filter_some_across(&tables->x[0], rows, 0, split);
-        filter_some_across(&tables->x[plan->grids - 1], rows, split, components);
-        if (item->premultiplies)
-            unpremultiply(pixels, room.pixels_pitch, store.width, plan->float_colours.top);
-        store_row(&store, y);
+    const int strips = count_strips(plan, item), blocks = tables->x[0].blocks;
+    for (int strip = 0; strip < strips; strip++) {
+        const int first_block = blocks * strip / strips, end_block = blocks * (strip + 1) / strips;
+        store.left = first_block * LANES;
+        store.right = vops_min(end_block * LANES, store.width);
+        for (Reader *reader = readers; reader < end; reader++) {
+            reader->sweep.first_block = first_block;
+            reader->sweep.end_block = end_block;
+            /* Making the row before gives the same carry wherever a thread starts. */
+            if (reader->sweep.carried && y0 > 0)
+                read_group(reader, item, y0 - 1, &rows);
+        }
+        for (int y = y0; y < y1; y++) {
+            for (Reader *reader = readers; reader < end; reader++)
+                read_group(reader, item, y, &rows);
+            filter_some_across(&tables->x[0], rows, 0, split);
+            filter_some_across(&tables->x[plan->grids - 1], rows, split, components);
+            if (item->premultiplies)
+                unpremultiply(pixels, room.pixels_pitch, store.width, plan->float_colours.top);
+            store_row(&store, y);
+        }
     }
 }

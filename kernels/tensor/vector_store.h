@@ -22,6 +22,7 @@ typedef struct Store {
     const float *pixels[3]; /* for each component, or for each channel if they do not mix */
     VopsTensorOutput output;
     int width;
+    int left, right; /* of the strip that is being made */
     Route route;
 } Store;
 
@@ -116,7 +117,7 @@ VOPS_INLINE void store_block(uint8_t *row, ptrdiff_t channel_step, int x, Floats
 /* The last block steps back, so that it ends with the row. */
 VOPS_INLINE void store_blocks(const Store *restrict store, uint8_t *restrict row, Route route)
 {
-    for (int next = 0; next < store->width; next += LANES) {
+    for (int next = store->left; next < store->right; next += LANES) {
         const int x = vops_min(next, store->width - LANES);
         Floats values[3];
         convert(store, x, route, values);

@@ -345,6 +345,24 @@ static void shared_rows_keep_the_bound(void)
     }
 }
 
+/* Such rows are made in strips, each of which carries its own sums. */
+static void long_shared_rows_keep_the_bound(void)
+{
+    for (int round = 0; round < 2 * COUNT_OF(FORMATS); round++) {
+        if (runner_skips(8))
+            continue;
+        const Format *format = &FORMATS[round % COUNT_OF(FORMATS)];
+        const int width = check_random_int(385, 800), height = 5;
+        const VopsRect from = {0, round % 3 - 1, (int)(width * check_random_real(1.5, 3)), 14};
+        Job job = job_new(format, (VopsShape){.width = from.width, .height = 14}, width, height);
+        job.placements[job.items++] = (VopsPlacement){from, {0, 0, width, height}};
+        choose_output(&job.params);
+        fill_planes(&job);
+        check_case("%s, %d columns to %d", format->name, from.width, width);
+        compare_runners(&job);
+    }
+}
+
 /* The second item is large enough to be handed to the resize operation on x86. */
 static void a_large_shrink_shares_a_batch_with_others(void)
 {
@@ -424,6 +442,7 @@ int main(int argc, char **argv)
         CHECK_TEST(random_jobs_keep_the_bound),
         CHECK_TEST(small_ratios_keep_the_bound),
         CHECK_TEST(shared_rows_keep_the_bound),
+        CHECK_TEST(long_shared_rows_keep_the_bound),
         CHECK_TEST(a_large_shrink_shares_a_batch_with_others),
         CHECK_TEST(thousands_of_taps_keep_the_bound),
         CHECK_TEST(bad_arguments_are_refused),
