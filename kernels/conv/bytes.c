@@ -11,6 +11,12 @@ enum {
     CACHE_LINE = 64,
     LANE_BYTES = 16,
     ROWS_AHEAD = 2,
+    MOST_DIRECT_ROWS = 4, /* that a call of a direct filter makes */
+    MOST_DIRECT_LINES = CONV_MAX_PAIRS_SIDE - 1 + MOST_DIRECT_ROWS,
+    /* Rows that lie a multiple of this apart share one or two sets of the first cache, and only so
+     * many of them can stay there. */
+    CROWDED_STRIDE = 2048,
+    MOST_CROWDED_LINES = 6,
     MAX_RING_ROWS = CONV_MAX_BOX_SIDE + 1,
     /* Besides the rings, scratch has a row for what is thrown away, and two for the box. */
     SPARE_ROWS = 3,
@@ -33,7 +39,6 @@ typedef struct Walk {
     int begin, end; /* the window's columns that lie inside the source */
     int count;      /* of samples in a row of output */
     int next_line;
-    int rows_ahead; /* of the line that is fetched, to the one that is prefetched */
     uint8_t *spare[SPARE_ROWS];
     Ring lines, words;
 } Walk;
@@ -43,9 +48,11 @@ static int line_count(const VopsConv *plan)
 {
     switch (plan->bytes.filter) {
     case CONV_BYTES_PAIRS:
-        return 2 * plan->bytes.pairs.pairs + CONV_PAIRS_ROWS;
+        return 2 * plan->bytes.pairs.pairs;
     case CONV_BYTES_QUADS:
-        return plan->kernel.height - 1 + 2 * CONV_QUADS_ROWS;
+        return plan->kernel.height - 1 + CONV_QUADS_ROWS;
+    case CONV_BYTES_FACTORED:
+        return plan->kernel.height - 1 + CONV_FACTORED_ROWS;
     case CONV_BYTES_BOX:
         return plan->kernel.height + 1;
     default:
@@ -101,7 +108,6 @@ static void walk_init(Walk *walk, const ConvTile *tile, uint8_t *scratch)
         .begin = begin,
         .end = vops_clamp(tile->src.width - window.x, begin, window.width),
         .count = tile->rect.width * tile->channels,
-        .rows_ahead = plan->bytes.filter == CONV_BYTES_QUADS ? CONV_QUADS_ROWS : ROWS_AHEAD,
     };
     for (int i = 0; i < SPARE_ROWS; i++, scratch += stride)
         walk->spare[i] = scratch;
@@ -158,7 +164,7 @@ static ConvFetch start_line(Walk *walk)
     if (begin == end)
         return nothing;
     const ConvFetch fetch = {line + begin * step, row + (walk->window.x + begin) * step,
-                             (end - begin) * step, walk->rows_ahead * tile->src.stride};
+                             (end - begin) * step, ROWS_AHEAD * tile->src.stride};
     if (fetch.count >= nothing.count)
         return fetch;
     memcpy(fetch.to, fetch.from, fetch.count);
@@ -182,30 +188,72 @@ VOPS_INLINE void find_outputs(const Walk *walk, int y, uint8_t **to, int count)
         to[i] = y + i < rect.height ? conv_row(rows, y + i) : walk->spare[0];
 }
 
-VOPS_INLINE void filter_directly(const ConvTile *tile, void *scratch, int rows)
+/* Finds the blocks whose reads all lie inside the source. There may be none. */
+static ConvLines place_inner_blocks(const Walk *walk)
+{
+    const ConvTile *tile = walk->tile;
+    const int step = tile->channels, reach = (tile->plan->kernel.width - 1) * step;
+    const int begin = (int)vops_round_up(walk->begin * step, CONV_DIRECT_BLOCK);
+    const int end = (walk->end * step - reach - CACHE_LINE) / CONV_DIRECT_BLOCK * CONV_DIRECT_BLOCK;
+    const bool is_crowded =
+        tile->src.stride % CROWDED_STRIDE == 0 && walk->lines.size > MOST_CROWDED_LINES;
+    return begin < end && !is_crowded ? (ConvLines){.begin = begin, .end = end} : (ConvLines){0};
+}
+
+/* Copies what the outer blocks read of the next line, and gives the line for the inner blocks. That
+ * may start before the source's row, so it is not formed as a pointer's sum. */
+static const uint8_t *read_ends_of_line(Walk *walk, const ConvLines *inner)
+{
+    const ConvFetch fetch = start_line(walk);
+    const uint8_t *line = ring_rows(&walk->lines)[walk->lines.size - 1];
+    if (fetch.to == walk->spare[0])
+        return line;
+    const ptrdiff_t first = fetch.to - line;
+    const ptrdiff_t reach = (walk->tile->plan->kernel.width - 1) * walk->tile->channels;
+    const ptrdiff_t skipped = inner->end ? inner->end - first : 0;
+    if (inner->begin)
+        memcpy(fetch.to, fetch.from, inner->begin + reach - first);
+    memcpy(fetch.to + skipped, fetch.from + skipped, fetch.count - skipped);
+    return (const uint8_t *)((uintptr_t)fetch.from - first);
+}
+
+VOPS_INLINE void filter_directly(const ConvTile *tile, void *scratch, int rows,
+                                 ConvDirectLoop *loop)
 {
     Walk walk;
     walk_init(&walk, tile, scratch);
-    read_lines(&walk, walk.lines.size - rows);
+    const int kept = walk.lines.size - rows;
+    const uint8_t *sources[MOST_DIRECT_LINES] = {0};
+    ConvLines lines = place_inner_blocks(&walk);
+    lines.sources = sources;
+    lines.ahead = rows * tile->src.stride;
+    for (int i = 0; i < kept; i++)
+        sources[rows + i] = read_ends_of_line(&walk, &lines);
     for (int y = 0; y < tile->rect.height; y += rows) {
-        ConvFetch fetches[CONV_QUADS_ROWS];
-        uint8_t *to[CONV_QUADS_ROWS];
+        memmove(sources, sources + rows, (MOST_DIRECT_LINES - rows) * sizeof *sources);
         for (int i = 0; i < rows; i++)
-            fetches[i] = start_line(&walk);
+            sources[kept + i] = read_ends_of_line(&walk, &lines);
+        lines.copies = ring_rows(&walk.lines);
+        uint8_t *to[MOST_DIRECT_ROWS];
         find_outputs(&walk, y, to, rows);
-        walk.loops->direct(walk.bytes, to, ring_rows(&walk.lines), fetches, walk.count);
+        loop(walk.bytes, to, &lines, walk.count);
         vops_conv_copy_alpha(tile, y, rows);
     }
 }
 
 static void filter_pairs(const ConvTile *tile, void *scratch)
 {
-    filter_directly(tile, scratch, CONV_PAIRS_ROWS);
+    filter_directly(tile, scratch, CONV_PAIRS_ROWS, tile->plan->engine->bytes->direct);
 }
 
 static void filter_quads(const ConvTile *tile, void *scratch)
 {
-    filter_directly(tile, scratch, CONV_QUADS_ROWS);
+    filter_directly(tile, scratch, CONV_QUADS_ROWS, tile->plan->engine->bytes->direct);
+}
+
+static void filter_factored(const ConvTile *tile, void *scratch)
+{
+    filter_directly(tile, scratch, CONV_FACTORED_ROWS, tile->plan->engine->bytes->factored);
 }
 
 static void filter_symmetric(const ConvTile *tile, void *scratch)
@@ -284,6 +332,7 @@ static double sample_nanos(const VopsConv *plan)
     const int taps = (const int[]){
         [CONV_BYTES_PAIRS] = area / 2,
         [CONV_BYTES_QUADS] = area / 4,
+        [CONV_BYTES_FACTORED] = area / 4,
         [CONV_BYTES_SYMMETRIC] = kernel->width + kernel->height,
         [CONV_BYTES_BOX] = 12,
         [CONV_BYTES_WIDE_BOX] = 24,
@@ -323,11 +372,9 @@ static size_t scratch_bytes(const VopsConv *plan)
 void vops_conv_bytes_init(VopsConv *plan)
 {
     static void (*const filters[])(const ConvTile *, void *) = {
-        [CONV_BYTES_PAIRS] = filter_pairs,
-        [CONV_BYTES_QUADS] = filter_quads,
-        [CONV_BYTES_SYMMETRIC] = filter_symmetric,
-        [CONV_BYTES_BOX] = filter_box,
-        [CONV_BYTES_WIDE_BOX] = vops_conv_filter_wide_box,
+        [CONV_BYTES_PAIRS] = filter_pairs,       [CONV_BYTES_QUADS] = filter_quads,
+        [CONV_BYTES_FACTORED] = filter_factored, [CONV_BYTES_SYMMETRIC] = filter_symmetric,
+        [CONV_BYTES_BOX] = filter_box,           [CONV_BYTES_WIDE_BOX] = vops_conv_filter_wide_box,
     };
     ConvBytes *bytes = &plan->bytes;
     ConvTiling *tiling = &plan->tiling;
@@ -343,7 +390,7 @@ void vops_conv_bytes_init(VopsConv *plan)
     const int bands = count_bands(plan);
     tiling->height = (int)vops_round_up(vops_div_up(plan->dst.height, bands), CONV_DOWN_ROWS);
     tiling->scratch_bytes = scratch_bytes(plan);
-    const bool is_direct = bytes->filter == CONV_BYTES_PAIRS || bytes->filter == CONV_BYTES_QUADS;
+    const bool is_direct = vops_conv_suits_pairs(bytes) || bytes->filter == CONV_BYTES_QUADS;
     plan->method = is_direct ? VOPS_CONV_DIRECT : VOPS_CONV_SEPARABLE;
     if (vops_conv_suits_box(bytes))
         make_shuffles(&bytes->shuffles, bytes->step, plan->engine->bytes->vector_bytes,
@@ -357,7 +404,8 @@ bool vops_conv_suits_quads(const void *job)
 
 bool vops_conv_suits_pairs(const void *job)
 {
-    return ((const ConvBytes *)job)->filter == CONV_BYTES_PAIRS;
+    const ConvByteFilter filter = ((const ConvBytes *)job)->filter;
+    return filter == CONV_BYTES_PAIRS || filter == CONV_BYTES_FACTORED;
 }
 
 bool vops_conv_suits_symmetric(const void *job)

@@ -24,7 +24,11 @@ enum {
     /* The rows of output that one call makes. */
     CONV_PAIRS_ROWS = 2,
     CONV_QUADS_ROWS = 4,
+    CONV_FACTORED_ROWS = 4,
     CONV_DOWN_ROWS = 4,
+    /* The blocks of the direct filters divide this. They read up to a vector more than they need.
+     */
+    CONV_DIRECT_BLOCK = 128,
     /* The loops may read and write scratch rows up to this many samples past their ends. */
     CONV_ROW_SLACK = 128,
 };
@@ -38,6 +42,7 @@ typedef enum ConvByteFilter {
     CONV_BYTES_BOX,       /* separable: running sums */
     CONV_BYTES_WIDE_BOX,  /* the same in 32 bits, for the boxes that 16 bits cannot hold */
     CONV_BYTES_QUADS,     /* direct: 8-bit weights, four columns in each multiplication */
+    CONV_BYTES_FACTORED,  /* direct: a 3x3 kernel whose rows are whole multiples of the first */
 } ConvByteFilter;
 
 /* A column of the kernel, for two rows of output that read the same pairs of source rows. The two
@@ -71,6 +76,16 @@ typedef struct ConvQuads {
     int8_t weights[CONV_MAX_QUADS][CONV_MAX_PAIRS_SIDE][4];
     float start, scale, offset;
 } ConvQuads;
+
+/* The rows of the kernel are its first row times 1, middle and 1, as in the binomial blur and in
+ * sobel-x. In a difference such as sobel-y, they are that row times 1, 0 and -1. A result is the
+ * rounded Q15 product of scale and start + the sum. */
+typedef struct ConvFactored {
+    int8_t outer[4];     /* the first and the last weight of the row, twice */
+    int8_t centre[2][4]; /* its middle weight, for the upper and for the lower of two lines */
+    bool is_difference;
+    int16_t middle, weight_sum, start, scale;
+} ConvFactored;
 
 /* Weight i is for the sum of taps i and size - 1 - i. A middle tap is added to itself. */
 typedef struct ConvMirrored {
@@ -112,6 +127,7 @@ typedef struct ConvBytes {
     int shift;
     union {
         ConvPairs pairs;
+        ConvFactored factored;
         ConvSymmetric symmetric;
         ConvBox box;
         ConvWideBox wide_box;
@@ -129,12 +145,22 @@ typedef struct ConvFetch {
     ptrdiff_t ahead; /* the distance to the source that is prefetched meanwhile */
 } ConvFetch;
 
+/* The lines that a direct filter reads. The blocks of output that start from begin to end read
+ * them where they lie in the source. The others read copies, which have the border. */
+typedef struct ConvLines {
+    const uint8_t *const *sources, *const *copies;
+    ptrdiff_t begin, end;
+    ptrdiff_t ahead; /* the distance from the last sources to those of the next call */
+} ConvLines;
+
+typedef void ConvDirectLoop(const ConvBytes *bytes, uint8_t *const *to, const ConvLines *lines,
+                            int count);
+
 /* A line is a copy of a source row with its border. Each loop makes count samples of a row. */
 struct ConvByteLoops {
     int vector_bytes;
-    /* The pairs or the quads. It takes a fetch for each row of output. */
-    void (*direct)(const ConvBytes *bytes, uint8_t *const *to, const uint8_t *const *lines,
-                   const ConvFetch *fetches, int count);
+    ConvDirectLoop *direct; /* the pairs or the quads */
+    ConvDirectLoop *factored;
     /* The words between these two passes are in an order of the engine's own. */
     void (*across)(const ConvBytes *bytes, uint8_t *words, const uint8_t *line,
                    const ConvFetch *fetch, int count);

@@ -126,7 +126,8 @@ static void fit_filter(ConvBytes *bytes, const ConvKernel *kernel, bool direct, 
 {
     const int sides = kernel->width + kernel->height;
     const bool tiny = kernel->width * kernel->height <= MAX_TAPS_BEFORE_SYMMETRIC;
-    if (direct && tiny && vops_conv_fit_pairs(bytes, kernel))
+    if (direct && tiny &&
+        (vops_conv_fit_factored(bytes, kernel) || vops_conv_fit_pairs(bytes, kernel)))
         return;
     if (separable && sides > MAX_SIDES_BEFORE_BOX && fit_box(bytes, kernel))
         return;

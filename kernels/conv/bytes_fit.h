@@ -89,5 +89,6 @@ static inline bool accept(ConvBytes *bytes, ConvByteFilter filter, const ConvKer
 }
 
 /* In bytes_fit_direct.c. */
+bool vops_conv_fit_factored(ConvBytes *bytes, const ConvKernel *kernel);
 bool vops_conv_fit_pairs(ConvBytes *bytes, const ConvKernel *kernel);
 void vops_conv_fit_quads(ConvBytes *bytes, const ConvKernel *kernel);

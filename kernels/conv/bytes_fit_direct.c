@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The 8-bit weights of the two direct filters, the pairs and the quads. */
+/* The 8-bit weights of the direct filters. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,6 +15,7 @@ enum {
     /* With a shorter side, most of a quad would be empty or the pairs are as fast. */
     MIN_QUADS_SIDE = 3,
     MOST_QUAD_SCALES = 256, /* that are tried */
+    MOST_FACTORED_STEPS = 8,
 };
 
 /* Weights of a group, column by column, and the whole numbers that stand for them. */
@@ -134,6 +135,55 @@ bool vops_conv_fit_pairs(ConvBytes *bytes, const ConvKernel *kernel)
 {
     return kernel->width <= CONV_MAX_PAIRS_SIDE && kernel->height <= CONV_MAX_PAIRS_SIDE &&
            (fit_groups(bytes, kernel, true) || fit_groups(bytes, kernel, false));
+}
+
+/* The sum is not centred and has no bits of fraction, so only an offset of whole units will do. */
+static bool factor_with_unit(ConvBytes *bytes, const ConvKernel *kernel, const double column[3],
+                             double wanted_unit)
+{
+    const double scale = rint(wanted_unit * Q15), unit = scale / Q15;
+    double row[3], sum = 0, reach = 0;
+    Errors errors = {0};
+    for (int i = 0; i < 9; i++) {
+        row[i % 3] = rint(kernel->weights[i % 3] / wanted_unit);
+        const double whole = row[i % 3] * column[i / 3];
+        note_weight(&errors, kernel->weights[i], whole * unit);
+        sum += whole;
+        reach += UINT8_MAX * fabs(whole);
+    }
+    const double offset = kernel->offset + MID_GREY * errors.lost;
+    const double start = rint(offset / wanted_unit);
+    errors.rounding = fabs(start * unit - offset);
+    if (scale > INT16_MAX || reach + fabs(start) > INT16_MAX || errors.rounding > MAX_NOISE_ERROR ||
+        !is_accurate(kernel, errors))
+        return false;
+    const int8_t left = (int8_t)row[0], centre = (int8_t)row[1], right = (int8_t)row[2];
+    bytes->filter = CONV_BYTES_FACTORED;
+    bytes->factored = (ConvFactored){
+        .outer = {left, right, left, right},
+        .centre = {{centre, 0, centre, 0}, {0, centre, 0, centre}},
+        .is_difference = column[2] < 0,
+        .middle = (int16_t)column[1],
+        .weight_sum = (int16_t)sum,
+        .start = (int16_t)start,
+        .scale = (int16_t)scale,
+    };
+    return true;
+}
+
+/* The unit is tried at the first few fractions of the first weight. */
+bool vops_conv_fit_factored(ConvBytes *bytes, const ConvKernel *kernel)
+{
+    const double *weights = kernel->weights;
+    if (kernel->width != 3 || kernel->height != 3 || fabs(weights[0]) < 1 / Q15)
+        return false;
+    const bool is_difference = weights[6] / weights[0] < 0;
+    const double column[3] = {1, is_difference ? 0 : rint(weights[3] / weights[0]),
+                              is_difference ? -1 : 1};
+    for (int steps = 1; steps <= MOST_FACTORED_STEPS; steps++)
+        if (factor_with_unit(bytes, kernel, column, fabs(weights[0]) / steps))
+            return true;
+    return false;
 }
 
 /* Deals so many quads' places out to the columns, which have none yet. Each column that is not all

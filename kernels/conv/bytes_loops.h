@@ -79,6 +79,17 @@ VOPS_INLINE void fetch_rest(ConvFetch fetch, ptrdiff_t x)
         fetch_vector(fetch, x);
 }
 
+/* Gives the lines of the block at x, and prefetches that block of the next call's new lines. */
+VOPS_INLINE const uint8_t *const *lines_at(const ConvLines *lines, ptrdiff_t x, int block,
+                                           int count, int rows)
+{
+    for (int i = count - rows; i < count; i++)
+        for (int at = 0; at < block; at += 64)
+            conv_prefetch(lines->sources[i], lines->ahead + x + at);
+    return (size_t)(x - lines->begin) < (size_t)(lines->end - lines->begin) ? lines->sources
+                                                                            : lines->copies;
+}
+
 typedef struct PairSums {
     Words at[CONV_PAIRS_ROWS][WIDE][2];
 } PairSums;
@@ -121,57 +132,112 @@ VOPS_INLINE void add_group(PairSums *totals, const ConvPairs *taps, int index, i
 
 /* The first group has this many columns, and any others have one. */
 VOPS_INLINE void slide_pairs(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
-                             const uint8_t *const *restrict lines,
-                             const ConvFetch *restrict fetches, int count, int pairs, int columns,
+                             const ConvLines *restrict given, int count, int pairs, int columns,
                              int groups)
 {
     const Ending ending = ending_of(bytes);
     Words made[CONV_PAIRS_ROWS][WIDE];
-    ptrdiff_t x = 0;
-    for (; x < count; x += WIDE * BYTES) {
+    for (ptrdiff_t x = 0; x < count; x += WIDE * BYTES) {
+        const uint8_t *const *lines = lines_at(given, x, WIDE * BYTES, 2 * pairs, CONV_PAIRS_ROWS);
         PairSums totals;
         add_group(&totals, &bytes->pairs, 0, columns, lines, x, pairs, true);
         for (int g = 1; g < groups; g++)
             add_group(&totals, &bytes->pairs, g, 1, lines, x, pairs, false);
         const bool last = x + WIDE * BYTES > count;
         for (int row = 0; row < CONV_PAIRS_ROWS; row++)
-            for (int v = 0; v < WIDE; v++) {
-                fetch_vector(fetches[row], x + v * BYTES);
+            for (int v = 0; v < WIDE; v++)
                 store(last ? (uint8_t *)&made[row][v] : to[row] + x + v * BYTES,
                       to_bytes(ending, totals.at[row][v]));
-            }
     }
     const int rest = count % (WIDE * BYTES);
-    for (int row = 0; row < CONV_PAIRS_ROWS; row++) {
-        fetch_rest(fetches[row], x);
-        if (rest)
-            memcpy(to[row] + count - rest, made[row], rest);
-    }
+    for (int row = 0; rest && row < CONV_PAIRS_ROWS; row++)
+        memcpy(to[row] + count - rest, made[row], rest);
 }
 
 /* The pairs of a column are unrolled, and so are the columns of a 3x3 kernel. */
 static void pairs(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
-                  const uint8_t *const *restrict lines, const ConvFetch *restrict fetches,
-                  int count)
+                  const ConvLines *restrict given, int count)
 {
     const int pairs = bytes->pairs.pairs;
     const int columns = bytes->pairs.group_columns, groups = bytes->pairs.group_count;
     if (pairs == 2 && columns == 2)
-        slide_pairs(bytes, to, lines, fetches, count, 2, 2, 1);
+        slide_pairs(bytes, to, given, count, 2, 2, 1);
     else if (pairs == 2 && columns == 3)
-        slide_pairs(bytes, to, lines, fetches, count, 2, 3, 1);
+        slide_pairs(bytes, to, given, count, 2, 3, 1);
     else if (pairs == 2 && groups == 3)
-        slide_pairs(bytes, to, lines, fetches, count, 2, 1, 3);
+        slide_pairs(bytes, to, given, count, 2, 1, 3);
     else if (pairs == 1)
-        slide_pairs(bytes, to, lines, fetches, count, 1, columns, groups);
+        slide_pairs(bytes, to, given, count, 1, columns, groups);
     else if (pairs == 2)
-        slide_pairs(bytes, to, lines, fetches, count, 2, columns, groups);
+        slide_pairs(bytes, to, given, count, 2, columns, groups);
     else if (pairs == 3)
-        slide_pairs(bytes, to, lines, fetches, count, 3, columns, groups);
+        slide_pairs(bytes, to, given, count, 3, columns, groups);
     else if (pairs == 4)
-        slide_pairs(bytes, to, lines, fetches, count, 4, columns, groups);
+        slide_pairs(bytes, to, given, count, 4, columns, groups);
     else
-        slide_pairs(bytes, to, lines, fetches, count, CONV_MAX_PAIRS, columns, groups);
+        slide_pairs(bytes, to, given, count, CONV_MAX_PAIRS, columns, groups);
+}
+
+/* Filters two lines across. Their middle samples share one pair. */
+VOPS_INLINE void across_two_lines(Words sums[2][2], const ConvFactored *taps,
+                                  const uint8_t *const *lines, ptrdiff_t x, ptrdiff_t step,
+                                  bool has_centre)
+{
+    const Pairs centres = pair_up(load(lines[0] + x + step), load(lines[1] + x + step));
+    for (int line = 0; line < 2; line++) {
+        const Pairs outer = pair_up(in_register(load(lines[line] + x)),
+                                    in_register(load(lines[line] + x + 2 * step)));
+        for (int half = 0; half < 2; half++) {
+            sums[line][half] = add_products((Words){0}, outer, half, taps->outer);
+            if (has_centre)
+                sums[line][half] =
+                    add_products(sums[line][half], centres, half, taps->centre[line]);
+        }
+    }
+}
+
+VOPS_INLINE void slide_factored(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
+                                const ConvLines *restrict given, int count, bool has_centre,
+                                bool is_difference)
+{
+    const ConvFactored taps = bytes->factored;
+    const Words start = spread(taps.start + PAIR_BIAS * taps.weight_sum);
+    Words made[CONV_FACTORED_ROWS];
+    for (ptrdiff_t x = 0; x < count; x += BYTES) {
+        const uint8_t *const *lines =
+            lines_at(given, x, BYTES, CONV_FACTORED_ROWS + 2, CONV_FACTORED_ROWS);
+        Words sums[CONV_FACTORED_ROWS + 2][2];
+        across_two_lines(sums, &taps, lines, x, bytes->step, has_centre);
+#pragma GCC unroll 4
+        for (int row = 0; row < CONV_FACTORED_ROWS; row++) {
+            if (row % 2 == 0)
+                across_two_lines(sums + row + 2, &taps, lines + row + 2, x, bytes->step,
+                                 has_centre);
+            Words results[2];
+            for (int half = 0; half < 2; half++) {
+                const Words below = sums[row + 2][half];
+                const Words rest =
+                    is_difference ? -below : below + sums[row + 1][half] * spread(taps.middle);
+                results[half] = scale(start + sums[row][half] + rest, spread(taps.scale));
+            }
+            store(x + BYTES > count ? (uint8_t *)&made[row] : to[row] + x,
+                  narrow(results[0], results[1]));
+        }
+    }
+    const int rest = count % BYTES;
+    for (int row = 0; rest && row < CONV_FACTORED_ROWS; row++)
+        memcpy(to[row] + count - rest, &made[row], rest);
+}
+
+static void factored(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
+                     const ConvLines *restrict given, int count)
+{
+    if (bytes->factored.is_difference)
+        slide_factored(bytes, to, given, count, true, true);
+    else if (bytes->factored.centre[0][0])
+        slide_factored(bytes, to, given, count, true, false);
+    else
+        slide_factored(bytes, to, given, count, false, false);
 }
 
 VOPS_INLINE int weight_count(const ConvMirrored *taps)
@@ -297,4 +363,14 @@ static void down(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
 
 #include "conv/box_loops.h"
 
-static const ConvByteLoops loops = {BYTES, pairs, across, down, add_line, box, move_sums, wide_box};
+static const ConvByteLoops loops = {
+    .vector_bytes = BYTES,
+    .direct = pairs,
+    .factored = factored,
+    .across = across,
+    .down = down,
+    .add_line = add_line,
+    .box = box,
+    .move_sums = move_sums,
+    .wide_box = wide_box,
+};

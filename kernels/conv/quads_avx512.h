@@ -75,13 +75,12 @@ VOPS_INLINE __m512i quad_results(QuadEnding ending, const QuadSums *sums, int ro
 }
 
 VOPS_INLINE void slide_quads(const ConvQuads *restrict quads, uint8_t *const *restrict to,
-                             const uint8_t *const *restrict lines,
-                             const ConvFetch *restrict fetches, int count, int height,
-                             int quad_count)
+                             const ConvLines *restrict given, int count, int height, int quad_count)
 {
     const QuadEnding ending = {_mm512_set1_ps(quads->scale), _mm512_set1_ps(quads->offset)};
-    ptrdiff_t x = 0;
-    for (; x < count; x += BYTES) {
+    for (ptrdiff_t x = 0; x < count; x += BYTES) {
+        const uint8_t *const *lines =
+            lines_at(given, x, BYTES, height + CONV_QUADS_ROWS - 1, CONV_QUADS_ROWS);
         QuadSums sums;
 #pragma GCC unroll 16
         for (int i = 0; i < 4 * CONV_QUADS_ROWS; i++)
@@ -91,7 +90,6 @@ VOPS_INLINE void slide_quads(const ConvQuads *restrict quads, uint8_t *const *re
             add_quad(&sums, quads, index, lines, x, height);
 #pragma GCC unroll 4
         for (int row = 0; row < CONV_QUADS_ROWS; row++) {
-            fetch_vector(fetches[row], x);
             const __m512i results = quad_results(ending, &sums, row);
             if (x + BYTES <= count)
                 vops_store512(to[row] + x, results);
@@ -99,32 +97,29 @@ VOPS_INLINE void slide_quads(const ConvQuads *restrict quads, uint8_t *const *re
                 _mm512_mask_storeu_epi8(to[row] + x, vops_first_places(count - (int)x), results);
         }
     }
-    for (int row = 0; row < CONV_QUADS_ROWS; row++)
-        fetch_rest(fetches[row], x);
 }
 
 /* Each height is unrolled, and so is the single quad of a 3x3 kernel. */
 static void quads(const ConvBytes *restrict bytes, uint8_t *const *restrict to,
-                  const uint8_t *const *restrict lines, const ConvFetch *restrict fetches,
-                  int count)
+                  const ConvLines *restrict given, int count)
 {
     const ConvQuads *quads = &bytes->quads;
     if (quads->height == 3 && quads->count == 1)
-        slide_quads(quads, to, lines, fetches, count, 3, 1);
+        slide_quads(quads, to, given, count, 3, 1);
     else if (quads->height == 3)
-        slide_quads(quads, to, lines, fetches, count, 3, quads->count);
+        slide_quads(quads, to, given, count, 3, quads->count);
     else if (quads->height == 4)
-        slide_quads(quads, to, lines, fetches, count, 4, quads->count);
+        slide_quads(quads, to, given, count, 4, quads->count);
     else if (quads->height == 5)
-        slide_quads(quads, to, lines, fetches, count, 5, quads->count);
+        slide_quads(quads, to, given, count, 5, quads->count);
     else if (quads->height == 6)
-        slide_quads(quads, to, lines, fetches, count, 6, quads->count);
+        slide_quads(quads, to, given, count, 6, quads->count);
     else if (quads->height == 7)
-        slide_quads(quads, to, lines, fetches, count, 7, quads->count);
+        slide_quads(quads, to, given, count, 7, quads->count);
     else if (quads->height == 8)
-        slide_quads(quads, to, lines, fetches, count, 8, quads->count);
+        slide_quads(quads, to, given, count, 8, quads->count);
     else
-        slide_quads(quads, to, lines, fetches, count, CONV_MAX_PAIRS_SIDE, quads->count);
+        slide_quads(quads, to, given, count, CONV_MAX_PAIRS_SIDE, quads->count);
 }
 
 static const ConvByteLoops quad_loops = {BYTES, .direct = quads};

@@ -757,6 +757,61 @@ static void small_filters_round_halves_up(void)
     }
 }
 
+/* Each kernel is a column of 1, m and 1, or of 1, 0 and -1, times a row. */
+static void factored_kernels_are_exact(void)
+{
+    static const double columns[][3] = {{1, 2, 1}, {1, 0, -1}, {1, 1, 1}, {1, -2, 1}};
+    static const double rows[][3] = {{-1, 0, 1}, {1, 2, 1}, {3, 10, 3}, {-2, 1, 5}, {1, 0, 0}};
+    for (int i = 0; i < 140; i++) {
+        if (runner_skips(4))
+            continue;
+        for (int tap = 0; tap < 9; tap++)
+            weights[tap] = columns[i % 4][tap / 3] * rows[i % 5][tap % 3];
+        const int channels = 1 + i / 20 % 5;
+        VopsConvParams params = plain_params(VOPS_U8, LONG_ROW / channels + 1 + i, 1 + i % 7,
+                                             channels, (VopsConvKernel){weights, 3, 3});
+        params.method = VOPS_CONV_DIRECT;
+        params.border = i % 3 ? VOPS_BORDER_REFLECT : VOPS_BORDER_CONSTANT;
+        params.bias = i % 3 * 64;
+        Picture src = picture_new(params.src);
+        picture_fill(&src, i % 7 ? PATTERN_NOISE : PATTERN_EXTREMES);
+        double *want = define(&params, &src);
+        compare_with_values(convolve, &params, &src, params.dst, want, 0);
+        free(want);
+        picture_free(&src);
+    }
+}
+
+/* Such rows would push each other out of the cache, so a tall kernel copies them whole. */
+static void direct_filters_on_rows_a_page_apart(void)
+{
+    need_byte_filters();
+    enum {
+        PAGE = 4096,
+        HEIGHT = 9
+    };
+    for (int tap = 0; tap < 21; tap++)
+        weights[tap] = check_random_int(-2, 3);
+    VopsConvParams params =
+        plain_params(VOPS_U8, LONG_ROW, HEIGHT, 1, (VopsConvKernel){weights, 3, 7});
+    params.method = VOPS_CONV_DIRECT;
+    Picture src = picture_new(params.src), result = picture_new(params.dst);
+    picture_fill(&src, PATTERN_NOISE);
+    double *want = define(&params, &src);
+    uint8_t spread[HEIGHT][PAGE];
+    for (int y = 0; y < HEIGHT; y++)
+        for (int x = 0; x < LONG_ROW; x++)
+            spread[y][x] = (uint8_t)picture_get(&src, picture_index(&src, 0, y, x, 0));
+    const VopsImage image = {.data = spread, .shape = params.src, .row_stride = PAGE};
+    FOR_EACH_FAST_RUNNER (runner) {
+        CHECK_OK(convolve(runner_context(runner), &params, &image, &result.image));
+        picture_expect(&result, want, 0);
+    }
+    free(want);
+    picture_free(&result);
+    picture_free(&src);
+}
+
 /* Among all 512 black and white windows is the one on which the rounded weights err the most. */
 static void rounded_weights_hold_on_their_worst_window(void)
 {
@@ -982,6 +1037,8 @@ int main(int argc, char **argv)
         CHECK_TEST(largest_box_keeps_flat_levels),
         CHECK_TEST(direct_filters_of_every_size),
         CHECK_TEST(small_filters_round_halves_up),
+        CHECK_TEST(factored_kernels_are_exact),
+        CHECK_TEST(direct_filters_on_rows_a_page_apart),
         CHECK_TEST(rounded_weights_hold_on_their_worst_window),
         CHECK_TEST(random_whole_number_kernels_are_exact),
         CHECK_TEST(long_batch),
