@@ -16,3 +16,8 @@ avx512_sources += files(
 )
 neon_sources += files('table_neon.c')
 cuda_sources += files('roisum.cu')
+
+# Sums over spans.
+kernel_sources += files('spans.c', 'spans_scalar.c')
+avx2_sources += files('spans_avx2.c')
+neon_sources += files('spans_neon.c')

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Region sums against NumPy, on the scalar code and on this CPU's best."""
 
+import cv2
 import numpy as np
 import pytest
 
 from bench import content
+from binding import spansum
 from binding.core import Context, as_nhwc
 from binding.roisum import METHODS, random_boxes, roisum
 
@@ -53,3 +55,18 @@ def test_threads_change_no_bit(method, count):
     )
     for other in others:
         np.testing.assert_array_equal(other, one)
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
+def test_spans_equal_opencvs_masked_statistics(dtype, channels):
+    generator = np.random.default_rng(channels)
+    top = 255 if dtype == "uint8" else 65535
+    src = generator.uniform(0, top, (300, 411, channels)).astype(dtype)
+    corners = generator.integers(-50, 450, (4, 7, 2), np.int32)
+    masks = [cv2.fillPoly(np.zeros((300, 411), np.uint8), [points], 1) for points in corners]
+    (sums,), (variances,) = spansum.prepare(src, masks, variance=True)()
+    for zone, mask in enumerate(masks):
+        mean, deviation = cv2.meanStdDev(src.astype(float), mask=mask)
+        assert sums[zone] == pytest.approx(mean.ravel() * mask.sum(), rel=1e-11)
+        assert variances[zone] == pytest.approx(deviation.ravel() ** 2, rel=1e-9)

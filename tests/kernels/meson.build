@@ -6,7 +6,7 @@ check_dep = declare_dependency(link_with: check_lib, dependencies: visionops_int
 
 kernel_tests = {}
 foreach name : ['core', 'confmat', 'conv', 'labels', 'lbp', 'pack', 'remap', 'resize', 'roisum',
-    'surface', 'tensor', 'tint', 'warp']
+    'spansum', 'surface', 'tensor', 'tint', 'warp']
   program = executable('test-' + name, name + '.c', dependencies: check_dep)
   kernel_tests += {name: program}
   # Meson has malloc scribble over each block, and confmat's matrices are large and mostly untouched.

@@ -27,6 +27,7 @@
 #include <visionops/remap.h>
 #include <visionops/resize.h>
 #include <visionops/roisum.h>
+#include <visionops/spansum.h>
 #include <visionops/status.h>
 #include <visionops/surface.h>
 #include <visionops/tensor.h>
