@@ -4,6 +4,7 @@ kernel_sources += files(
   'bytes_fit_direct.c',
   'conv_cuda.c',
   'fft.c',
+  'fft_parts.c',
   'fft_portable.c',
   'fft_repair.c',
   'fft_tables.c',

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "conv/fft.h"
+#include "conv/fft_parts.h"
 #include "conv/slide.h"
 #include "conv/tile.h"
 #include "core/status.h"
@@ -181,13 +182,14 @@ void vops_conv_destroy(VopsConv *plan)
     vops_conv_cuda_destroy(plan);
     vops_conv_slides_free(&plan->slides);
     vops_conv_fft_destroy(plan->fft);
+    vops_conv_fft_parts_destroy(plan->fft_parts);
     vops_conv_kernel_free(&plan->kernel);
     free(plan->columns);
     free(plan->sources);
     free(plan);
 }
 
-VopsStatus vops_conv_run(VopsConv *plan, const VopsImage *src, const VopsImage *dst)
+static VopsStatus run(VopsConv *plan, const VopsImage *src, const VopsImage *dst, VopsRect part)
 {
     VopsContext *context = plan->context;
     VopsImage input, output;
@@ -198,7 +200,28 @@ VopsStatus vops_conv_run(VopsConv *plan, const VopsImage *src, const VopsImage *
         return vops_conv_cuda_run(plan, &input, &output);
     }
     vops_engine_note(context, &plan->engine->base);
-    return vops_conv_run_tiles(plan, &input, &output);
+    if (part.width == 0 || part.height == 0)
+        return VOPS_OK;
+    return plan->fft ? vops_conv_fft_run_part(plan, &input, &output, part)
+                     : vops_conv_run_tiles(plan, &input, &output, part);
+}
+
+VopsStatus vops_conv_run(VopsConv *plan, const VopsImage *src, const VopsImage *dst)
+{
+    return run(plan, src, dst, (VopsRect){0, 0, plan->dst.width, plan->dst.height});
+}
+
+VopsStatus vops_conv_run_part(VopsConv *plan, const VopsImage *src, const VopsImage *dst,
+                              VopsRect part)
+{
+    if (plan->context->cuda)
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "a part of a convolution runs only on the CPU");
+    if (part.x < 0 || part.y < 0 || part.width < 0 || part.height < 0 ||
+        part.width > plan->dst.width - part.x || part.height > plan->dst.height - part.y)
+        return VOPS_FAIL(VOPS_ERROR_INVALID,
+                         "the part %d,%d,%d,%d is not inside the output of %dx%d", part.x, part.y,
+                         part.width, part.height, plan->dst.width, plan->dst.height);
+    return run(plan, src, dst, part);
 }
 
 VopsConvMethod vops_conv_method(const VopsConv *plan)

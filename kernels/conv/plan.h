@@ -37,6 +37,8 @@ typedef struct ConvSlides {
     ptrdiff_t stride; /* of the rows in scratch */
 } ConvSlides;
 
+typedef struct ConvFftParts ConvFftParts;
+
 struct VopsConv {
     VopsContext *context;
     VopsShape src, dst;
@@ -53,6 +55,7 @@ struct VopsConv {
     ConvSlides slides;
     ConvBytes bytes;
     ConvFft *fft;
+    ConvFftParts *fft_parts; /* NULL until a small part is made */
     ConvCuda *cuda;
 };
 

@@ -14,6 +14,7 @@ enum {
 typedef struct Run {
     const VopsConv *plan;
     const VopsImage *src, *dst;
+    VopsRect part;            /* of the output */
     int groups, across, down; /* of tiles in a plane */
 } Run;
 
@@ -262,8 +263,8 @@ static ConvTile find_tile(const Run *run, int index)
         .src = vops_image_plane(run->src, src_plane),
         .dst = vops_image_plane(run->dst, conv_scatters(plan) ? plane * planes_out : plane),
         .plane_stride = run->dst->channel_stride,
-        .rect = {x, y, vops_min(tiling->width, plan->dst.width - x),
-                 vops_min(tiling->height, plan->dst.height - y)},
+        .rect = {run->part.x + x, run->part.y + y, vops_min(tiling->width, run->part.width - x),
+                 vops_min(tiling->height, run->part.height - y)},
         .first_channel = first_channel,
         .channels = vops_min(tiling->channels, vops_plane_channels(&plan->src) - first_channel),
     };
@@ -280,16 +281,18 @@ static void filter_tiles(void *arg, int begin, int end, const VopsWorker *worker
     }
 }
 
-VopsStatus vops_conv_run_tiles(const VopsConv *plan, const VopsImage *src, const VopsImage *dst)
+VopsStatus vops_conv_run_tiles(const VopsConv *plan, const VopsImage *src, const VopsImage *dst,
+                               VopsRect part)
 {
     const ConvTiling *tiling = &plan->tiling;
     Run run = {
         .plan = plan,
         .src = src,
         .dst = dst,
+        .part = part,
         .groups = vops_div_up(vops_plane_channels(&plan->src), tiling->channels),
-        .across = vops_div_up(plan->dst.width, tiling->width),
-        .down = vops_div_up(plan->dst.height, tiling->height),
+        .across = vops_div_up(part.width, tiling->width),
+        .down = vops_div_up(part.height, tiling->height),
     };
     const int planes = conv_scatters(plan) ? plan->dst.batch : vops_plane_count(&plan->dst);
     const int64_t tiles = (int64_t)planes * run.groups * run.across * run.down;
@@ -298,7 +301,8 @@ VopsStatus vops_conv_run_tiles(const VopsConv *plan, const VopsImage *src, const
                          plan->dst.batch);
     const VopsJob job = {
         .count = (int)tiles,
-        .nanos = planes * tiling->nanos,
+        .nanos =
+            planes * tiling->nanos * part.width * part.height / plan->dst.width / plan->dst.height,
         .scratch_bytes = tiling->scratch_bytes,
         .run = filter_tiles,
         .arg = &run,

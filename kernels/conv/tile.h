@@ -12,8 +12,9 @@ struct ConvTile {
     int first_channel, channels;
 };
 
-/* Filters every tile of two accepted images, on the context's threads. */
-VopsStatus vops_conv_run_tiles(const VopsConv *plan, const VopsImage *src, const VopsImage *dst);
+/* Filters a part of the output, tile by tile, on the context's threads. The images are accepted. */
+VopsStatus vops_conv_run_tiles(const VopsConv *plan, const VopsImage *src, const VopsImage *dst,
+                               VopsRect part);
 
 /* The source pixels that a part of the output depends on. They may lie outside the source. */
 VopsRect vops_conv_window(const VopsConv *plan, VopsRect part);

@@ -41,7 +41,8 @@ VOPS_INLINE void copy_sums(uint32_t *to, const uint32_t *sums, const int *column
         memcpy(to + x * step, sums + columns[x] * step, step * sizeof *sums);
 }
 
-/* Fills the window's columns from begin to end, which lie outside the source. */
+/* Fills the columns from begin to end of the whole output's window, which lie outside the source.
+ */
 static void add_border(const VopsConv *plan, uint32_t *sums, int begin, int end)
 {
     const int step = plan->bytes.step, count = end - begin;
@@ -71,7 +72,7 @@ void vops_conv_filter_wide_box(const ConvTile *tile, void *scratch)
     const VopsConv *plan = tile->plan;
     const ConvByteLoops *loops = plan->engine->bytes;
     const VopsRect window = vops_conv_window(plan, tile->rect);
-    const int step = tile->channels, samples = tile->src.width * step;
+    const int left = tile->rect.x, step = tile->channels, samples = tile->src.width * step;
     const int begin = vops_clamp(-window.x, 0, window.width);
     const int end = vops_clamp(tile->src.width - window.x, begin, window.width);
     const size_t pitch = row_pitch(plan);
@@ -87,9 +88,9 @@ void vops_conv_filter_wide_box(const ConvTile *tile, void *scratch)
                          top > 0 ? source_row(tile, window.y + top - 1, constant) : zeros, samples);
         if (top < 0)
             continue;
-        add_border(plan, sums, 0, begin);
-        add_border(plan, sums, end, window.width);
-        loops->wide_box(&plan->bytes, vops_plane_row(&tile->dst, tile->rect.y + top),
+        add_border(plan, sums, left, left + begin);
+        add_border(plan, sums, left + end, left + window.width);
+        loops->wide_box(&plan->bytes, vops_plane_row(&tile->dst, tile->rect.y + top) + left * step,
                         sums + window.x * step, prefixes, tile->rect.width * step);
         vops_conv_copy_alpha(tile, top, 1);
     }

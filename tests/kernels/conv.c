@@ -978,6 +978,86 @@ static VopsStatus try_plan(VopsConvParams params)
         CHECK_FAILS(try_plan(bad), status, words);                                                 \
     } while (0)
 
+typedef struct PartCase {
+    VopsConvParams params;
+    VopsRect part;
+} PartCase;
+
+/* The output begins as a copy of the source. */
+static VopsStatus convolve_part(VopsContext *context, const void *arg, const VopsImage *src,
+                                const VopsImage *dst)
+{
+    const PartCase *test = arg;
+    VopsConv *plan;
+    CHECK_OK(vops_copy(context, src, dst));
+    CHECK_OK(vops_conv_create(&plan, context, &test->params));
+    const VopsRect too_wide = {1, 0, dst->shape.width, 1};
+    CHECK_FAILS(vops_conv_run_part(plan, src, dst, too_wide), VOPS_ERROR_INVALID, "not inside");
+    const VopsStatus status = vops_conv_run_part(plan, src, dst, test->part);
+    vops_conv_destroy(plan);
+    return status;
+}
+
+typedef struct PartResult {
+    const Picture *src, *whole;
+    VopsRect part;
+} PartResult;
+
+static void judge_part(const Picture *got, const void *arg)
+{
+    const PartResult *want = arg;
+    const VopsShape *shape = &got->image.shape;
+    for (size_t i = 0; i < picture_samples(got); i++) {
+        const int x = (int)(i / shape->channels % shape->width) - want->part.x;
+        const int y = (int)(i / shape->channels / shape->width) - want->part.y;
+        const bool inside = x >= 0 && x < want->part.width && y >= 0 && y < want->part.height;
+        const double error = picture_get(got, i) - picture_get(inside ? want->whole : want->src, i);
+        CHECK_THAT(fabs(error) <= (inside ? picture_tolerance(shape->type) : 0),
+                   "%d,%d of the part is off by %g", x, y, error);
+    }
+}
+
+static void a_part_equals_the_whole_and_touches_nothing_else(void)
+{
+    if (runner_is_cuda())
+        check_skip("parts run only on the CPU");
+    for (int round = 0; round < 96; round++) {
+        if (runner_skips(8))
+            continue;
+        const int small = round / 12 % 2 ? 3 + round % 7 : 9 + 2 * (round % 5);
+        const int side = round % 24 < 3 ? 261 : small; /* a box too large for 16-bit sums */
+        const VopsShape shape = {round < 72 ? VOPS_U8 : round % 3, .width = 700,
+                                 .height = check_random_int(2, 24), .channels = 1 + round % 4};
+        /* Boxes, symmetric kernels and uneven ones each have an engine of their own. */
+        double sum = 0;
+        for (int i = 0; i < side * side; i++) {
+            const int x = i % side, y = i / side;
+            const double tent = (1. + vops_min(x, side - 1 - x)) * (1 + vops_min(y, side - 1 - y));
+            sum += weights[i] = round / 4 % 3 == 0 ? 1 : round / 4 % 3 == 1 ? tent : 1 + i % 5;
+        }
+        const int x = check_random_int(0, round % 2 ? 3 : 699);
+        const int y = check_random_int(0, shape.height - 1);
+        const PartCase test = {{shape,
+                                shape,
+                                {weights, side, side},
+                                .border = round % 5,
+                                .method = round % 7 ? VOPS_CONV_AUTO : VOPS_CONV_FFT,
+                                .gain = &(double){1 / sum},
+                                .alpha = round % 8 == 3 ? VOPS_ALPHA_LAST : VOPS_ALPHA_NONE},
+                               {x, y,
+                                check_random_int(1, round % 3 ? vops_min(700 - x, 70) : 700 - x),
+                                check_random_int(1, shape.height - y)}};
+        check_case("round %d", round);
+        Picture src = picture_new(shape);
+        picture_fill(&src, PATTERN_NOISE);
+        Picture whole = runner_apply(RUNNER_SCALAR, convolve, &test.params, &src, shape);
+        compare_engines(convolve_part, &test, &src, shape, judge_part,
+                        &(PartResult){&src, &whole, test.part});
+        picture_free(&whole);
+        picture_free(&src);
+    }
+}
+
 static void refuses_bad_parameters(void)
 {
     const VopsConvParams good = plain_params(VOPS_U8, 8, 2, 3, random_kernel(3, 3, false, 0));
@@ -1046,6 +1126,7 @@ int main(int argc, char **argv)
         CHECK_TEST(infinities_keep_their_signs_and_windows),
         CHECK_TEST(huge_samples_do_not_overflow_the_transform),
         CHECK_TEST(auto_takes_the_obvious_method),
+        CHECK_TEST(a_part_equals_the_whole_and_touches_nothing_else),
         CHECK_TEST(refuses_bad_parameters),
     };
     return runner_main(argc, argv, tests, COUNT_OF(tests), vops_conv_engines);

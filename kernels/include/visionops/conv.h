@@ -64,5 +64,10 @@ VOPS_API void vops_conv_destroy(VopsConv *plan);
 /* The two images must not overlap. */
 VOPS_API VopsStatus vops_conv_run(VopsConv *plan, const VopsImage *src, const VopsImage *dst);
 
+/* Makes only that part of the output, at a cost that follows its area, and leaves the rest of dst
+ * as it is. The part must lie inside the output. This runs only on the CPU. */
+VOPS_API VopsStatus vops_conv_run_part(VopsConv *plan, const VopsImage *src, const VopsImage *dst,
+                                       VopsRect part);
+
 /* The method that the plan uses; never VOPS_CONV_AUTO. */
 VOPS_API VopsConvMethod vops_conv_method(const VopsConv *plan);
