@@ -198,6 +198,12 @@ static void draw_keypoints(VopsOverlay *overlay, const GArray *keypoints, const 
     }
 }
 
+void vops_overlay_polygon(VopsOverlay *overlay, const VopsPoint *points, guint count, guint32 rgb)
+{
+    trace_polygon(overlay->pen.cairo, points, count);
+    stroke(overlay, rgb);
+}
+
 void vops_overlay_shapes(VopsOverlay *overlay, const VopsShapes *shapes, guint32 rgb)
 {
     const VopsDetails *details = &shapes->details;

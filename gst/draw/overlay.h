@@ -46,6 +46,9 @@ int vops_overlay_box(const VopsOverlay *overlay, const VopsBox *box, guint32 rgb
  * a light centre, and a hidden one has a dark centre. */
 void vops_overlay_shapes(VopsOverlay *overlay, const VopsShapes *shapes, guint32 rgb);
 
+/* Draws the outline of one polygon. */
+void vops_overlay_polygon(VopsOverlay *overlay, const VopsPoint *points, guint count, guint32 rgb);
+
 /* Sets a title, with a note under it, where it hides no earlier caption. Either may be empty. Gives
  * FALSE if there is no room. */
 gboolean vops_overlay_caption(VopsOverlay *overlay, const VopsBox *box, guint32 rgb,

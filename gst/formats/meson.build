@@ -36,6 +36,7 @@ support_sources += files(
   'boxes/yolo_print.c',
   'boxes/yolo_read.c',
   'boxes/yolo_write.c',
+  'boxes/zonepolygon.c',
   'classes/json_read.c',
   'classes/list_read.c',
   'classes/read.c',

@@ -21,11 +21,14 @@ typedef struct Pieces {
 } Pieces;
 
 struct VopsSumPrinter {
-    gboolean is_csv;
+    VopsSumLogKind kind;
     GString *lines;
     Pieces boxes;
-    Pieces cells; /* of CSV: those that begin an item's rows, and then each channel's name */
+    Pieces cells; /* of CSV: those that begin an item's rows, each channel's name, and their end */
+    guint next_class, next_count; /* the rows of the occupancy that are due */
 };
+
+#define COLUMNS "frame,pts,name,item,roi,label,id,x,y,w,h,area,channel,sum,mean,variance"
 
 #define APPEND(out, literal) g_string_append_len(out, literal, sizeof(literal) - 1)
 #define PUT(to, literal) ((char *)memcpy(to, literal, sizeof(literal) - 1) + sizeof(literal) - 1)
@@ -87,7 +90,7 @@ static void describe_json_box(GString *out, const VopsSumTable *table, guint ind
     vops_print_int(APPEND(out, ",\"y\":"), pixels->y);
     vops_print_int(APPEND(out, ",\"w\":"), pixels->width);
     vops_print_int(APPEND(out, ",\"h\":"), pixels->height);
-    vops_print_int(APPEND(out, ",\"area\":"), (gint64)pixels->width * pixels->height);
+    vops_print_int(APPEND(out, ",\"area\":"), table->areas[index]);
     if (box->label)
         vops_print_json_string(APPEND(out, ",\"label\":"), g_quark_to_string(box->label));
     if (box->id != VOPS_NO_ID)
@@ -104,8 +107,58 @@ static inline char *put_json_values(char *to, const VopsSumTable *table, const d
     return PUT(to, "]");
 }
 
-static void print_json_box(const VopsSumPrinter *printer, const VopsSumTable *table, int item,
-                           guint box)
+/* These two give the box's next row of the occupancy, and then NULL. */
+static const VopsClassArea *next_class(VopsSumPrinter *printer, const VopsSumTable *table, int item,
+                                       guint box)
+{
+    const GArray *rows = table->occupancy.class_areas;
+    if (!rows || printer->next_class == rows->len)
+        return NULL;
+    const VopsClassArea *row = &g_array_index(rows, VopsClassArea, printer->next_class);
+    if (row->item != item || (guint)row->zone != box)
+        return NULL;
+    printer->next_class++;
+    return row;
+}
+
+static const VopsBoxCount *next_count(VopsSumPrinter *printer, const VopsSumTable *table, guint box)
+{
+    const GArray *rows = table->occupancy.box_counts;
+    if (printer->next_count == rows->len ||
+        (guint)g_array_index(rows, VopsBoxCount, printer->next_count).zone != box)
+        return NULL;
+    return &g_array_index(rows, VopsBoxCount, printer->next_count++);
+}
+
+static void print_json_classes(VopsSumPrinter *printer, const VopsSumTable *table, int item,
+                               guint box)
+{
+    GString *out = APPEND(printer->lines, ",\"classes\":[");
+    const char *comma = "";
+    for (const VopsClassArea *row; (row = next_class(printer, table, item, box)); comma = ",") {
+        const char *name = vops_classes_name(table->occupancy.classes, row->id);
+        vops_print_int(APPEND(g_string_append(out, comma), "{\"id\":"), row->id);
+        if (name)
+            vops_print_json_string(APPEND(out, ",\"name\":"), name);
+        vops_print_int(APPEND(out, ",\"area\":"), row->area);
+        APPEND(out, "}");
+    }
+    APPEND(out, "]");
+}
+
+static void print_json_counts(VopsSumPrinter *printer, const VopsSumTable *table, guint box)
+{
+    GString *out = APPEND(printer->lines, ",\"counts\":{");
+    int total = 0;
+    for (const VopsBoxCount *row; (row = next_count(printer, table, box)); total += row->count) {
+        vops_print_json_string(total ? APPEND(out, ",") : out,
+                               table->occupancy.box_labels[row->label]);
+        vops_print_int(APPEND(out, ":"), row->count);
+    }
+    vops_print_int(APPEND(out, "},\"count\":"), total);
+}
+
+static void print_json_box(VopsSumPrinter *printer, const VopsSumTable *table, int item, guint box)
 {
     const gsize first = first_value(table, item, box);
     const gsize room = piece_length(printer->boxes, box) + (gsize)table->channels * CHANNEL_ROOM;
@@ -114,10 +167,17 @@ static void print_json_box(const VopsSumPrinter *printer, const VopsSumTable *ta
     to = put_json_values(PUT(to, ",\"mean\":"), table, table->means + first);
     if (table->variances)
         to = put_json_values(PUT(to, ",\"variance\":"), table, table->variances + first);
-    vops_print_close(printer->lines, PUT(to, "}"));
+    const gboolean has_more = table->occupancy.class_areas || table->occupancy.box_counts;
+    vops_print_close(printer->lines, has_more ? to : PUT(to, "}"));
+    if (table->occupancy.class_areas)
+        print_json_classes(printer, table, item, box);
+    if (table->occupancy.box_counts)
+        print_json_counts(printer, table, box);
+    if (has_more)
+        APPEND(printer->lines, "}");
 }
 
-static void print_json_item(const VopsSumPrinter *printer, const VopsSumTable *table, int item)
+static void print_json_item(VopsSumPrinter *printer, const VopsSumTable *table, int item)
 {
     GString *out = printer->lines;
     vops_print_int(APPEND(out, "{\"format\":1,\"frame\":"), (gint64)table->frame);
@@ -127,6 +187,12 @@ static void print_json_item(const VopsSumPrinter *printer, const VopsSumTable *t
         vops_print_int(APPEND(out, ",\"pts\":"), (gint64)table->pts);
     if (table->name)
         vops_print_json_string(APPEND(out, ",\"name\":"), table->name);
+    if (table->stamp.source)
+        vops_print_json_string(APPEND(out, ",\"source\":"), table->stamp.source);
+    if (table->stamp.time) {
+        vops_print_json_string(APPEND(out, ",\"time\":"), table->stamp.time);
+        vops_print_json_string(APPEND(out, ",\"clock\":"), table->stamp.clock);
+    }
     if (table->items > 1)
         vops_print_int(APPEND(out, ",\"item\":"), item);
     APPEND(out, ",\"channels\":");
@@ -159,13 +225,14 @@ static void describe_csv_box(GString *out, const VopsSumTable *table, guint inde
     vops_print_int(next_cell(out), pixels->y);
     vops_print_int(next_cell(out), pixels->width);
     vops_print_int(next_cell(out), pixels->height);
-    vops_print_int(next_cell(out), (gint64)pixels->width * pixels->height);
+    vops_print_int(next_cell(out), table->areas[index]);
 }
 
-static void describe_csv_item(Pieces cells, const VopsSumTable *table, int item)
+static void describe_csv_item(const VopsSumPrinter *printer, const VopsSumTable *table, int item)
 {
+    const Pieces cells = printer->cells;
     GString *out = cells.text;
-    begin_pieces(cells, 1 + table->channels);
+    begin_pieces(cells, 2 + table->channels);
     vops_print_int(out, (gint64)table->frame);
     next_cell(out);
     if (table->pts != G_MAXUINT64)
@@ -177,6 +244,11 @@ static void describe_csv_item(Pieces cells, const VopsSumTable *table, int item)
         next_cell(g_string_append(next_cell(out), table->channel_names[channel]));
         end_piece(cells, 1 + channel);
     }
+    const char *const stamp[] = {table->stamp.source, table->stamp.time, table->stamp.clock};
+    for (gsize i = 0; printer->kind == VOPS_SUMLOG_STAMPED_CSV && i < G_N_ELEMENTS(stamp); i++)
+        vops_print_csv_string(next_cell(out), stamp[i] ? stamp[i] : "");
+    APPEND(out, "\n");
+    end_piece(cells, 1 + table->channels);
 }
 
 static void print_csv_row(const VopsSumPrinter *printer, const VopsSumTable *table, guint box,
@@ -184,7 +256,8 @@ static void print_csv_row(const VopsSumPrinter *printer, const VopsSumTable *tab
 {
     const Pieces cells = printer->cells;
     const gsize room = piece_length(cells, 0) + piece_length(printer->boxes, box) +
-                       piece_length(cells, 1 + channel) + CHANNEL_ROOM;
+                       piece_length(cells, 1 + channel) + piece_length(cells, 1 + table->channels) +
+                       CHANNEL_ROOM;
     char *to = put_piece(vops_print_open(printer->lines, room), cells, 0);
     to = put_piece(put_piece(to, printer->boxes, box), cells, 1 + channel);
     to = put_value(to, table, table->sums[value]);
@@ -192,30 +265,88 @@ static void print_csv_row(const VopsSumPrinter *printer, const VopsSumTable *tab
     to = PUT(to, ",");
     if (table->variances)
         to = put_value(to, table, table->variances[value]);
-    vops_print_close(printer->lines, PUT(to, "\n"));
+    vops_print_close(printer->lines, put_piece(to, cells, 1 + table->channels));
 }
 
-static void print_csv_item(const VopsSumPrinter *printer, const VopsSumTable *table, int item)
+static void append_piece(GString *out, Pieces pieces, guint index)
 {
-    describe_csv_item(printer->cells, table, item);
-    for (guint box = 0; box < table->n_boxes; box++)
+    char *to = vops_print_open(out, piece_length(pieces, index) + STEP);
+    vops_print_close(out, put_piece(to, pieces, index));
+}
+
+/* A row in the place of a channel's, with the amount as its sum and the share as its mean. */
+static void print_csv_amount(const VopsSumPrinter *printer, const VopsSumTable *table, guint box,
+                             const char *what, int amount, double share)
+{
+    GString *out = printer->lines;
+    append_piece(out, printer->cells, 0);
+    append_piece(out, printer->boxes, box);
+    vops_print_csv_string(next_cell(out), what);
+    vops_print_int(next_cell(out), amount);
+    vops_print_fixed(next_cell(out), share, DECIMALS, "");
+    append_piece(next_cell(out), printer->cells, 1 + table->channels);
+}
+
+static void print_csv_classes(VopsSumPrinter *printer, const VopsSumTable *table, int item,
+                              guint box)
+{
+    for (const VopsClassArea *row; (row = next_class(printer, table, item, box));) {
+        const char *name = vops_classes_name(table->occupancy.classes, row->id);
+        g_autofree char *what =
+            name ? g_strconcat("class:", name, NULL) : g_strdup_printf("class:%d", row->id);
+        print_csv_amount(printer, table, box, what, row->area,
+                         (double)row->area / table->areas[box]);
+    }
+}
+
+static void print_csv_counts(VopsSumPrinter *printer, const VopsSumTable *table, guint box)
+{
+    int total = 0;
+    for (const VopsBoxCount *row; (row = next_count(printer, table, box)); total += row->count) {
+        g_autofree char *what =
+            g_strconcat("count:", table->occupancy.box_labels[row->label], NULL);
+        print_csv_amount(printer, table, box, what, row->count, NAN);
+    }
+    print_csv_amount(printer, table, box, "count", total, NAN);
+}
+
+static void print_csv_item(VopsSumPrinter *printer, const VopsSumTable *table, int item)
+{
+    describe_csv_item(printer, table, item);
+    for (guint box = 0; box < table->n_boxes; box++) {
         for (int channel = 0; channel < table->channels; channel++)
             print_csv_row(printer, table, box, channel, first_value(table, item, box) + channel);
+        if (table->occupancy.class_areas)
+            print_csv_classes(printer, table, item, box);
+        if (table->occupancy.box_counts)
+            print_csv_counts(printer, table, box);
+    }
 }
 
 static void describe_boxes(const VopsSumPrinter *printer, const VopsSumTable *table)
 {
     begin_pieces(printer->boxes, table->n_boxes);
     for (guint box = 0; box < table->n_boxes; box++) {
-        (printer->is_csv ? describe_csv_box : describe_json_box)(printer->boxes.text, table, box);
+        (printer->kind == VOPS_SUMLOG_JSON ? describe_json_box
+                                           : describe_csv_box)(printer->boxes.text, table, box);
         end_piece(printer->boxes, box);
     }
 }
 
-VopsSumPrinter *vops_sum_printer_new(gboolean is_csv)
+const char *vops_sum_log_header(VopsSumLogKind kind)
+{
+    static const char *const headers[] = {
+        [VOPS_SUMLOG_JSON] = "",
+        [VOPS_SUMLOG_CSV] = COLUMNS "\n",
+        [VOPS_SUMLOG_STAMPED_CSV] = COLUMNS ",source,time,clock\n",
+    };
+    return headers[kind];
+}
+
+VopsSumPrinter *vops_sum_printer_new(VopsSumLogKind kind)
 {
     VopsSumPrinter *printer = g_new(VopsSumPrinter, 1);
-    *printer = (VopsSumPrinter){is_csv, g_string_new(NULL), pieces_new(), pieces_new()};
+    *printer = (VopsSumPrinter){kind, g_string_new(NULL), pieces_new(), .cells = pieces_new()};
     return printer;
 }
 
@@ -232,7 +363,11 @@ const GString *vops_sum_printer_print(VopsSumPrinter *printer, const VopsSumTabl
     g_string_truncate(printer->lines, 0);
     if (!table->has_same_boxes)
         describe_boxes(printer, table);
-    for (int item = 0; item < table->items; item++)
-        (printer->is_csv ? print_csv_item : print_json_item)(printer, table, item);
+    printer->next_class = 0;
+    for (int item = 0; item < table->items; item++) {
+        printer->next_count = 0; /* the frame's boxes hold for every item */
+        (printer->kind == VOPS_SUMLOG_JSON ? print_json_item : print_csv_item)(printer, table,
+                                                                               item);
+    }
     return printer->lines;
 }

@@ -11,6 +11,7 @@ support_sources += files(
   'movebox.c',
   'movemask.c',
   'name.c',
+  'objectpixels.c',
   'othermetas.c',
   'pictureinfo.c',
   'projection.c',

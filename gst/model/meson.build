@@ -15,4 +15,6 @@ support_sources += files(
   'pose.c',
   'rle.c',
   'shapes.c',
+  'spans.c',
+  'zones.c',
 )

@@ -3,8 +3,7 @@
 
 #include <math.h>
 
-/* The first pixel whose centre is at or past the edge. NaN gives low. */
-static int first_pixel(double edge, int low, int high)
+int vops_first_pixel(double edge, int low, int high)
 {
     const double inside = edge > high ? high : edge > low ? edge : low;
     /* As ceil(inside - 0.5), without the call that it costs on older CPUs. */
@@ -15,10 +14,20 @@ static int first_pixel(double edge, int low, int high)
 VopsRect vops_box_pixels(const VopsBox *box, double scale, VopsRect bounds)
 {
     const int right = bounds.x + bounds.width, bottom = bounds.y + bounds.height;
-    const int x = first_pixel(box->x * scale, bounds.x, right);
-    const int y = first_pixel(box->y * scale, bounds.y, bottom);
-    return (VopsRect){x, y, first_pixel((box->x + box->width) * scale, x, right) - x,
-                      first_pixel((box->y + box->height) * scale, y, bottom) - y};
+    const int x = vops_first_pixel(box->x * scale, bounds.x, right);
+    const int y = vops_first_pixel(box->y * scale, bounds.y, bottom);
+    return (VopsRect){x, y, vops_first_pixel((box->x + box->width) * scale, x, right) - x,
+                      vops_first_pixel((box->y + box->height) * scale, y, bottom) - y};
+}
+
+VopsRect vops_box_touched_pixels(const VopsBox *box, double scale, VopsRect bounds)
+{
+    /* Round-off in an edge that was moved must not add a whole row. */
+    const double slack = 1e-6;
+    const double left = floor(box->x * scale + slack), top = floor(box->y * scale + slack);
+    const double right = ceil((box->x + box->width) * scale - slack);
+    const double bottom = ceil((box->y + box->height) * scale - slack);
+    return vops_box_pixels(&(VopsBox){left, top, right - left, bottom - top}, 1, bounds);
 }
 
 VopsRect vops_rect_samples(VopsRect pixels, int subsampling_x, int subsampling_y)
@@ -34,7 +43,7 @@ VopsRect vops_rect_samples(VopsRect pixels, int subsampling_x, int subsampling_y
 }
 
 /* ceil(index * length / cells - 0.5) in integers, so that two neighbours agree on their edge. */
-static int cell_edge(int index, int cells, int length)
+int vops_cell_edge(int index, int cells, int length)
 {
     return (int)((2 * (gint64)index * length + cells - 1) / (2 * (gint64)cells));
 }
@@ -42,10 +51,11 @@ static int cell_edge(int index, int cells, int length)
 void vops_boxes_add_grid(GArray *boxes, int columns, int rows, int width, int height)
 {
     for (int row = 0; row < rows; row++) {
-        const int top = cell_edge(row, rows, height), bottom = cell_edge(row + 1, rows, height);
+        const int top = vops_cell_edge(row, rows, height),
+                  bottom = vops_cell_edge(row + 1, rows, height);
         for (int column = 0; column < columns; column++) {
-            const int left = cell_edge(column, columns, width);
-            const int right = cell_edge(column + 1, columns, width);
+            const int left = vops_cell_edge(column, columns, width);
+            const int right = vops_cell_edge(column + 1, columns, width);
             const VopsBox cell = {left, top, right - left, bottom - top, NAN, VOPS_NO_ID};
             g_array_append_val(boxes, cell);
         }

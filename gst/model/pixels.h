@@ -6,8 +6,17 @@
 
 #include "model/box.h"
 
+/* The first pixel, from low to high, whose centre is at or past the edge. NaN gives low. */
+int vops_first_pixel(double edge, int low, int high);
+
+/* The same for the near edge of one of so many equal cells that share a length. */
+int vops_cell_edge(int index, int cells, int length);
+
 /* The pixels whose centres lie in the box once it is multiplied by scale, cut to the bounds. */
 VopsRect vops_box_pixels(const VopsBox *box, double scale, VopsRect bounds);
+
+/* Likewise, all the pixels of which the box covers any part. */
+VopsRect vops_box_touched_pixels(const VopsBox *box, double scale, VopsRect bounds);
 
 /* The samples of a subsampled plane that the pixels touch. */
 VopsRect vops_rect_samples(VopsRect pixels, int subsampling_x, int subsampling_y);

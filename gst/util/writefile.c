@@ -193,6 +193,18 @@ void vops_log_close(VopsLog *log)
     g_free(log);
 }
 
+gboolean vops_file_begins_with(const char *path, const char *header)
+{
+    const int descriptor = is_stream(path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return FALSE;
+    const gsize length = strlen(header);
+    g_autofree char *first = g_malloc(length + 1);
+    const gboolean is_whole = pread(descriptor, first, length, 0) == (ssize_t)length;
+    close(descriptor);
+    return is_whole && memcmp(first, header, length) == 0;
+}
+
 /* A link stays, and the file behind it is replaced. */
 static char *follow_links(const char *path)
 {

@@ -26,6 +26,9 @@ gboolean vops_log_write(VopsLog *log, const GString *lines, GError **error);
 gboolean vops_log_finish(VopsLog *log, GError **error);
 void vops_log_close(VopsLog *log);
 
+/* Whether an earlier file has this header. Never so for standard output, a device or a pipe. */
+gboolean vops_file_begins_with(const char *path, const char *header);
+
 /* Writes a file whole or not at all; an earlier one stays intact on failure, and otherwise
  * hands on its permissions. */
 gboolean vops_file_replace(const char *path, const char *contents, gsize length, GError **error);

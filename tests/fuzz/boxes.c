@@ -35,6 +35,7 @@ static void fuzz_box_list(const Input *input)
 {
     GError *error = NULL;
     check_list(vops_fixed_boxes_parse(input->text, &error), &error);
+    check_list(vops_fixed_polygons_parse(input->text, &error), &error);
     check_list(vops_fixed_boxes_load(save_as(input, "input"), NO_OPTIONS, &error), &error);
 }
 

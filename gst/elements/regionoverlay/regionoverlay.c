@@ -61,6 +61,8 @@ typedef struct Item {
     const double *values; /* of roisum; may be NULL */
     gsize n_values;
     const VopsShapes *shapes; /* may be NULL */
+    const VopsPoint *points;  /* of a zone that is a polygon */
+    guint n_points;
 } Item;
 
 static const GEnumValue values[] = {
@@ -136,6 +138,24 @@ static guint32 color_of(const VopsBox *box)
     return vops_overlay_color(box->label ? g_str_hash(g_quark_to_string(box->label)) : 0);
 }
 
+/* The items are the zones of the results, in their order. */
+static void describe_zones(const GstStructure *results, Item *items, gsize count)
+{
+    const GValue *value = gst_structure_get_value(results, "names");
+    char **names = value && G_VALUE_HOLDS(value, G_TYPE_STRV) ? g_value_get_boxed(value) : NULL;
+    for (gsize i = 0; names && i < count && names[i]; i++)
+        items[i].box.label = *names[i] ? g_quark_from_string(names[i]) : 0;
+    gsize n_points, n_counts;
+    const VopsPoint *points = gst_vops_meta_table(results, "points", sizeof *points, &n_points);
+    const guint32 *counts = gst_vops_meta_table(results, "point-counts", sizeof *counts, &n_counts);
+    for (gsize i = 0, first = 0;
+         points && i < MIN(count, n_counts) && counts[i] <= n_points - first;
+         first += counts[i++]) {
+        items[i].points = points + first;
+        items[i].n_points = counts[i];
+    }
+}
+
 /* The boxes that roisum was given in its properties are not on the frame, but in its results. */
 static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArray *items)
 {
@@ -163,11 +183,14 @@ static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArr
     const double *rows =
         gst_vops_meta_table(results, settings->values == VALUES_MEAN ? "means" : "sums",
                             channels * sizeof *rows, &n_rows);
-    for (gsize i = 0; i < MIN(n_rects, n_rows); i++) {
+    const gsize first = items->len, count = MIN(n_rects, n_rows);
+    for (gsize i = 0; i < count; i++) {
         const Item item = {gst_vops_box_from_rect(rects[i]), vops_overlay_color(0),
                            rows + i * channels, .n_values = channels};
         g_array_append_val(items, item);
     }
+    if (count > 0)
+        describe_zones(results, &g_array_index(items, Item, first), count);
 }
 
 /* The values belong to the buffer, and the shapes to the regions. */
@@ -308,7 +331,9 @@ static void draw_items(GstVopsRegionOverlay *self, const VopsCanvas *canvas, con
     const Settings *settings = gst_vops_settings_peek(self);
     const Item *list = (const Item *)items->data;
     for (guint i = 0; settings->boxes && i < items->len; i++)
-        if (!list[i].shapes || !list[i].shapes->details.is_oriented)
+        if (list[i].n_points > 0)
+            vops_overlay_polygon(&self->overlay, list[i].points, list[i].n_points, list[i].rgb);
+        else if (!list[i].shapes || !list[i].shapes->details.is_oriented)
             draw_box(self, canvas, &list[i]);
     for (guint i = 0; i < items->len; i++)
         if (list[i].shapes)

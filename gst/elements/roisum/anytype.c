@@ -13,26 +13,27 @@ typedef struct Plane {
     double *row; /* room for one row's values */
 } Plane;
 
-static void read_row(const Plane *plane, VopsRect box, int y)
+static void read_span(const Plane *plane, VopsSpan span)
 {
     const GstVopsTensor *tensor = plane->tensor;
-    const gsize first = ((gsize)y * tensor->width + box.x) * plane->channels;
+    const gsize first = ((gsize)span.y * tensor->width + span.left) * plane->channels;
     gst_vops_samples_read(tensor->type,
                           plane->samples + first * gst_vops_tensor_sample_size(tensor->type),
-                          (gsize)box.width * plane->channels, plane->row);
+                          (gsize)(span.right - span.left) * plane->channels, plane->row);
 }
 
 /* Gives the largest sum of magnitudes among the channels, which no partial sum has passed. */
-static double add_up(const Plane *plane, VopsRect box, double *sums, double *magnitudes)
+static double add_up(const Plane *plane, const VopsZone *zone, double *sums, double *magnitudes)
 {
     double largest = 0;
     for (int channel = 0; channel < plane->channels; channel++)
         sums[channel] = magnitudes[channel] = 0;
-    for (int y = box.y; y < box.y + box.height; y++) {
-        read_row(plane, box, y);
+    for (int i = 0; i < zone->n_spans; i++) {
+        const VopsSpan span = vops_zone_span(zone, i);
+        read_span(plane, span);
         for (int channel = 0; channel < plane->channels; channel++) {
             double sum = 0, magnitude = 0;
-            for (int x = 0; x < box.width; x++) {
+            for (int x = 0; x < span.right - span.left; x++) {
                 const double value = plane->row[x * plane->channels + channel];
                 sum += value;
                 magnitude += fabs(value);
@@ -45,17 +46,19 @@ static double add_up(const Plane *plane, VopsRect box, double *sums, double *mag
     return largest;
 }
 
-static void find_variances(const Plane *plane, VopsRect box, const double *sums, double *variances)
+static void find_variances(const Plane *plane, const VopsZone *zone, const double *sums,
+                           double *variances)
 {
-    const double area = MAX((double)box.width * box.height, 1);
+    const double area = MAX(zone->area, 1);
     for (int channel = 0; channel < plane->channels; channel++)
         variances[channel] = 0;
-    for (int y = box.y; y < box.y + box.height; y++) {
-        read_row(plane, box, y);
+    for (int i = 0; i < zone->n_spans; i++) {
+        const VopsSpan span = vops_zone_span(zone, i);
+        read_span(plane, span);
         for (int channel = 0; channel < plane->channels; channel++) {
             const double mean = sums[channel] / area;
             double squares = 0;
-            for (int x = 0; x < box.width; x++) {
+            for (int x = 0; x < span.right - span.left; x++) {
                 const double deviation = plane->row[x * plane->channels + channel] - mean;
                 squares += deviation * deviation;
             }
@@ -65,8 +68,7 @@ static void find_variances(const Plane *plane, VopsRect box, const double *sums,
 }
 
 gboolean gst_vops_sum_any_type(const GstVopsTensor *tensor, const void *samples,
-                               const VopsRect *boxes, guint n_boxes, double *sums,
-                               double *variances)
+                               const VopsZones *zones, double *sums, double *variances)
 {
     const int channels = tensor->layout == GST_VOPS_LAYOUT_HWC ? tensor->channels : 1;
     const gsize plane_bytes =
@@ -77,11 +79,12 @@ gboolean gst_vops_sum_any_type(const GstVopsTensor *tensor, const void *samples,
     double largest = 0;
     for (int item = 0; item < tensor->batch; item++) {
         for (int first = 0; first < tensor->channels; first += channels) {
-            for (guint box = 0; box < n_boxes; box++) {
-                const gsize at = ((gsize)item * n_boxes + box) * tensor->channels + first;
-                largest = fmax(largest, add_up(&plane, boxes[box], sums + at, magnitudes));
+            for (guint i = 0; i < zones->count; i++) {
+                const VopsZone zone = vops_zones_at(zones, i);
+                const gsize at = ((gsize)item * zones->count + i) * tensor->channels + first;
+                largest = fmax(largest, add_up(&plane, &zone, sums + at, magnitudes));
                 if (variances)
-                    find_variances(&plane, boxes[box], sums + at, variances + at);
+                    find_variances(&plane, &zone, sums + at, variances + at);
             }
             plane.samples += plane_bytes;
         }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "frame/tensorcaps.h"
+#include "model/zones.h"
 
-/* Fills tables of [item][box][channel]; variances may be NULL. The boxes lie inside the tensor.
+/* Fills tables of [item][zone][channel]; variances may be NULL.
  * Gives FALSE if a sum of integers is too large to be sure that it is exact. */
 gboolean gst_vops_sum_any_type(const GstVopsTensor *tensor, const void *samples,
-                               const VopsRect *boxes, guint n_boxes, double *sums,
-                               double *variances);
+                               const VopsZones *zones, double *sums, double *variances);

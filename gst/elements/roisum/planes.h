@@ -1,18 +1,22 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Sums the boxes of a mapped frame over all its planes, in component order. */
+/* Sums the zones of a mapped frame over all its planes, in component order. */
 #pragma once
 
 #include <visionops/roisum.h>
 
 #include "frame/mapper.h"
+#include "model/zones.h"
 
 /* Zero is an empty one. */
 typedef struct GstVopsSumPlanes {
     VopsRoiSum *plans[GST_VOPS_MAX_PLANES];
     GStrv channel_names;
+    /* On CUDA: the planes in host memory, for the work that only the CPU does. */
+    VopsContext *host;
+    VopsImage downloads[GST_VOPS_MAX_PLANES];
 } GstVopsSumPlanes;
 
-/* Tables of double, [item][box][channel]. The mean and variance of an empty box are NaN. */
+/* Tables of double, [item][zone][channel]. The mean and variance of an empty zone are NaN. */
 typedef struct GstVopsSums {
     GBytes *sums, *means, *variances;
     gboolean may_be_rounded; /* though the samples are integers */
@@ -22,9 +26,13 @@ gboolean gst_vops_sum_planes_plan(GstVopsSumPlanes *sum_planes, const GstVopsMap
                                   VopsRoiSumMethod method, GError **error);
 void gst_vops_sum_planes_clear(GstVopsSumPlanes *sum_planes);
 
-/* The boxes lie inside the frame. Clear the result whatever is returned. */
+/* Clear the result whatever is returned. */
 gboolean gst_vops_sum_planes_run(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
-                                 const VopsRect *boxes, guint n_boxes, gboolean with_variances,
+                                 const VopsZones *zones, gboolean with_variances,
                                  GstVopsSums *result, GError **error);
+
+/* A plane of the mapped frame in host memory, resolved. It lasts until the next call. */
+VopsStatus gst_vops_sum_planes_on_host(GstVopsSumPlanes *sum_planes, const GstVopsMapper *mapper,
+                                       int plane, VopsImage *image);
 
 void gst_vops_sums_clear(GstVopsSums *sums);

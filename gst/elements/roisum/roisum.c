@@ -1,46 +1,50 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Sums each channel inside each box. The stream passes on uncopied.
+/* Sums each channel inside each zone, and counts what is in it. The stream passes on uncopied.
  *
  *     gst-launch-1.0 videotestsrc ! roisum grid=4x3 location=- ! fakesink */
 #include "base/filter/filter.h"
 #include "elements/elements.h"
-#include "elements/roisum/planes.h"
-#include "formats/boxes/fixedboxes.h"
+#include "elements/roisum/log.h"
+#include "elements/roisum/results.h"
 #include "formats/boxes/framecheck.h"
-#include "formats/sumlog.h"
-#include "meta/boxes.h"
-#include "meta/common.h"
 #include "meta/name.h"
+#include "meta/objectpixels.h"
 #include "meta/results.h"
 #include "model/pixels.h"
-#include "props/messages.h"
-#include "props/textoptions.h"
+#include "props/classes.h"
 #include "util/error.h"
-#include "util/writefile.h"
+
+typedef enum Shape {
+    SHAPE_BOX,
+    SHAPE_MASK,
+} Shape;
 
 typedef struct Settings {
     GstVopsFilterSettings filter;
     GstVopsMessageSettings messages;
-    GstVopsText rois, rois_location, grid, location;
-    VopsBoxFormat box_format;
+    GstVopsZoneSettings zones;
+    GstVopsSumLogSettings log;
+    GstVopsClassSettings classes;
+    Shape shape;
     VopsRoiSumMethod method;
-    double spatial_scale;
-    gboolean variance, append;
-    GstVopsTextSettings text;
+    gboolean variance, class_areas, count_boxes;
 } Settings;
+
+/* Each is posted once in a stream. */
+typedef struct Warned {
+    gboolean of_labels, of_rounding, of_stale_masks, of_bare_boxes, of_no_classes;
+} Warned;
 
 typedef struct GstVopsRoiSum {
     GstVopsFilter filter;
     GstVopsSumPlanes sum_planes;
-    GArray *boxes;  /* of VopsBox, from the properties; NULL = the frame's are used */
-    GBytes *pixels; /* of VopsRect, for those */
-    guint n_listed; /* how many of them are not the grid's */
+    GstVopsFixedZones fixed;
+    VopsClasses *classes;
     VopsFrameCheck frame_check;
-    gboolean has_checked_boxes;
     GstVopsMessageTimer timer;
-    gboolean has_seen_a_box, has_warned_of_labels, has_warned_of_rounding;
-    VopsLog *log;
-    VopsSumPrinter *printer;
+    GstVopsSumLog log;
+    Warned warned;
+    gboolean has_checked_boxes, has_seen_a_box;
     gboolean has_logged_boxes; /* those from the properties, as they are now */
 } GstVopsRoiSum;
 
@@ -48,19 +52,11 @@ typedef GstVopsFilterClass GstVopsRoiSumClass;
 
 G_DEFINE_TYPE(GstVopsRoiSum, gst_vops_roi_sum, GST_VOPS_TYPE_FILTER)
 
-static GBytes *parse_grid(const char *text, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit_set(text, "xX", -1);
-    gint64 cells[2] = {0};
-    for (int i = 0; i < 2 && g_strv_length(parts) == 2; i++)
-        g_ascii_string_to_signed(g_strstrip(parts[i]), 10, 1, G_MAXINT, &cells[i], NULL);
-    if (cells[0] * cells[1] >= 1 && cells[0] * cells[1] <= VOPS_MAX_BOXES)
-        return g_bytes_new(&(GstVopsSize){(int)cells[0], (int)cells[1]}, sizeof(GstVopsSize));
-    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS,
-                       "\"%s\" is not COLUMNSxROWS, such as 8x6, with at most %d cells", text,
-                       VOPS_MAX_BOXES);
-    return NULL;
-}
+static const GEnumValue shapes[] = {
+    {SHAPE_BOX, "Its box", "box"},
+    {SHAPE_MASK, "Its own mask, or else its polygon or oriented box", "mask"},
+    {0},
+};
 
 static const GEnumValue methods[] = {
     {VOPS_ROISUM_AUTO, "The cheaper of the two for each frame", "auto"},
@@ -72,51 +68,46 @@ static const GEnumValue methods[] = {
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
+    {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(zones.rois),
      .parse = vops_fixed_boxes_parse},
-    {"rois-location", "A file of boxes for every frame: CSV or a JSON array", GST_VOPS_TEXT,
-     FIELD(rois_location), .load = vops_fixed_boxes_load, .file = GST_VOPS_READS},
-    {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
-     FIELD(box_format), .values = vops_box_formats},
-    {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(grid),
-     .parse = parse_grid},
-    {"method", "How it is computed", GST_VOPS_ENUM, FIELD(method), .values = methods},
-    {"spatial-scale", "Multiplies the boxes, as for a feature map smaller than the picture",
-     GST_VOPS_DOUBLE, FIELD(spatial_scale), GST_VOPS_CONTROLLABLE, .initial = 1, .low = 1e-9,
-     .high = 1e9},
-    {"variance", "Add each channel's population variance", GST_VOPS_BOOLEAN, FIELD(variance)},
+    {"polygons", "Polygons for every frame: x,y,x,y,x,y;x,y,x,y,x,y", GST_VOPS_TEXT,
+     FIELD(zones.polygons), .parse = vops_fixed_polygons_parse},
+    {"rois-location", "A CSV or JSON file of boxes and polygons for every frame", GST_VOPS_TEXT,
+     FIELD(zones.location), .load = vops_fixed_boxes_load, .file = GST_VOPS_READS},
+    {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(zones.grid),
+     .parse = gst_vops_zone_grid_parse},
+    {"reference-size",
+     "The size of the picture that the zones were drawn on, such as 1920x1080. They are stretched "
+     "from it to each frame",
+     GST_VOPS_TEXT, FIELD(zones.reference_size), .parse = gst_vops_zone_reference_parse},
     {"location", "A file for the results: .csv, else JSON Lines; - = standard output",
-     GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+     GST_VOPS_TEXT, FIELD(log.location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
+    {"count-boxes", "Count the frame's boxes that stand in each zone, by label", GST_VOPS_BOOLEAN,
+     FIELD(count_boxes)},
+    {"class-areas",
+     "Measure the area of each class in each zone, on a label stream or in the frame's class mask",
+     GST_VOPS_BOOLEAN, FIELD(class_areas)},
+    {"shape", "What is summed of each object, when the zones are the frame's own boxes",
+     GST_VOPS_ENUM, FIELD(shape), .values = shapes},
+    {"variance", "Add each channel's population variance", GST_VOPS_BOOLEAN, FIELD(variance)},
     {"append", "Add to an earlier file at location, instead of replacing it", GST_VOPS_BOOLEAN,
-     FIELD(append), GST_VOPS_FIXED},
+     FIELD(log.append), GST_VOPS_FIXED},
+    {"log-interval", "The least running time between two logged frames, in ns; 0 = every frame",
+     GST_VOPS_UINT64, FIELD(log.interval)},
+    {"source-name", "A name for the camera, which the log and the messages carry", GST_VOPS_TEXT,
+     FIELD(log.source_name), GST_VOPS_FIXED},
+    {"wall-clock",
+     "Add the date and time to the log and the messages. It is the camera's own if the frame has a "
+     "reference timestamp",
+     GST_VOPS_BOOLEAN, FIELD(log.wall_clock), GST_VOPS_FIXED},
+    {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
+     FIELD(zones.box_format), .values = vops_box_formats},
+    {"spatial-scale", "Multiplies the boxes, as for a feature map smaller than the picture",
+     GST_VOPS_DOUBLE, FIELD(zones.spatial_scale), GST_VOPS_CONTROLLABLE, .initial = 1, .low = 1e-9,
+     .high = 1e9},
+    {"method", "How boxes are summed", GST_VOPS_ENUM, FIELD(method), .values = methods},
     {0},
 };
-
-/* picture is what shares of the sides are multiplied by; NULL leaves them as they are. */
-static gboolean add_listed(GArray *boxes, const char *property, const GstVopsText *list,
-                           VopsBoxFormat format, const double *picture, GError **error)
-{
-    if (!list->value)
-        return TRUE;
-    g_autoptr(GArray) listed = vops_fixed_boxes_resolve(list->value, format, error);
-    if (listed && picture)
-        vops_fixed_boxes_scale_shares(listed, picture[0], picture[1]);
-    if (listed)
-        g_array_append_vals(boxes, listed->data, listed->len);
-    else
-        g_prefix_error(error, "%s: ", property);
-    return listed != NULL;
-}
-
-static GArray *listed_boxes(const Settings *settings, const double *picture, GError **error)
-{
-    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(VopsBox));
-    if (add_listed(boxes, "rois", &settings->rois, settings->box_format, NULL, error) &&
-        add_listed(boxes, "rois-location", &settings->rois_location, settings->box_format, picture,
-                   error))
-        return g_steal_pointer(&boxes);
-    return NULL;
-}
 
 static gboolean start(GstVopsFilter *filter, GError **error)
 {
@@ -124,16 +115,11 @@ static gboolean start(GstVopsFilter *filter, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     self->timer = (GstVopsMessageTimer){0};
     self->frame_check = (VopsFrameCheck){0};
-    self->has_seen_a_box = self->has_warned_of_labels = self->has_warned_of_rounding = FALSE;
-    /* Tried now, so that a wrong box fails the start. */
-    g_autoptr(GArray) boxes = listed_boxes(settings, NULL, error);
-    if (!boxes || !settings->location.text)
-        return boxes != NULL;
-    const gboolean is_csv = vops_path_has_extension(settings->location.text, ".csv");
-    self->printer = vops_sum_printer_new(is_csv);
-    self->log = vops_log_open(settings->location.text, is_csv ? VOPS_SUMLOG_CSV_HEADER : "",
-                              settings->append, error);
-    return self->log != NULL;
+    self->warned = (Warned){0};
+    self->has_seen_a_box = FALSE;
+    self->classes = gst_vops_classes_resolve(&settings->classes);
+    return gst_vops_fixed_zones_check(&settings->zones, error) &&
+           gst_vops_sum_log_open(&self->log, self, &settings->log, error);
 }
 
 static gboolean finish(GstVopsFilter *filter, GError **error)
@@ -142,25 +128,28 @@ static gboolean finish(GstVopsFilter *filter, GError **error)
     if (filter->frame > 0 && !self->has_seen_a_box)
         gst_vops_warn(self, "no frame had a box; set rois or grid, or see that no stock element "
                             "before roisum drops the boxes");
-    return vops_log_finish(self->log, error);
+    return vops_log_finish(self->log.file, error);
 }
 
 static void stop(GstVopsFilter *filter)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
-    g_clear_pointer(&self->log, vops_log_close);
-    g_clear_pointer(&self->printer, vops_sum_printer_free);
+    gst_vops_sum_log_close(&self->log);
+    g_clear_pointer(&self->classes, vops_classes_unref);
 }
 
-/* The first n_scaled boxes are in the picture's coordinates, and the rest in the frame's. */
-static GBytes *pixels_of(const GstVopsFormat *in, const VopsBox *boxes, guint count, double scale,
-                         guint n_scaled)
+/* A property that would have no effect is a mistake. */
+static gboolean check_zone_source(const GstVopsRoiSum *self, const Settings *settings,
+                                  GError **error)
 {
-    const VopsRect frame = {0, 0, in->width, in->height};
-    VopsRect *pixels = g_new(VopsRect, count);
-    for (guint i = 0; i < count; i++)
-        pixels[i] = vops_box_pixels(&boxes[i], i < n_scaled ? scale : 1, frame);
-    return g_bytes_new_take(pixels, count * sizeof *pixels);
+    if (self->fixed.boxes && settings->shape == SHAPE_MASK)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "shape=mask is for the frame's own objects, so it cannot be combined "
+                             "with rois, polygons, rois-location or grid");
+    return self->fixed.boxes || !settings->zones.reference_size.text ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "reference-size needs zones from rois, polygons or rois-location; for the "
+                         "frame's own boxes, set spatial-scale");
 }
 
 static gboolean configure(GstVopsFilter *filter, GError **error)
@@ -168,21 +157,11 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format;
-    const GstVopsSize *grid = gst_vops_text_data(&settings->grid, sizeof *grid, NULL);
-    if (grid || settings->rois.text || settings->rois_location.text) {
-        const double scale = settings->spatial_scale;
-        self->boxes =
-            listed_boxes(settings, (double[]){in->width / scale, in->height / scale}, error);
-        if (!self->boxes)
-            return FALSE;
-        self->n_listed = self->boxes->len;
-        if (grid)
-            vops_boxes_add_grid(self->boxes, grid->width, grid->height, in->width, in->height);
-        self->pixels = pixels_of(in, (VopsBox *)self->boxes->data, self->boxes->len,
-                                 settings->spatial_scale, self->n_listed);
-    }
+    if (!gst_vops_fixed_zones_place(&self->fixed, &settings->zones, in->width, in->height, error) ||
+        !check_zone_source(self, settings, error))
+        return FALSE;
     GST_VOPS_DEBUG(self, "plan: sum %d channels in %s boxes, with method=%s", in->channels,
-                   self->boxes ? "the element's own" : "each frame's",
+                   self->fixed.boxes ? "the element's own" : "each frame's",
                    gst_vops_enum_nick(methods, settings->method));
     return gst_vops_sum_planes_plan(&self->sum_planes, &filter->in, settings->method, error);
 }
@@ -191,126 +170,176 @@ static void release(GstVopsFilter *filter)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     gst_vops_sum_planes_clear(&self->sum_planes);
-    g_clear_pointer(&self->boxes, g_array_unref);
-    g_clear_pointer(&self->pixels, g_bytes_unref);
+    gst_vops_fixed_zones_clear(&self->fixed);
     self->has_logged_boxes = self->has_checked_boxes = FALSE;
 }
 
-typedef struct Frame {
-    GstBuffer *buffer;
-    const GstVopsFormat *format;
-    const VopsBox *boxes;
-    guint n_boxes;
-    GBytes *pixels;
-    GstVopsSums sums;
-} Frame;
-
-static const void *data_of(GBytes *bytes)
+static VopsRect whole_frame(const GstVopsRoiSum *self)
 {
-    return bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+    return (VopsRect){0, 0, self->filter.in.format.width, self->filter.in.format.height};
 }
 
-static gboolean write_log(GstVopsRoiSum *self, const Frame *frame, GError **error)
+/* Gives TRUE only the first time. */
+static gboolean is_news(gboolean *warned)
 {
-    const VopsSumTable table = {
-        .frame = self->filter.frame,
-        .pts = GST_BUFFER_PTS(frame->buffer),
-        .name = gst_vops_name_get(frame->buffer),
-        .items = frame->format->batch,
-        .channels = frame->format->channels,
-        .n_boxes = frame->n_boxes,
-        .channel_names = (const char *const *)self->sum_planes.channel_names,
-        .is_integer =
-            !frame->format->is_tensor || !gst_vops_tensor_is_float(frame->format->tensor.type),
-        .boxes = frame->boxes,
-        .pixels = data_of(frame->pixels),
-        .sums = data_of(frame->sums.sums),
-        .means = data_of(frame->sums.means),
-        .variances = data_of(frame->sums.variances),
-        .has_same_boxes = self->has_logged_boxes,
-    };
-    self->has_logged_boxes = self->boxes != NULL;
-    return vops_log_write(self->log, vops_sum_printer_print(self->printer, &table), error);
+    const gboolean is_first = !*warned;
+    *warned = TRUE;
+    return is_first;
 }
 
-static void publish(GstVopsRoiSum *self, const Frame *frame)
+static void narrow_to_masks(GstVopsRoiSum *self, GstBuffer *buffer, const GstVopsRegions *regions,
+                            VopsZones *zones)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    GstStructure *results =
-        gst_vops_results_new(self, self->filter.frame, frame->buffer, &self->filter.parent.segment);
-    gst_structure_set(results, "n-items", G_TYPE_INT, frame->format->batch, "n-rois", G_TYPE_INT,
-                      frame->n_boxes, "n-channels", G_TYPE_INT, frame->format->channels, "boxes",
-                      G_TYPE_BYTES, frame->pixels, "sums", G_TYPE_BYTES, frame->sums.sums, "means",
-                      G_TYPE_BYTES, frame->sums.means, NULL);
-    if (frame->sums.variances)
-        gst_structure_set(results, "variances", G_TYPE_BYTES, frame->sums.variances, NULL);
-    gst_structure_set(results, "own-boxes", G_TYPE_BOOLEAN, self->boxes != NULL, NULL);
-    gst_vops_meta_set_frame(results, frame->format->width, frame->format->height);
-    gst_vops_results_attach(results, frame->buffer, GST_VOPS_ROI_SUMS_META);
-    if (self->boxes)
-        gst_vops_meta_mark_still(frame->buffer);
-    gst_vops_message_post(self, results,
-                          gst_vops_message_is_due(&settings->messages, &self->timer, frame->buffer,
-                                                  &self->filter.parent.segment));
+    const VopsRect frame = whole_frame(self);
+    GError *stale = NULL;
+    g_autoptr(GArray) masks = gst_vops_masks_read_own(buffer, frame.width, frame.height, &stale);
+    gst_vops_warn_once(self, &self->warned.of_stale_masks, stale);
+    g_autoptr(GHashTable) instances = gst_vops_instances_trace(masks);
+    guint count;
+    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GArray) spans = vops_spans_new();
+        if (gst_vops_object_add_pixels(spans, &boxes[i], gst_vops_regions_shapes(regions, i),
+                                       instances, settings->zones.spatial_scale, frame))
+            vops_zones_set_spans(zones, i, g_steal_pointer(&spans));
+        else if (is_news(&self->warned.of_bare_boxes))
+            gst_vops_warn(self,
+                          "box %u of frame %" G_GUINT64_FORMAT " has no mask or polygon of its "
+                          "own. With shape=mask, such a box is summed whole",
+                          i + 1, self->filter.frame);
+    }
 }
 
-/* One box's row of each table; in a batch, the first item's. */
-static GstStructure *params_of(guint index, gpointer data)
-{
-    const Frame *frame = data;
-    const VopsRect *pixels = (const VopsRect *)data_of(frame->pixels) + index;
-    const gsize size = frame->format->channels * sizeof(double), offset = index * size;
-    GstStructure *params =
-        gst_structure_new("roisum", "n-channels", G_TYPE_INT, frame->format->channels, "area",
-                          G_TYPE_INT, pixels->width * pixels->height, NULL);
-    gst_vops_results_take_table(params, "sum",
-                                g_bytes_new_from_bytes(frame->sums.sums, offset, size));
-    gst_vops_results_take_table(params, "mean",
-                                g_bytes_new_from_bytes(frame->sums.means, offset, size));
-    if (frame->sums.variances)
-        gst_vops_results_take_table(params, "variance",
-                                    g_bytes_new_from_bytes(frame->sums.variances, offset, size));
-    return params;
-}
-
-/* regions, if not NULL, is where the boxes came from. */
-static gboolean report(GstVopsRoiSum *self, Frame *frame, GstVopsRegions *regions, GError **error)
+static VopsZones zones_of_objects(GstVopsRoiSum *self, GstBuffer *buffer,
+                                  const GstVopsRegions *regions)
 {
     const Settings *settings = gst_vops_settings_peek(self);
-    self->has_seen_a_box |= frame->n_boxes > 0;
-    const gboolean done =
-        gst_vops_sum_planes_run(&self->sum_planes, &self->filter.in, data_of(frame->pixels),
-                                frame->n_boxes, settings->variance, &frame->sums, error) &&
-        (!self->log || write_log(self, frame, error));
-    if (frame->sums.may_be_rounded && !self->has_warned_of_rounding) {
-        self->has_warned_of_rounding = TRUE;
+    guint count;
+    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    VopsRect *pixels = g_new(VopsRect, count);
+    for (guint i = 0; i < count; i++)
+        pixels[i] = vops_box_pixels(&boxes[i], settings->zones.spatial_scale, whole_frame(self));
+    VopsZones zones;
+    vops_zones_init(&zones, pixels, count);
+    if (settings->shape == SHAPE_MASK)
+        narrow_to_masks(self, buffer, regions, &zones);
+    return zones;
+}
+
+static gboolean measure_classes(GstVopsRoiSum *self, GstBuffer *buffer, GstVopsSumResults *results,
+                                GError **error)
+{
+    const VopsRect frame = whole_frame(self);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(VopsClassArea));
+    GError *stale = NULL;
+    g_autoptr(GArray) masks = gst_vops_masks_read(buffer, frame.width, frame.height, &stale);
+    gst_vops_warn_once(self, &self->warned.of_stale_masks, stale);
+    gst_vops_masks_keep_kind(masks, GST_VOPS_MASK_CLASS);
+    if (results->format->is_labels) {
+        VopsImage ids;
+        if (!gst_vops_check(
+                gst_vops_sum_planes_on_host(&self->sum_planes, &self->filter.in, 0, &ids), error))
+            return FALSE;
+        vops_zones_measure_classes(results->zones, 0, &ids, frame, rows);
+    } else if (masks->len > 0) {
+        const GstVopsMask *mask = &g_array_index(masks, GstVopsMask, 0);
+        for (int item = 0; item < results->format->batch; item++)
+            vops_zones_measure_classes(results->zones, item, &mask->image, mask->area, rows);
+    } else {
+        if (is_news(&self->warned.of_no_classes))
+            gst_vops_warn(self,
+                          "frame %" G_GUINT64_FORMAT " has no class mask and is not a label "
+                          "stream, so it has no class areas; put labeldec or maskattach first",
+                          self->filter.frame);
+        return TRUE;
+    }
+    results->occupancy.class_areas = g_steal_pointer(&rows);
+    results->occupancy.classes = self->classes;
+    return TRUE;
+}
+
+static void count_boxes(GstVopsRoiSum *self, const GstVopsRegions *regions,
+                        GstVopsSumResults *results)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    VopsOccupancy *occupancy = &results->occupancy;
+    guint count;
+    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    occupancy->box_counts = g_array_new(FALSE, FALSE, sizeof(VopsBoxCount));
+    occupancy->box_labels =
+        vops_zones_count_boxes(results->zones, boxes, count, settings->zones.spatial_scale,
+                               whole_frame(self), occupancy->box_counts);
+}
+
+static gboolean write_log(GstVopsRoiSum *self, GstBuffer *buffer, const GstVopsSumResults *results,
+                          GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (!gst_vops_sum_log_is_due(&self->log, &settings->log, buffer, &self->filter.parent.segment))
+        return TRUE;
+    VopsSumTable table = gst_vops_sum_results_table(results);
+    table.frame = self->filter.frame;
+    table.pts = GST_BUFFER_PTS(buffer);
+    table.name = gst_vops_name_get(buffer);
+    table.channel_names = (const char *const *)self->sum_planes.channel_names;
+    table.has_same_boxes = self->has_logged_boxes;
+    self->has_logged_boxes = results->fixed != NULL;
+    return vops_log_write(self->log.file, vops_sum_printer_print(self->log.printer, &table), error);
+}
+
+static void publish(GstVopsRoiSum *self, GstBuffer *buffer, const GstVopsSumResults *results)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstSegment *segment = &self->filter.parent.segment;
+    GstStructure *fields = gst_vops_results_new(self, self->filter.frame, buffer, segment);
+    gst_vops_sum_results_describe(results, fields);
+    gst_vops_results_attach(fields, buffer, GST_VOPS_ROI_SUMS_META);
+    if (results->fixed)
+        gst_vops_meta_mark_still(buffer);
+    gst_vops_message_post(
+        self, fields, gst_vops_message_is_due(&settings->messages, &self->timer, buffer, segment));
+}
+
+/* regions is NULL if the frame's boxes are neither summed nor counted. */
+static gboolean report(GstVopsRoiSum *self, GstBuffer *buffer, GstVopsRegions *regions,
+                       GstVopsSumResults *results, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    self->has_seen_a_box |= results->zones->count > 0;
+    if (!gst_vops_sum_planes_run(&self->sum_planes, &self->filter.in, results->zones,
+                                 settings->variance, &results->sums, error) ||
+        (settings->class_areas && !measure_classes(self, buffer, results, error)))
+        return FALSE;
+    if (results->sums.may_be_rounded && is_news(&self->warned.of_rounding))
         gst_vops_warn(self, "the integers in a box add up to 2^53 or more in magnitude. Sums are "
                             "doubles, so such a sum may be rounded to about 16 digits");
-    }
-    if (done && regions)
-        gst_vops_regions_annotate(regions, frame->buffer, params_of, frame);
-    if (done)
-        publish(self, frame);
-    gst_vops_sums_clear(&frame->sums);
-    return done;
+    if (settings->count_boxes)
+        count_boxes(self, regions, results);
+    if (!write_log(self, buffer, results, error))
+        return FALSE;
+    if (!results->fixed)
+        gst_vops_regions_annotate(regions, buffer, gst_vops_sum_results_params, results);
+    publish(self, buffer, results);
+    return TRUE;
 }
 
 static void warn_of_mistakes(GstVopsRoiSum *self)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &self->filter.in.format;
-    if (in->is_labels && !self->has_warned_of_labels) {
-        self->has_warned_of_labels = TRUE;
+    if (in->is_labels && !settings->class_areas && is_news(&self->warned.of_labels))
         gst_vops_warn(self, "the input is a label stream, so the sums and means are those of class "
-                            "ids. They are an area and a share only if the ids are 0 and 1; for "
-                            "class 7, put labeldec map=\"7=1,*=0\" first");
-    }
-    if (!self->boxes || self->has_checked_boxes)
+                            "ids. They are an area and a share only if the ids are 0 and 1; set "
+                            "class-areas=true for the area of each class");
+    if (!self->fixed.boxes || !is_news(&self->has_checked_boxes))
         return;
-    self->has_checked_boxes = TRUE;
-    GError *warning =
-        vops_frame_check_boxes(&self->frame_check, (const VopsBox *)self->boxes->data,
-                               self->n_listed, settings->spatial_scale, in->width, in->height);
+    /* Zones that follow the frame are not cut by a change of its size. */
+    if (settings->zones.reference_size.text)
+        self->frame_check.width = self->frame_check.height = 0;
+    GError *warning = vops_frame_check_boxes(
+        &self->frame_check, (const VopsBox *)self->fixed.boxes->data, self->fixed.n_listed,
+        settings->zones.spatial_scale, in->width, in->height);
     if (warning)
         gst_vops_post_warning(self, warning);
 }
@@ -319,30 +348,40 @@ static gboolean inspect(GstVopsFilter *filter, GstBuffer *buffer, GError **error
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    const GstVopsFormat *in = &filter->in.format;
     warn_of_mistakes(self);
-    if (self->boxes)
-        return report(
-            self,
-            &(Frame){buffer, in, (VopsBox *)self->boxes->data, self->boxes->len, self->pixels},
-            NULL, error);
-    g_autoptr(GstVopsRegions) regions =
-        gst_vops_filter_read_regions(filter, buffer, settings->spatial_scale != 1, error);
-    if (!regions)
-        return FALSE;
-    guint count;
-    const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
-    g_autoptr(GBytes) pixels = pixels_of(in, boxes, count, settings->spatial_scale, count);
-    return report(self, &(Frame){buffer, in, boxes, count, pixels}, regions, error);
+    g_autoptr(GstVopsRegions) regions = NULL;
+    if (!self->fixed.boxes || settings->count_boxes) {
+        regions =
+            gst_vops_filter_read_regions(filter, buffer, settings->zones.spatial_scale != 1, error);
+        if (!regions)
+            return FALSE;
+    }
+    g_auto(VopsZones) objects = {0};
+    GstVopsSumResults results = {.format = &filter->in.format, .zones = &objects};
+    if (self->fixed.boxes) {
+        results.fixed = &self->fixed;
+        results.boxes = (const VopsBox *)self->fixed.boxes->data;
+        results.zones = &self->fixed.zones;
+    } else {
+        results.boxes = gst_vops_regions_boxes(regions, &(guint){0});
+        objects = zones_of_objects(self, buffer, regions);
+    }
+    g_autofree char *time =
+        settings->log.wall_clock ? gst_vops_wall_clock_time(buffer, &results.stamp.clock) : NULL;
+    results.stamp.time = time;
+    results.stamp.source = settings->log.source_name.text;
+    const gboolean is_done = report(self, buffer, regions, &results, error);
+    gst_vops_sum_results_clear(&results);
+    return is_done;
 }
 
 static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
 {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Region sums",
-                                          "Filter/Analyzer/Video",
-                                          "Sums each channel inside each box", GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Region sums", "Filter/Analyzer/Video",
+        "Sums each channel inside boxes, polygons and masks", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
-    gst_vops_text_options_install(klass, offsetof(Settings, text));
+    gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_messages_install(klass, FIELD(messages), 0);
     gst_vops_filter_install_output(klass, GST_VOPS_VIDEO_CAPS
                                    "; " GST_VOPS_TENSOR_CAPS(GST_VOPS_ALL_TENSOR_TYPES));

@@ -157,6 +157,12 @@ gboolean vops_box_read_row(const VopsTable *table, const VopsBoxFields *fields, 
             return FALSE;
     *box = VOPS_BARE_BOX;
     vops_box_set_sides(box, sides);
+    return vops_box_read_row_names(table, fields, box, error);
+}
+
+gboolean vops_box_read_row_names(const VopsTable *table, const VopsBoxFields *fields, VopsBox *box,
+                                 GError **error)
+{
     const char *label = vops_table_cell(table, fields->label);
     box->label = *label ? g_quark_from_string(label) : 0;
     return (!is_given(vops_table_cell(table, fields->id)) ||
@@ -225,15 +231,13 @@ static int place_of_label(VopsJson *node, const char *const *keys, int label)
     return label < 0 || (name && is_class_number) ? place : label;
 }
 
-static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBox *box,
-                                 VopsBoxFormat *format, GError **error)
+gboolean vops_box_read_json_names(VopsJson *node, VopsBox *box, GError **error)
 {
+    const char *const *keys = vops_json_keys(node);
+    if (!keys)
+        return TRUE;
     VopsBoxFields fields;
-    const gboolean has_sides = vops_box_fields_find(&fields, keys);
-    *format = fields.format;
-    if (!(has_sides ? read_json_sides(node, &fields, box, error)
-                    : read_json_inner_box(node, keys, box, format, error)))
-        return FALSE;
+    vops_box_fields_find(&fields, keys);
     const int label_place = place_of_label(node, keys, fields.label);
     g_autofree char *label = vops_json_to_text(member_at(node, keys, label_place));
     box->label = vops_box_label(label);
@@ -244,6 +248,17 @@ static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBo
     if (confidence && !vops_json_number(confidence, &box->confidence))
         return refuse_member(keys[fields.confidence], "a number", error);
     return TRUE;
+}
+
+static gboolean read_json_object(VopsJson *node, const char *const *keys, VopsBox *box,
+                                 VopsBoxFormat *format, GError **error)
+{
+    VopsBoxFields fields;
+    const gboolean has_sides = vops_box_fields_find(&fields, keys);
+    *format = fields.format;
+    return (has_sides ? read_json_sides(node, &fields, box, error)
+                      : read_json_inner_box(node, keys, box, format, error)) &&
+           vops_box_read_json_names(node, box, error);
 }
 
 gboolean vops_box_read_json(VopsJson *node, VopsBox *box, VopsBoxFormat *format, GError **error)

@@ -42,6 +42,11 @@ gboolean vops_box_read_row(const VopsTable *table, const VopsBoxFields *fields, 
 /* Four numbers, or an object with the sides or a "bbox". The error does not say where it stands. */
 gboolean vops_box_read_json(VopsJson *node, VopsBox *box, VopsBoxFormat *format, GError **error);
 
+/* These two read only the label, the id and the confidence. */
+gboolean vops_box_read_row_names(const VopsTable *table, const VopsBoxFields *fields, VopsBox *box,
+                                 GError **error);
+gboolean vops_box_read_json_names(VopsJson *node, VopsBox *box, GError **error);
+
 /* Gives the four numbers their meaning. The error, likewise, tells only of the box. */
 gboolean vops_box_resolve(VopsBox *box, VopsBoxFormat format, GError **error);
 

@@ -4,6 +4,7 @@
 #include <visionops/roisum.h>
 
 #include "formats/boxes/columns.h"
+#include "formats/boxes/zonepolygon.h"
 #include "util/error.h"
 #include "util/parsenumbers.h"
 #include "util/text.h"
@@ -19,9 +20,22 @@ const GEnumValue vops_box_formats[] = {
 typedef struct Entry {
     VopsBox box; /* as written */
     VopsBoxFormat format;
-    int line;    /* 0 if it has none of its own */
-    GQuark path; /* 0 in a property */
+    int line;        /* 0 if it has none of its own */
+    GQuark path;     /* 0 in a property */
+    GArray *polygon; /* of VopsPoint; NULL for a box */
 } Entry;
+
+static void clear_entry(gpointer entry)
+{
+    g_clear_pointer(&((Entry *)entry)->polygon, g_array_unref);
+}
+
+static GArray *new_entries(void)
+{
+    GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_array_set_clear_func(entries, clear_entry);
+    return entries;
+}
 
 static gboolean append(GArray *entries, const Entry *entry, GError **error)
 {
@@ -32,9 +46,26 @@ static gboolean append(GArray *entries, const Entry *entry, GError **error)
     return TRUE;
 }
 
+/* The entry has its label already. */
+static gboolean append_polygon(GArray *entries, Entry entry, GArray *polygon, GError **error)
+{
+    VopsExtent extent = VOPS_NO_EXTENT;
+    for (guint i = 0; i < polygon->len; i++) {
+        const VopsPoint point = g_array_index(polygon, VopsPoint, i);
+        vops_extent_include(&extent, point.x, point.y);
+    }
+    vops_box_set_extent(&entry.box, extent);
+    entry.format = VOPS_BOX_XYWH;
+    if (!append(entries, &entry, error))
+        return FALSE;
+    g_array_index(entries, Entry, entries->len - 1).polygon = g_array_ref(polygon);
+    return TRUE;
+}
+
 static GBytes *to_list(GArray *entries)
 {
-    return g_bytes_new(entries->data, entries->len * sizeof(Entry));
+    return g_bytes_new_with_free_func(entries->data, entries->len * sizeof(Entry),
+                                      (GDestroyNotify)g_array_unref, g_array_ref(entries));
 }
 
 static gboolean parse_box(const char *text, GArray *entries, GError **error)
@@ -53,18 +84,40 @@ static gboolean parse_box(const char *text, GArray *entries, GError **error)
     return append(entries, &entry, error);
 }
 
-GBytes *vops_fixed_boxes_parse(const char *text, GError **error)
+static gboolean parse_polygon(const char *text, GArray *entries, GError **error)
 {
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    if (!vops_text_first_char(text))
+        return TRUE;
+    g_autoptr(GArray) polygon = vops_zone_polygon_parse(text, error);
+    if (!polygon)
+        g_prefix_error(error, "polygon %u: ", entries->len + 1);
+    return polygon && append_polygon(entries, (Entry){.box = VOPS_BARE_BOX}, polygon, error);
+}
+
+static GBytes *parse_list(const char *text, gboolean (*parse)(const char *, GArray *, GError **),
+                          const char *advice, GError **error)
+{
+    g_autoptr(GArray) entries = new_entries();
     for (const char *end; *text; text = end + (*end == ';')) {
         end = strchrnul(text, ';');
         g_autofree char *part = g_strndup(text, end - text);
-        if (!parse_box(part, entries, error)) {
-            gst_vops_error_append(error, "; boxes are written \"x,y,w,h;x,y,w,h\"");
+        if (!parse(part, entries, error)) {
+            gst_vops_error_append(error, "; %s", advice);
             return NULL;
         }
     }
     return to_list(entries);
+}
+
+GBytes *vops_fixed_boxes_parse(const char *text, GError **error)
+{
+    return parse_list(text, parse_box, "boxes are written \"x,y,w,h;x,y,w,h\"", error);
+}
+
+GBytes *vops_fixed_polygons_parse(const char *text, GError **error)
+{
+    return parse_list(text, parse_polygon, "polygons are written \"x,y,x,y,x,y;x,y,x,y,x,y\"",
+                      error);
 }
 
 /* With no names to go by, a row is four numbers, with perhaps a label before or after them. */
@@ -98,8 +151,74 @@ static gboolean check_one_frame(const VopsTable *table, int column, char **first
                            "every frame; read the file with regionattach");
 }
 
+static gboolean knows_name(const char *name)
+{
+    return vops_box_knows_name(name) || vops_text_is_named(name, "polygon|points");
+}
+
+/* Gives the column of polygons and takes the first row as the header, or else gives -1. Beside the
+ * sides of a box, "points" may be anything. */
+static int find_polygons(VopsTable *table)
+{
+    g_autoptr(GPtrArray) cells = g_ptr_array_new();
+    for (int i = 0, width = vops_table_next(table) ? vops_table_width(table) : 0; i < width; i++)
+        g_ptr_array_add(cells, (gpointer)vops_table_cell(table, i));
+    g_ptr_array_add(cells, NULL);
+    const char *const *names = (const char *const *)cells->pdata;
+    const gboolean has_sides = vops_box_fields_find(&(VopsBoxFields){0}, names);
+    const int column = vops_text_find_named(names, has_sides ? "polygon" : "polygon|points");
+    if (column >= 0)
+        vops_table_take_header(table);
+    else
+        vops_table_rewind(table);
+    return column;
+}
+
+static gboolean load_polygon_row(const VopsTable *table, const VopsBoxFields *fields, int column,
+                                 Entry entry, GArray *entries, GError **error)
+{
+    if (vops_table_width(table) > vops_table_header_width(table))
+        return vops_table_fail(table, error,
+                               "it has %d values, but the header names %d; put the polygon in "
+                               "quotes, or spaces between its numbers",
+                               vops_table_width(table), vops_table_header_width(table));
+    const char *cell = vops_table_cell(table, column);
+    if (!*cell && fields->format != VOPS_BOX_UNSAID)
+        return vops_box_read_row(table, fields, &entry.box, error) &&
+               append(entries, &entry, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GArray) polygon = vops_zone_polygon_parse(cell, &cause);
+    if (!polygon)
+        return vops_table_fail(table, error, "%s", cause->message);
+    entry.box = VOPS_BARE_BOX;
+    return vops_box_read_row_names(table, fields, &entry.box, error) &&
+           append_polygon(entries, entry, polygon, error);
+}
+
+static gboolean load_polygon_table(VopsTable *table, int column, Entry entry, GArray *entries,
+                                   GError **error)
+{
+    VopsBoxFields fields;
+    vops_box_fields_find(&fields, vops_table_header(table));
+    if (fields.label < 0)
+        fields.label = vops_table_column(table, "name");
+    const int frame = vops_table_column(table, VOPS_FRAME_NAMES "|" VOPS_PICTURE_NAMES);
+    g_autofree char *first_frame = NULL;
+    entry.format = fields.format;
+    while (vops_table_next(table)) {
+        entry.line = vops_table_line(table);
+        if (!check_one_frame(table, frame, &first_frame, error) ||
+            !load_polygon_row(table, &fields, column, entry, entries, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GError **error)
 {
+    const int polygons = find_polygons(table);
+    if (polygons >= 0)
+        return load_polygon_table(table, polygons, entry, entries, error);
     vops_table_skip_titles(table);
     gboolean has_row = vops_table_next(table);
     VopsBoxColumns columns = {.frame = -1};
@@ -123,6 +242,17 @@ static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GErro
                           "it holds no box; each line must be four numbers");
 }
 
+static gboolean load_json_entry(VopsJson *node, Entry entry, GArray *entries, GError **error)
+{
+    if (!vops_zone_json_is_polygon(node))
+        return vops_box_read_json(node, &entry.box, &entry.format, error) &&
+               append(entries, &entry, error);
+    g_autoptr(GArray) polygon = vops_zone_polygon_read_json(node, error);
+    entry.box = VOPS_BARE_BOX;
+    return polygon && vops_box_read_json_names(node, &entry.box, error) &&
+           append_polygon(entries, entry, polygon, error);
+}
+
 static gboolean load_json(const char *text, Entry entry, GArray *entries, GError **error)
 {
     const char *path = g_quark_to_string(entry.path);
@@ -130,14 +260,13 @@ static gboolean load_json(const char *text, Entry entry, GArray *entries, GError
     if (!root)
         return FALSE;
     VopsJson *boxes = vops_json_array(root);
-    static const char *const wrappers[] = {"rois", "boxes", "objects", "zones"};
+    static const char *const wrappers[] = {"rois", "boxes", "objects", "zones", "shapes"};
     for (gsize i = 0; !boxes && i < G_N_ELEMENTS(wrappers); i++)
         boxes = vops_json_array(vops_json_member(root, wrappers[i]));
     if (!boxes)
         return vops_text_fail(error, path, 0, "the JSON must be an array of boxes");
     for (guint i = 0; i < vops_json_length(boxes); i++) {
-        if (!vops_box_read_json(vops_json_item(boxes, i), &entry.box, &entry.format, error) ||
-            !append(entries, &entry, error)) {
+        if (!load_json_entry(vops_json_item(boxes, i), entry, entries, error)) {
             g_prefix_error(error, "%s, box %u: ", path, i + 1);
             return FALSE;
         }
@@ -151,13 +280,13 @@ GBytes *vops_fixed_boxes_load(const char *path, const VopsTextOptions *options, 
     g_autofree char *text = vops_text_load(path, options, error);
     if (!text)
         return NULL;
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autoptr(GArray) entries = new_entries();
     const Entry entry = {.path = g_quark_from_string(path)};
     const char first = vops_text_first_char(text);
     if (first == '[' || first == '{')
         return load_json(text, entry, entries, error) ? to_list(entries) : NULL;
-    g_autoptr(VopsTable) table = vops_table_new(path, g_steal_pointer(&text), options->separator,
-                                                vops_box_knows_name, error);
+    g_autoptr(VopsTable) table =
+        vops_table_new(path, g_steal_pointer(&text), options->separator, knows_name, error);
     return table && load_table(table, entry, entries, error) ? to_list(entries) : NULL;
 }
 
@@ -183,14 +312,22 @@ GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **er
     return g_steal_pointer(&boxes);
 }
 
-void vops_fixed_boxes_scale_shares(GArray *boxes, double width, double height)
+const GArray *vops_fixed_boxes_polygon(GBytes *list, guint index)
+{
+    return ((const Entry *)g_bytes_get_data(list, NULL))[index].polygon;
+}
+
+gboolean vops_fixed_boxes_are_shares(GBytes *list, const GArray *boxes)
 {
     VopsShareCount count = {0};
-    for (guint i = 0; i < boxes->len; i++)
+    for (guint i = 0; i < boxes->len; i++) {
         vops_share_count_add(&count, &g_array_index(boxes, VopsBox, i));
-    for (guint i = 0; vops_share_count_is_all(&count) && i < boxes->len; i++) {
-        VopsBox *box = &g_array_index(boxes, VopsBox, i);
-        vops_box_set_sides(box, (double[]){box->x * width, box->y * height, box->width * width,
-                                           box->height * height});
+        /* A polygon that reaches all four sides has its fractions only in its points. */
+        const GArray *polygon = vops_fixed_boxes_polygon(list, i);
+        for (guint j = 0; polygon && j < polygon->len; j++) {
+            const VopsPoint point = g_array_index(polygon, VopsPoint, j);
+            count.has_fraction |= point.x != floor(point.x) || point.y != floor(point.y);
+        }
     }
+    return vops_share_count_is_all(&count);
 }

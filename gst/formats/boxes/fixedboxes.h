@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A list of boxes that holds for every frame, from a property's text or from a file. */
+/* A list of boxes and polygons that holds for every frame, from a property's text or from a file.
+ */
 #pragma once
 
 #include <glib-object.h>
@@ -22,11 +23,19 @@ extern const GEnumValue vops_box_formats[];
 /* "x,y,w,h;x,y,w,h". The list is opaque, and its numbers get their meaning later. */
 GBytes *vops_fixed_boxes_parse(const char *text, GError **error);
 
-/* One box a line (CSV, header optional), or a JSON array. */
+/* Likewise for polygons: "x,y,x,y,x,y;x,y,x,y,x,y". */
+GBytes *vops_fixed_polygons_parse(const char *text, GError **error);
+
+/* One box or polygon a line (CSV, header optional), or a JSON array. */
 GBytes *vops_fixed_boxes_load(const char *path, const VopsTextOptions *options, GError **error);
 
-/* An array of VopsBox. Column names in the file beat the format. A negative size is an error. */
+/* An array of VopsBox. Column names in the file beat the format. A negative size is an error.
+ * A polygon is listed as the box around it. */
 GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **error);
 
-/* If a file's boxes, once resolved, are all shares of the picture's sides, makes them pixels. */
-void vops_fixed_boxes_scale_shares(GArray *boxes, double width, double height);
+/* The VopsPoint of one entry, which belong to the list; NULL for a box. */
+const GArray *vops_fixed_boxes_polygon(GBytes *list, guint index);
+
+/* Whether a file's boxes, which were resolved from the list, are all shares of the picture's sides.
+ */
+gboolean vops_fixed_boxes_are_shares(GBytes *list, const GArray *boxes);
