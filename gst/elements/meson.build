@@ -1,6 +1,5 @@
 element_sources += files(
   'affinewarp.c',
-  'fftconv.c',
   'foldersink.c',
   'lbprotate.c',
   'maskattach.c',
@@ -8,6 +7,10 @@ element_sources += files(
   'regionattach.c',
   'regionlog.c',
   'regionmerge.c',
+  'fftconv/convolver.c',
+  'fftconv/fftconv.c',
+  'fftconv/selection.c',
+  'fftconv/parts.c',
   'foldersrc/foldersrc.c',
   'foldersrc/frames.c',
   'labeldec/canvas.c',

@@ -5,15 +5,19 @@ set -euo pipefail
 # shellcheck source=pipelines/support/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-# Options come first, and are properties of foldersrc, regionattach and affinewarp.
+# Options come first, and are properties of foldersrc, regionattach, affinewarp and roisum.
 FOLDER_OPTIONS=()
 ATTACH_OPTIONS=()
 WARP_OPTIONS=()
+ZONE_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
     --formats=* | --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
     --on-other-size=* | --yolo-task=* | --yolo-extras=*) ATTACH_OPTIONS+=("${1#--}") ;;
     --refit-boxes=* | --random-flip=*) WARP_OPTIONS+=("${1#--}") ;;
+    --reference-size=* | --source-name=* | --log-interval=* | --class-areas=* | --dataset=*)
+        ZONE_OPTIONS+=("${1#--}")
+        ;;
     *) die "there is no option $1" ;;
     esac
     shift
@@ -51,6 +55,16 @@ fragment_of() {
         [[ $argument =~ ^[[:alnum:]_:-]+= ]] || read -rd '' -a words <<<"$argument" || true
         FRAGMENT+=("${words[@]/#/$'\t'}")
     done
+}
+
+# Sets ENCODER to the elements that make a file of that name: a picture, or else a Matroska video.
+encoder_for() {
+    # shellcheck disable=SC2034  # The recipes use it.
+    case ${1,,} in
+    *.png) ENCODER=(pngenc snapshot=true) ;;
+    *.jpg | *.jpeg) ENCODER=(jpegenc snapshot=true quality=95) ;;
+    *) ENCODER=(jpegenc quality=95 ! matroskamux) ;;
+    esac
 }
 
 # Earlier results would mix with the new ones.

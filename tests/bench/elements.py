@@ -101,6 +101,26 @@ def scoring_options():
         yield Comparison(f"`{option}`", seconds, plain, at_most=6)
 
 
+def blur_in_boxes():
+    """Blur in boxes: `fftconv apply-to=boxes` against the whole frame, for 1080p NV12"""
+    frames = [content.photo(1920, 1620)]  # as many bytes as such a frame has
+    # The limit is a tenth for copying the frame, plus four times the share of the area. Boxes as
+    # small as these are less than half of what a kernel reads for them.
+    shares = {"1%": (2, 0.14), "4%": (8, 0.26), "16%": (32, 0.74)}
+    places = [(40 + 235 * (i % 8), 50 + 260 * (i // 8), 72, 144) for i in range(32)]
+    for kernel in ("gaussian:6", "disk:15"):
+        blur = f"fftconv kernel={kernel} n-threads=1"
+        launches = [
+            f"regionattach rois={as_property(places[:count])} ! {blur} apply-to=boxes"
+            for count, _ in shares.values()
+        ]
+        runs = [stream.prepare(launch, "NV12", FULL_HD, frames) for launch in [blur, *launches]]
+        whole, *times = best_times(runs, SECONDS)
+        for (share, (count, limit)), seconds in zip(shares.items(), times, strict=True):
+            name = f"`{kernel}`, {count} boxes that cover {share}"
+            yield Comparison(name, seconds, whole, at_most=limit)
+
+
 def stream_with_boxes(folder, count, log):
     size, path = (320, 240), f"{folder}/{count}.csv"
     np.savetxt(path, roisum.random_boxes(count, *size), "%d", ",")
@@ -160,4 +180,11 @@ def stream_length():
         yield Comparison(f"{name}, peak memory", long[1], short[1], at_most=1.05, in_bytes=True)
 
 
-GROUPS = [element_overhead, element_options, scoring_options, cost_of_boxes, stream_length]
+GROUPS = [
+    element_overhead,
+    element_options,
+    scoring_options,
+    blur_in_boxes,
+    cost_of_boxes,
+    stream_length,
+]

@@ -189,6 +189,44 @@ def test_blur(pictures, tmp_path):
     assert np.abs(frame[..., 1] - ndimage.gaussian_filter(source, 9, mode="mirror")).mean() < 3
 
 
+def test_blur_people(tmp_path):
+    source = np.random.default_rng(0).integers(0, 256, (120, 200, 3), np.uint8)
+    Image.fromarray(source).save(tmp_path / "in.png")
+    (tmp_path / "found.csv").write_text("x,y,w,h,label\n-5,10,45,50,person\n100,0,50,50,car\n")
+    given = [tmp_path / name for name in ("in.png", "found.csv", "out.png")]
+    assert "WARNING" not in recipe("blur-people", *given, "person")
+    made = np.array(Image.open(given[2]).convert("RGB"))
+    want = ndimage.gaussian_filter(source.astype(float), (15, 15, 0), mode="mirror")
+    assert np.abs(made - want)[10:60, :40].max() <= 1.5
+    made[10:60, :40] = source[10:60, :40]
+    assert np.array_equal(made, source)
+    recipe("blur-people", *given)
+    assert np.array(Image.open(given[2]).convert("RGB"))[:50, 100:150].std() < 5
+
+
+def test_zone_occupancy(tmp_path):
+    (tmp_path / "zones.csv").write_text('name,polygon\ndoor,"0,0,640,0,0,480"\n')
+    (tmp_path / "found.csv").write_text(
+        "frame,x,y,w,h,label\n0,10,10,20,50,person\n0,250,150,20,50,person\n2,10,10,20,50,dog\n"
+    )
+    camera = "videotestsrc num-buffers=5 ! video/x-raw,width=320,height=240,framerate=2/1"
+    detector = ["!", "regionattach", f"location={tmp_path}/found.csv"]
+    options = ["--reference-size=640x480", "--source-name=hall"]
+    files = [tmp_path / "zones.csv", tmp_path / "out.csv"]
+    recipe("zone-occupancy", *options, *files, camera, *detector)
+    counts = [row for row in rows(files[1]) if row["channel"].startswith("count")]
+    assert [(row["frame"], row["channel"], row["sum"]) for row in counts] == [
+        ("0", "count:person", "1"),
+        ("0", "count", "1"),
+        ("2", "count:dog", "1"),
+        ("2", "count", "1"),
+        ("4", "count", "0"),
+    ]
+    assert {(row["label"], row["source"], row["clock"]) for row in counts} == {
+        ("door", "hall", "host")
+    }
+
+
 ODD_NAMES = ["a\\b", "a\tname=b\n! c\\\" 'd' %d & (e)", '"a"', "NULL"]
 
 
@@ -218,6 +256,9 @@ def test_odd_paths_in_the_other_recipes(pictures, tmp_path):
     assert "ends in a backslash" in recipe("blur", pictures, odd / "out\\", status=1)
 
 
-@pytest.mark.parametrize("name", ["zone-stats", "letterbox", "augment", "crop-people", "blur"])
+@pytest.mark.parametrize(
+    "name",
+    ["zone-occupancy", "blur-people", "zone-stats", "letterbox", "augment", "crop-people", "blur"],
+)
 def test_help(name):
     assert f"pipelines/{name} " in recipe(name, "--help") == recipe(name, status=2)

@@ -18,8 +18,10 @@ static GBytes *pack(const GArray *weights, int width, int height, GError **error
     for (guint i = 0; i < weights->len; i++) {
         if (!isfinite(g_array_index(weights, double, i))) {
             GST_VOPS_SET_ERROR(error, STREAM, FORMAT,
-                               "the weight in row %u, column %u is not finite", i / width + 1,
-                               i % width + 1);
+                               "the weight in row %u, column %u is not finite",
+                               i / width % height + 1, i % width + 1);
+            if (weights->len > (guint)(width * height))
+                g_prefix_error(error, "kernel %u: ", i / width / height + 1);
             return NULL;
         }
     }
@@ -27,6 +29,7 @@ static GBytes *pack(const GArray *weights, int width, int height, GError **error
     VopsKernel *kernel = g_malloc(size);
     kernel->width = width;
     kernel->height = height;
+    kernel->count = (int)weights->len / (width * height);
     memcpy(kernel->weights, weights->data, weights->len * sizeof(double));
     return g_bytes_new_take(kernel, size);
 }

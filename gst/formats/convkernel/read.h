@@ -10,7 +10,8 @@
 
 typedef struct VopsKernel {
     int width, height;
-    double weights[]; /* row by row */
+    int count;        /* of kernels: one for all channels, or one for each */
+    double weights[]; /* kernel by kernel, and row by row */
 } VopsKernel;
 
 /* Each gives the bytes of a VopsKernel. */

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "util/image/array.h"
 
+#include <visionops/image.h>
+
 #include "util/error.h"
 #include "util/image/npy.h"
 #include "util/image/picture.h"
 #include "util/readfile.h"
+
+/* 128 MB of doubles. */
+#define MAX_VALUES (1 << 24)
 
 typedef struct Rectangle {
     int max_side, columns, rows;
@@ -21,19 +26,25 @@ static gboolean check_sides(int columns, int rows, int most, GError **error)
 
 static gboolean check_array(const VopsNpy *npy, int max_side, GError **error)
 {
-    if (npy->sides[0] > 1 || npy->sides[1] > 1)
-        return VOPS_FILE_FAIL(error, "the array has %d dimensions, and must have 1 or 2",
-                              npy->rank);
-    return check_sides(npy->sides[3], npy->sides[2], max_side, error);
+    if (npy->rank == 4 && npy->sides[1] > 1)
+        return VOPS_FILE_FAIL(error,
+                              "the array has the shape (%d, %d, %d, %d), but of 4 dimensions the "
+                              "second must be 1, as in the weights of a depthwise convolution",
+                              npy->sides[0], npy->sides[1], npy->sides[2], npy->sides[3]);
+    if (!check_sides(npy->sides[3], npy->sides[2], max_side, error))
+        return FALSE;
+    return (npy->count <= MAX_VALUES && MAX(npy->sides[0], npy->sides[1]) <= VOPS_MAX_CHANNELS) ||
+           VOPS_FILE_FAIL(error, "the array is past the limit of %d channels or 2^24 numbers",
+                          VOPS_MAX_CHANNELS);
 }
 
-static gboolean make_room(Rectangle *rectangle, int columns, int rows, GError **error)
+static gboolean make_room(Rectangle *rectangle, int columns, int rows, int count, GError **error)
 {
     if (!check_sides(columns, rows, rectangle->max_side, error))
         return FALSE;
     rectangle->columns = columns;
     rectangle->rows = rows;
-    g_array_set_size(rectangle->values, columns * rows);
+    g_array_set_size(rectangle->values, columns * rows * count);
     return TRUE;
 }
 
@@ -42,7 +53,7 @@ static gboolean read_npy(Rectangle *rectangle, const guint8 *file, gsize size, G
     VopsNpy npy;
     return vops_npy_parse(&npy, file, size, error) &&
            check_array(&npy, rectangle->max_side, error) &&
-           make_room(rectangle, npy.sides[3], npy.sides[2], error) &&
+           make_room(rectangle, npy.sides[3], npy.sides[2], npy.sides[0] * npy.sides[1], error) &&
            vops_npy_convert(&npy, (VopsNpyType){'f', 8}, rectangle->values->data, error);
 }
 
@@ -53,7 +64,7 @@ static gboolean read_png(Rectangle *rectangle, const guint8 *file, gsize size, G
         return FALSE;
     if (png.kind != VOPS_FILE_PNG || png.colours > 0 || png.channels != 1)
         return VOPS_FILE_FAIL(error, "the PNG must be grey, with no palette, colour or alpha");
-    if (!make_room(rectangle, png.width, png.height, error))
+    if (!make_room(rectangle, png.width, png.height, 1, error))
         return FALSE;
     const gsize stride = vops_picture_row_bytes(&png);
     g_autofree void *pixels = g_malloc(stride * png.height);
