@@ -4,7 +4,6 @@
 #include "model/blendcheck.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "model/idimage.h"
 
@@ -40,24 +39,11 @@ static void note_thin(Runs *runs, int before, int id, int after)
     runs->near_white += distance <= NEAR && id < WHITE && id >= WHITE - 2 * NEAR;
 }
 
-/* The first place from x on that holds another id than the one before x, or else the width. */
-static int find_change(const VopsImage *ids, int x, int y)
-{
-    const int size = ids->shape.type == VOPS_U8 ? 1 : 2, step = (int)sizeof(guint64) / size;
-    const guint8 *row = (const guint8 *)ids->data + y * ids->row_stride;
-    while (x + step <= ids->shape.width &&
-           memcmp(row + x * size, row + (x - 1) * size, sizeof(guint64)) == 0)
-        x += step;
-    while (x < ids->shape.width && vops_id_at(ids, x, y) == vops_id_at(ids, x - 1, y))
-        x++;
-    return x;
-}
-
 static void read_row(Runs *runs, const VopsImage *ids, int y)
 {
     int before = -1, id = vops_id_at(ids, 0, y), start = 0;
     runs->seen[id % BINS] = TRUE;
-    for (int x = 0; (x = find_change(ids, x + 1, y)) < ids->shape.width;) {
+    for (int x = 0; (x = vops_id_run_end(ids, x, y)) < ids->shape.width;) {
         const int next = vops_id_at(ids, x, y);
         if (before >= 0 && x - start <= THIN)
             note_thin(runs, before, id, next);

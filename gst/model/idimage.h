@@ -6,6 +6,8 @@
 #include <string.h>
 #include <visionops/image.h>
 
+#include "util/difference.h"
+
 static inline guint vops_id_in_row(const VopsImage *image, const void *row, int x)
 {
     return image->shape.type == VOPS_U8 ? ((const guint8 *)row)[x] : ((const guint16 *)row)[x];
@@ -38,4 +40,14 @@ static inline void *vops_id_row(const VopsImage *image, int y)
 static inline int vops_id_at(const VopsImage *image, int x, int y)
 {
     return (int)vops_id_in_row(image, vops_id_row(image, y), x);
+}
+
+/* The first place after x that holds another id, or else the width. */
+static inline int vops_id_run_end(const VopsImage *image, int x, int y)
+{
+    const int shift = image->shape.type == VOPS_U8 ? 0 : 1;
+    const guint8 *row = vops_id_row(image, y);
+    const gsize last = (gsize)(image->shape.width - 1) << shift;
+    return 1 +
+           (int)(vops_find_difference(row, row + (1 << shift), (gsize)x << shift, last) >> shift);
 }

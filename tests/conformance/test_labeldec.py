@@ -83,6 +83,22 @@ def test_every_kind_of_png_keeps_its_values(tmp_path, interlaced):
         np.testing.assert_array_equal(got, ids)
 
 
+def test_long_runs_pass_through_every_filter(tmp_path):
+    """The decoder skips where the filtered bytes are zero. Few values make many such places."""
+    rng = np.random.default_rng(0)
+    want = []
+    for color_type, depth in (0, 8), (0, 16), (2, 8), (2, 16):
+        for longest in 4, 20, 200:
+            lengths = rng.integers(1, longest, 31 * 401)
+            ids = np.repeat(rng.integers(0, 3, lengths.size), lengths)[: 31 * 401].reshape(31, 401)
+            ids = np.maximum(ids, np.roll(ids, 1, axis=0)) * (2**depth // 3)
+            samples = np.dstack([ids] * (color_type + 1))
+            write_png(tmp_path / f"{len(want)}.png", samples, depth, color_type, False)
+            want.append(ids)
+    for got, ids in zip(decode(tmp_path), want, strict=True):
+        np.testing.assert_array_equal(got, ids)
+
+
 def test_a_png_that_claims_a_huge_size_is_refused_at_once(tmp_path):
     for side, words in (16000, "cannot hold 16000x16000"), (40000, "32768"):
         header = chunk(b"IHDR", struct.pack(">2I5B", side, side, 16, 6, 0, 0, 0))

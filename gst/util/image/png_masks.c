@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/difference.h"
 #include "util/image/bytes.h"
 
 enum {
@@ -55,30 +56,51 @@ static gboolean inflate_exactly(const guint8 *packed, gsize packed_bytes, guint8
     return done;
 }
 
-static gsize count_zeros(const guint8 *bytes, gsize most)
+typedef struct Row {
+    const guint8 *in, *above, *zeros;
+    guint8 *out;
+    gsize bytes, step; /* of the row, and of a pixel */
+} Row;
+
+/* Where the zeros that begin here end. A few are not worth skipping, and count as none. */
+static gsize skip_zeros(const Row *row, gsize at)
 {
-    gsize count = 0;
-    for (guint64 word; count + WORD <= most; count += WORD) {
-        memcpy(&word, bytes + count, WORD);
-        if (word)
-            return count + __builtin_ctzll(GUINT64_FROM_LE(word)) / 8;
-    }
-    while (count < most && bytes[count] == 0)
-        count++;
-    return count;
+    return at + WORD <= row->bytes && vops_load_word(row->in + at) == 0
+               ? vops_find_difference(row->in, row->zeros, at, row->bytes)
+               : at;
+}
+
+/* Fills [at, end) with the pixel before it. */
+static void repeat_left(const Row *row, gsize at, gsize end)
+{
+    const guint8 *pixel = row->out + at - row->step;
+    if (row->step == 1)
+        memset(row->out + at, *pixel, end - at);
+    else
+        for (gsize filled = row->step; at < end; at += filled, filled *= 2)
+            memcpy(row->out + at, pixel, MIN(filled, end - at));
 }
 
 /* Where the differences are zero, the pixel to the left repeats. */
-static void undo_sub(const guint8 *in, guint8 *out, gsize bytes, gsize step)
+static void undo_sub(Row row)
 {
-    memcpy(out, in, step);
-    for (gsize at = step; at < bytes;) {
-        const gsize run = step == 1 ? count_zeros(in + at, bytes - at) : 0;
-        memset(out + at, out[at - 1], run);
-        at += run;
-        for (const gsize end = MIN(at + WORD, bytes); at < end; at++)
-            out[at] = in[at] + out[at - step];
+    memcpy(row.out, row.in, row.step);
+    for (gsize at = row.step; at < row.bytes;) {
+        const gsize zeros_end = skip_zeros(&row, at);
+        if (zeros_end > at)
+            repeat_left(&row, at, zeros_end);
+        for (at = zeros_end; at < MIN(zeros_end + WORD, row.bytes); at++)
+            row.out[at] = row.in[at] + row.out[at - row.step];
     }
+}
+
+/* Where the differences are zero, the row above goes on. */
+static void undo_up(Row row)
+{
+    const gsize zeros_end = skip_zeros(&row, 0);
+    memcpy(row.out, row.above, zeros_end);
+    for (gsize at = zeros_end; at < row.bytes; at++)
+        row.out[at] = row.in[at] + row.above[at];
 }
 
 static int paeth(int left, int up, int corner)
@@ -88,41 +110,57 @@ static int paeth(int left, int up, int corner)
     return from_left <= MIN(from_up, from_corner) ? left : from_up <= from_corner ? up : corner;
 }
 
-/* After a pixel that equals the one above it, Paeth predicts from above. So the row above goes on
- * for as long as the differences are zero, which in a mask is nearly everywhere. */
-static void undo_paeth(const guint8 *in, const guint8 *above, guint8 *out, gsize bytes, gsize step)
+static void undo_paeth_at(const Row *row, gsize at)
 {
-    gsize at = 0, agreeing = 0;
-    for (; at < step; at++)
-        out[at] = in[at] + above[at];
-    while (at < bytes) {
-        if (agreeing >= step && in[at] == 0) {
-            const gsize run = count_zeros(in + at, bytes - at);
-            memcpy(out + at, above + at, run);
-            at += run;
-        } else {
-            out[at] = in[at] + paeth(out[at - step], above[at], above[at - step]);
-            agreeing = out[at] == above[at] ? agreeing + 1 : 0;
-            at++;
-        }
+    row->out[at] =
+        row->in[at] + paeth(row->out[at - row->step], row->above[at], row->above[at - row->step]);
+}
+
+/* Does [at, end), where the differences are zero, as they are nearly everywhere in a mask. After a
+ * pixel that equals the one above it, Paeth predicts from above. Under an even stretch of the row
+ * above, it predicts from the left. */
+static void undo_paeth_of_zeros(const Row *row, gsize at, gsize end)
+{
+    const gsize step = row->step;
+    while (at < end && vops_find_difference(row->out, row->above, at - step, at) < at) {
+        const gsize even_end =
+            step + vops_find_difference(row->above, row->above + step, at - step, end - step);
+        repeat_left(row, at, even_end);
+        for (at = even_end; at < MIN(even_end + step, end); at++)
+            undo_paeth_at(row, at);
+    }
+    memcpy(row->out + at, row->above + at, end - at);
+}
+
+static void undo_paeth(Row row)
+{
+    gsize at = 0;
+    for (; at < row.step; at++)
+        row.out[at] = row.in[at] + row.above[at];
+    while (at < row.bytes) {
+        const gsize zeros_end = skip_zeros(&row, at);
+        if (zeros_end > at)
+            undo_paeth_of_zeros(&row, at, zeros_end);
+        if (zeros_end < row.bytes)
+            undo_paeth_at(&row, zeros_end);
+        at = zeros_end + 1;
     }
 }
 
-static gboolean undo_filter(int filter, const guint8 *restrict in, const guint8 *restrict above,
-                            guint8 *restrict out, gsize bytes, gsize step)
+static gboolean undo_filter(int filter, Row row)
 {
     if (filter == FILTER_NONE)
-        memcpy(out, in, bytes);
+        memcpy(row.out, row.in, row.bytes);
     else if (filter == FILTER_SUB)
-        undo_sub(in, out, bytes, step);
+        undo_sub(row);
     else if (filter == FILTER_UP)
-        for (gsize at = 0; at < bytes; at++)
-            out[at] = in[at] + above[at];
+        undo_up(row);
     else if (filter == FILTER_AVERAGE)
-        for (gsize at = 0; at < bytes; at++)
-            out[at] = in[at] + ((at < step ? 0 : out[at - step]) + above[at]) / 2;
+        for (gsize at = 0; at < row.bytes; at++)
+            row.out[at] =
+                row.in[at] + ((at < row.step ? 0 : row.out[at - row.step]) + row.above[at]) / 2;
     else if (filter == FILTER_PAETH)
-        undo_paeth(in, above, out, bytes, step);
+        undo_paeth(row);
     return filter <= FILTER_PAETH;
 }
 
@@ -141,7 +179,8 @@ gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stri
     const guint8 *above = memset(zeros, 0, row_bytes);
     for (int y = 0; y < png->height; y++, raw += row_bytes + 1) {
         guint8 *row = pixels + y * stride;
-        if (!undo_filter(raw[0], raw + 1, above, row, row_bytes, row_bytes / png->width))
+        if (!undo_filter(raw[0],
+                         (Row){raw + 1, above, zeros, row, row_bytes, row_bytes / png->width}))
             return FALSE;
         above = row;
     }

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/* Finding where a long stretch of equal bytes ends. */
+#pragma once
+
+#include <glib.h>
+#include <string.h>
+
+/* Every 64-bit CPU has vectors of this size. */
+typedef guint64 VopsTwoWords __attribute__((vector_size(16), aligned(1), may_alias));
+
+static inline gboolean vops_lines_are_equal(const guint8 *a, const guint8 *b)
+{
+    VopsTwoWords differences = {0};
+    for (int i = 0; i < 4; i++)
+        differences |= ((const VopsTwoWords *)a)[i] ^ ((const VopsTwoWords *)b)[i];
+    return (differences[0] | differences[1]) == 0;
+}
+
+static inline guint64 vops_load_word(const guint8 *bytes)
+{
+    guint64 word;
+    memcpy(&word, bytes, sizeof word);
+    return GUINT64_FROM_LE(word);
+}
+
+/* The first place from at on where the two differ, or else the end. They may overlap. */
+static inline gsize vops_find_difference(const guint8 *a, const guint8 *b, gsize at, gsize end)
+{
+    const gsize line = 4 * sizeof(VopsTwoWords), word = sizeof(guint64);
+    while (at + line <= end && vops_lines_are_equal(a + at, b + at))
+        at += line;
+    for (; at + word <= end; at += word) {
+        const guint64 differences = vops_load_word(a + at) ^ vops_load_word(b + at);
+        if (differences)
+            return at + __builtin_ctzll(differences) / 8;
+    }
+    while (at < end && a[at] == b[at])
+        at++;
+    return at;
+}
