@@ -2,12 +2,15 @@
 """visionops-eval on folders of PNG masks, from its start to its report.
 
 Its time is the CPU time of all its threads, so each peer counts as scaling perfectly over cores.
+A peer's time leaves out its start, and so is the same for each pair. It therefore scores only the
+distinct pairs, and its time is multiplied by the number of times that the folders repeat them.
 """
 
 import json
 import resource
 import subprocess
 import tempfile
+import time
 from contextlib import redirect_stdout
 from pathlib import Path
 
@@ -17,7 +20,7 @@ from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as offic
 from PIL import Image
 
 from bench.cases.confmat import c_loops, histogram, in_c, street_labels
-from bench.harness import Case, Row
+from bench.harness import Case, Peer, Row
 from binding.core import BUILD
 
 WIDTH, HEIGHT, LABEL_IDS, DISTINCT = 2048, 1024, 34, 20
@@ -35,7 +38,7 @@ def make_folders(root, count):
         (root / side).mkdir()
         for index in range(count):
             (root / side / f"{index}.png").hardlink_to(root / f"{index % DISTINCT + lead}.png")
-    return [[str(path) for path in sorted((root / side).iterdir())] for side in ("pred", "truth")]
+    return [[f"{root}/{side}/{i}.png" for i in range(count)] for side in ("pred", "truth")]
 
 
 def children_time():
@@ -82,19 +85,22 @@ def cityscapes_scripts(folder, preds, truths):
         return official.evaluateImgLists(preds, truths, official.args)["averageScoreClasses"]
 
 
-def case(count, with_slow_peers):
+def case(count):
     folder = tempfile.TemporaryDirectory()
     preds, truths = make_folders(Path(folder.name), count)
-    peers = {"OpenCV with a C loop": lambda: script(read_by_opencv, count_in_c, preds, truths)}
-    if with_slow_peers:
-        peers |= {
-            "OpenCV": lambda: script(read_by_opencv, histogram, preds, truths),
-            "Pillow with a C loop": lambda: script(read_by_pillow, count_in_c, preds, truths),
-            "cityscapesScripts": lambda: cityscapes_scripts(folder, preds, truths),
-        }
+    distinct = preds[:DISTINCT], truths[:DISTINCT]
+    peers = {
+        "OpenCV with a C loop": lambda: script(read_by_opencv, count_in_c, *distinct),
+        "OpenCV": lambda: script(read_by_opencv, histogram, *distinct),
+        "Pillow with a C loop": lambda: script(read_by_pillow, count_in_c, *distinct),
+        "cityscapesScripts": lambda: cityscapes_scripts(folder, *distinct),
+    }
     return Case(
         ours=lambda: ours(folder),
-        peers=peers,
+        peers={
+            name: Peer(run, clock=lambda: time.thread_time() * count / DISTINCT)
+            for name, run in peers.items()
+        },
         floor=lambda: [len(Path(path).read_bytes()) for path in preds + truths],
         tolerance=1e-8,
         clock=children_time,
@@ -106,6 +112,7 @@ ROWS = [
     Row(
         "visionops-eval, 2048x1024 PNG masks",
         target=15,
-        cases={"100 pairs": lambda: case(100, False), "20 pairs": lambda: case(20, True)},
+        # As many as Cityscapes has for validation.
+        cases={"500 pairs": lambda: case(500)},
     )
 ]
