@@ -6,8 +6,8 @@ avx512_sources = []
 neon_sources = []
 cuda_sources = []
 
-foreach folder : ['core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'remap', 'resize', 'roisum',
-    'surface', 'tensor', 'tint', 'warp']
+foreach folder : ['bands', 'core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'remap', 'resize',
+    'roisum', 'surface', 'tensor', 'tint', 'warp']
   subdir(folder)
 endforeach
 subdir('cuda')

@@ -2,6 +2,7 @@
 #include "draw/masks.h"
 
 #include <math.h>
+#include <wchar.h>
 
 #include "model/idimage.h"
 
@@ -56,6 +57,41 @@ void vops_mask_paint(cairo_surface_t *surface, const VopsInks *inks, const VopsI
     }
     cairo_surface_mark_dirty(surface);
     g_free(columns);
+}
+
+static void add_run(VopsColorRuns *picture, guint32 color, int length)
+{
+    if (picture->count == picture->room) {
+        picture->room = 2 * picture->room + 1024;
+        picture->runs = g_renew(VopsColorRun, picture->runs, picture->room);
+    }
+    picture->runs[picture->count++] = (VopsColorRun){color, length};
+}
+
+void vops_color_runs_of_errors(VopsColorRuns *picture, const VopsInks *inks, VopsImage ids,
+                               VopsImage truth)
+{
+    picture->width = ids.shape.width;
+    picture->height = ids.shape.height;
+    picture->count = 0;
+    for (int y = 0; y < ids.shape.height; y++) {
+        for (int x = 0, id_end = 0, true_end = 0; x < ids.shape.width; x = MIN(id_end, true_end)) {
+            if (x == id_end)
+                id_end = vops_id_run_end(&ids, x, y);
+            if (x == true_end)
+                true_end = vops_id_run_end(&truth, x, y);
+            add_run(picture, error_ink(inks, vops_id_at(&ids, x, y), vops_id_at(&truth, x, y)),
+                    MIN(id_end, true_end) - x);
+        }
+    }
+}
+
+/* wmemset is the C library's memset for 32 bits, and uses the widest vectors that the CPU has. */
+void vops_color_runs_paint(const VopsColorRuns *picture, guint32 *pixels)
+{
+    G_STATIC_ASSERT(sizeof(wchar_t) == sizeof *pixels);
+    for (gsize i = 0; i < picture->count; pixels += picture->runs[i++].length)
+        wmemset((wchar_t *)pixels, (wchar_t)picture->runs[i].color, picture->runs[i].length);
 }
 
 cairo_surface_t *vops_picture_new(int width, int height, int most_width, int most_height)

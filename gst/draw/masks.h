@@ -23,6 +23,26 @@ VopsInks *vops_inks_new(const VopsClasses *classes, int ignore_index);
 void vops_mask_paint(cairo_surface_t *surface, const VopsInks *inks, const VopsImage *ids,
                      const VopsImage *truth);
 
+typedef struct VopsColorRun {
+    guint32 color;
+    int length;
+} VopsColorRun;
+
+/* A picture as runs of one colour, which is cheap to keep and to paint. Zero is an empty one. Free
+ * its runs with g_free. */
+typedef struct VopsColorRuns {
+    int width, height;
+    VopsColorRun *runs;
+    gsize count, room;
+} VopsColorRuns;
+
+/* Replaces the picture with the errors, as vops_mask_paint shows them, at the ids' own size. */
+void vops_color_runs_of_errors(VopsColorRuns *picture, const VopsInks *inks, VopsImage ids,
+                               VopsImage truth);
+
+/* The pixels are RGB24, with no gaps between their rows. */
+void vops_color_runs_paint(const VopsColorRuns *picture, guint32 *pixels);
+
 /* A new RGB24 surface of a frame's shape, as large as the box allows. */
 cairo_surface_t *vops_picture_new(int width, int height, int most_width, int most_height);
 

@@ -1,69 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Boundary IoU: the IoU of the bands along the inside of each class's outline.
- *
- * A pixel is deep inside its region when the square about it holds one id and lies in the picture.
- * Run lengths along the rows and then down the columns find that for all classes in one pass. */
+/* Boundary IoU: the IoU of the bands along the inside of each class's outline. */
 #include <math.h>
-#include <string.h>
+#include <visionops/bands.h>
 
-#include "model/idimage.h"
 #include "scores/score.h"
+#include "util/error.h"
 
 typedef struct Boundary {
-    GArray *bands; /* VopsClassCount by id */
-    GByteArray *scratch;
+    GArray *bands;        /* VopsClassCount by id */
+    VopsContext *context; /* is made for the first pair */
 } Boundary;
-
-/* streaks counts, for each column, the rows on end whose run covers the square's width. */
-static void mark_deep_pixels(const VopsImage *image, int reach, int *streaks, guint8 *is_deep)
-{
-    const VopsImage ids = *image;
-    const int width = ids.shape.width, height = ids.shape.height;
-    memset(is_deep, 0, (gsize)width * height);
-    for (int y = 0; y < height; y++) {
-        for (int start = 0, end; start < width; start = end) {
-            const int id = vops_id_at(&ids, start, y);
-            for (end = start + 1; end < width && vops_id_at(&ids, end, y) == id;)
-                end++;
-            for (int x = start; x < end; x++) {
-                const int above = y > 0 && vops_id_at(&ids, x, y - 1) == id ? streaks[x] : 0;
-                streaks[x] = x - reach >= start && x + reach < end ? above + 1 : 0;
-            }
-        }
-        for (int x = 0; x < width && y >= reach; x++)
-            is_deep[(y - reach) * width + x] = streaks[x] > 2 * reach;
-    }
-}
-
-/* All the counted ids are below classes. The bands' width is ratio times the diagonal. */
-static void count_bands(GArray *totals, const VopsImage *truth, const VopsImage *pred, int classes,
-                        int ignore_index, double ratio, GByteArray *scratch)
-{
-    const int width = truth->shape.width, height = truth->shape.height, pixels = width * height;
-    const int reach = MAX((int)rint(ratio * hypot(width, height)), 1);
-    g_byte_array_set_size(scratch, width * sizeof(int) + 2 * (gsize)pixels);
-    guint8 *deep_truth = scratch->data + width * sizeof(int), *deep_pred = deep_truth + pixels;
-    mark_deep_pixels(truth, reach, (int *)scratch->data, deep_truth);
-    mark_deep_pixels(pred, reach, (int *)scratch->data, deep_pred);
-
-    g_array_set_size(totals, classes);
-    VopsClassCount *counts = (VopsClassCount *)totals->data;
-    for (int id = 0; id < classes; id++)
-        counts[id].id = id;
-    for (int y = 0, at = 0; y < height; y++) {
-        for (int x = 0; x < width; x++, at++) {
-            if (deep_truth[at] && deep_pred[at])
-                continue;
-            const int true_id = vops_id_at(truth, x, y), pred_id = vops_id_at(pred, x, y);
-            if (true_id == ignore_index)
-                continue;
-            counts[true_id].truth += !deep_truth[at];
-            counts[true_id].hits += true_id == pred_id && !deep_truth[at] && !deep_pred[at];
-            if (pred_id != ignore_index)
-                counts[pred_id].pred += !deep_pred[at];
-        }
-    }
-}
 
 static double ratio_of(const VopsRules *rules)
 {
@@ -77,23 +23,40 @@ static gboolean is_on(const VopsRules *rules)
 
 static void init(gpointer state)
 {
-    *(Boundary *)state = (Boundary){vops_counts_new(), g_byte_array_new()};
+    *(Boundary *)state = (Boundary){vops_counts_new(), NULL};
 }
 
 static void clear(gpointer state)
 {
     Boundary *self = state;
     g_array_unref(self->bands);
-    g_byte_array_unref(self->scratch);
+    vops_context_destroy(self->context);
 }
 
 static gboolean add(gpointer state, const VopsTotals *totals, const VopsPair *pair,
-                    G_GNUC_UNUSED const VopsPair *given, G_GNUC_UNUSED GError **error)
+                    G_GNUC_UNUSED const VopsPair *given, GError **error)
 {
     Boundary *self = state;
-    count_bands(self->bands, &pair->truth, &pair->pred, totals->counts.classes,
-                totals->rules.ignore_index, ratio_of(&totals->rules), self->scratch);
-    return TRUE;
+    const double diagonal = hypot(pair->truth.shape.width, pair->truth.shape.height);
+    const int classes = totals->counts.classes, ignore_index = totals->rules.ignore_index;
+    const VopsBandParams params = {sizeof params,
+                                   MAX((int)rint(ratio_of(&totals->rules) * diagonal), 1), classes,
+                                   ignore_index >= 0, ignore_index};
+    if (!self->context &&
+        !gst_vops_check(vops_context_create(&self->context, &(VopsContextParams){.threads = 1}),
+                        error))
+        return FALSE;
+    VopsBandCounts *counts = g_new(VopsBandCounts, classes);
+    const VopsStatus status =
+        vops_bands_count(self->context, &params, &pair->truth, &pair->pred, counts);
+    g_array_set_size(self->bands, classes);
+    for (int id = 0; id < classes && status == VOPS_OK; id++) {
+        VopsClassCount *band = &g_array_index(self->bands, VopsClassCount, id);
+        *band = (VopsClassCount){id, band->hits + counts[id].hits, band->truth + counts[id].truth,
+                                 band->pred + counts[id].pred};
+    }
+    g_free(counts);
+    return gst_vops_check(status, error);
 }
 
 static void summarize(gconstpointer state, const VopsTotals *totals, VopsSummary *summary)

@@ -1,22 +1,28 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* Video consistency (mVC): where the truth stays the same for some frames, does the prediction?
  *
- * Two run lengths for each pixel stand in for the window's frames. */
+ * Two run lengths for each pixel stand in for the window's frames. They and the last ids are kept
+ * as planes of bytes, so that the compiler makes vectors of the loops. */
 #include <math.h>
 
 #include "model/idimage.h"
 #include "scores/score.h"
 
-struct VopsPixelHistory {
-    guint16 truth, pred;
-    guint8 truth_run, pred_run; /* frames with that id, counted up to the window's length */
+enum {
+    MOST_IN_SPAN = 4096 /* pixels, whose counts fit 16 bits */
 };
+
+/* What is kept of the truth, or of the prediction. */
+typedef struct Side {
+    guint8 *low, *high; /* bytes of the last ids; high is NULL until a frame has 16 bits */
+    guint8 *runs;       /* frames with that id, counted up to the window's length */
+} Side;
 
 /* The video that is being scored. */
 typedef struct History {
     int width, height;
     char *video;
-    struct VopsPixelHistory *pixels;
+    Side sides[2];
 } History;
 
 typedef struct Consistency {
@@ -28,13 +34,61 @@ typedef struct Consistency {
 static void clear_history(History *state)
 {
     g_free(state->video);
-    g_free(state->pixels);
+    for (int i = 0; i < 2; i++) {
+        g_free(state->sides[i].low);
+        g_free(state->sides[i].high);
+        g_free(state->sides[i].runs);
+    }
     *state = (History){0};
 }
 
-static int extend(int run, gboolean is_same, int most)
+static inline guint8 extend(guint8 run, gboolean is_same, guint8 most)
 {
-    return is_same ? MIN(run + 1, most) : 1;
+    return (is_same ? MIN(run, (guint8)(most - 1)) : 0) + 1;
+}
+
+static void follow_bytes(const guint8 *restrict ids, guint8 *restrict last, guint8 *restrict runs,
+                         int count, guint8 frames)
+{
+    for (int x = 0; x < count; x++) {
+        runs[x] = extend(runs[x], ids[x] == last[x], frames);
+        last[x] = ids[x];
+    }
+}
+
+static void follow_any_ids(VopsImage image, const void *restrict ids, guint8 *restrict low,
+                           guint8 *restrict high, guint8 *restrict runs, int count, guint8 frames)
+{
+    for (int x = 0; x < count; x++) {
+        const guint16 id = vops_id_in_row(&image, ids, x);
+        runs[x] = extend(runs[x], id == (guint16)(low[x] | high[x] << 8), frames);
+        low[x] = (guint8)id;
+        high[x] = id >> 8;
+    }
+}
+
+/* Takes in so many pixels of a row, and gives their runs. */
+static const guint8 *follow(Side *side, const VopsImage *image, int x, int y, int count, int frames)
+{
+    const VopsShape *shape = &image->shape;
+    const gsize at = (gsize)y * shape->width + x;
+    const guint8 *ids = (guint8 *)vops_id_row(image, y) + x * vops_sample_size(shape->type);
+    if (!side->high && shape->type == VOPS_U16)
+        side->high = g_malloc0((gsize)shape->width * shape->height);
+    if (side->high)
+        follow_any_ids(*image, ids, side->low + at, side->high + at, side->runs + at, count,
+                       frames);
+    else
+        follow_bytes(ids, side->low + at, side->runs + at, count, frames);
+    return side->runs + at;
+}
+
+static guint16 count_full(const guint8 *runs, const guint8 *others, int count, guint8 frames)
+{
+    guint16 full = 0;
+    for (int x = 0; x < count; x++)
+        full += MIN(runs[x], others[x]) == frames;
+    return full;
 }
 
 /* The score of the window of so many frames that ends with this one; NaN if there is none. Another
@@ -48,18 +102,18 @@ static double score_window(History *state, int frames, const char *video, const 
         state->width = width;
         state->height = height;
         state->video = g_strdup(video);
-        state->pixels = g_new0(struct VopsPixelHistory, (gsize)width * height);
+        const gsize pixels = (gsize)width * height;
+        for (int i = 0; i < 2; i++)
+            state->sides[i] = (Side){.low = g_malloc0(pixels), .runs = g_malloc0(pixels)};
     }
     guint64 steady = 0, kept = 0;
-    struct VopsPixelHistory *pixel = state->pixels;
     for (int y = 0; y < height; y++) {
-        for (int x = 0; x < width; x++, pixel++) {
-            const int true_id = vops_id_at(truth, x, y), pred_id = vops_id_at(pred, x, y);
-            *pixel = (struct VopsPixelHistory){
-                true_id, pred_id, extend(pixel->truth_run, true_id == pixel->truth, frames),
-                extend(pixel->pred_run, pred_id == pixel->pred, frames)};
-            steady += pixel->truth_run == frames;
-            kept += pixel->truth_run == frames && pixel->pred_run == frames;
+        for (int x = 0; x < width; x += MOST_IN_SPAN) {
+            const int count = MIN(width - x, MOST_IN_SPAN);
+            const guint8 *truth_runs = follow(&state->sides[0], truth, x, y, count, frames);
+            const guint8 *pred_runs = follow(&state->sides[1], pred, x, y, count, frames);
+            steady += count_full(truth_runs, truth_runs, count, frames);
+            kept += count_full(truth_runs, pred_runs, count, frames);
         }
     }
     return vops_ratio(kept, steady);

@@ -225,6 +225,34 @@ def test_video_consistency_over_two_videos(scene, tmp_path):
     assert report["mvc"] == pytest.approx(np.mean([window(start) for start in (0, 1, 2, 3, 7, 8)]))
 
 
+def test_video_consistency_compares_ids_of_either_depth(tmp_path):
+    """257 and 1 share their low byte. The rows are longer than what is counted at a time."""
+    rng = np.random.default_rng(0)
+    depths = np.uint8, np.uint8, np.uint16, np.uint16, np.uint8, np.uint8
+    masks = {}
+    for side in "truth", "pred":
+        masks[side] = np.array([rng.choice([1, 257, 2], (2, 4500)).astype(d) for d in depths])
+        (tmp_path / side).mkdir()
+        for index, depth in enumerate(depths):
+            Image.fromarray(masks[side][index].astype(depth)).save(tmp_path / side / f"{index}.png")
+    steady, kept = (m[1:] == m[:-1] for m in masks.values())
+    want = np.mean((steady & kept).sum((1, 2)) / steady.sum((1, 2)))
+    report = score(tmp_path / "pred", tmp_path / "truth", "consistency-frames=2")
+    assert report["mvc"] == pytest.approx(want)
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_the_view_of_errors_marks_the_wrong_pixels(tmp_path, depth):
+    truth, pred = blobs(2, [0, 1, 2, 255], (40, 333))
+    save(tmp_path / "pred", pred.astype(depth))
+    save(tmp_path / "truth", truth)
+    sources = [f"foldersrc location={tmp_path / s} ! labeldec ! m.{s}" for s in ("pred", "truth")]
+    frames = run(f"{' '.join(sources)} segconfmat name=m view=errors").frames
+    for frame, true_ids, ids in zip(frames, truth, pred, strict=True):
+        is_red = (np.dstack(frame[:3]) == (0xFF, 0x4D, 0x5E)).all(-1)
+        np.testing.assert_array_equal(is_red, (ids != true_ids) & (true_ids != 255))
+
+
 def test_a_folder_begins_a_video_even_if_no_name_repeats(tmp_path):
     for video, predicted in ("a", 0), ("b", 1):
         for side, id in ("truth", 0), ("pred", predicted):

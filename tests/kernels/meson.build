@@ -5,8 +5,8 @@ check_dep = declare_dependency(link_with: check_lib, dependencies: visionops_int
   include_directories: include_directories('.'))
 
 kernel_tests = {}
-foreach name : ['core', 'confmat', 'conv', 'labels', 'lbp', 'pack', 'remap', 'resize', 'roisum',
-    'spansum', 'surface', 'tensor', 'tint', 'warp']
+foreach name : ['bands', 'core', 'confmat', 'conv', 'labels', 'lbp', 'pack', 'remap', 'resize',
+    'roisum', 'spansum', 'surface', 'tensor', 'tint', 'warp']
   program = executable('test-' + name, name + '.c', dependencies: check_dep)
   kernel_tests += {name: program}
   # Meson has malloc scribble over each block, and confmat's matrices are large and mostly untouched.

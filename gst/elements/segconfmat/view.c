@@ -4,10 +4,6 @@
 #include "frame/pool.h"
 #include "meta/name.h"
 
-enum {
-    MOST_CAIRO_SIDE = 32767,
-};
-
 void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind)
 {
     if (kind == view->kind)
@@ -15,6 +11,8 @@ void gst_vops_view_set_kind(GstVopsView *view, GstVopsViewKind kind)
     vops_pen_clear(&view->pen);
     gst_vops_frame_pool_clear(&view->pool);
     g_clear_pointer(&view->errors, cairo_surface_destroy);
+    g_free(view->error_runs.runs);
+    view->error_runs = (VopsColorRuns){0};
     g_clear_pointer(&view->thumbnails, vops_thumbnails_free);
     view->kind = kind;
 }
@@ -25,19 +23,6 @@ static cairo_surface_t *panel_picture(const VopsInks *inks, const VopsImage *ids
     return vops_mask_picture(inks, ids, truth, VOPS_PANEL_PICTURE_WIDTH, VOPS_PANEL_PICTURE_HEIGHT);
 }
 
-/* The surface is kept for as long as the size stays. */
-static void paint_errors(GstVopsView *view, const VopsImage *pred, const VopsImage *truth)
-{
-    const int width = MIN(pred->shape.width, MOST_CAIRO_SIDE);
-    const int height = MIN(pred->shape.height, MOST_CAIRO_SIDE);
-    if (!view->errors || cairo_image_surface_get_width(view->errors) != width ||
-        cairo_image_surface_get_height(view->errors) != height) {
-        cairo_surface_destroy(view->errors);
-        view->errors = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
-    }
-    vops_mask_paint(view->errors, view->inks, pred, truth);
-}
-
 void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
                              const VopsImage *truth, cairo_surface_t *photo)
 {
@@ -46,22 +31,18 @@ void gst_vops_view_note_pair(GstVopsView *view, const VopsEvaluator *evaluator,
         view->thumbnails = vops_thumbnails_new(view->inks, photo, truth, &evaluator->last_pred,
                                                VOPS_PHOTO_PANEL_WIDTH, VOPS_PHOTO_PANEL_HEIGHT);
     } else if (view->kind == GST_VOPS_VIEW_ERRORS) {
-        paint_errors(view, &evaluator->last_pred, truth);
+        vops_color_runs_of_errors(&view->error_runs, view->inks, evaluator->last_pred, *truth);
     } else if (view->kind == GST_VOPS_VIEW_DASHBOARD) {
         cairo_surface_destroy(view->errors);
         view->errors = panel_picture(view->inks, &evaluator->last_pred, truth);
     }
 }
 
-static void draw(GstVopsView *view, const VopsEvaluator *evaluator, const VopsImage *pred,
-                 cairo_surface_t *surface)
+static void draw_screen(GstVopsView *view, const VopsEvaluator *evaluator, const VopsImage *pred,
+                        guint8 *pixels)
 {
-    if (view->kind == GST_VOPS_VIEW_ERRORS) {
-        memcpy(cairo_image_surface_get_data(surface), cairo_image_surface_get_data(view->errors),
-               (gsize)cairo_image_surface_get_stride(surface) *
-                   cairo_image_surface_get_height(surface));
-        return;
-    }
+    cairo_surface_t *surface = cairo_image_surface_create_for_data(
+        pixels, CAIRO_FORMAT_RGB24, VOPS_SCREEN_WIDTH, VOPS_SCREEN_HEIGHT, 4 * VOPS_SCREEN_WIDTH);
     vops_pen_begin(&view->pen, surface);
     if (view->kind == GST_VOPS_VIEW_MATRIX) {
         vops_draw_matrix(&view->pen, evaluator);
@@ -73,6 +54,7 @@ static void draw(GstVopsView *view, const VopsEvaluator *evaluator, const VopsIm
         cairo_surface_destroy(picture);
     }
     vops_pen_end(&view->pen);
+    cairo_surface_destroy(surface);
 }
 
 static GstCaps *caps_for(const GstVopsFrame *frame, int width, int height)
@@ -92,20 +74,19 @@ GstBuffer *gst_vops_view_draw(GstVopsView *view, const VopsEvaluator *evaluator,
 {
     const gboolean is_screen = view->kind != GST_VOPS_VIEW_ERRORS;
     /* Before the first pair nothing is known to be wrong. */
-    if (!is_screen && (!view->errors || !evaluator->frame_counts))
-        paint_errors(view, pred, pred);
-    const int width = is_screen ? VOPS_SCREEN_WIDTH : cairo_image_surface_get_width(view->errors);
-    const int height =
-        is_screen ? VOPS_SCREEN_HEIGHT : cairo_image_surface_get_height(view->errors);
+    if (!is_screen && (!view->error_runs.runs || !evaluator->frame_counts))
+        vops_color_runs_of_errors(&view->error_runs, view->inks, *pred, *pred);
+    const int width = is_screen ? VOPS_SCREEN_WIDTH : view->error_runs.width;
+    const int height = is_screen ? VOPS_SCREEN_HEIGHT : view->error_runs.height;
     GstBuffer *buffer = gst_vops_frame_pool_acquire(&view->pool, (gsize)4 * width * height, error);
     if (!buffer)
         return NULL;
     GstMapInfo map;
     gst_buffer_map(buffer, &map, GST_MAP_WRITE);
-    cairo_surface_t *surface =
-        cairo_image_surface_create_for_data(map.data, CAIRO_FORMAT_RGB24, width, height, 4 * width);
-    draw(view, evaluator, pred, surface);
-    cairo_surface_destroy(surface);
+    if (is_screen)
+        draw_screen(view, evaluator, pred, map.data);
+    else
+        vops_color_runs_paint(&view->error_runs, (guint32 *)map.data);
     gst_buffer_unmap(buffer, &map);
 
     gst_buffer_copy_into(buffer, frame->buffer, GST_BUFFER_COPY_TIMESTAMPS, 0, -1);

@@ -22,7 +22,8 @@ typedef struct GstVopsView {
     VopsInks *inks; /* the element sets and frees these colours of the classes */
     VopsPen pen;
     GstBufferPool *pool;
-    cairo_surface_t *errors;    /* of the latest pair */
+    VopsColorRuns error_runs;   /* of the latest pair, for the view of errors */
+    cairo_surface_t *errors;    /* the same for the dashboard */
     gboolean shows_photos;      /* the element sets this while its pad video is linked */
     VopsThumbnails *thumbnails; /* then these are drawn in place of the errors */
 } GstVopsView;

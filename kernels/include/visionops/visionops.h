@@ -15,6 +15,7 @@
  * parameter struct begins with its own size in bytes. */
 #pragma once
 
+#include <visionops/bands.h>
 #include <visionops/confmat.h>
 #include <visionops/context.h>
 #include <visionops/conv.h>
