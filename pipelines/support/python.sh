@@ -93,11 +93,11 @@ need_python() {
 
 # Everything that the Python tests need beside the build.
 need_conformance_tools() {
-    local packages=(locales)
+    local packages=(locales doxygen)
     # Ubuntu has Chromium only as a snap. The test of the web page is skipped without it.
     if grep -qx ID=debian /etc/os-release; then
         packages+=(chromium)
     fi
     need_packages "${packages[@]}"
-    need_python test
+    need_python test reference
 }

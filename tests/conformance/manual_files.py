@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Makes the files that the manual's samples name. They are tiny, so the samples run quickly."""
 
+import subprocess
+
 import numpy as np
 from conftest import BUILD
 from masks import save
@@ -62,7 +64,17 @@ def link_checkout(folder):
     (folder / "seg.onnx").symlink_to(ROOT / "tests/elements/models/dynamic.onnx")
 
 
+def make_scene(folder):
+    """As pipelines/demo leaves it. It is linked, since each page gets a copy of the folder."""
+    scene = folder.parent / "scene"
+    scene.mkdir()
+    subprocess.run([BUILD / "pipelines" / "scene", scene], check=True)
+    (folder / "demo-output").mkdir()
+    (folder / "demo-output" / "scene").symlink_to(scene)
+
+
 def make_files(folder):
+    make_scene(folder)
     make_pictures(folder)
     make_videos(folder)
     make_other_tasks(folder)

@@ -12,9 +12,12 @@ from pathlib import Path
 
 import pytest
 from conftest import BUILD
+from interface import exported_by
 from manual_files import make_files
 from manual_samples import samples_of
 from pipeline import ROOT, need_onnxrun
+
+import visionops
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -106,6 +109,24 @@ def test_the_samples_of_a_page(page, files, tmp_path, monkeypatch):
         if ".onnx" in sample.text:
             need_onnxrun()
         printed = try_sample(sample, variables, printed)
+
+
+def test_each_elements_figure_can_be_drawn(files, tmp_path):
+    need_onnxrun()
+    draw = [sys.executable, ROOT / "docs/figures/draw.py", files / "demo-output/scene", tmp_path]
+    subprocess.run(draw, check=True)
+    drawn = {figure.name for figure in tmp_path.iterdir()}
+    assert drawn == {figure.name for figure in ROOT.glob("docs/figures/*.jpg")}
+
+
+def test_the_references_describe_the_interface(tmp_path):
+    subprocess.run([ROOT / "docs/reference/build", tmp_path], check=True)
+    pages = "".join(page.read_text() for page in tmp_path.glob("c/*_8h.html"))
+    exported = exported_by(BUILD / "kernels/libvisionops.so")
+    assert [name for name in exported if f"{name}()" not in pages] == []
+    assert "The two images must not overlap" in pages
+    page = (tmp_path / "python/visionops.html").read_text()
+    assert [name for name in visionops.__all__ if f'id="{name}"' not in page] == []
 
 
 def anchors_of(page):
