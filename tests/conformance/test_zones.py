@@ -119,7 +119,7 @@ ZONE_FILES = {
     },
     "quoted.csv": f'name,polygon\ndoor,"{TRIANGLE}"\n,"1,2,4,2,4,6,1,6"\n',
     "mixed.csv": "# Zones\nlabel;x;y;w;h;polygon\ndoor;;;;;2 1 60.3 7 20 40.1\n;1;2;3;4;\n",
-    "spaces.csv": "label,points\ndoor,2 1 60.3 7 20 40.1\n,1 2 4 2 4 6 1 6\n",
+    "titled.csv": "Zones of the hall\n\nlabel,points\ndoor,2 1 60.3 7 20 40.1\n,1 2 4 2 4 6 1 6\n",
 }
 
 
@@ -133,7 +133,8 @@ def test_zone_files(name):
 
 def test_points_beside_a_box_are_not_its_polygon():
     save({"a.json": [{"bbox": [1, 2, 3, 4], "points": FLAT}], "a.csv": "x,y,w,h,points\n1,2,3,4,9"})
-    for name in ("a.json", "a.csv"):
+    save({"b.csv": "Points\nx,y,w,h\n1,2,3,4", "c.csv": "1,2,3,4,polygon"})
+    for name in ("a.json", "a.csv", "b.csv", "c.csv"):
         assert areas(results_of(f"roisum rois-location={name}")) == [12]
 
 

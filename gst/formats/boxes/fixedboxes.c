@@ -156,21 +156,41 @@ static gboolean knows_name(const char *name)
     return vops_box_knows_name(name) || vops_text_is_named(name, "polygon|points");
 }
 
-/* Gives the column of polygons and takes the first row as the header, or else gives -1. Beside the
- * sides of a box, "points" may be anything. */
-static int find_polygons(VopsTable *table)
+/* Reads the present row as a header, and gives its column of polygons or -1. Beside the sides of a
+ * box, "points" may be anything. */
+static int column_of_polygons(const VopsTable *table, gboolean *is_of_boxes)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    for (int i = 0, width = vops_table_next(table) ? vops_table_width(table) : 0; i < width; i++)
+    gboolean has_number = FALSE;
+    for (int i = 0; i < vops_table_width(table); i++) {
         g_ptr_array_add(cells, (gpointer)vops_table_cell(table, i));
+        has_number |= vops_table_is_number(table, i);
+    }
     g_ptr_array_add(cells, NULL);
     const char *const *names = (const char *const *)cells->pdata;
     const gboolean has_sides = vops_box_fields_find(&(VopsBoxFields){0}, names);
-    const int column = vops_text_find_named(names, has_sides ? "polygon" : "polygon|points");
-    if (column >= 0)
-        vops_table_take_header(table);
-    else
-        vops_table_rewind(table);
+    *is_of_boxes = has_number || has_sides;
+    return has_number ? -1 : vops_text_find_named(names, has_sides ? "polygon" : "polygon|points");
+}
+
+/* Gives the column of polygons and takes its header, or else gives -1. Titles may come first, and
+ * the one word "Points" above a table of boxes is such a title. */
+static int find_polygons(VopsTable *table)
+{
+    int column = -1, rows = 0;
+    gboolean is_of_boxes = FALSE;
+    for (; column < 0 && !is_of_boxes && vops_table_next(table); rows++)
+        column = column_of_polygons(table, &is_of_boxes);
+    if (column >= 0 && vops_table_width(table) == 1 && vops_table_next(table)) {
+        column_of_polygons(table, &is_of_boxes);
+        column = is_of_boxes ? -1 : column;
+    }
+    vops_table_rewind(table);
+    if (column < 0)
+        return -1;
+    while (rows-- > 0)
+        vops_table_next(table);
+    vops_table_take_header(table);
     return column;
 }
 
