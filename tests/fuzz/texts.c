@@ -67,7 +67,7 @@ static void check_kernel(GBytes *bytes, GError **error)
     const VopsKernel *kernel = g_bytes_get_data(bytes, NULL);
     g_assert_cmpint(MIN(kernel->width, kernel->height), >=, 1);
     g_assert_cmpint(MAX(kernel->width, kernel->height), <=, VOPS_MAX_KERNEL_SIDE);
-    for (int i = 0; i < kernel->width * kernel->height; i++)
+    for (int i = 0; i < kernel->count * kernel->width * kernel->height; i++)
         g_assert_true(isfinite(kernel->weights[i]));
     g_bytes_unref(bytes);
 }
