@@ -18,6 +18,7 @@ static const struct {
     /* Evaluation */
     {"foldersink", gst_vops_folder_sink_get_type},
     {"foldersrc", gst_vops_folder_src_get_type},
+    {"gridwarp", gst_vops_grid_warp_get_type},
     {"labeldec", gst_vops_label_dec_get_type},
     {"segconfmat", gst_vops_seg_confmat_get_type},
 

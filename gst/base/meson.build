@@ -10,6 +10,7 @@ support_sources += files(
   'filter/filter.c',
   'filter/pools.c',
   'filter/rollback.c',
+  'filter/sampling.c',
   'filter/size.c',
   'filter/tensoroutput.c',
   'pairing/labelinput.c',

@@ -8,6 +8,7 @@
 
 GType gst_vops_affine_warp_get_type(void);
 GType gst_vops_fft_conv_get_type(void);
+GType gst_vops_grid_warp_get_type(void);
 GType gst_vops_lbp_rotate_get_type(void);
 GType gst_vops_region_resize_get_type(void);
 GType gst_vops_roi_sum_get_type(void);

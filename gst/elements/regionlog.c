@@ -252,9 +252,8 @@ static gboolean move_instances(GstVopsRegionLog *self, GstBuffer *buffer, const 
         return FALSE;
     const VopsRect window = moved->window = reach_of(*move);
     const VopsShape shape = {VOPS_U16, .width = window.width, .height = window.height};
-    const GstVopsMove into_window = gst_vops_move_new(
-        vops_matrix_then(move->matrix, vops_matrix_translate(-window.x, -window.y)), move->in_width,
-        move->in_height, window.width, window.height);
+    const GstVopsMove into_window = gst_vops_move_then(
+        move, vops_matrix_translate(-window.x, -window.y), window.width, window.height);
     vops_layers_init(&moved->layers, shape.width, shape.height, shape.type);
     for (guint i = 0; i < masks->len; i++) {
         const VopsImage plane =

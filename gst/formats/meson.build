@@ -1,5 +1,7 @@
 support_sources += files(
+  'calibration.c',
   'panoptic.c',
+  'positionmap.c',
   'sumlog.c',
   'boxes/annotations.c',
   'boxes/classnumbers.c',

@@ -93,7 +93,7 @@ static gboolean is_stretch(const GstVopsAlignment *alignment)
 
 gboolean gst_vops_alignment_reaches_picture(const GstVopsAlignment *alignment)
 {
-    return vops_convex_covers(&alignment->projection.reached, &alignment->target.shown);
+    return gst_vops_projection_reaches_picture(&alignment->projection, &alignment->target.shown);
 }
 
 gboolean gst_vops_aligner_align(GstVopsAligner *aligner, GstVopsGeometry geometry,

@@ -73,8 +73,7 @@ void gst_vops_regions_append(GstVopsRegions *regions, const VopsBox *box, GstVop
 void gst_vops_regions_append_moved(GstVopsRegions *regions, const GstVopsMove *move,
                                    const VopsBox *box, GstVopsLink link)
 {
-    g_autoptr(VopsShapes) moved =
-        link.shapes ? vops_shapes_move(link.shapes, &move->matrix, move->visible) : NULL;
+    g_autoptr(VopsShapes) moved = link.shapes ? gst_vops_move_shapes(move, link.shapes) : NULL;
     link.shapes = moved;
     gst_vops_regions_append(regions, box, link);
 }

@@ -27,7 +27,7 @@ guint32 gst_vops_box_origin(const VopsBox *box, int frame_width, int frame_heigh
 /* The box around keypoints in a row has no area, but it lasts as long as one of them does. */
 static gboolean move_flat_box(const GstVopsMove *move, const VopsShapes *shapes, VopsBox *box)
 {
-    g_autoptr(VopsShapes) moved = vops_shapes_move(shapes, &move->matrix, move->visible);
+    g_autoptr(VopsShapes) moved = gst_vops_move_shapes(move, shapes);
     VopsBox around = *box;
     around.width = -1;
     vops_details_enclose(&moved->details, &around);

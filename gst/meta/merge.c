@@ -114,7 +114,8 @@ static gboolean has_box_there(const GstVopsMerge *merge, const VopsBox *box, dou
 /* A ROI meta holds whole pixels of the part, so its far edges may be two of those pixels off. */
 static double leeway_of(const GstVopsMove *move)
 {
-    const double(*m)[3] = move->matrix.m;
+    const VopsMatrix matrix = gst_vops_move_roughly(move);
+    const double(*m)[3] = matrix.m;
     return 2 * MAX(fabs(m[0][0]) + fabs(m[0][1]), fabs(m[1][0]) + fabs(m[1][1]));
 }
 

@@ -118,8 +118,9 @@ static void outdate_sums(GstBuffer *out)
 static void check_flips(GstVopsMover *mover, const GstVopsMove *move, const GstVopsRegions *regions)
 {
     GError *unknown = NULL;
+    const VopsMatrix matrix = gst_vops_move_roughly(move);
     for (guint i = 0; regions->shapes && !unknown && i < regions->shapes->len; i++)
-        if (vops_shapes_lack_flips(regions->shapes->pdata[i], &move->matrix))
+        if (vops_shapes_lack_flips(regions->shapes->pdata[i], &matrix))
             GST_VOPS_SET_ERROR(&unknown, STREAM, FORMAT,
                                "Keypoints are mirrored, but left and right ones do not change "
                                "places, because the data set does not say which they are. Give "

@@ -4,7 +4,8 @@
 
 #include <gst/gst.h>
 #include <visionops/image.h>
-#include <visionops/matrix.h>
+
+#include "model/route.h"
 
 /* How the picture moved. */
 typedef struct GstVopsMove {
@@ -17,6 +18,10 @@ typedef struct GstVopsMove {
     int mask_fill;         /* -1 = automatic */
     gboolean one_region;   /* the output is a crop of one box, and carries only that: */
     guint region;          /* its index in gst_vops_regions_boxes */
+    /* With the matrix, these make up a VopsRoute. Code that may meet them takes that whole route
+     * from gst_vops_move_route, and does not go by the matrix alone. */
+    gboolean has_horizon;
+    VopsBends bends;
 } GstVopsMove;
 
 /* What one element keeps from frame to frame. */

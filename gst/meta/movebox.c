@@ -7,9 +7,7 @@
 /* In pixels: less than this is round-off. */
 static const double negligible = 1e-7;
 
-typedef struct Extent {
-    double left, top, right, bottom;
-} Extent;
+typedef VopsExtent Extent;
 
 typedef struct Homogeneous {
     double x, y, w;
@@ -37,13 +35,48 @@ GstVopsMove gst_vops_move_stretch(int in_width, int in_height, int out_width, in
         in_height, out_width, out_height);
 }
 
+VopsRoute gst_vops_move_route(const GstVopsMove *move)
+{
+    return (VopsRoute){move->matrix, move->has_horizon, move->bends};
+}
+
+void gst_vops_move_set_route(GstVopsMove *move, const VopsRoute *route)
+{
+    move->matrix = route->matrix;
+    move->has_horizon = route->has_horizon;
+    move->bends = route->bends;
+}
+
+VopsMatrix gst_vops_move_roughly(const GstVopsMove *move)
+{
+    const VopsRoute route = gst_vops_move_route(move);
+    return vops_route_roughly(&route);
+}
+
+GstVopsMove gst_vops_move_then(const GstVopsMove *move, VopsMatrix matrix, int out_width,
+                               int out_height)
+{
+    VopsRoute route = gst_vops_move_route(move);
+    vops_route_append(&route, matrix);
+    GstVopsMove longer =
+        gst_vops_move_new(matrix, move->in_width, move->in_height, out_width, out_height);
+    gst_vops_move_set_route(&longer, &route);
+    return longer;
+}
+
+VopsShapes *gst_vops_move_shapes(const GstVopsMove *move, const VopsShapes *shapes)
+{
+    const VopsRoute route = gst_vops_move_route(move);
+    return vops_shapes_follow(shapes, &route, move->visible);
+}
+
 gboolean gst_vops_move_is_stretch(const GstVopsMove *move)
 {
     const double(*m)[3] = move->matrix.m;
     const VopsPoint far =
         vops_matrix_apply(&move->matrix, (VopsPoint){move->in_width, move->in_height});
-    return vops_matrix_is_affine(&move->matrix) && m[0][1] == 0 && m[1][0] == 0 &&
-           fabs(m[0][2]) + fabs(m[1][2]) < negligible &&
+    return move->bends.count == 0 && vops_matrix_is_affine(&move->matrix) && m[0][1] == 0 &&
+           m[1][0] == 0 && fabs(m[0][2]) + fabs(m[1][2]) < negligible &&
            fabs(far.x - move->out_width) + fabs(far.y - move->out_height) < negligible &&
            move->visible.width == move->out_width && move->visible.height == move->out_height;
 }
@@ -98,7 +131,16 @@ static Extent extent_on_side(const Homogeneous corners[4], double side)
     return extent;
 }
 
-gboolean gst_vops_move_corners(const GstVopsMove *move, const VopsPoint corners[4], VopsBox *box)
+static void find_bent_extents(const GstVopsMove *move, const VopsPoint corners[4], Extent *whole,
+                              Extent *shown)
+{
+    const VopsRoute route = gst_vops_move_route(move);
+    vops_route_extents(&route, corners, move->visible, whole, shown);
+    *shown = clip(*shown, move->visible);
+}
+
+static void find_extents(const GstVopsMove *move, const VopsPoint corners[4], Extent *whole,
+                         Extent *shown)
 {
     const double(*m)[3] = move->matrix.m;
     Homogeneous moved[4];
@@ -106,10 +148,21 @@ gboolean gst_vops_move_corners(const GstVopsMove *move, const VopsPoint corners[
         moved[i] = (Homogeneous){m[0][0] * corners[i].x + m[0][1] * corners[i].y + m[0][2],
                                  m[1][0] * corners[i].x + m[1][1] * corners[i].y + m[1][2],
                                  m[2][0] * corners[i].x + m[2][1] * corners[i].y + m[2][2]};
-    const Extent near = extent_on_side(moved, 1), far = extent_on_side(moved, -1);
-    const Extent shown = join(clip(near, move->visible), clip(far, move->visible));
+    const Extent near = extent_on_side(moved, 1);
+    const Extent far = move->has_horizon ? nothing : extent_on_side(moved, -1);
+    *whole = join(near, far);
+    *shown = join(clip(near, move->visible), clip(far, move->visible));
+}
+
+gboolean gst_vops_move_corners(const GstVopsMove *move, const VopsPoint corners[4], VopsBox *box)
+{
+    Extent whole, shown;
+    if (move->bends.count > 0)
+        find_bent_extents(move, corners, &whole, &shown);
+    else
+        find_extents(move, corners, &whole, &shown);
     if (!(shown.left < shown.right) ||
-        area(shown) < move->min_visibility * (1 - 1e-9) * area(join(near, far)))
+        area(shown) < move->min_visibility * (1 - 1e-9) * area(whole))
         return FALSE;
     box->x = shown.left;
     box->y = shown.top;

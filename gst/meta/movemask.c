@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "meta/movemask.h"
 
+#include <visionops/remap.h>
+
 #include "meta/movebox.h"
+#include "model/routemap.h"
 #include "util/error.h"
 
 /* A centre that falls on an edge belongs to the later sample. This outweighs round-off, and is far
@@ -141,6 +144,35 @@ gboolean gst_vops_mask_mover_sample(GstVopsMaskMover *mask_mover, const VopsMatr
                           error);
 }
 
+gboolean gst_vops_mask_mover_remap(GstVopsMaskMover *mask_mover, const VopsImage *map,
+                                   const VopsImage *src, const VopsImage *dst, VopsBorder border,
+                                   int fill, GError **error)
+{
+    const VopsRemapParams params = {sizeof params,     src->shape, dst->shape,
+                                    VOPS_WARP_NEAREST, border,     &(double){fill}};
+    VopsRemap *plan = NULL;
+    const gboolean is_done =
+        open_context(mask_mover, error) &&
+        gst_vops_check(vops_remap_create(&plan, mask_mover->context, &params), error) &&
+        gst_vops_check(vops_remap_run(plan, map, src, dst), error);
+    vops_remap_destroy(plan);
+    return is_done;
+}
+
+/* The route leads from src to dst. */
+static gboolean run_bends(GstVopsMaskMover *mask_mover, const VopsRoute *route,
+                          const VopsImage *src, const VopsImage *dst, VopsBorder border, int fill,
+                          GError **error)
+{
+    VopsRoute back;
+    if (!gst_vops_check(vops_route_invert(route, &back), error))
+        return FALSE;
+    vops_route_tidy(&back);
+    g_autoptr(VopsRouteMap) map =
+        vops_route_map_get(&back, dst->shape.width, dst->shape.height, NULL, NULL);
+    return gst_vops_mask_mover_remap(mask_mover, &map->image, src, dst, border, fill, error);
+}
+
 /* Fills the image of moved, whose area and size are set. */
 static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
                          const GstVopsMove *move, VopsBorder border, int fill,
@@ -153,11 +185,16 @@ static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
     if (!open_context(mask_mover, error))
         return FALSE;
     const VopsMatrix to_image = frame_to_image(moved->area, &dst->shape);
-    const VopsMatrix matrix = vops_matrix_then(
-        vops_matrix_then(image_to_frame(&src->shape, mask->area), move->matrix), to_image);
+    VopsRoute route = gst_vops_move_route(move);
+    vops_route_prepend(&route, image_to_frame(&src->shape, mask->area));
+    vops_route_append(&route, to_image);
+    const VopsMatrix matrix = route.matrix;
     VopsRect shown = samples_of(&to_image, move->visible, &dst->shape);
     VopsStatus status = VOPS_OK;
-    if (is_scale_and_shift(&matrix) && border == VOPS_BORDER_CONSTANT) {
+    if (route.bends.count > 0) {
+        if (!run_bends(mask_mover, &route, src, dst, border, fill, error))
+            return FALSE;
+    } else if (is_scale_and_shift(&matrix) && border == VOPS_BORDER_CONSTANT) {
         const VopsRect all = {0, 0, src->shape.width, src->shape.height};
         shown = vops_rect_intersect(shown, samples_of(&matrix, all, &dst->shape));
         if (shown.width > 0)
@@ -166,6 +203,11 @@ static gboolean resample(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,
         status = run_warp(mask_mover, &matrix, src, dst, border, fill);
     }
     fill_around(dst, shown, fill);
+    if (route.has_horizon) {
+        const VopsConvex near =
+            vops_convex_seen_before_horizon(&matrix, dst->shape.width, dst->shape.height);
+        vops_convex_fill_outside(&near, dst, fill);
+    }
     return gst_vops_check(status, error);
 }
 
@@ -240,9 +282,8 @@ gboolean gst_vops_mask_mover_flatten(GstVopsMaskMover *mask_mover, const GstVops
                                      const VopsImage *image, GError **error)
 {
     const VopsRect frame = {0, 0, move->out_width, move->out_height};
-    const GstVopsMove to_image =
-        gst_vops_move_new(vops_matrix_then(move->matrix, frame_to_image(frame, &image->shape)),
-                          move->in_width, move->in_height, image->shape.width, image->shape.height);
+    const GstVopsMove to_image = gst_vops_move_then(move, frame_to_image(frame, &image->shape),
+                                                    image->shape.width, image->shape.height);
     /* The usual lowest mask needs no painting: it goes straight into the image. */
     const GstVopsMask *lowest = count > 0 ? &masks[count - 1] : NULL;
     if (lowest && lowest->image.shape.type == image->shape.type &&

@@ -25,6 +25,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GstVopsMaskMover, gst_vops_mask_mover_clear)
 gboolean gst_vops_mask_mover_sample(GstVopsMaskMover *mask_mover, const VopsMatrix *matrix,
                                     const VopsImage *src, const VopsImage *dst, GError **error);
 
+/* Fills dst with the ids of src at the map's positions. */
+gboolean gst_vops_mask_mover_remap(GstVopsMaskMover *mask_mover, const VopsImage *map,
+                                   const VopsImage *src, const VopsImage *dst, VopsBorder border,
+                                   int fill, GError **error);
+
 /* Makes the mask of the output frame, with as many samples to a pixel as the mask had. One that
  * covered only a part of the frame still does, and gets no data if it has left the frame. */
 gboolean gst_vops_mask_mover_move(GstVopsMaskMover *mask_mover, const GstVopsMask *mask,

@@ -28,6 +28,9 @@ void gst_vops_other_meta_copy(GstMeta *meta, GstBuffer *in, GstBuffer *out)
 
 gboolean gst_vops_offer_move(const GstVopsMove *move, GstVopsTransform transform, gpointer context)
 {
+    /* GStreamer has no way to tell a meta of a grid. */
+    if (move->bends.count > 0)
+        return FALSE;
     GstVideoInfo in_info, out_info;
     gst_video_info_set_format(&in_info, GST_VIDEO_FORMAT_GRAY8, move->in_width, move->in_height);
     gst_video_info_set_format(&out_info, GST_VIDEO_FORMAT_GRAY8, move->out_width, move->out_height);

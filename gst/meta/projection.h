@@ -7,11 +7,12 @@
 
 #include "meta/movemask.h"
 #include "meta/sourcetransform.h"
+#include "model/routemap.h"
 
 typedef struct GstVopsProjection {
     GstVopsMove move;   /* from the frame to the target */
     VopsConvex picture; /* the part of the frame that is not padding */
-    VopsConvex reached; /* the part of the target that shows it */
+    VopsConvex reached; /* the part of the target that shows it; with bends, it holds that part */
 } GstVopsProjection;
 
 /* Goes back to the frame's source, and from there to the target. If the two sources differ in size,
@@ -20,6 +21,16 @@ gboolean gst_vops_projection_init(GstVopsProjection *projection, const GstVopsSo
                                   const GstVopsSource *target, GError **error);
 
 gboolean gst_vops_projection_reaches_all(const GstVopsProjection *projection);
+
+/* The same, but it passes over the target's padding. shown is the rest of the target. */
+gboolean gst_vops_projection_reaches_picture(const GstVopsProjection *projection,
+                                             const VopsConvex *shown);
+
+void gst_vops_projection_fill_unreached(const GstVopsProjection *projection, const VopsImage *ids,
+                                        guint id);
+
+/* For a projection with bends: where in the frame each pixel of the target lies. */
+VopsRouteMap *gst_vops_projection_map(const GstVopsProjection *projection);
 
 /* Makes the target the smallest part of itself that holds all that is reached, and gives that part.
  */
@@ -38,7 +49,8 @@ gboolean gst_vops_project_mask(const GstVopsProjection *projection, GstVopsMaskM
                                GError **error);
 
 /* Each pixel takes the argmax of the logits, interpolated bilinearly at its centre. The pixels that
- * are not reached get some valid class, and the caller makes them void after any mapping of ids. */
+ * are not reached get some valid class, and the caller makes them void after any mapping of ids.
+ * With bends, the logits are enlarged to about the target's resolution, and those ids are moved. */
 gboolean gst_vops_project_logits(const GstVopsProjection *projection, VopsContext *context,
                                  const VopsImage *logits, float threshold, const VopsImage *target,
                                  GError **error);

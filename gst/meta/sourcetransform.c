@@ -36,27 +36,91 @@ static VopsConvex read_outline(const GstStructure *fields, const GstVopsMove *ba
     return vops_convex_move(&outline, &matrix, &frame);
 }
 
+/* A way back that has bends, with its own references to all that they point to. */
+typedef struct OwnedRoute {
+    VopsRoute route;
+    VopsConvex outlines[VOPS_MOST_BENDS_TO_SOURCE];
+} OwnedRoute;
+
+static void clear_owned_route(gpointer data)
+{
+    const VopsBends *bends = &((OwnedRoute *)data)->route.bends;
+    for (int i = 0; i < bends->count; i++)
+        vops_grid_unref(bends->list[i].grid);
+}
+
+static void release_owned_route(gpointer owned)
+{
+    g_atomic_rc_box_release_full(owned, clear_owned_route);
+}
+
+/* The second plugin has its own copy of this code, and may have come first. */
+static GType owned_route_type(void)
+{
+    static const char name[] = "VisionOpsRoute";
+    static gsize type;
+    if (g_once_init_enter(&type)) {
+        const GType known = g_type_from_name(name);
+        g_once_init_leave(&type, known ? known
+                                       : g_boxed_type_register_static(name, g_atomic_rc_box_acquire,
+                                                                      release_owned_route));
+    }
+    return type;
+}
+
+/* The meta then has no matrix, so that no application takes one for the whole way. */
+static void write_bent_route(const GstVopsMove *back, GstStructure *fields)
+{
+    OwnedRoute *owned = g_atomic_rc_box_new(OwnedRoute);
+    owned->route = gst_vops_move_route(back);
+    for (int i = 0; i < back->bends.count; i++) {
+        VopsBend *bend = &owned->route.bends.list[i];
+        vops_grid_ref(bend->grid);
+        owned->outlines[i] = *bend->shown;
+        bend->shown = &owned->outlines[i];
+    }
+    gst_structure_set(fields, "grids", G_TYPE_INT, back->bends.count, "route", owned_route_type(),
+                      owned, NULL);
+    release_owned_route(owned);
+}
+
+/* NULL if the meta has none. */
+static const VopsRoute *bent_route_of(const GstStructure *fields)
+{
+    const GValue *value = gst_structure_get_value(fields, "route");
+    const OwnedRoute *owned =
+        value && G_VALUE_HOLDS(value, owned_route_type()) ? g_value_get_boxed(value) : NULL;
+    return owned ? &owned->route : NULL;
+}
+
 /* fields may be NULL. */
 static GstVopsSource read_fields(const GstStructure *fields, int width, int height)
 {
     gsize count = 0;
     const void *stored =
         fields ? gst_vops_meta_table(fields, "matrix", sizeof(VopsMatrix), &count) : NULL;
-    if (count == 0)
+    const VopsRoute *bent = fields && count == 0 ? bent_route_of(fields) : NULL;
+    if (count == 0 && !bent)
         return gst_vops_source_of_itself(width, height);
     VopsMatrix matrix;
-    memcpy(&matrix, stored, sizeof matrix);
+    memcpy(&matrix, bent ? &bent->matrix : stored, sizeof matrix);
     int source_width = width, source_height = height;
     gst_structure_get_int(fields, "width", &source_width);
     gst_structure_get_int(fields, "height", &source_height);
-    const GstVopsMove back = gst_vops_move_new(matrix, width, height, source_width, source_height);
+    GstVopsMove back = gst_vops_move_new(matrix, width, height, source_width, source_height);
+    if (bent)
+        back.bends = bent->bends;
     return (GstVopsSource){back, read_outline(fields, &back), .is_recorded = TRUE};
 }
 
 static void write_fields(const GstVopsSource *source, GstStructure *fields)
 {
     const GstVopsMove *back = &source->back;
-    gst_vops_results_take_table(fields, "matrix", g_bytes_new(&back->matrix, sizeof back->matrix));
+    if (back->bends.count > 0)
+        write_bent_route(back, fields);
+    else
+        gst_vops_results_take_table(fields, "matrix",
+                                    g_bytes_new(&back->matrix, sizeof back->matrix));
     gst_vops_results_take_table(
         fields, "outline",
         g_bytes_new(source->shown.corners, source->shown.count * sizeof(VopsPoint)));
@@ -88,8 +152,30 @@ static gboolean extend(GstVopsSource *source, const GstVopsMove *move)
         return FALSE;
     source->back.matrix = vops_matrix_then(undo, source->back.matrix);
     const VopsConvex visible = vops_convex_of_rect(move->visible);
+    if (move->has_horizon)
+        source->shown = vops_convex_before_horizon(&source->shown, &move->matrix);
     source->shown = vops_convex_move(&source->shown, &move->matrix, &visible);
     return TRUE;
+}
+
+/* The same for a move that is one grid and nothing else. What is padding after it is no longer
+ * convex, so the bend keeps the earlier outline, which must outlive the record. */
+static gboolean extend_by_grid(GstVopsSource *source, const GstVopsMove *move,
+                               const VopsConvex *earlier)
+{
+    const gboolean fits = source->back.bends.count < VOPS_MOST_BENDS_TO_SOURCE;
+    if (fits) {
+        const VopsMatrix identity = vops_matrix_identity();
+        const VopsRoute undo = {
+            identity, .bends = {1, {{move->bends.list[0].grid, TRUE, earlier, identity}}}};
+        const VopsRoute rest = gst_vops_move_route(&source->back);
+        const VopsRoute whole = vops_route_then(&undo, &rest);
+        gst_vops_move_set_route(&source->back, &whole);
+    }
+    source->back.in_width = move->out_width;
+    source->back.in_height = move->out_height;
+    source->shown = vops_convex_of_rect(move->visible);
+    return fits;
 }
 
 void gst_vops_source_stretch(GstVopsSource *source, int width, int height)
@@ -109,6 +195,11 @@ gboolean gst_vops_source_is_plain(const GstVopsSource *source)
 static gboolean check(GstBuffer *buffer, const GstStructure *fields, int width, int height,
                       GError **error)
 {
+    if (fields && gst_structure_has_field(fields, "grids") && !bent_route_of(fields))
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "the %s leads through gridwarp, whose map was lost when the meta was "
+                             "copied or serialised",
+                             what);
     return fields ? gst_vops_meta_check(fields, what, width, height, error)
                   : gst_vops_meta_check_kept(buffer, GST_VOPS_SOURCE_META, what, error);
 }
@@ -187,8 +278,10 @@ static GstStructure *carry_one(const GstVopsMove *move, const GstStructure *earl
                                GstBuffer *out)
 {
     GstVopsSource source = read_fields(earlier, move->in_width, move->in_height);
+    const VopsConvex shown = source.shown;
     const gboolean is_known =
-        extend(&source, move) && check(in, earlier, move->in_width, move->in_height, NULL);
+        (move->bends.count > 0 ? extend_by_grid(&source, move, &shown) : extend(&source, move)) &&
+        check(in, earlier, move->in_width, move->in_height, NULL);
     GstStructure *fields = gst_vops_source_write(&source, out);
     if (!is_known)
         gst_structure_set(fields, "stale", G_TYPE_BOOLEAN, TRUE, NULL);

@@ -17,6 +17,7 @@ typedef enum GstVopsCoordinates {
 /* The values of the property coordinates. */
 extern const GEnumValue gst_vops_coordinates[];
 
+/* One that was read from a buffer borrows its bends from it. */
 typedef struct GstVopsSource {
     GstVopsMove back; /* from the frame to the source */
     VopsConvex shown; /* in the frame's coordinates; the rest of the frame is padding */

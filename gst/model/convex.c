@@ -116,6 +116,30 @@ VopsConvex vops_convex_move(const VopsConvex *outline, const VopsMatrix *matrix,
     return vops_convex_area(&near) >= vops_convex_area(&far) ? near : far;
 }
 
+VopsConvex vops_convex_before_horizon(const VopsConvex *outline, const VopsMatrix *matrix)
+{
+    const double *w = matrix->m[2];
+    return cut(outline, (HalfPlane){w[0], w[1], w[2]});
+}
+
+VopsConvex vops_convex_seen_before_horizon(const VopsMatrix *matrix, int width, int height)
+{
+    const VopsConvex frame = vops_convex_of_rect((VopsRect){0, 0, width, height});
+    VopsMatrix back;
+    return vops_matrix_invert(matrix, &back) == VOPS_OK ? vops_convex_before_horizon(&frame, &back)
+                                                        : (VopsConvex){0};
+}
+
+gboolean vops_convex_holds(const VopsConvex *outline, VopsPoint point)
+{
+    for (int i = 0, before = outline->count - 1; i < outline->count; before = i++) {
+        const VopsPoint from = outline->corners[before], to = outline->corners[i];
+        if ((to.x - from.x) * (point.y - from.y) < (to.y - from.y) * (point.x - from.x))
+            return FALSE;
+    }
+    return outline->count > 0;
+}
+
 gboolean vops_convex_covers(const VopsConvex *outline, const VopsConvex *whole)
 {
     return vops_convex_area(outline) > vops_convex_area(whole) - 1e-3;

@@ -25,6 +25,13 @@ VopsConvex vops_convex_of_corners(const VopsPoint *corners, gsize count);
 VopsConvex vops_convex_move(const VopsConvex *outline, const VopsMatrix *matrix,
                             const VopsConvex *window);
 
+/* The part of the outline to which the matrix gives a positive w. */
+VopsConvex vops_convex_before_horizon(const VopsConvex *outline, const VopsMatrix *matrix);
+
+/* The part of the matrix's output, a frame of this size, that shows such points. */
+VopsConvex vops_convex_seen_before_horizon(const VopsMatrix *matrix, int width, int height);
+
+gboolean vops_convex_holds(const VopsConvex *outline, VopsPoint point);
 double vops_convex_area(const VopsConvex *outline);
 
 /* Each says whether the outline is all of a shape inside which it lies. */

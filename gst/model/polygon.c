@@ -78,15 +78,35 @@ static GArray *move_side(const VopsPoint *points, guint count, const VopsMatrix 
                                                                     : NULL;
 }
 
-void vops_polygon_move(const VopsPoint *points, guint count, const VopsMatrix *matrix,
-                       VopsRect window, GPtrArray *moved)
+static void move_sides(const VopsPoint *points, guint count, const VopsMatrix *matrix,
+                       gboolean has_horizon, VopsRect window, GPtrArray *moved)
 {
-    const gboolean has_one_side = vops_matrix_is_affine(matrix) && matrix->m[2][2] > 0;
+    const gboolean has_one_side =
+        has_horizon || (vops_matrix_is_affine(matrix) && matrix->m[2][2] > 0);
     for (int side = 1; count > 0 && side >= (has_one_side ? 1 : -1); side -= 2) {
         GArray *polygon = move_side(points, count, matrix, window, side);
         if (polygon)
             g_ptr_array_add(moved, polygon);
     }
+}
+
+void vops_polygon_move(const VopsPoint *points, guint count, const VopsMatrix *matrix,
+                       VopsRect window, GPtrArray *moved)
+{
+    move_sides(points, count, matrix, FALSE, window, moved);
+}
+
+void vops_polygon_follow(const VopsPoint *points, guint count, const VopsRoute *route,
+                         VopsRect window, GPtrArray *moved)
+{
+    if (route->bends.count == 0) {
+        move_sides(points, count, &route->matrix, route->has_horizon, window, moved);
+        return;
+    }
+    g_autoptr(GArray) bent = vops_route_polygon(route, points, count);
+    const VopsMatrix identity = vops_matrix_identity();
+    if (bent->len >= MIN(count, 3))
+        vops_polygon_move((const VopsPoint *)bent->data, bent->len, &identity, window, moved);
 }
 
 /* Of long polygons only some corners are tried, since a mask may have thousands of pieces. */

@@ -5,7 +5,7 @@
 #include <visionops/image.h>
 #include <visionops/matrix.h>
 
-#include "model/box.h"
+#include "model/route.h"
 
 double vops_polygon_area(const GArray *polygon);
 
@@ -14,6 +14,11 @@ double vops_polygon_area(const GArray *polygon);
  * they stay joined along the window's edge. */
 void vops_polygon_move(const VopsPoint *points, guint count, const VopsMatrix *matrix,
                        VopsRect window, GPtrArray *moved);
+
+/* The same for a route. Its bends add corners, and nothing is left of what lies past its horizon.
+ */
+void vops_polygon_follow(const VopsPoint *points, guint count, const VopsRoute *route,
+                         VopsRect window, GPtrArray *moved);
 
 /* Makes one polygon of several, with a bridge of no width where each is nearest to the rest. */
 GArray *vops_polygons_join(const GPtrArray *polygons);

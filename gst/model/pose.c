@@ -3,36 +3,21 @@
 
 #include <math.h>
 
+#include "model/random.h"
+
 /* Less than this from a whole number is round-off. */
 #define SLACK 1e-6
-
-/* SplitMix64's step. */
-static guint64 next_bits(guint64 *state)
-{
-    guint64 bits = *state += 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return bits ^ bits >> 31;
-}
-
-static guint64 fnv1a(const char *text)
-{
-    guint64 hash = 0xCBF29CE484222325U;
-    for (; *text; text++)
-        hash = (hash ^ (guchar)*text) * 0x100000001B3U;
-    return hash;
-}
 
 /* Uses up a number even with no range, so that setting one range leaves the other draws alone. */
 static double draw(guint64 *state, const double *range, double otherwise)
 {
-    const double share = (double)(next_bits(state) >> 11) * 0x1p-53;
+    const double share = (double)(vops_random_next(state) >> 11) * 0x1p-53;
     return range ? range[0] + share * (range[1] - range[0]) : otherwise;
 }
 
 VopsPose vops_pose_draw(VopsPose pose, const VopsPoseRanges *ranges, guint64 seed, const char *key)
 {
-    guint64 state = next_bits(&seed) ^ fnv1a(key);
+    guint64 state = vops_random_start(seed, key);
     pose.angle += draw(&state, ranges->angle, 0);
     pose.scale *= draw(&state, ranges->scale, 1);
     pose.translate_x += draw(&state, ranges->translate, 0);

@@ -100,9 +100,9 @@ gboolean vops_shapes_lack_flips(const VopsShapes *shapes, const VopsMatrix *matr
 }
 
 /* Some tools note where an absent keypoint would be, and that place moves too. */
-static VopsKeypoint move_keypoint(VopsKeypoint keypoint, const VopsMatrix *matrix, VopsRect window)
+static VopsKeypoint move_keypoint(VopsKeypoint keypoint, const VopsRoute *route, VopsRect window)
 {
-    const VopsPoint to = vops_matrix_apply(matrix, (VopsPoint){keypoint.x, keypoint.y});
+    const VopsPoint to = vops_route_apply(route, (VopsPoint){keypoint.x, keypoint.y});
     const VopsPoint nearest = {fmin(fmax(to.x, window.x), (double)window.x + window.width),
                                fmin(fmax(to.y, window.y), (double)window.y + window.height)};
     const gboolean has_place =
@@ -112,37 +112,36 @@ static VopsKeypoint move_keypoint(VopsKeypoint keypoint, const VopsMatrix *matri
                : (VopsKeypoint){.visibility = VOPS_KEYPOINT_ABSENT};
 }
 
-static void move_keypoints(const VopsShapes *shapes, const VopsMatrix *matrix, VopsRect window,
+static void move_keypoints(const VopsShapes *shapes, const VopsRoute *route, VopsRect window,
                            VopsDetails *moved)
 {
     const GArray *keypoints = shapes->details.keypoints;
-    const gboolean swaps = mirrors(matrix, keypoints) && has_flips(shapes);
+    const VopsMatrix matrix = vops_route_roughly(route);
+    const gboolean swaps = mirrors(&matrix, keypoints) && has_flips(shapes);
     for (guint i = 0; i < keypoints->len; i++) {
         const guint from = swaps ? g_array_index(shapes->skeleton->flips, guint, i) : i;
         vops_details_add_keypoint(
-            moved, move_keypoint(g_array_index(keypoints, VopsKeypoint, from), matrix, window));
+            moved, move_keypoint(g_array_index(keypoints, VopsKeypoint, from), route, window));
     }
 }
 
-static GPtrArray *move_polygons(const GPtrArray *polygons, const VopsMatrix *matrix,
-                                VopsRect window)
+static GPtrArray *move_polygons(const GPtrArray *polygons, const VopsRoute *route, VopsRect window)
 {
     GPtrArray *moved = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < polygons->len; i++) {
         const GArray *polygon = polygons->pdata[i];
-        vops_polygon_move((const VopsPoint *)polygon->data, polygon->len, matrix, window, moved);
+        vops_polygon_follow((const VopsPoint *)polygon->data, polygon->len, route, window, moved);
     }
     return moved;
 }
 
 /* Gives FALSE for a box that reaches a perspective's horizon, since it then has no corners. */
-static gboolean move_corners(const VopsPoint corners[4], const VopsMatrix *matrix,
-                             VopsPoint moved[4])
+static gboolean move_corners(const VopsPoint corners[4], const VopsRoute *route, VopsPoint moved[4])
 {
-    const double *row = matrix->m[2];
+    const double *row = route->matrix.m[2];
     double sides = 0;
     for (int i = 0; i < 4; i++) {
-        moved[i] = vops_matrix_apply(matrix, corners[i]);
+        moved[i] = vops_route_apply(route, corners[i]);
         if (isfinite(moved[i].x + moved[i].y))
             sides += copysign(1, row[0] * corners[i].x + row[1] * corners[i].y + row[2]);
     }
@@ -150,6 +149,11 @@ static gboolean move_corners(const VopsPoint corners[4], const VopsMatrix *matri
 }
 
 VopsShapes *vops_shapes_move(const VopsShapes *shapes, const VopsMatrix *matrix, VopsRect window)
+{
+    return vops_shapes_follow(shapes, &(VopsRoute){*matrix}, window);
+}
+
+VopsShapes *vops_shapes_follow(const VopsShapes *shapes, const VopsRoute *route, VopsRect window)
 {
     if (!shapes)
         return NULL;
@@ -161,9 +165,9 @@ VopsShapes *vops_shapes_move(const VopsShapes *shapes, const VopsMatrix *matrix,
                           .has_moved = TRUE};
     VopsDetails *to = &moved->details;
     if (from->outline.polygons)
-        to->outline.polygons = move_polygons(from->outline.polygons, matrix, window);
+        to->outline.polygons = move_polygons(from->outline.polygons, route, window);
     if (from->keypoints)
-        move_keypoints(shapes, matrix, window, to);
-    to->is_oriented = from->is_oriented && move_corners(from->corners, matrix, to->corners);
+        move_keypoints(shapes, route, window, to);
+    to->is_oriented = from->is_oriented && move_corners(from->corners, route, to->corners);
     return moved;
 }

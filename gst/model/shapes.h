@@ -5,6 +5,7 @@
 
 #include "model/datasetinfo.h"
 #include "model/details.h"
+#include "model/route.h"
 
 typedef struct VopsShapes {
     /* It has no run lengths, since the instance mask stands for those. Its list of polygons is
@@ -28,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsShapes, vops_shapes_unref)
 /* Polygons are clipped to the window, keypoints that leave it become absent, and an oriented box
  * stays whole. In a mirror image, keypoints change places as the skeleton says. NULL gives NULL. */
 VopsShapes *vops_shapes_move(const VopsShapes *shapes, const VopsMatrix *matrix, VopsRect window);
+
+/* The same along a route, which may have bends or a horizon. */
+VopsShapes *vops_shapes_follow(const VopsShapes *shapes, const VopsRoute *route, VopsRect window);
 
 /* Whether the matrix mirrors keypoints of which it is not known which are left and which right. */
 gboolean vops_shapes_lack_flips(const VopsShapes *shapes, const VopsMatrix *matrix);

@@ -132,6 +132,9 @@ VopsYaml *vops_yaml_parse(const char *path, const char *text, GError **error)
         refuse(path, 0, "there is too little memory", error);
         return NULL;
     }
+    /* OpenCV begins its files with "%YAML:1.0", which is not YAML. The line itself still counts. */
+    if (g_str_has_prefix(text, "%YAML:"))
+        text += strcspn(text, "\n");
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     Builder builder = {.anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!build(&builder, &parser, path, error))

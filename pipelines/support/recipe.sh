@@ -5,10 +5,11 @@ set -euo pipefail
 # shellcheck source=pipelines/support/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
-# Options come first, and are properties of foldersrc, regionattach, affinewarp and roisum.
+# Options come first, and are properties of foldersrc, regionattach, affinewarp, gridwarp and roisum.
 FOLDER_OPTIONS=()
 ATTACH_OPTIONS=()
 WARP_OPTIONS=()
+LENS_OPTIONS=()
 ZONE_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
@@ -18,6 +19,7 @@ while [[ ${1:-} == --*=* ]]; do
     --reference-size=* | --source-name=* | --log-interval=* | --class-areas=* | --dataset=*)
         ZONE_OPTIONS+=("${1#--}")
         ;;
+    --lens=*) LENS_OPTIONS+=("${1#--}") ;;
     *) die "there is no option $1" ;;
     esac
     shift

@@ -58,6 +58,33 @@ def test_zone_stats(tmp_path, is_quoted):
     assert [float(row["mean"]) for row in written] == pytest.approx([255, 0, 0] * 6, abs=25)
 
 
+@pytest.mark.parametrize("lens", ["pinhole", "fisheye"])
+def test_undistort(pictures, tmp_path, lens):
+    camera, distortion = (
+        np.array([[90, 0, 60], [0, 90, 30], [0, 0, 1.0]]),
+        np.array([-0.1, 0, 0, 0]),
+    )
+    storage = cv2.FileStorage(str(tmp_path / "camera.xml"), cv2.FILE_STORAGE_WRITE)
+    storage.write("camera_matrix", camera)
+    storage.write("distortion_coefficients", distortion)
+    storage.release()
+    source = [
+        "filesrc",
+        f"location={pictures}/a.png",
+        "!",
+        "pngdec",
+        "!",
+        "imagefreeze",
+        "num-buffers=2",
+    ]
+    recipe("undistort", f"--lens={lens}", tmp_path / "camera.xml", tmp_path / "out.mkv", *source)
+    picture = cv2.imread(str(pictures / "a.png"))
+    undistort = cv2.fisheye.undistortImage if lens == "fisheye" else cv2.undistort
+    want = undistort(picture, camera, distortion, None, camera)
+    got = cv2.VideoCapture(str(tmp_path / "out.mkv")).read()[1]
+    assert cv2.absdiff(got, want).max() < 30 < cv2.absdiff(picture, want).max()
+
+
 def test_letterbox(pictures, tmp_path):
     (tmp_path / "found.csv").write_text("a,30,40,40,25\nb,25,33.5,25,12.5\n")
     detector = ["regionattach", f"location={tmp_path}/found.csv"]
@@ -258,7 +285,16 @@ def test_odd_paths_in_the_other_recipes(pictures, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["zone-occupancy", "blur-people", "zone-stats", "letterbox", "augment", "crop-people", "blur"],
+    [
+        "zone-occupancy",
+        "blur-people",
+        "zone-stats",
+        "letterbox",
+        "augment",
+        "crop-people",
+        "blur",
+        "undistort",
+    ],
 )
 def test_help(name):
     assert f"pipelines/{name} " in recipe(name, "--help") == recipe(name, status=2)

@@ -23,6 +23,8 @@ static const struct {
     {"regionresize width=24 height=24 fit=letterbox crop=-4,2,40,16", FALSE},
     {"fftconv kernel=disk:2", FALSE},
     {"roisum grid=3x2 variance=true", TRUE},
+    {"affinewarp from-points=9,7,11,7,18,13,2,13 to-points=8,1,12,1,12,4,8,4", FALSE},
+    {"gridwarp elastic-alpha=20 elastic-sigma=2", FALSE},
 };
 
 /* GStreamer has CUDA memory of those before the first grey one. */

@@ -58,6 +58,7 @@ GST_START_TEST(a_pointer_gets_source_coordinates)
          160, 120},
         {"regionresize crop=10,20,50,50 ! labeldec coordinates=source", 40, 30},
         {"lbprotate", 40, 30},
+        {"gridwarp camera-matrix=9,9,4.5,4.5 new-camera-matrix=9,9,0.5,9.5", 44, 25},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(cases); i++) {
         GstHarness *stream = stream_new(cases[i].launch, VIDEO, "GRAY8", 200, 100);

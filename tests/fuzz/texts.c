@@ -4,11 +4,14 @@
 #include <visionops/confmat.h>
 #include <visionops/conv.h>
 
+#include "formats/calibration.h"
 #include "formats/classes/read.h"
 #include "formats/convkernel/read.h"
+#include "formats/positionmap.h"
 #include "frame/tensorcaps.h"
 #include "fuzz.h"
 #include "model/classes.h"
+#include "model/grid.h"
 #include "model/labelmap.h"
 #include "report/read.h"
 #include "report/write.h"
@@ -178,12 +181,47 @@ static void fuzz_tensor_caps(const Input *input)
     g_assert_cmpmem(&again, sizeof again, &tensor, sizeof tensor);
 }
 
+/* Takes the positions. */
+static void follow_a_box(GBytes *positions, int width, int height)
+{
+    g_autoptr(VopsGrid) grid = vops_grid_new(positions, width, height, 20, 12);
+    VopsExtent extent = VOPS_NO_EXTENT;
+    vops_grid_include_pixels(grid, (VopsExtent){2, 2, 9, 7}, &extent);
+    g_assert_true(extent.right <= width && extent.bottom <= height);
+    const VopsPoint place = vops_grid_place_of(grid, (VopsPoint){9, 7});
+    g_assert_false(isinf(place.x) || isinf(place.y));
+}
+
+static void fuzz_calibration(const Input *input)
+{
+    GError *error = NULL;
+    g_autoptr(GBytes) lens = vops_calibration_load(save_as(input, "input"), NO_OPTIONS, &error);
+    if (!accepted(lens != NULL, &error))
+        return;
+    GBytes *positions = vops_lens_positions(g_bytes_get_data(lens, NULL), 20, 12, &error);
+    if (accepted(positions != NULL, &error))
+        follow_a_box(positions, 20, 12);
+}
+
+static void fuzz_position_map(const Input *input)
+{
+    GError *error = NULL;
+    g_autoptr(GBytes) bytes = vops_position_map_load(save_as(input, "input"), &error);
+    if (!accepted(bytes != NULL, &error))
+        return;
+    const VopsPositionMap *map = g_bytes_get_data(bytes, NULL);
+    follow_a_box(g_bytes_new(map->positions, g_bytes_get_size(bytes) - sizeof *map), map->width,
+                 map->height);
+}
+
 const Target text_targets[] = {
     {"text", fuzz_text},
     {"table", fuzz_table},
     {"numbers", fuzz_numbers},
     {"kernel", fuzz_kernel},
     {"kernel-file", fuzz_kernel_file},
+    {"calibration", fuzz_calibration},
+    {"position-map", fuzz_position_map},
     {"classes", fuzz_classes},
     {"report", fuzz_report},
     {"paths", fuzz_paths},

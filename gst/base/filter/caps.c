@@ -12,8 +12,11 @@ static GstVopsTraits traits_of(GstVopsFilter *filter)
 {
     const GstVopsFilterClass *klass = GST_VOPS_FILTER_GET_CLASS(filter);
     gconstpointer settings = gst_vops_settings_ref(filter);
-    const GstVopsTraits traits = klass->traits ? klass->traits(settings) : (GstVopsTraits){0};
+    GstVopsTraits traits = klass->traits ? klass->traits(settings) : (GstVopsTraits){0};
     gst_vops_settings_unref(settings);
+    if (g_atomic_int_get(&filter->turns_input))
+        traits.aspect = traits.aspect == GST_VOPS_ASPECT_INVERTED ? GST_VOPS_ASPECT_KEPT
+                                                                  : GST_VOPS_ASPECT_INVERTED;
     return traits;
 }
 

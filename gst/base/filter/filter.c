@@ -286,7 +286,7 @@ static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **ou
         gst_vops_backend_end(&filter->backend);
     }
     if (*output)
-        gst_vops_navigation_note(transform->srcpad, &filter->move.matrix);
+        gst_vops_navigation_note_move(transform->srcpad, &filter->move);
     filter->output++;
     if (is_last)
         filter->frame++;
@@ -368,6 +368,18 @@ GstClockTime gst_vops_filter_stream_time(const GstVopsFilter *filter, GstBuffer 
     if (segment->format != GST_FORMAT_TIME)
         return GST_CLOCK_TIME_NONE;
     return gst_segment_to_stream_time(segment, GST_FORMAT_TIME, GST_BUFFER_PTS(buffer));
+}
+
+char *gst_vops_filter_draw_key(const GstVopsFilter *filter, GstBuffer *buffer)
+{
+    const char *name = gst_vops_name_get(buffer);
+    const GstClockTime time = gst_vops_filter_stream_time(filter, buffer);
+    if (name)
+        return g_strconcat("name:", name, NULL);
+    /* To the nearest millisecond, as Matroska stores it. */
+    if (GST_CLOCK_TIME_IS_VALID(time))
+        return g_strdup_printf("time:%" G_GUINT64_FORMAT, (time + GST_MSECOND / 2) / GST_MSECOND);
+    return g_strdup_printf("frame:%" G_GUINT64_FORMAT, filter->frame);
 }
 
 GstVopsRegions *gst_vops_filter_read_regions(GstVopsFilter *filter, GstBuffer *buffer,

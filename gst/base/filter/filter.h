@@ -81,7 +81,8 @@ typedef struct GstVopsFilter {
     guint n_outputs;
     gboolean is_idle;    /* the output would equal the input, which is passed on instead */
     gboolean mixes_rows; /* even where the move leaves rows in their place */
-    guint wanted_batch;  /* set by preview; 0 counts as 1 */
+    gint turns_input;   /* atomic: the input is first turned on its side, whatever the traits say */
+    guint wanted_batch; /* set by preview; 0 counts as 1 */
     /* If process fills this with GstVopsMove, the output is a batch of crops. There is a move for
      * each item that shows a box. begin_frame may instead give a move for each item of the input.
      */
@@ -150,6 +151,9 @@ gboolean gst_vops_filter_prepare(GstVopsFilter *filter, GstBuffer *buffer, GErro
 
 /* GST_CLOCK_TIME_NONE for an untimed buffer. */
 GstClockTime gst_vops_filter_stream_time(const GstVopsFilter *filter, GstBuffer *buffer);
+
+/* What a random draw for this frame depends on: its name, else its time, else its number. */
+char *gst_vops_filter_draw_key(const GstVopsFilter *filter, GstBuffer *buffer);
 
 /* The input's boxes. Warns once if they were made for a frame of another size, unless the element
  * scales them itself. */

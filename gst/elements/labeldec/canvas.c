@@ -51,7 +51,7 @@ static int fill_void(const GstVopsCanvas *canvas)
         return rules->ignore_index;
     const int id = gst_vops_void_id(rules->ignore_index, canvas->output.shape.type,
                                     rules->map ? rules->map->top : canvas->top_class);
-    vops_convex_fill_outside(&canvas->projection->reached, &canvas->output, id);
+    gst_vops_projection_fill_unreached(canvas->projection, &canvas->output, id);
     return id;
 }
 

@@ -98,7 +98,7 @@ static gboolean plan_way_back(GstVopsLabelDec *self, GstVopsWayBack *way, GstBuf
     if (!gst_vops_way_back_plan(way, input, item, width, height, self->rules.width,
                                 self->rules.height, error))
         return FALSE;
-    gst_vops_navigation_note(self->src, &way->projection.move.matrix);
+    gst_vops_navigation_note_move(self->src, &way->projection.move);
     GST_VOPS_LOG(self, "bringing %dx%d back to %dx%d", width, height,
                  way->projection.move.out_width, way->projection.move.out_height);
     /* A named picture has kept its metas, so it is its own source. A model's output is not. */

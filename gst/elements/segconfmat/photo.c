@@ -3,9 +3,12 @@
  * only has to put it in its place. */
 #include "elements/segconfmat/photo.h"
 
+#include <visionops/remap.h>
+
 #include "draw/masks.h"
 #include "elements/segconfmat/view.h"
 #include "frame/mapper.h"
+#include "meta/movebox.h"
 #include "util/error.h"
 
 void gst_vops_photo_maker_init(GstVopsPhotoMaker *maker, gpointer element)
@@ -77,6 +80,23 @@ static VopsImage image_of(void *data, int width, int height, int stride)
         data, {VOPS_U8, .width = width, .height = height, .channels = 4}, .row_stride = stride};
 }
 
+static VopsStatus run_remap(VopsContext *context, const GstVopsProjection *projection,
+                            const VopsImage *from, const VopsImage *to)
+{
+    g_autoptr(VopsRouteMap) map = gst_vops_projection_map(projection);
+    const guint32 ink = VOPS_INK_IGNORED;
+    const guint8 *bytes = (const guint8 *)&ink;
+    const double fill[] = {bytes[0], bytes[1], bytes[2], bytes[3]};
+    const VopsRemapParams params = {sizeof params,      from->shape,          to->shape,
+                                    VOPS_WARP_BILINEAR, VOPS_BORDER_CONSTANT, fill};
+    VopsRemap *plan;
+    VopsStatus status = vops_remap_create(&plan, context, &params);
+    if (status == VOPS_OK)
+        status = vops_remap_run(plan, &map->image, from, to);
+    vops_remap_destroy(plan);
+    return status;
+}
+
 /* Only the part that holds no padding is sampled, so that the picture gets no dark rim. */
 static gboolean warp(GstVopsPhotoMaker *maker, GstBuffer *small,
                      const GstVopsProjection *projection, cairo_surface_t *picture, GError **error)
@@ -100,8 +120,10 @@ static gboolean warp(GstVopsPhotoMaker *maker, GstBuffer *small,
         (maker->context ||
          gst_vops_check(vops_context_create(&maker->context, &(VopsContextParams){.threads = 1}),
                         error)) &&
-        gst_vops_check(vops_warp_create(&plan, maker->context, &params), error) &&
-        gst_vops_check(vops_warp_run(plan, &matrix, &from, &to), error);
+        (projection->move.bends.count > 0
+             ? gst_vops_check(run_remap(maker->context, projection, &whole, &to), error)
+             : gst_vops_check(vops_warp_create(&plan, maker->context, &params), error) &&
+                   gst_vops_check(vops_warp_run(plan, &matrix, &from, &to), error));
     vops_warp_destroy(plan);
     gst_buffer_unmap(small, &map);
     return is_warped;
@@ -139,8 +161,9 @@ static gboolean paint(GstVopsPhotoMaker *maker, const GstVopsFrame *video, GstVo
                             cairo_image_surface_get_height(picture));
     if (!gst_vops_projection_init(&projection, &alignment.moved, &alignment.target, error))
         return FALSE;
-    const int width = shrunk_side(&projection.move.matrix, 0, format.width);
-    const int height = shrunk_side(&projection.move.matrix, 1, format.height);
+    const VopsMatrix matrix = gst_vops_move_roughly(&projection.move);
+    const int width = shrunk_side(&matrix, 0, format.width);
+    const int height = shrunk_side(&matrix, 1, format.height);
     gst_vops_source_stretch(&alignment.moved, width, height);
     g_autoptr(GstBuffer) small = convert(maker, &format, video->buffer, width, height, error);
     if (!small ||

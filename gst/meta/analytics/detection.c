@@ -179,13 +179,22 @@ void gst_vops_analytics_read_boxes(GstVopsRegions *regions, GstBuffer *buffer, i
 }
 
 #if GST_VOPS_HAS_SEGMENTATION
+/* Gives FALSE if a corner goes nowhere. */
+static gboolean move_each(const GstVopsMove *move, VopsPoint corners[4])
+{
+    const VopsRoute route = gst_vops_move_route(move);
+    double sum = 0;
+    for (int i = 0; i < 4; i++) {
+        corners[i] = vops_route_apply(&route, corners[i]);
+        sum += corners[i].x + corners[i].y;
+    }
+    return isfinite(sum);
+}
+
 /* The least rectangle around the moved corners that runs along the moved width. It is not clipped,
  * as what is left of it would be no rectangle. */
-static Detection turn(const GstVopsMove *move, const VopsPoint corners[4])
+static Detection turn(const VopsPoint moved[4])
 {
-    VopsPoint moved[4];
-    for (int i = 0; i < 4; i++)
-        moved[i] = vops_matrix_apply(&move->matrix, corners[i]);
     const VopsTurnedBox turned = vops_turned_box_around(moved);
     VopsBox box = {.width = round(turned.width), .height = round(turned.height)};
     box.x = turned.centre.x - box.width / 2;
@@ -206,8 +215,8 @@ gboolean gst_vops_detection_add(GstAnalyticsRelationMeta *meta, const GstVopsLin
     const float confidence = detection_of(&mtd).confidence;
 #if GST_VOPS_HAS_SEGMENTATION
     VopsPoint corners[4];
-    if (gst_vops_analytics_corners(link, corners)) {
-        const Detection to = turn(move, corners);
+    if (gst_vops_analytics_corners(link, corners) && move_each(move, corners)) {
+        const Detection to = turn(corners);
         return gst_analytics_relation_meta_add_oriented_od_mtd(meta, label, to.rect.x, to.rect.y,
                                                                to.rect.width, to.rect.height,
                                                                to.radians, confidence, added);

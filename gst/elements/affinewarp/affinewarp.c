@@ -3,24 +3,22 @@
  *
  *     gst-launch-1.0 videotestsrc ! affinewarp angle=10 fill=114 ! autovideosink */
 #include <math.h>
-#include <visionops/warp.h>
 
-#include "base/filter/fill.h"
+#include "elements/affinewarp/orientation.h"
+#include "elements/affinewarp/plane.h"
 #include "elements/elements.h"
 #include "meta/mask.h"
-#include "meta/name.h"
+#include "model/perspective.h"
 #include "model/pose.h"
 #include "props/numberlist.h"
 #include "util/error.h"
 
 typedef struct Settings {
-    GstVopsFillSettings base;
+    GstVopsSamplingSettings base;
     VopsPose pose;
-    GstVopsText center, matrix;
-    VopsWarpMethod method;
-    VopsBorder border;
+    GstVopsText center, matrix, from_points, to_points;
     int width, height;
-    gboolean expand, refit_boxes;
+    gboolean expand, antialias, follow_orientation;
     GstVopsText random_angle, random_scale, random_translate, random_shear;
     double random_flip;
     gboolean random_per_item;
@@ -29,7 +27,8 @@ typedef struct Settings {
 
 typedef struct GstVopsAffineWarp {
     GstVopsFilter filter;
-    VopsWarp *plans[GST_VOPS_MAX_PLANES];
+    GstVopsPlaneWarper planes[GST_VOPS_MAX_PLANES];
+    GstVopsOrientation orientation;
     char *key; /* what this frame's random draw depends on; NULL = there is none */
 } GstVopsAffineWarp;
 
@@ -66,27 +65,20 @@ static GBytes *parse_matrix(const char *text, GError **error)
     return g_bytes_new(&matrix, sizeof matrix);
 }
 
+static GBytes *parse_points(const char *text, GError **error)
+{
+    g_autofree char *one_row = g_strdelimit(g_strdup(text), ";", ',');
+    g_autoptr(GBytes) bytes =
+        gst_vops_parse_numbers(one_row, 8, 8, "four points, as x,y;x,y;x,y;x,y", error);
+    return bytes && vops_quad_check(g_bytes_get_data(bytes, NULL), error) ? g_steal_pointer(&bytes)
+                                                                          : NULL;
+}
+
 static const GEnumValue flips[] = {
     {VOPS_FLIP_NONE, "No flip", "none"},
     {VOPS_FLIP_HORIZONTAL, "Left and right change places", "horizontal"},
     {VOPS_FLIP_VERTICAL, "Top and bottom change places", "vertical"},
     {VOPS_FLIP_BOTH, "Both", "both"},
-    {0},
-};
-
-static const GEnumValue methods[] = {
-    {VOPS_WARP_BILINEAR, "Bilinear", "bilinear"},
-    {VOPS_WARP_BICUBIC, "Bicubic, a = -0.75", "bicubic"},
-    {VOPS_WARP_NEAREST, "The pixel that holds the point", "nearest"},
-    {0},
-};
-
-static const GEnumValue borders[] = {
-    {VOPS_BORDER_CONSTANT, "The fill", "constant"},
-    {VOPS_BORDER_REPLICATE, "aaa|abcd|ddd", "replicate"},
-    {VOPS_BORDER_REFLECT, "cba|abcd|dcb", "reflect"},
-    {VOPS_BORDER_REFLECT101, "dcb|abcd|cba", "reflect101"},
-    {VOPS_BORDER_WRAP, "bcd|abcd|abc", "wrap"},
     {0},
 };
 
@@ -113,15 +105,23 @@ static const GstVopsProperty properties[] = {
      "6 numbers (affine) or 9 (perspective), row by row, from input to output; replaces angle, "
      "scale, translate, shear, center and flip",
      GST_VOPS_TEXT, FIELD(matrix), .parse = parse_matrix},
-    {"method", "How the input is sampled", GST_VOPS_ENUM, FIELD(method), .values = methods},
-    {"border", "What lies outside the input", GST_VOPS_ENUM, FIELD(border), .values = borders},
+    {"from-points",
+     "Four points of the input, as x,y;x,y;x,y;x,y, that go to to-points. If only to-points is "
+     "set, they are the input's corners, clockwise from the top left",
+     GST_VOPS_TEXT, FIELD(from_points), .parse = parse_points},
+    {"to-points",
+     "The four points of the output that from-points go to. If only from-points is set, they are "
+     "the output's corners, clockwise from the top left",
+     GST_VOPS_TEXT, FIELD(to_points), .parse = parse_points},
+    {"follow-orientation", "First turn the video upright, as its image-orientation tag says",
+     GST_VOPS_BOOLEAN, FIELD(follow_orientation), GST_VOPS_FIXED},
+    {"antialias", "Filter the input where the warp shrinks it, so that fine detail does not alias",
+     GST_VOPS_BOOLEAN, FIELD(antialias)},
     {"width", "The output's width; 0 = the input's", GST_VOPS_INT, FIELD(width), .high = G_MAXINT},
     {"height", "The output's height; 0 = the input's", GST_VOPS_INT, FIELD(height),
      .high = G_MAXINT},
     {"expand", "Size and centre the output to hold the whole result", GST_VOPS_BOOLEAN,
      FIELD(expand)},
-    {"refit-boxes", "Shrink each moved box to its object's mask or polygons, where it has them",
-     GST_VOPS_BOOLEAN, FIELD(refit_boxes)},
     {"random-angle", "low,high: drawn for each frame and added to angle", GST_VOPS_TEXT,
      FIELD(random_angle), .parse = parse_range},
     {"random-scale", "low,high: drawn for each frame and multiplied with scale", GST_VOPS_TEXT,
@@ -151,11 +151,12 @@ static gboolean swaps_axes(const Settings *settings)
 static GstVopsTraits traits(gconstpointer data)
 {
     const Settings *settings = data;
-    return (GstVopsTraits){.changes_size = settings->width || settings->height || settings->expand,
+    return (GstVopsTraits){.changes_size = settings->width || settings->height ||
+                                           settings->expand || settings->follow_orientation,
                            .only_grows = settings->expand,
                            .aspect = swaps_axes(settings) ? GST_VOPS_ASPECT_INVERTED
                                                           : GST_VOPS_ASPECT_KEPT,
-                           .content = settings->base.content};
+                           .content = settings->base.fill.content};
 }
 
 static const double *numbers_of(const GstVopsText *text)
@@ -171,18 +172,6 @@ static VopsPoseRanges ranges_of(const Settings *settings)
                             numbers_of(&settings->random_shear), settings->random_flip};
 }
 
-static char *key_of(const GstVopsFilter *filter, GstBuffer *buffer)
-{
-    const char *name = gst_vops_name_get(buffer);
-    const GstClockTime time = gst_vops_filter_stream_time(filter, buffer);
-    if (name)
-        return g_strconcat("name:", name, NULL);
-    /* To the nearest millisecond, as Matroska stores it. */
-    if (GST_CLOCK_TIME_IS_VALID(time))
-        return g_strdup_printf("time:%" G_GUINT64_FORMAT, (time + GST_MSECOND / 2) / GST_MSECOND);
-    return g_strdup_printf("frame:%" G_GUINT64_FORMAT, filter->frame);
-}
-
 static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
 {
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
@@ -190,8 +179,8 @@ static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
     const VopsPoseRanges ranges = ranges_of(settings);
     g_clear_pointer(&self->key, g_free);
     if (ranges.angle || ranges.scale || ranges.translate || ranges.shear || ranges.flip > 0)
-        self->key = key_of(filter, buffer);
-    return self->key && settings->expand;
+        self->key = gst_vops_filter_draw_key(filter, buffer);
+    return (self->key && settings->expand) || settings->follow_orientation;
 }
 
 /* How many different warps a frame gets: one, or one for each item. */
@@ -200,9 +189,42 @@ static int count_warps(const Settings *settings, const GstVopsFormat *in)
     return settings->random_per_item ? in->batch : 1;
 }
 
-/* The warp of one item of this frame, before any expansion. Fails if it is singular. */
-static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, int item,
-                            VopsMatrix *matrix, GError **error)
+static gboolean has_points(const Settings *settings)
+{
+    return settings->from_points.text || settings->to_points.text;
+}
+
+/* The input's size once it is upright. */
+static GstVopsSize upright_size(const GstVopsFilter *filter, const GstVopsFormat *in)
+{
+    return g_atomic_int_get(&filter->turns_input) ? (GstVopsSize){in->height, in->width}
+                                                  : (GstVopsSize){in->width, in->height};
+}
+
+/* Takes the frame of this size to the one in which to-points lie, whose size it then gives. */
+static gboolean find_perspective(const Settings *settings, GstVopsSize *size, VopsMatrix *matrix,
+                                 GError **error)
+{
+    if (settings->matrix.text)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "matrix cannot be set together with from-points or to-points");
+    const GstVopsSize in = *size;
+    *size = (GstVopsSize){settings->width ? settings->width : in.width,
+                          settings->height ? settings->height : in.height};
+    const VopsPoint corners[2][4] = {
+        {{0, 0}, {in.width, 0}, {in.width, in.height}, {0, in.height}},
+        {{0, 0}, {size->width, 0}, {size->width, size->height}, {0, size->height}}};
+    const VopsPoint *from = gst_vops_text_data(&settings->from_points, sizeof *from, NULL);
+    const VopsPoint *to = gst_vops_text_data(&settings->to_points, sizeof *to, NULL);
+    if (vops_perspective_between(from ? from : corners[0], to ? to : corners[1], matrix, error))
+        return TRUE;
+    g_prefix_error(error, "from-points and to-points: ");
+    return FALSE;
+}
+
+/* What the pose or the property matrix does to one item of a frame of this size. */
+static gboolean find_pose(GstVopsAffineWarp *self, const GstVopsFormat *in, GstVopsSize size,
+                          int item, VopsMatrix *matrix, GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const VopsMatrix *given = gst_vops_text_data(&settings->matrix, sizeof *given, NULL);
@@ -214,9 +236,9 @@ static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, in
                                     : NULL;
     if (self->key)
         pose = vops_pose_draw(pose, &ranges, settings->seed, item_key ? item_key : self->key);
-    *matrix = vops_pose_matrix(&pose, in->width, in->height,
+    *matrix = vops_pose_matrix(&pose, size.width, size.height,
                                center ? (VopsPoint){center[0], center[1]}
-                                      : (VopsPoint){in->width / 2.0, in->height / 2.0});
+                                      : (VopsPoint){size.width / 2.0, size.height / 2.0});
     if (given)
         *matrix = vops_matrix_then(*matrix, *given);
     VopsMatrix inverse;
@@ -225,6 +247,22 @@ static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, in
     g_prefix_error(error, "with scale=%g, shear-x=%g and shear-y=%g ", pose.scale, pose.shear_x,
                    pose.shear_y);
     return FALSE;
+}
+
+/* The warp of one item of this frame, before any expansion. Fails if it is singular. */
+static gboolean find_matrix(GstVopsAffineWarp *self, const GstVopsFormat *in, int item,
+                            VopsMatrix *matrix, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    GstVopsSize size = upright_size(&self->filter, in);
+    VopsMatrix perspective = vops_matrix_identity(), pose;
+    if ((has_points(settings) && !find_perspective(settings, &size, &perspective, error)) ||
+        !find_pose(self, in, size, item, &pose, error))
+        return FALSE;
+    const VopsMatrix upright =
+        gst_vops_orientation_matrix(&self->orientation, in->width, in->height);
+    *matrix = vops_matrix_then(vops_matrix_then(upright, perspective), pose);
+    return TRUE;
 }
 
 static gboolean find_extent(const VopsMatrix *matrix, const GstVopsFormat *in, VopsPoint *size,
@@ -239,8 +277,9 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
                             GError **error)
 {
     const Settings *settings = gst_vops_settings_peek(filter);
+    const GstVopsSize upright = upright_size(filter, in);
     VopsPoint natural = settings->expand ? (VopsPoint){size->width, size->height}
-                                         : (VopsPoint){in->width, in->height};
+                                         : (VopsPoint){upright.width, upright.height};
     for (int item = 0; settings->expand && item < count_warps(settings, in); item++) {
         VopsPoint needed, middle;
         VopsMatrix matrix;
@@ -258,25 +297,14 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
 {
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
-    filter->move.border = settings->border;
-    filter->move.refits_boxes = settings->refit_boxes;
     for (int plane = 0; plane < filter->in.format.n_planes; plane++) {
-        g_autofree double *fill = gst_vops_fill_samples(filter, plane, error);
-        VopsWarpParams params = {
-            .src = filter->in.format.planes[plane].shape,
-            .dst = filter->out.format.planes[plane].shape,
-            .method = gst_vops_filter_has_labels(filter) ? VOPS_WARP_NEAREST : settings->method,
-            .border = settings->border,
-            .fill = fill,
-        };
+        VopsWarpParams params;
+        if (!gst_vops_sampling_plan(filter, plane, &params, error))
+            return FALSE;
         if (settings->random_per_item)
             params.src.batch = params.dst.batch = 1;
-        GST_VOPS_DEBUG(self, "plan: warp plane %d from %dx%d to %dx%d by %s", plane,
-                       params.src.width, params.src.height, params.dst.width, params.dst.height,
-                       gst_vops_enum_nick(methods, params.method));
-        if (!fill ||
-            !gst_vops_check(vops_warp_create(&self->plans[plane], filter->backend.context, &params),
-                            error))
+        if (!gst_vops_plane_warper_open(&self->planes[plane], &filter->backend, params,
+                                        settings->antialias, error))
             return FALSE;
     }
     return TRUE;
@@ -285,12 +313,29 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
 static void release(GstVopsFilter *filter)
 {
     for (int plane = 0; plane < GST_VOPS_MAX_PLANES; plane++)
-        g_clear_pointer(&((GstVopsAffineWarp *)filter)->plans[plane], vops_warp_destroy);
+        gst_vops_plane_warper_close(&((GstVopsAffineWarp *)filter)->planes[plane]);
 }
 
 static void stop(GstVopsFilter *filter)
 {
-    g_clear_pointer(&((GstVopsAffineWarp *)filter)->key, g_free);
+    GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
+    g_clear_pointer(&self->key, g_free);
+    self->orientation = (GstVopsOrientation){0};
+    g_atomic_int_set(&filter->turns_input, FALSE);
+}
+
+static gboolean sink_event(GstBaseTransform *transform, GstEvent *event)
+{
+    GstVopsAffineWarp *self = (GstVopsAffineWarp *)transform;
+    const Settings *settings = gst_vops_settings_ref(self);
+    if (settings->follow_orientation && GST_EVENT_IS_STICKY(event)) {
+        event = gst_vops_orientation_follow(&self->orientation, self, event);
+        g_atomic_int_set(&self->filter.turns_input,
+                         gst_vops_orientation_swaps_axes(&self->orientation));
+    }
+    gst_vops_settings_unref(settings);
+    return GST_BASE_TRANSFORM_CLASS(gst_vops_affine_warp_parent_class)
+        ->sink_event(transform, event);
 }
 
 /* Where expand puts the middle of the result. Room that no property asked for is shared out in
@@ -342,9 +387,11 @@ static gboolean check_no_regions(GstVopsFilter *filter, GstBuffer *buffer, GErro
 static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
 {
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
-    const int n_warps = count_warps(gst_vops_settings_peek(filter), in);
+    const Settings *settings = gst_vops_settings_peek(filter);
+    const int n_warps = count_warps(settings, in);
     if (!place_item(filter, 0, &filter->move.matrix, error))
         return FALSE;
+    filter->move.has_horizon = has_points(settings) && !vops_matrix_is_affine(&filter->move.matrix);
     filter->is_idle = n_warps == 1 && vops_matrix_is_identity(&filter->move.matrix) &&
                       in->width == out->width && in->height == out->height;
     if (n_warps == 1)
@@ -359,30 +406,18 @@ static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **e
     return check_no_regions(filter, buffer, error);
 }
 
-/* The picture's matrix as it acts on the grids of two planes. */
-static VopsMatrix on_grids(VopsMatrix matrix, const GstVopsPlane *in, const GstVopsPlane *out)
-{
-    const VopsMatrix to_picture =
-        vops_matrix_then(vops_matrix_scale(in->subsampling_x, in->subsampling_y),
-                         vops_matrix_translate(in->siting_x, in->siting_y));
-    const VopsMatrix to_grid =
-        vops_matrix_then(vops_matrix_translate(-out->siting_x, -out->siting_y),
-                         vops_matrix_scale(1.0 / out->subsampling_x, 1.0 / out->subsampling_y));
-    return vops_matrix_then(vops_matrix_then(to_picture, matrix), to_grid);
-}
-
 static gboolean warp_items(GstVopsAffineWarp *self, GError **error)
 {
     const GstVopsFilter *filter = &self->filter;
-    VopsStatus status = VOPS_OK;
-    for (guint item = 0; item < filter->item_moves->len && status == VOPS_OK; item++) {
+    for (guint item = 0; item < filter->item_moves->len; item++) {
+        const GstVopsMove *move = &g_array_index(filter->item_moves, GstVopsMove, item);
         const VopsImage from = gst_vops_mapper_item(&filter->in, (int)item);
         const VopsImage to = gst_vops_mapper_item(&filter->out, (int)item);
-        status =
-            vops_warp_run(self->plans[0],
-                          &g_array_index(filter->item_moves, GstVopsMove, item).matrix, &from, &to);
+        if (!gst_vops_plane_warper_run(&self->planes[0], move->matrix, move->has_horizon, &from,
+                                       &to, error))
+            return FALSE;
     }
-    return gst_vops_check(status, error);
+    return TRUE;
 }
 
 static gboolean process(GstVopsFilter *filter, GError **error)
@@ -391,14 +426,16 @@ static gboolean process(GstVopsFilter *filter, GError **error)
     if (filter->item_moves->len > 0)
         return warp_items(self, error);
     const GstVopsMapper *in = &filter->in, *out = &filter->out;
-    VopsStatus status = VOPS_OK;
-    for (int plane = 0; plane < in->format.n_planes && status == VOPS_OK; plane++) {
+    for (int plane = 0; plane < in->format.n_planes; plane++) {
         const VopsMatrix matrix =
-            on_grids(filter->move.matrix, &in->format.planes[plane], &out->format.planes[plane]);
-        status =
-            vops_warp_run(self->plans[plane], &matrix, &in->planes[plane], &out->planes[plane]);
+            vops_matrix_then(vops_matrix_then(gst_vops_plane_to_picture(&in->format.planes[plane]),
+                                              filter->move.matrix),
+                             gst_vops_picture_to_plane(&out->format.planes[plane]));
+        if (!gst_vops_plane_warper_run(&self->planes[plane], matrix, filter->move.has_horizon,
+                                       &in->planes[plane], &out->planes[plane], error))
+            return FALSE;
     }
-    return gst_vops_check(status, error);
+    return TRUE;
 }
 
 static void gst_vops_affine_warp_class_init(GstVopsAffineWarpClass *klass)
@@ -407,8 +444,9 @@ static void gst_vops_affine_warp_class_init(GstVopsAffineWarpClass *klass)
         GST_ELEMENT_CLASS(klass), "Affine and perspective warp", "Filter/Effect/Video",
         "Turns, scales, shifts, shears and flips a frame together with its boxes and masks",
         GST_VOPS_AUTHOR);
-    gst_vops_fill_install(klass);
     gst_vops_settings_install(klass, properties, 0);
+    gst_vops_sampling_install(klass);
+    GST_BASE_TRANSFORM_CLASS(klass)->sink_event = sink_event;
     klass->traits = traits;
     klass->output_size = output_size;
     klass->stop = stop;
