@@ -2,7 +2,7 @@ executable('scene', 'support/scene.c',
   dependencies: [dependency('cairo'), dependency('glib-2.0'), cc.find_library('m')])
 
 eval_program = executable('visionops-eval',
-  'eval/compare.c',
+  'eval/annotated.c', 'eval/compare.c', 'eval/tempfile.c',
   'eval/files.c', 'eval/main.c', 'eval/model.c', 'eval/notice.c', 'eval/options.c',
   'eval/panoptic.c',
   'eval/preprocessing.c', 'eval/run.c', 'eval/table.c', 'eval/truthsize.c',

@@ -4,6 +4,7 @@ support_sources += files(
   'positionmap.c',
   'sumlog.c',
   'boxes/annotations.c',
+  'boxes/classmask.c',
   'boxes/classnumbers.c',
   'boxes/coco_read.c',
   'boxes/coco_write.c',

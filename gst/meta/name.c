@@ -66,6 +66,24 @@ gboolean gst_vops_name_has_default_time(GstBuffer *buffer)
     return fields && gst_structure_has_field(fields, "default-time");
 }
 
+void gst_vops_name_set_piece(GstBuffer *buffer, VopsMapPiece piece)
+{
+    gst_structure_set(gst_vops_meta_first(buffer, GST_VOPS_NAME_META), "piece", G_TYPE_INT,
+                      piece.index, "pieces", G_TYPE_INT, piece.count, "map-width", G_TYPE_INT,
+                      piece.map_width, "map-height", G_TYPE_INT, piece.map_height, NULL);
+}
+
+VopsMapPiece gst_vops_name_get_piece(GstBuffer *buffer)
+{
+    VopsMapPiece piece = {0};
+    const GstStructure *fields = gst_vops_meta_first(buffer, GST_VOPS_NAME_META);
+    if (fields)
+        gst_structure_get(fields, "piece", G_TYPE_INT, &piece.index, "pieces", G_TYPE_INT,
+                          &piece.count, "map-width", G_TYPE_INT, &piece.map_width, "map-height",
+                          G_TYPE_INT, &piece.map_height, NULL);
+    return piece;
+}
+
 GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place)
 {
     GstVopsIdentity identity = {gst_vops_name_get(buffer), place, .number = place};

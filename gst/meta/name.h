@@ -4,6 +4,8 @@
 
 #include <gst/gst.h>
 
+#include "util/image/largemap.h"
+
 /* NULL if the frame has none. The text belongs to the buffer. */
 const char *gst_vops_name_get(GstBuffer *buffer);
 
@@ -32,6 +34,10 @@ const char *gst_vops_name_get_folder(GstBuffer *buffer);
 /* For a named frame whose time comes from a default frame rate, which nobody has said is right. */
 void gst_vops_name_set_default_time(GstBuffer *buffer);
 gboolean gst_vops_name_has_default_time(GstBuffer *buffer);
+
+/* For a named frame that is a piece of a large map. All the pieces have the map's name. */
+void gst_vops_name_set_piece(GstBuffer *buffer, VopsMapPiece piece);
+VopsMapPiece gst_vops_name_get_piece(GstBuffer *buffer);
 
 /* A frame with no number of its own has its place for one. */
 GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place);

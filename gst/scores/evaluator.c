@@ -193,11 +193,13 @@ static void note_counts(VopsEvaluator *evaluator, const VopsPair *pair)
     g_autoptr(GArray) earlier = evaluator->frame_counts;
     g_autoptr(GArray) counts = vops_counts_present(&totals->counts.frame, totals->counts.classes);
     if (pair->piece > 0 && earlier) {
+        evaluator->frame_ignored += totals->counts.frame.ignored;
         vops_totals_extend_sample(totals, counts);
         evaluator->frame_counts = vops_counts_sum(earlier, counts);
     } else {
         vops_totals_add_sample(totals, pair->name, counts);
         evaluator->frame_counts = g_steal_pointer(&counts);
+        evaluator->frame_ignored = totals->counts.frame.ignored;
         totals->frames++;
     }
 }
@@ -239,7 +241,7 @@ void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name
     if (name)
         vops_print_json_string(g_string_append(line, ",\"name\":"), name);
     g_string_append_printf(line, ",\"pixels\":%" G_GUINT64_FORMAT ",\"ignored\":%" G_GUINT64_FORMAT,
-                           scores.pixels, evaluator->totals->counts.frame.ignored);
+                           scores.pixels, evaluator->frame_ignored);
     vops_print_real(g_string_append(line, ",\"miou\":"), scores.miou, "null");
     vops_print_real(g_string_append(line, ",\"pixel_accuracy\":"), scores.pixel_accuracy, "null");
     vops_print_real(g_string_append(line, ",\"window_miou\":"), evaluator->window_miou, "null");

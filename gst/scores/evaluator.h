@@ -33,6 +33,7 @@ typedef struct VopsEvaluator {
     VopsResize *resize;
     VopsShape resize_from;
     VopsImage resized;
+    guint64 frame_ignored; /* in all the pieces of the last frame */
     GQueue window_frames;
     GArray *window_totals;
 } VopsEvaluator;

@@ -95,13 +95,13 @@ static gboolean check_input(const VopsTotals *totals, const VopsImage *truth, GE
                map);
 }
 
-/* Runs are long, so four ids are compared at a time. */
+/* Runs are long, so a block of ids is compared at a time, each with the one before it. */
 static int end_of_run(const guint16 *row, int left, int width)
 {
-    const guint16 four[] = {row[left], row[left], row[left], row[left]};
+    const int block = 16;
     int right = left + 1;
-    while (right + 4 <= width && memcmp(row + right, four, sizeof four) == 0)
-        right += 4;
+    while (right + block <= width && memcmp(row + right, row + right - 1, block * sizeof *row) == 0)
+        right += block;
     while (right < width && row[right] == row[left])
         right++;
     return right;

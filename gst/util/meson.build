@@ -21,6 +21,7 @@ support_sources += files(
   'image/exif.c',
   'image/gif.c',
   'image/jpeg.c',
+  'image/largemap.c',
   'image/nifti.c',
   'image/npy.c',
   'image/npz.c',

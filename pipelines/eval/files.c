@@ -237,6 +237,8 @@ static gboolean pair_listings(Files *files, const GArray *preds, const GArray *t
 static gboolean pair_with(Files *files, const GArray *preds, const char *truth, Search *search,
                           GError **error)
 {
+    if (search->rules->truths)
+        return pair_listings(files, preds, search->rules->truths, error);
     gboolean has_label_ids;
     g_autofree char *notice = NULL;
     g_autoptr(GArray) truths = find_masks(truth, TRUTH, search, &has_label_ids, &notice, error);
@@ -299,7 +301,7 @@ static gboolean pair_locations(Files *files, const char *pred, const char *truth
                                   : find_masks(pred, PRED, search, &has_label_ids, &notice, error);
     if (!preds || !pair_with(files, preds, truth, search, error))
         return FALSE;
-    if (!is_whole(files) && g_file_test(truth, G_FILE_TEST_IS_DIR))
+    if (!is_whole(files) && !search->rules->truths && g_file_test(truth, G_FILE_TEST_IS_DIR))
         pair_with_part(files, preds, truth, search);
     files->notices[PRED] = g_steal_pointer(&notice);
     return TRUE;

@@ -22,6 +22,7 @@ typedef struct FileRules {
     gboolean are_photos;      /* pred holds a model's inputs instead of masks */
     gboolean wants_instances; /* the truth is Cityscapes' _instanceIds files */
     const char *encoding;
+    const GArray *truths; /* a listing that stands for the truth's location, or NULL */
 } FileRules;
 
 /* Works out the formats, the folders and the affixes that make the most pairs, and says what it has

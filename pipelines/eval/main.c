@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* visionops-eval: scores folders of masks. run.c is the part that embeds the plugin. */
-#include <glib/gstdio.h>
 #include <locale.h>
-#include <unistd.h>
 
+#include "annotated.h"
 #include "compare.h"
 #include "files.h"
 #include "panoptic.h"
@@ -13,20 +12,10 @@
 #include "report/write.h"
 #include "run.h"
 #include "table.h"
+#include "tempfile.h"
 #include "util/error.h"
 #include "util/image/npy.h"
 #include "util/writefile.h"
-
-/* A list of paths and names for foldersrc, in a file that is removed with it. */
-typedef char ListFile;
-
-static void remove_list(ListFile *path)
-{
-    g_unlink(path);
-    g_free(path);
-}
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ListFile, remove_list)
 
 /* foldersrc would refuse it too, but as a line of a list that the user has never seen. */
 static gboolean check_file(const char *path, GError **error)
@@ -57,22 +46,15 @@ static gboolean append_lines(GString *text, const GArray *listing, GError **erro
     return TRUE;
 }
 
-/* The lone files go to the first shard, so that merged reports count each once. */
-static ListFile *write_list(const Files *files, int side, VopsShard shard, GError **error)
+/* A list of paths and names for foldersrc. The lone files go to the first shard, so that merged
+ * reports count each once. */
+static TempFile *write_list(const Files *files, int side, VopsShard shard, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (!append_lines(text, files->paired[side], error) ||
         (shard.index == 0 && !append_lines(text, files->lone[side], error)))
         return NULL;
-    g_autoptr(ListFile) path = NULL;
-    const int descriptor = g_file_open_tmp("visionops-XXXXXX.txt", &path, error);
-    if (descriptor < 0)
-        return NULL;
-    close(descriptor);
-    return g_file_set_contents_full(path, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                    0600, error)
-               ? g_steal_pointer(&path)
-               : NULL;
+    return temp_file_new("visionops-XXXXXX.txt", text, error);
 }
 
 static void follow_label_ids(const Options *options)
@@ -124,11 +106,13 @@ static gboolean keep_shard(Files *files, const Options *options, GError **error)
     return TRUE;
 }
 
-static gboolean choose_files(Files *files, const Options *options, GError **error)
+static gboolean choose_files(Files *files, const Options *options, const Annotated *annotated,
+                             GError **error)
 {
     const gboolean are_photos = options_get(options, "model") != NULL;
     const FileRules rules = {are_photos, options_get(options, "instance-iou") != NULL,
-                             options_get(options, "encoding")};
+                             options_get(options, "encoding"),
+                             annotated ? annotated_listing(annotated) : NULL};
     if (!files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &rules, error))
         return FALSE;
     g_autofree char *missing = files_describe_missing(files, are_photos);
@@ -178,6 +162,15 @@ static gboolean is_video(const char *path)
 static char *score(const Options *options, GError **error)
 {
     const char *pred = options->arguments[PRED], *truth = options->arguments[TRUTH];
+    g_autoptr(Annotated) annotated = NULL;
+    if (!annotated_open(&annotated, options, error))
+        return NULL;
+    if (annotated && is_video(pred)) {
+        g_set_error(
+            error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+            "annotations are paired with files by name, so they cannot be the truth of a video");
+        return NULL;
+    }
     if (is_video(pred) || is_video(truth)) {
         const Source sources[] = {{pred, is_video(pred)}, {truth, is_video(truth)}};
         share_threshold(options, NULL);
@@ -187,14 +180,17 @@ static char *score(const Options *options, GError **error)
         return NULL;
     }
     g_auto(Files) files = {0};
-    if (!choose_files(&files, options, error))
+    if (!choose_files(&files, options, annotated, error))
         return NULL;
     share_threshold(options, files.paired[PRED]);
-    g_autoptr(ListFile) preds = write_list(&files, PRED, options->shard, error);
-    g_autoptr(ListFile) truths = preds ? write_list(&files, TRUTH, options->shard, error) : NULL;
+    g_autoptr(TempFile) preds = write_list(&files, PRED, options->shard, error);
+    g_autoptr(TempFile) truths =
+        preds && !annotated ? write_list(&files, TRUTH, options->shard, error) : NULL;
+    if (annotated)
+        annotated_choose(annotated, &files);
     const Source sources[] = {{preds, .files = files.paired[PRED]},
-                              {truths, .files = files.paired[TRUTH]}};
-    return truths ? run_pipeline(options, sources, error) : NULL;
+                              {truths, .files = files.paired[TRUTH], annotated}};
+    return preds && (truths || annotated) ? run_pipeline(options, sources, error) : NULL;
 }
 
 /* A run that fails still leaves its report, marked as incomplete. */

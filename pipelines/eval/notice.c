@@ -54,6 +54,11 @@ static char *reword(const char *message, int side)
     return text;
 }
 
+char *notice_reword(const char *text)
+{
+    return reword(text, BOTH);
+}
+
 /* By the element that speaks, or by the side that the scorer's first words blame. */
 static int side_of(const char *element, const char *cause)
 {

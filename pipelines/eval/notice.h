@@ -6,3 +6,6 @@
 
 /* NULL for a warning that the command has given already. */
 char *notice_text(GstMessage *message, const Source sources[2]);
+
+/* A copy of any text, with options in place of the properties that it names. */
+char *notice_reword(const char *text);

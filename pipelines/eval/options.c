@@ -18,6 +18,7 @@ static const char summary[] =
     "Scores predicted masks against true ones. PRED and TRUTH are each a folder, a pattern, a "
     "text\n"
     "file of paths, one picture or array, or a lossless video. Files are paired by name.\n"
+    "TRUTH may also be a COCO file, or a folder of labelme or YOLO annotations.\n"
     "With --model, the model makes the predictions from IMAGES, which are photos or a video.";
 
 static const char examples[] =
@@ -156,8 +157,9 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
     if (encoding && !vops_text_check_encoding(encoding, NULL))
         return WRONG_CALL(error, "--encoding cannot be \"%s\"; iconv -l lists the known ones",
                           encoding);
-    if (options->merges && (g_hash_table_size(options->forwarded) > (encoding != NULL) || shard ||
-                            options->allow_missing || options->resize_pred))
+    if (options->merges &&
+        (g_hash_table_size(options->forwarded) > (encoding != NULL) || shard ||
+         options->allow_missing || options->resize_pred || options->truth_is_annotated))
         return WRONG_CALL(
             error,
             "merge takes only --json, --html and --min-miou, and --encoding for its reports");
@@ -198,6 +200,8 @@ gboolean options_parse(Options *options, char **argv, GError **error)
          "Ignore the preprocessor_config.json beside the model"},
         {"resize-pred", 0, 0, G_OPTION_ARG_NONE, &options->resize_pred,
          "Bring predictions to the truth's size"},
+        {"truth-annotations", 0, 0, G_OPTION_ARG_NONE, &options->truth_is_annotated,
+         "TRUTH is annotations, even if pictures that could be masks lie among them"},
         {"allow-missing", 0, 0, G_OPTION_ARG_NONE, &options->allow_missing,
          "Score the files that have partners, and count the rest"},
         {"shard", 0, 0, G_OPTION_ARG_STRING, &shard, "Score every Nth pair, from number I (from 0)",

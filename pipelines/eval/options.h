@@ -20,7 +20,7 @@ typedef struct Options {
     char *json, *html;
     double min_miou;
     VopsShard shard; /* count is 0 if there is none */
-    gboolean allow_missing, resize_pred;
+    gboolean allow_missing, resize_pred, truth_is_annotated;
     gboolean ignores_config; /* the preprocessor_config.json beside the model */
     GHashTable *forwarded; /* the text of each option that sets a property, by the option's name */
 } Options;

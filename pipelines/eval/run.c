@@ -6,6 +6,7 @@
 #include <glib-unix.h>
 #include <stdio.h>
 
+#include "annotated.h"
 #include "files.h"
 #include "frame/format.h"
 #include "model.h"
@@ -67,10 +68,12 @@ static gboolean load_plugins(const Options *options, GError **error)
 
 static void describe_masks(GString *line, const char *side, const Source *source)
 {
-    g_string_append_printf(line, " %s name=%s_source %s ! labeldec name=%s ! scorer.%s",
-                           source->is_video ? "filesrc" : "foldersrc", side,
-                           source->is_video ? "! decodebin caps=\"image/png;video/x-raw\"" : "",
-                           side, side);
+    const char *element = source->annotated  ? "appsrc format=time"
+                          : source->is_video ? "filesrc"
+                                             : "foldersrc pieces=true";
+    g_string_append_printf(
+        line, " %s name=%s_source %s ! labeldec name=%s ! scorer.%s", element, side,
+        source->is_video ? "! decodebin caps=\"image/png;video/x-raw\"" : "", side, side);
 }
 
 /* The queues let the next photo be decoded, and the last one be scored, while the model runs. */
@@ -117,8 +120,13 @@ static GstElement *build(const Options *options, const Source sources[2], GError
         return NULL;
     /* Paths are set as properties, and so need no quoting. */
     gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "pred_source::location", sources[PRED].location,
-                        "truth_source::location", sources[TRUTH].location, "scorer::html-location",
-                        options->html, "scorer::resize-pred", options->resize_pred, NULL);
+                        "scorer::html-location", options->html, "scorer::resize-pred",
+                        options->resize_pred, NULL);
+    if (!sources[TRUTH].annotated)
+        gst_child_proxy_set(GST_CHILD_PROXY(pipeline), "truth_source::location",
+                            sources[TRUTH].location, NULL);
+    else if (!annotated_connect(sources[TRUTH].annotated, GST_BIN(pipeline), error))
+        return NULL;
     if (options->resize_pred)
         resize_logits_to_truth(GST_BIN(pipeline), sources);
     return g_steal_pointer(&pipeline);

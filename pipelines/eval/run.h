@@ -8,7 +8,8 @@
 typedef struct Source {
     const char *location; /* for foldersrc, unless it is a video */
     gboolean is_video;
-    const GArray *files; /* the VopsListedFile that have partners, if that is known */
+    const GArray *files;         /* the VopsListedFile that have partners, if that is known */
+    struct Annotated *annotated; /* in place of a location, for a truth that is painted */
 } Source;
 
 /* Scores the sources, and gives the JSON report. If the run fails or is interrupted, the error is

@@ -2,6 +2,7 @@
 /* segconfmat can resize only the finished ids, which gives jagged edges and a lower score. */
 #include "truthsize.h"
 
+#include "annotated.h"
 #include "files.h"
 #include "frame/tensorcaps.h"
 #include "meta/name.h"
@@ -9,10 +10,6 @@
 #include "util/image/npz.h"
 #include "util/image/picture.h"
 #include "util/readfile.h"
-
-typedef struct Size {
-    int width, height; /* 0 if it is not known, and labeldec then keeps the logits' own */
-} Size;
 
 typedef struct Resizer {
     const Source *sources;
@@ -29,7 +26,7 @@ static Size size_of_array(const VopsNpy *npy)
 }
 
 /* A damaged file has no size. The element that reads it reports the damage. */
-static Size size_of_file(const char *path)
+Size size_of_file(const char *path, VopsExifUse exif)
 {
     VopsNpy npy;
     if (vops_npy_peek(&npy, path))
@@ -40,7 +37,7 @@ static Size size_of_file(const char *path)
     gsize size;
     const guint8 *data = g_bytes_get_data(file, &size);
     VopsPicture picture;
-    if (vops_picture_open(&picture, data, size, VOPS_EXIF_IGNORE, NULL))
+    if (vops_picture_open(&picture, data, size, exif, NULL))
         return (Size){picture.width, picture.height};
     g_autoptr(GBytes) array = vops_npz_unpack(data, size, NULL);
     return array && vops_npy_parse(&npy, g_bytes_get_data(array, NULL), g_bytes_get_size(array),
@@ -56,8 +53,12 @@ static Size size_by_name(Resizer *resizer, const char *name)
     for (; name && resizer->next < files->len; resizer->next++) {
         const VopsListedFile *truth = &g_array_index(files, VopsListedFile, resizer->next);
         const int order = vops_name_compare(truth->name, name);
-        if (order >= 0)
-            return order == 0 ? size_of_file(truth->path) : (Size){0};
+        const Annotated *annotated = resizer->sources[TRUTH].annotated;
+        if (order > 0)
+            break;
+        if (order == 0)
+            return annotated ? annotated_size(annotated, resizer->next)
+                             : size_of_file(truth->path, VOPS_EXIF_IGNORE);
     }
     return (Size){0};
 }

@@ -3,6 +3,14 @@
 #pragma once
 
 #include "run.h"
+#include "util/image/picture.h"
+
+typedef struct Size {
+    int width, height; /* 0 if it is not known, and labeldec then keeps the logits' own */
+} Size;
+
+/* Of a picture or an array. */
+Size size_of_file(const char *path, VopsExifUse exif);
 
 /* Has the labeldec called pred resize each frame's logits to the size of that frame's truth. The
  * sources must last as long as the pipeline runs. */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Makes the files that the manual's samples name. They are tiny, so the samples run quickly."""
 
+import json
 import subprocess
 
 import numpy as np
@@ -31,6 +32,15 @@ def make_pictures(folder):
         Image.fromarray(np.eye(8, dtype=np.uint8)).save(folder / name)
     (folder / "photos").mkdir()
     Image.open(folder / "gt/a.png").convert("RGB").save(folder / "photos/a.png")
+
+
+def make_instances(folder):
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png", "width": 8, "height": 8}],
+        "annotations": [{"image_id": 1, "category_id": 1, "segmentation": [[0, 0, 8, 8, 0, 8]]}],
+        "categories": [{"id": 1, "name": "cat"}],
+    }
+    (folder / "instances.json").write_text(json.dumps(coco))
 
 
 def make_videos(folder):
@@ -76,6 +86,7 @@ def make_scene(folder):
 def make_files(folder):
     make_scene(folder)
     make_pictures(folder)
+    make_instances(folder)
     make_videos(folder)
     make_other_tasks(folder)
     link_checkout(folder)

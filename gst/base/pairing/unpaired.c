@@ -21,8 +21,10 @@ void gst_vops_pairing_reset_unpaired(GstVopsPairing *self)
 
 static void count_unpaired(GstVopsPairing *self, int side, const GstVopsFrame *frame)
 {
+    /* A large map counts once, and not for each of its pieces. */
+    const gboolean counts = !frame->is_gap && gst_vops_name_get_piece(frame->buffer).index == 0;
     GST_OBJECT_LOCK(self);
-    private_of(self)->unpaired[side] += !frame->is_gap;
+    private_of(self)->unpaired[side] += counts;
     GST_OBJECT_UNLOCK(self);
 }
 

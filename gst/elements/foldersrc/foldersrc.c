@@ -41,7 +41,7 @@ typedef struct Settings {
     GstVopsText location, framerate, shard;
     Numbering numbering;
     OnOrientation on_orientation;
-    gboolean decode;
+    gboolean decode, pieces;
     Formats formats;
     GstVopsTextSettings text;
 } Settings;
@@ -61,7 +61,8 @@ struct _GstVopsFolderSrc {
     gboolean is_whole_folder; /* atomic */
     gboolean skips_numbers, warned_of_orientation;
     guint next;
-    guint count; /* atomic; for queries from other threads */
+    VopsLargeMap *map; /* the file at next, while its pieces are sent */
+    guint count;       /* atomic; for queries from other threads */
 };
 
 G_DEFINE_TYPE(GstVopsFolderSrc, gst_vops_folder_src, GST_TYPE_PUSH_SRC)
@@ -125,6 +126,10 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_BOOLEAN, offsetof(Settings, decode), GST_VOPS_FIXED},
     {"formats", "What to do with files of other formats that lie among PNG, JPEG or .npy files",
      GST_VOPS_ENUM, offsetof(Settings, formats), GST_VOPS_FIXED, .values = format_choices},
+    {"pieces",
+     "Send a TIFF mask that is too large for one frame in pieces, which segconfmat counts as one "
+     "frame",
+     GST_VOPS_BOOLEAN, offsetof(Settings, pieces), GST_VOPS_FIXED},
     {0},
 };
 
@@ -220,6 +225,7 @@ static gboolean stop(GstBaseSrc *source)
     GstVopsFolderSrc *self = GST_VOPS_FOLDER_SRC(source);
     g_atomic_int_set(&self->count, 0);
     g_clear_pointer(&self->listing, g_array_unref);
+    g_clear_pointer(&self->map, vops_large_map_free);
     g_clear_pointer(&self->maker.scratch, g_byte_array_unref);
     gst_vops_frame_pool_clear(&self->maker.pool);
     gst_vops_settings_stop(source);
@@ -239,6 +245,7 @@ static gboolean seek(GstBaseSrc *source, GstSegment *segment)
     const guint64 frame = gst_util_uint64_scale(segment->position + 1, self->rate.frames,
                                                 GST_SECOND * self->rate.seconds);
     self->next = MIN(frame, self->listing->len);
+    g_clear_pointer(&self->map, vops_large_map_free);
     segment->time = segment->start;
     return segment->rate > 0;
 }
@@ -335,6 +342,28 @@ static GstBuffer *load(GstVopsFolderSrc *self, const char *path, GError **error)
     return NULL;
 }
 
+/* Gives the whole file, or its next piece. */
+static GstBuffer *load_next(GstVopsFolderSrc *self, const char *path, VopsMapPiece *piece,
+                            GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    if (!settings->pieces || self->map || vops_large_map_open(&self->map, path, error)) {
+        if (!self->map)
+            return load(self, path, error);
+        VopsPicture picture;
+        *piece = vops_large_map_next(self->map, &picture);
+        g_autoptr(GstCaps) caps = NULL;
+        g_autoptr(GstBuffer) buffer =
+            gst_vops_frame_from_piece(&self->maker, &picture, &caps, error);
+        if (piece->index + 1 == piece->count)
+            g_clear_pointer(&self->map, vops_large_map_free);
+        if (buffer && announce(self, caps, error))
+            return g_steal_pointer(&buffer);
+    }
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}
+
 static void name_next(GstVopsFolderSrc *self, GstBuffer *buffer, const char *name)
 {
     const Settings *settings = gst_vops_settings_peek(self);
@@ -360,17 +389,21 @@ static GstFlowReturn create(GstPushSrc *source, GstBuffer **buffer)
     const VopsListedFile *listed = &g_array_index(self->listing, VopsListedFile, self->next);
     GError *error = NULL;
     GST_VOPS_LOG(self, "reading %s as the frame %s", listed->path, listed->name);
-    *buffer = load(self, listed->path, &error);
+    VopsMapPiece piece = {0};
+    *buffer = load_next(self, listed->path, &piece, &error);
     if (!*buffer) {
         gst_vops_post_error(self, error);
         return GST_FLOW_ERROR;
     }
     name_next(self, *buffer, listed->name);
     gst_vops_name_set_folder(*buffer, listed->path);
-    GST_BUFFER_OFFSET(*buffer) = self->next++;
-    GST_BUFFER_OFFSET_END(*buffer) = self->next;
+    if (piece.count > 0)
+        gst_vops_name_set_piece(*buffer, piece);
+    GST_BUFFER_OFFSET(*buffer) = self->next;
+    GST_BUFFER_OFFSET_END(*buffer) = self->next + 1;
     GST_BUFFER_PTS(*buffer) = GST_BUFFER_DTS(*buffer) = time;
-    GST_BUFFER_DURATION(*buffer) = time_of(self, self->next) - time;
+    GST_BUFFER_DURATION(*buffer) = time_of(self, self->next + 1) - time;
+    self->next += !self->map;
     return GST_FLOW_OK;
 }
 

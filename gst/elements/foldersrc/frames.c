@@ -199,3 +199,10 @@ GstBuffer *gst_vops_frame_from_file(GstVopsFrameMaker *maker, GBytes *file, GstC
     return vops_picture_is_viewable(&picture) ? decode_video(maker, &picture, caps, error)
                                               : decode_tensor(maker, &picture, caps, error);
 }
+
+GstBuffer *gst_vops_frame_from_piece(GstVopsFrameMaker *maker, const VopsPicture *piece,
+                                     GstCaps **caps, GError **error)
+{
+    return piece->sample == VOPS_PICTURE_UINT8 ? decode_video(maker, piece, caps, error)
+                                               : decode_tensor(maker, piece, caps, error);
+}

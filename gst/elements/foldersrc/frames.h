@@ -28,3 +28,7 @@ gboolean gst_vops_peer_reads_all_pictures(GstPad *pad);
 /* The caps have no frame rate. NULL on failure. */
 GstBuffer *gst_vops_frame_from_file(GstVopsFrameMaker *maker, GBytes *file, GstCaps **caps,
                                     GError **error);
+
+/* The same for a piece of a large map, whose samples are kept as they are stored. */
+GstBuffer *gst_vops_frame_from_piece(GstVopsFrameMaker *maker, const VopsPicture *piece,
+                                     GstCaps **caps, GError **error);

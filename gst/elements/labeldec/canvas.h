@@ -94,3 +94,7 @@ const gint32 *gst_vops_whole_numbers(GstVopsDecoder *decoder, const GstVopsTenso
 /* The same, but only if the floats are to be read as ids, and not as logits. */
 const gint32 *gst_vops_ids_in_floats(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                      const GstVopsTensor *tensor, const void *item);
+
+/* One band of a TIFF. Unlike a tensor's, its floats are ids unless they are given a threshold. */
+gboolean gst_vops_canvas_draw_tiff_samples(GstVopsCanvas *canvas, GstVopsTensor tensor,
+                                           const void *samples, GError **error);

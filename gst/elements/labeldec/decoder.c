@@ -54,6 +54,16 @@ GstBuffer *gst_vops_decode_file(GstVopsDecoder *decoder, const GstVopsDecodeRule
                          error);
 }
 
+GstBuffer *gst_vops_decode_piece(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                 const GstVopsTensor *tensor, const void *samples, GError **error)
+{
+    GstVopsCanvas canvas = {.decoder = decoder, .rules = rules};
+    return close_picture(&canvas,
+                         gst_vops_decode_rules_check(rules, NULL, error) &&
+                             gst_vops_canvas_draw_tiff_samples(&canvas, *tensor, samples, error),
+                         error);
+}
+
 GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                  const GstVopsMapper *mapper, GError **error)
 {

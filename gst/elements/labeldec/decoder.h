@@ -71,6 +71,10 @@ GstBuffer *gst_vops_decode_segments(GstVopsDecoder *decoder, const GstVopsDecode
                                     const char *path, const guint8 *file, gsize size,
                                     GError **error);
 
+/* A piece of a large TIFF, which foldersrc sends as a tensor, by the rules for a whole one. */
+GstBuffer *gst_vops_decode_piece(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
+                                 const GstVopsTensor *tensor, const void *samples, GError **error);
+
 /* The mapper has grey or RGB video mapped. */
 GstBuffer *gst_vops_decode_video(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                  const GstVopsMapper *mapper, GError **error);

@@ -183,6 +183,8 @@ static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item,
                               GError **error)
 {
     const GstVopsTensor *tensor = &self->tensor;
+    if (gst_vops_name_get_piece(input).count > 0)
+        return gst_vops_decode_piece(self->decoder, &self->rules, tensor, data, error);
     GstVopsWayBack way;
     if (self->goes_to_source &&
         !plan_way_back(self, &way, input, item, tensor->width, tensor->height, error))

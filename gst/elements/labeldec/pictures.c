@@ -85,27 +85,33 @@ static gboolean draw_shades(GstVopsCanvas *canvas, const VopsPicture *picture, G
                                   canvas->raw.row_stride, canvas->decoder->file_scratch, error);
 }
 
-/* A TIFF of signed, 32-bit or float samples. Unlike a tensor, it holds ids unless it is given a
- * threshold. */
-static gboolean draw_wide_samples(GstVopsCanvas *canvas, const VopsPicture *picture, GError **error)
+gboolean gst_vops_canvas_draw_tiff_samples(GstVopsCanvas *canvas, GstVopsTensor tensor,
+                                           const void *samples, GError **error)
 {
-    g_autofree guint8 *samples =
-        vops_picture_decode_new(picture, canvas->decoder->file_scratch, error);
-    if (!samples)
-        return FALSE;
-    GstVopsTensor tensor = {GST_VOPS_TENSOR_FLOAT32, GST_VOPS_LAYOUT_CHW, picture->width,
-                            picture->height,         .channels = 1,       .batch = 1};
-    const gboolean has_floats = picture->sample == VOPS_PICTURE_FLOAT32;
-    if (has_floats && canvas->rules->has_threshold)
+    if (tensor.type != GST_VOPS_TENSOR_FLOAT32 || canvas->rules->has_threshold)
         return gst_vops_canvas_draw_tensor(canvas, &tensor, samples, error);
-    const void *ids = has_floats ? gst_vops_whole_numbers(canvas->decoder, &tensor, samples, error)
-                                 : (const void *)samples;
+    const void *ids = gst_vops_whole_numbers(canvas->decoder, &tensor, samples, error);
     if (!ids) {
         gst_vops_error_append(error, ", so it is no id; for probabilities set threshold=0.5");
         return FALSE;
     }
     tensor.type = GST_VOPS_TENSOR_INT32;
     return gst_vops_canvas_draw_tensor(canvas, &tensor, ids, error);
+}
+
+/* A TIFF of signed, 32-bit or float samples. */
+static gboolean draw_wide_samples(GstVopsCanvas *canvas, const VopsPicture *picture, GError **error)
+{
+    g_autofree guint8 *samples =
+        vops_picture_decode_new(picture, canvas->decoder->file_scratch, error);
+    const GstVopsTensor tensor = {picture->sample == VOPS_PICTURE_FLOAT32 ? GST_VOPS_TENSOR_FLOAT32
+                                                                          : GST_VOPS_TENSOR_INT32,
+                                  GST_VOPS_LAYOUT_CHW,
+                                  picture->width,
+                                  picture->height,
+                                  .channels = 1,
+                                  .batch = 1};
+    return samples && gst_vops_canvas_draw_tiff_samples(canvas, tensor, samples, error);
 }
 
 gboolean gst_vops_canvas_draw_file(GstVopsCanvas *canvas, const guint8 *file, gsize size,

@@ -42,6 +42,7 @@ typedef struct Item {
     char *name;  /* may be NULL */
     char *video; /* the same for all the frames of one video */
     char *video_name;
+    VopsMapPiece piece;
     VopsImage truth, pred;
     GstVopsVolume volumes[2];
     GstVopsMask moved; /* owns the prediction if it had to be moved */
@@ -129,6 +130,27 @@ static void warn_of_one_pixel(GstVopsSegConfmat *self, const Item *item)
                         "output has a height and a width");
 }
 
+static gboolean find_piece(const GstVopsFrame *const frames[2], Item *item, GError **error)
+{
+    VopsMapPiece pieces[2];
+    for (int side = PRED; side <= TRUTH; side++) {
+        const VopsShape *shape = side == PRED ? &item->pred.shape : &item->truth.shape;
+        pieces[side] = gst_vops_name_get_piece(frames[side]->buffer);
+        if (pieces[side].count == 0)
+            pieces[side] = (VopsMapPiece){.map_width = shape->width, shape->height};
+    }
+    item->piece = pieces[TRUTH];
+    if (pieces[PRED].count + pieces[TRUTH].count == 0 ||
+        memcmp(&pieces[PRED], &pieces[TRUTH], sizeof *pieces) == 0)
+        return TRUE;
+    return GST_VOPS_FAIL(
+        error, STREAM, FORMAT,
+        "the pred is %dx%d and the truth %dx%d. A map that is scored in pieces cannot be resized, "
+        "and both sides must send every piece; save both on one grid",
+        pieces[PRED].map_width, pieces[PRED].map_height, pieces[TRUTH].map_width,
+        pieces[TRUTH].map_height);
+}
+
 static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2], int index,
                           Item *item, GError **error)
 {
@@ -142,7 +164,8 @@ static gboolean read_item(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     item->truth = gst_vops_mapper_item(&self->inputs[TRUTH].mapper, index);
     item->pred = gst_vops_mapper_item(&self->inputs[PRED].mapper, index);
     warn_of_one_pixel(self, item);
-    return gst_vops_seg_confmat_find_volumes(self, frames, item->volumes, error) &&
+    return find_piece(frames, item, error) &&
+           gst_vops_seg_confmat_find_volumes(self, frames, item->volumes, error) &&
            move_pred(self, frames, index, item, error);
 }
 
@@ -175,7 +198,7 @@ static void draw_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[
                       const Item *item, gboolean is_worst, gboolean is_last)
 {
     const int side = VOPS_REPORT_PICTURE_SIDE;
-    const gboolean is_reported = is_worst && self->draws_thumbnails;
+    const gboolean is_reported = is_worst && self->draws_thumbnails && item->piece.count == 0;
     cairo_surface_t *report_photo = is_reported ? make_photo(self, frames, item, side, side) : NULL;
     cairo_surface_t *view_photo =
         is_last && gst_vops_view_wants_photos(&self->view)
@@ -203,6 +226,11 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     if (evaluator->totals->frames == 0)
         note_decodings(evaluator->totals, frames);
     VopsPair pair = {item->name, item->video, item->video_name, item->truth, item->pred};
+    if (item->piece.count > 0) {
+        pair.kind = VOPS_TILE;
+        pair.piece = item->piece.index;
+        pair.pieces = item->piece.count;
+    }
     for (int side = PRED; side <= TRUTH; side++)
         pair.segments[side] = gst_vops_segments_get(frames[side]->buffer);
     if (!(item->volumes[TRUTH].slices

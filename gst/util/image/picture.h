@@ -34,6 +34,10 @@ typedef struct VopsPicture {
     guint8 palette[VOPS_PALETTE_COLOURS][4]; /* RGBA */
 
     const char *doubt; /* why the samples may not be the ids that were meant; usually NULL */
+
+    /* For a piece of a large map: the open file, and where in it the piece begins. */
+    struct VopsTiff *map;
+    int left, top;
 } VopsPicture;
 
 /* Whether a picture is turned by its EXIF orientation. A TIFF always is, as in Pillow and OpenCV.

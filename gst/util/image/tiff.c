@@ -80,12 +80,10 @@ gboolean vops_tiff_fail(const VopsTiff *tiff, GError **error)
                           *tiff->fault ? tiff->fault : "it is damaged or cut short");
 }
 
-static void tiff_clear(VopsTiff *tiff)
+void vops_tiff_clear(VopsTiff *tiff)
 {
     g_clear_pointer(&tiff->handle, TIFFClose);
 }
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VopsTiff, tiff_clear)
 
 static void read_layout(VopsTiff *tiff)
 {
@@ -113,15 +111,16 @@ static void read_layout(VopsTiff *tiff)
     }
 }
 
-static gboolean tiff_open(VopsTiff *tiff, const VopsPicture *picture, GError **error)
+gboolean vops_tiff_open(VopsTiff *tiff, const char *path, GError **error)
 {
-    *tiff = (VopsTiff){.file = picture->file, .size = picture->size};
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, tiff);
     TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, tiff);
-    /* Opened for reading, so the second function, which would write, is never called. */
-    tiff->handle = TIFFClientOpenExt("the file", "r", tiff, on_read, on_read, on_seek, on_close,
-                                     on_size, on_map, NULL, options);
+    /* The m keeps libtiff from mapping the file, all of which would end up in memory. Both are
+     * opened for reading, so the second function, which would write, is never called. */
+    tiff->handle = path ? TIFFOpenExt(path, "rm", options)
+                        : TIFFClientOpenExt("the file", "r", tiff, on_read, on_read, on_seek,
+                                            on_close, on_size, on_map, NULL, options);
     TIFFOpenOptionsFree(options);
     if (!tiff->handle)
         return vops_tiff_fail(tiff, error);
@@ -195,7 +194,7 @@ static gboolean check_sizes(const VopsTiff *tiff, const VopsPicture *picture, GE
 }
 
 /* A GeoTIFF may go on with smaller copies of the picture, and with a mask of its valid pixels. */
-static gboolean check_single_page(VopsTiff *tiff, GError **error)
+gboolean vops_tiff_check_single_page(VopsTiff *tiff, GError **error)
 {
     while (TIFFReadDirectory(tiff->handle)) {
         guint32 role = 0;
@@ -206,40 +205,48 @@ static gboolean check_single_page(VopsTiff *tiff, GError **error)
     return TIFFLastDirectory(tiff->handle) || vops_tiff_fail(tiff, error);
 }
 
-static gboolean read_header(VopsPicture *picture, GError **error)
+gboolean vops_tiff_describe(const VopsTiff *tiff, VopsPicture *picture, GError **error)
 {
-    g_auto(VopsTiff) tiff = {0};
-    if (!tiff_open(&tiff, picture, error) || !describe_samples(&tiff, picture, error))
+    if (!describe_samples(tiff, picture, error))
         return FALSE;
     guint32 slices = 1;
-    TIFFGetField(tiff.handle, TIFFTAG_IMAGEDEPTH, &slices);
+    TIFFGetField(tiff->handle, TIFFTAG_IMAGEDEPTH, &slices);
     if (slices > 1)
         return VOPS_FILE_FAIL(error, "the TIFF is a volume; save each slice as a file");
-    picture->width = (int)MIN(tiff.width, G_MAXINT);
-    picture->height = (int)MIN(tiff.height, G_MAXINT);
-    picture->orientation = CLAMP(tiff.orientation, ORIENTATION_TOPLEFT, ORIENTATION_LEFTBOT);
+    picture->width = (int)MIN(tiff->width, G_MAXINT);
+    picture->height = (int)MIN(tiff->height, G_MAXINT);
+    picture->orientation = CLAMP(tiff->orientation, ORIENTATION_TOPLEFT, ORIENTATION_LEFTBOT);
     picture->is_lossy =
-        tiff.compression == COMPRESSION_JPEG || tiff.compression == COMPRESSION_OJPEG ||
-        tiff.compression == COMPRESSION_WEBP || tiff.photometric == PHOTOMETRIC_YCBCR;
-    if (tiff.needs_colour_conversion) {
+        tiff->compression == COMPRESSION_JPEG || tiff->compression == COMPRESSION_OJPEG ||
+        tiff->compression == COMPRESSION_WEBP || tiff->photometric == PHOTOMETRIC_YCBCR;
+    if (tiff->needs_colour_conversion) {
         picture->channels = 3;
         picture->depth = 8;
         picture->sample = VOPS_PICTURE_UINT8;
     } else {
-        describe_alpha(&tiff, picture);
-        read_palette(&tiff, picture);
+        describe_alpha(tiff, picture);
+        read_palette(tiff, picture);
     }
-    if (vops_tiff_is_inverted(&tiff))
+    if (vops_tiff_is_inverted(tiff))
         picture->doubt = "the TIFF says that 0 is white, so its values are inverted, as Pillow and "
                          "OpenCV do; tifffile and GDAL give them as they are stored";
-    return check_sizes(&tiff, picture, error) && check_single_page(&tiff, error);
+    return TRUE;
+}
+
+static gboolean read_header(VopsPicture *picture, GError **error)
+{
+    g_auto(VopsTiff) tiff = {.file = picture->file, .size = picture->size};
+    return vops_tiff_open(&tiff, NULL, error) && vops_tiff_describe(&tiff, picture, error) &&
+           check_sizes(&tiff, picture, error) && vops_tiff_check_single_page(&tiff, error);
 }
 
 static gboolean decode(const VopsPicture *picture, guint8 *pixels, gsize stride,
                        G_GNUC_UNUSED GByteArray *scratch, GError **error)
 {
-    g_auto(VopsTiff) tiff = {0};
-    return tiff_open(&tiff, picture, error) &&
+    if (picture->map)
+        return vops_tiff_read_pixels(picture->map, picture, pixels, stride, error);
+    g_auto(VopsTiff) tiff = {.file = picture->file, .size = picture->size};
+    return vops_tiff_open(&tiff, NULL, error) &&
            vops_tiff_read_pixels(&tiff, picture, pixels, stride, error);
 }
 

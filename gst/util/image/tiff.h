@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* What tiff.c, which reads the header, shares with tiff_pixels.c. */
+/* What tiff.c, which reads the header, shares with tiff_pixels.c and largemap.c. */
 #pragma once
 
 #include <tiffio.h>
@@ -19,9 +19,22 @@ typedef struct VopsTiff {
     gboolean needs_colour_conversion; /* so libtiff is asked for RGBA, and not for the samples */
 } VopsTiff;
 
+/* Opens the path, or if that is NULL, the file and size that the struct has been given. The rest of
+ * the struct must be zero. */
+gboolean vops_tiff_open(VopsTiff *tiff, const char *path, GError **error);
+void vops_tiff_clear(VopsTiff *tiff);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VopsTiff, vops_tiff_clear)
+
+/* Describes the picture as it is stored, without checking its size. */
+gboolean vops_tiff_describe(const VopsTiff *tiff, VopsPicture *picture, GError **error);
+
+/* Leaves libtiff at the last directory. */
+gboolean vops_tiff_check_single_page(VopsTiff *tiff, GError **error);
+
 /* Sets the error from the fault, and gives FALSE. */
 gboolean vops_tiff_fail(const VopsTiff *tiff, GError **error);
 
+/* Reads the part of the file that the picture covers. */
 gboolean vops_tiff_read_pixels(VopsTiff *tiff, const VopsPicture *picture, guint8 *pixels,
                                gsize stride, GError **error);
 

@@ -73,19 +73,23 @@ static gboolean place_block(const Assembly *assembly, guint32 left, guint32 top,
 {
     const VopsTiff *tiff = assembly->tiff;
     TIFF *handle = tiff->handle;
-    const int width = (int)MIN(tiff->block_width, tiff->width - left);
-    const int height = (int)MIN(tiff->block_height, tiff->height - top);
+    const VopsPicture *picture = assembly->picture;
+    const guint32 first_x = MAX(left, (guint32)picture->left),
+                  first_y = MAX(top, (guint32)picture->top);
+    const guint32 end_x = MIN(left + tiff->block_width, (guint32)(picture->left + picture->width));
+    const guint32 end_y = MIN(top + tiff->block_height, (guint32)(picture->top + picture->height));
     const tmsize_t read = TIFFIsTiled(handle)
                               ? TIFFReadTile(handle, assembly->block, left, top, 0, plane)
                               : TIFFReadEncodedStrip(handle, TIFFComputeStrip(handle, top, plane),
                                                      assembly->block, -1);
-    if (read < (tmsize_t)(height * assembly->block_stride) || *tiff->fault)
+    if (read < (tmsize_t)((end_y - top) * assembly->block_stride) || *tiff->fault)
         return vops_tiff_fail(tiff, error);
-    guint8 *corner = assembly->pixels + top * assembly->stride +
-                     left * vops_picture_pixel_bytes(assembly->picture);
-    for (int y = 0; y < height; y++)
-        if (!place_row(assembly, assembly->block + y * assembly->block_stride, width, plane,
-                       corner + y * assembly->stride, error))
+    const guint8 *from = assembly->block + (gsize)(first_x - left) *
+                                               (tiff->samples / assembly->planes) * tiff->bits / 8;
+    guint8 *to = assembly->pixels + (first_x - picture->left) * vops_picture_pixel_bytes(picture);
+    for (guint32 y = first_y; y < end_y; y++)
+        if (!place_row(assembly, from + (y - top) * assembly->block_stride, (int)(end_x - first_x),
+                       plane, to + (y - picture->top) * assembly->stride, error))
             return FALSE;
     return TRUE;
 }
@@ -113,9 +117,12 @@ static gboolean read_samples(VopsTiff *tiff, const VopsPicture *picture, guint8 
         return FALSE;
     g_autofree guint8 *row = g_malloc_n(tiff->block_width, sizeof(gint32));
     const Assembly assembly = {tiff, picture, pixels, stride, planes, block, block_stride, row};
+    const guint32 first_left = picture->left - picture->left % tiff->block_width;
+    const guint32 first_top = picture->top - picture->top % tiff->block_height;
+    const guint32 right = picture->left + picture->width, bottom = picture->top + picture->height;
     for (int plane = 0; plane < planes; plane++)
-        for (guint32 top = 0; top < tiff->height; top += tiff->block_height)
-            for (guint32 left = 0; left < tiff->width; left += tiff->block_width)
+        for (guint32 top = first_top; top < bottom; top += tiff->block_height)
+            for (guint32 left = first_left; left < right; left += tiff->block_width)
                 if (!place_block(&assembly, left, top, plane, error))
                     return FALSE;
     if (vops_tiff_is_inverted(tiff))
