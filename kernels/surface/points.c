@@ -3,6 +3,7 @@
  * neighbours, and look at single pixels only where those differ. */
 #include "surface/points.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
 
 enum {
     WORD = sizeof(uint64_t),
+    STRETCH = 8, /* words that are first tested together, which the compiler does in vectors */
     FACES = 4,   /* that lie in other rows: above, below, in front and behind */
     CORNERS = 4, /* of a square */
 };
@@ -50,16 +52,14 @@ VOPS_INLINE void test_voxel(VopsSurfacePoints *list, const Row *row, VopsSampleT
     list->count -= id == 0 || differences == 0;
 }
 
-VOPS_INLINE bool may_hold_voxels(const Row *row, VopsSampleType type, int x)
+VOPS_INLINE uint64_t voxel_differences(const Row *row, VopsSampleType type, int x)
 {
     const uint64_t word = word_at(row->ids, type, x);
-    if (word == 0)
-        return false;
     uint64_t differences =
         (word ^ word_at(row->ids, type, x - 1)) | (word ^ word_at(row->ids, type, x + 1));
     for (int face = 0; face < FACES; face++)
         differences |= word ^ word_at(row->around[face], type, x);
-    return differences != 0;
+    return word ? differences : 0;
 }
 
 VOPS_INLINE void test_square(VopsSurfacePoints *list, const Row *row, VopsSampleType type, int x)
@@ -79,12 +79,19 @@ VOPS_INLINE void test_square(VopsSurfacePoints *list, const Row *row, VopsSample
     }
 }
 
-VOPS_INLINE bool may_hold_squares(const Row *row, VopsSampleType type, int x)
+VOPS_INLINE uint64_t square_differences(const Row *row, VopsSampleType type, int x)
 {
     const uint8_t *below = row->around[1];
     const uint64_t word = word_at(row->ids, type, x);
-    return ((word ^ word_at(row->ids, type, x + 1)) | (word ^ word_at(below, type, x)) |
-            (word ^ word_at(below, type, x + 1))) != 0;
+    return (word ^ word_at(row->ids, type, x + 1)) | (word ^ word_at(below, type, x)) |
+           (word ^ word_at(below, type, x + 1));
+}
+
+/* A word whose ids are 0 where the pixels from x on are on no surface. */
+VOPS_INLINE uint64_t differences_at(const Row *row, VopsSampleType type, VopsSurfaceKind kind, int x)
+{
+    return kind == VOPS_SURFACE_VOXELS ? voxel_differences(row, type, x)
+                                       : square_differences(row, type, x);
 }
 
 VOPS_INLINE void test_pixels(VopsSurfacePoints *list, const Row *row, VopsSampleType type,
@@ -97,6 +104,16 @@ VOPS_INLINE void test_pixels(VopsSurfacePoints *list, const Row *row, VopsSample
             test_square(list, row, type, x);
 }
 
+VOPS_INLINE void test_word(VopsSurfacePoints *list, const Row *row, VopsSampleType type,
+                           VopsSurfaceKind kind, int x)
+{
+    const uint64_t differences = le64toh(differences_at(row, type, kind, x));
+    const int bits = 8 * vops_type_size(type);
+    if (differences)
+        test_pixels(list, row, type, kind, x + __builtin_ctzll(differences) / bits,
+                    x + (63 - __builtin_clzll(differences)) / bits + 1);
+}
+
 /* The words leave out the first and the last pixel, so that their neighbours lie in the row. */
 VOPS_INLINE void scan_row(VopsSurfacePoints *shared, Row row, VopsSampleType type,
                           VopsSurfaceKind kind)
@@ -105,10 +122,15 @@ VOPS_INLINE void scan_row(VopsSurfacePoints *shared, Row row, VopsSampleType typ
     const int step = WORD / vops_type_size(type);
     int x = 1;
     test_pixels(&list, &row, type, kind, 0, x);
+    for (; kind == VOPS_SURFACE_SQUARES && x + STRETCH * step < row.width; x += STRETCH * step) {
+        uint64_t differences = 0;
+        for (int word = 0; word < STRETCH; word++)
+            differences |= square_differences(&row, type, x + word * step);
+        for (int word = 0; differences && word < STRETCH; word++)
+            test_word(&list, &row, type, kind, x + word * step);
+    }
     for (; x + step < row.width; x += step)
-        if (kind == VOPS_SURFACE_VOXELS ? may_hold_voxels(&row, type, x)
-                                        : may_hold_squares(&row, type, x))
-            test_pixels(&list, &row, type, kind, x, x + step);
+        test_word(&list, &row, type, kind, x);
     test_pixels(&list, &row, type, kind, x, row.width);
     shared->count = list.count;
 }

@@ -44,7 +44,7 @@ def repeat(folder, name, distinct, count):
         (folder / name.format(index)).hardlink_to(folder / name.format(index % distinct))
 
 
-def videos(frames=80, distinct=4):
+def videos(frames=240, distinct=4):
     folder = tempfile.TemporaryDirectory()
     root, rng = Path(folder.name), np.random.default_rng(0)
     for index in range(distinct):
@@ -60,7 +60,7 @@ def videos(frames=80, distinct=4):
     return case(folder, ["--task=vos"], ["j_mean", "f_mean"], {"vos-benchmark": peer})
 
 
-def panoptic(pictures=150, distinct=3):
+def panoptic(pictures=280, distinct=3):
     folder = tempfile.TemporaryDirectory()
     root, rng = Path(folder.name), np.random.default_rng(0)
     pairs = [tasks.panoptic_pair(rng, (480, 640), 11) for _ in range(distinct)]
@@ -96,8 +96,8 @@ def volumes(count=2):
 ROWS = [
     Row(f"visionops-eval {option}", target=10, cases={name: make}, in_readme=False)
     for option, name, make in [
-        ("--task vos", "80 frames of 854x480, two objects", videos),
-        ("--task panoptic", "150 pairs of 640x480", panoptic),
+        ("--task vos", "240 frames of 854x480, two objects", videos),
+        ("--task panoptic", "280 pairs of 640x480", panoptic),
         ("--surface", "2 NIfTI pairs of 240x240x155, three classes", volumes),
     ]
 ]
