@@ -60,6 +60,33 @@ GST_START_TEST(void_is_not_counted_and_a_void_prediction_is_a_miss)
 }
 GST_END_TEST
 
+/* Two segments of the thing with id 1. */
+static GstBuffer *panoptic_frame(Pairs *pairs, int side, const double *numbers, gboolean has_crowd)
+{
+    const gint32 records[] = {1, FALSE, 1, has_crowd};
+    g_autoptr(GBytes) segments = g_bytes_new(records, sizeof records);
+    g_autoptr(GBytes) kinds = g_bytes_new((guint8[]){0, 2}, 2);
+    GstBuffer *frame = pairs_frame(pairs, side, numbers, 0, NULL);
+    gst_structure_set(
+        gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame, "VisionOpsSegments")),
+        "segments", G_TYPE_BYTES, segments, "kinds", G_TYPE_BYTES, kinds, NULL);
+    return frame;
+}
+
+/* One segment is found with an IoU of 2/3, and the other lies on a crowd. */
+GST_START_TEST(an_application_can_describe_panoptic_segments)
+{
+    Pairs *pairs = pairs_new(FALSE, "task=panoptic");
+    gst_harness_push(pairs->sides[TRUTH], panoptic_frame(pairs, TRUTH, VALUES(1, 1, 1, 2), TRUE));
+    gst_buffer_unref(
+        stream_process(pairs->sides[PRED], panoptic_frame(pairs, PRED, VALUES(2, 2, 0, 1), FALSE)));
+    g_autoptr(GstStructure) totals = pairs_finish(pairs);
+    expect_score(totals, "pq-things", 2.0 / 3);
+    expect_score(totals, "rq", 1);
+    pairs_free(pairs);
+}
+GST_END_TEST
+
 GST_START_TEST(a_mask_of_0_and_255_draws_a_warning)
 {
     Pairs *pairs = pairs_new(FALSE, "num-classes=2");
@@ -281,6 +308,7 @@ static void add_tests(TCase *tests)
     tcase_add_test(tests, an_unlinked_pad_is_an_error);
     tcase_add_test(tests, an_absent_class_is_left_out_of_the_mean);
     tcase_add_test(tests, void_is_not_counted_and_a_void_prediction_is_a_miss);
+    tcase_add_test(tests, an_application_can_describe_panoptic_segments);
     tcase_add_loop_test(tests, a_mask_of_0_and_255_draws_a_warning, PRED, TRUTH + 1);
     tcase_add_loop_test(tests, ids_outside_the_classes_are_explained, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, widened_ids_are_found_when_the_classes_grow);

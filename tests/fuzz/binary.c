@@ -5,6 +5,7 @@
 #include "fuzz.h"
 #include "util/image/colours.h"
 #include "util/image/exif.h"
+#include "util/image/nifti.h"
 #include "util/image/npy.h"
 #include "util/image/npz.h"
 #include "util/readfile.h"
@@ -33,6 +34,22 @@ static void fuzz_npz(const Input *input)
     g_autoptr(GBytes) array = vops_npz_unpack(input->bytes, input->size, &error);
     if (accepted(array != NULL, &error))
         fuzz_npy(&(Input){g_bytes_get_data(array, NULL), g_bytes_get_size(array)});
+}
+
+static void fuzz_nifti(const Input *input)
+{
+    GError *error = NULL;
+    VopsNifti volume;
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
+    if (vops_file_kind_by_content(input->bytes, input->size) != VOPS_FILE_NIFTI ||
+        !accepted(vops_nifti_open(&volume, input->bytes, input->size, scratch, &error), &error))
+        return;
+    VopsShape shape = volume.shape;
+    shape.batch = 1;
+    g_autofree void *samples = g_malloc(vops_shape_bytes(&shape));
+    const VopsImage ids = vops_image_resolve(&(VopsImage){samples, shape});
+    for (int slice = 0; slice < volume.shape.batch; slice++)
+        accepted(vops_nifti_read_slice(&volume, slice, &ids, &error), &error);
 }
 
 /* Decoding twice, over different contents, shows a pixel that the reader leaves unwritten. */
@@ -166,6 +183,7 @@ static void fuzz_png_rows(const Input *input)
 const Target binary_targets[] = {
     {"npy", fuzz_npy},
     {"npz", fuzz_npz},
+    {"nifti", fuzz_nifti},
     /* Each of these has the seeds of one format. */
     {"bmp", fuzz_picture},
     {"gif", fuzz_picture},

@@ -7,6 +7,7 @@
 #include "formats/calibration.h"
 #include "formats/classes/read.h"
 #include "formats/convkernel/read.h"
+#include "formats/panoptic.h"
 #include "formats/positionmap.h"
 #include "frame/tensorcaps.h"
 #include "fuzz.h"
@@ -106,6 +107,19 @@ static void fuzz_classes(const Input *input)
 }
 
 /* What was read can be written, and read again. */
+static void fuzz_panoptic(const Input *input)
+{
+    GError *error = NULL;
+    VopsPanoptic *panoptic = vops_panoptic_load(save_as(input, "input"), NO_OPTIONS, &error);
+    if (!accepted(panoptic != NULL, &error))
+        return;
+    const VopsPanopticPicture *picture = vops_panoptic_find(panoptic, "masks/000.png");
+    if (picture)
+        g_assert_cmpuint(g_bytes_get_size(picture->segments), ==,
+                         (picture->colors->len - 1) * sizeof(VopsSegment));
+    vops_panoptic_free(panoptic);
+}
+
 static void fuzz_report(const Input *input)
 {
     enum {
@@ -223,6 +237,7 @@ const Target text_targets[] = {
     {"calibration", fuzz_calibration},
     {"position-map", fuzz_position_map},
     {"classes", fuzz_classes},
+    {"panoptic", fuzz_panoptic},
     {"report", fuzz_report},
     {"paths", fuzz_paths},
     {"shard", fuzz_shard},
