@@ -88,7 +88,8 @@ VOPS_INLINE uint64_t square_differences(const Row *row, VopsSampleType type, int
 }
 
 /* A word whose ids are 0 where the pixels from x on are on no surface. */
-VOPS_INLINE uint64_t differences_at(const Row *row, VopsSampleType type, VopsSurfaceKind kind, int x)
+VOPS_INLINE uint64_t differences_at(const Row *row, VopsSampleType type, VopsSurfaceKind kind,
+                                    int x)
 {
     return kind == VOPS_SURFACE_VOXELS ? voxel_differences(row, type, x)
                                        : square_differences(row, type, x);

@@ -176,7 +176,8 @@ static void random_ids_give_what_a_full_search_gives(void)
         for (int axis = 0; axis < 3; axis++)
             params.spacing[axis] = round % 5 ? check_random_real(0.3, 3) : 1;
         const bool is_volume = round % 3 == 1;
-        VopsShape shape = {check_random_int(0, 1), .width = 1 + round / 3 % 40 * (is_volume ? 1 : 4),
+        VopsShape shape = {check_random_int(0, 1),
+                           .width = 1 + round / 3 % 40 * (is_volume ? 1 : 4),
                            .height = check_random_int(1, is_volume ? 10 : 25),
                            .batch = is_volume ? check_random_int(2, 10) : 1};
         Picture truth = random_ids(shape);
