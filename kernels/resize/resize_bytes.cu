@@ -6,6 +6,7 @@
  * sums. A row gives the weight 0 to the source rows that only its neighbours read. In the second
  * pass, a thread filters one sample across in all the tile's rows, so each weight serves eight. */
 #include "cuda/fours.cuh"
+#include "cuda/runtime.h"
 #include "resize/alpha.cuh"
 
 using Args = VopsResizeArgs;
@@ -112,10 +113,9 @@ VOPS_DEVICE_INLINE Sums filter_across(const Args &args, Lines &lines, int begin,
 /* Four neighbouring lanes hold a pixel. */
 VOPS_DEVICE_INLINE void divide_by_alpha(const Args &args, int channel, Sums &sums)
 {
-    const unsigned pixel_lanes = 0xFU << (threadIdx.x & 28);
 #pragma unroll
     for (float &sum : sums.rows) {
-        const float alpha = __shfl_sync(pixel_lanes, sum, args.alpha, 4);
+        const float alpha = __shfl_sync(VOPS_ALL_LANES, sum, args.alpha, 4);
         sum = channel == args.alpha ? sum : unpremultiply(sum, alpha, args.top);
     }
 }
@@ -145,18 +145,23 @@ template <bool ALPHA> VOPS_DEVICE_INLINE void resize_tiles(const Args &args)
     const int begin = span.start * args.group & ~3, end = (span.start + span.count) * args.group;
     const int first = blockIdx.x * args.x.tile * args.group;
     const int last = min(first + args.x.tile * args.group, args.x.out * args.group);
+    /* Dividing by alpha takes whole warps. */
+    const int warps_end = ALPHA ? first + int(vops_round_up(last - first, VOPS_CUDA_WARP)) : last;
     for (int index = blockIdx.z; index < args.slices; index += gridDim.z) {
         filter_down<ALPHA>(args, args.src.data + plane_offset(args, args.src, index), begin, end,
                            lines);
         __syncthreads();
 #pragma unroll 1
-        for (int sample = first + threadIdx.x; sample < last; sample += VOPS_RESIZE_THREADS) {
+        for (int sample = first + threadIdx.x; sample < warps_end; sample += VOPS_RESIZE_THREADS) {
             const int x = args.group == 3 ? sample / 3U : sample >> args.group / 2U;
             const int channel = sample - x * args.group;
-            Sums sums = filter_across(args, lines, begin, x, channel);
+            const bool exists = !ALPHA || sample < last;
+            Sums sums = exists ? filter_across(args, lines, begin, x, channel) : Sums{};
             if constexpr (ALPHA)
                 divide_by_alpha(args, channel, sums);
-            store_column(args, args.dst.data + plane_offset(args, args.dst, index), sample, sums);
+            if (exists)
+                store_column(args, args.dst.data + plane_offset(args, args.dst, index), sample,
+                             sums);
         }
         __syncthreads();
     }
