@@ -27,7 +27,7 @@ enum {
 
 typedef struct Rows {
     uint8_t *keep, *color; /* the inks, laid out as a row of the plane is */
-    uint8_t *ids;          /* the current row, with its ends repeated */
+    uint8_t *ids;          /* the current row with its ends repeated, if an end has changed */
     uint8_t *outlines;     /* laid out as the ids are; all ones on an outline */
     uint64_t *marks;       /* a ring of rows, with a bit for each vector of ids that has changed */
 } Rows;
@@ -91,6 +91,7 @@ static void mark_changes(const VopsTintTask *task, Rows rows, int y)
         int at = (vops_min(first + MARKS, vectors) - 1) * VECTOR;
         for (; at + reach > last && at >= first * VECTOR; at -= VECTOR)
             word = 2 * word + differs(row, before, vops_clamp(at - reach, 0, last), last);
+#pragma GCC unroll 2
         for (; at >= vops_max(first, 1) * VECTOR; at -= VECTOR) {
             __builtin_prefetch(ahead + last - at);
             word = 2 * word + differs(row, before, at - reach, at + reach);
@@ -101,6 +102,29 @@ static void mark_changes(const VopsTintTask *task, Rows rows, int y)
     }
 }
 
+/* The rows of the mask that decide the inks of one row. */
+typedef struct IdRows {
+    const uint8_t *own, *above, *below;
+    const uint8_t *before; /* the row that the inks hold now, or NULL */
+    const uint8_t *beside; /* the own row again, for the neighbours in it */
+} IdRows;
+
+/* Brings the outlines of one vector of ids up to date, and flags the ids whose inks must change. */
+VOPS_INLINE uint64_t update_outlines(uint8_t *known, IdRows ids, int at, int reach,
+                                     VopsSampleType type)
+{
+    const int size = vops_type_size(type);
+    const Bytes own = load(ids.own + at);
+    Bytes others = (own ^ load(ids.above + at)) | (own ^ load(ids.below + at));
+    for (int step = size; step <= reach * size; step += size)
+        others |= (own ^ load(ids.beside + at - step)) | (own ^ load(ids.beside + at + step));
+    const Bytes outlines = is_nonzero(others, type);
+    const Bytes changes =
+        ids.before ? (own ^ load(ids.before + at)) | (outlines ^ load(known + at)) : ~(Bytes){0};
+    memcpy(known + at, &outlines, VECTOR);
+    return flags_of(is_nonzero(changes, type));
+}
+
 /* Brings the inks to the mask's row y. They hold the row whose ids are `before`, if that is given.
  */
 VOPS_INLINE void update_inks(const VopsTintTask *task, Rows rows, int y, const uint8_t *before,
@@ -109,33 +133,27 @@ VOPS_INLINE void update_inks(const VopsTintTask *task, Rows rows, int y, const u
     const int size = vops_type_size(type), reach = task->params.outline_width;
     const int halving = task->params.subsampling_x - 1, count = task->params.count;
     const int last = task->ids.width - VECTOR / size, flags_per_id = size * FLAGS_PER_BYTE;
+    const int vectors = vops_div_up(task->ids.width * size, VECTOR);
     const VopsTintInk *inks = task->inks;
     const uint8_t *row = vops_tint_id_row(task, y);
-    const uint8_t *above = vops_tint_id_row(task, y - reach),
-                  *below = vops_tint_id_row(task, y + reach);
+    IdRows ids = {row, vops_tint_id_row(task, y - reach), vops_tint_id_row(task, y + reach), before,
+                  row};
     const Marks marks = {marks_of(task, rows, y - reach), marks_of(task, rows, y),
                          marks_of(task, rows, y + reach)};
     /* One flag for each pixel that gives a sample its colour. */
-    const uint64_t sampled = UINT64_MAX / ((UINT64_C(1) << (flags_per_id << halving)) - 1);
-    pad_ids(task, row, rows.ids, size);
-    const int vectors = vops_div_up(task->ids.width * size, VECTOR);
+    const uint64_t sampled = halving ? UINT64_MAX / ((UINT64_C(1) << 2 * flags_per_id) - 1)
+                                     : UINT64_MAX / ((UINT64_C(1) << flags_per_id) - 1);
     for (int first = 0; first < vectors; first += MARKS) {
         const int i = first / MARKS;
         uint64_t marked = before ? marks.above[i] | marks.own[i] | marks.below[i] : UINT64_MAX;
         marked &= UINT64_MAX >> vops_max(first + MARKS - vectors, 0);
         for (; marked; marked &= marked - 1) {
             const int left = vops_min((first + __builtin_ctzll(marked)) * (VECTOR / size), last);
-            const int at = left * size;
-            const Bytes ids = load(row + at);
-            Bytes others = (ids ^ load(above + at)) | (ids ^ load(below + at));
-            for (int step = size; step <= reach * size; step += size)
-                others |= (ids ^ load(rows.ids + at - step)) | (ids ^ load(rows.ids + at + step));
-            const Bytes outlines = is_nonzero(others, type);
-            const Bytes changes =
-                before ? (ids ^ load(before + at)) | (outlines ^ load(rows.outlines + at))
-                       : ~(Bytes){0};
-            memcpy(rows.outlines + at, &outlines, VECTOR);
-            uint64_t flags = flags_of(is_nonzero(changes, type));
+            if (ids.beside == row && (left < reach || left + reach > last)) {
+                pad_ids(task, row, rows.ids, size);
+                ids.beside = rows.ids;
+            }
+            uint64_t flags = update_outlines(rows.outlines, ids, left * size, reach, type);
             for (flags &= sampled << (left & halving) * flags_per_id; flags; flags &= flags - 1) {
                 const int x = left + __builtin_ctzll(flags) / flags_per_id;
                 const VopsTintInk *ink = &inks[2 * vops_min(vops_tint_id(row, type, x), count) +
