@@ -18,8 +18,9 @@ enum {
     LANES = sizeof(Bytes) / LANE_BYTES,
     /* A line of the output is finished at once, as some strides would evict it half written. */
     LINE_BLOCKS = CACHE_LINE / sizeof(Bytes),
+    CROWDED_STRIDE = 2048,
     OUTPUT_AHEAD = 3 * CACHE_LINE,
-    LINES_AHEAD = 2, /* of the output, whose source is prefetched if pixels are large */
+    LINES_AHEAD = 2, /* of the output, whose source is prefetched unless the turn is crowded */
 };
 
 /* Output pixel (x, y) is the one at src + x * src_step + y * pixel_bytes. */
@@ -27,6 +28,8 @@ typedef struct Turn {
     const uint8_t *src;
     ptrdiff_t src_step;
     VopsPlane dst;
+    /* Whatever is prefetched into the first cache would be pushed out again before it is used. */
+    bool is_crowded;
 } Turn;
 
 VOPS_INLINE int square_side(int pixel_bytes)
@@ -39,17 +42,10 @@ VOPS_INLINE int block_width(int pixel_bytes)
     return LANES * square_side(pixel_bytes);
 }
 
-/* A block of small pixels touches so many rows that whatever is prefetched into the first cache
- * is pushed out again before it is used. */
-VOPS_INLINE bool touches_many_rows(int pixel_bytes)
-{
-    return pixel_bytes < 3;
-}
-
 /* The blocks down a strip. Four of them read one cache line of each source row. */
-VOPS_INLINE int strip_blocks(int pixel_bytes)
+VOPS_INLINE int strip_blocks(Turn turn)
 {
-    return touches_many_rows(pixel_bytes) ? 8 : 16;
+    return turn.is_crowded ? 8 : 16;
 }
 
 /* Four pixels of 3 bytes leave 4 bytes of a lane over. Those are the ones before the pixels,
@@ -80,26 +76,26 @@ VOPS_INLINE void transpose_squares(Bytes *rows, int side)
     }
 }
 
-VOPS_INLINE void prefetch(const uint8_t *base, ptrdiff_t offset, int pixel_bytes)
+VOPS_INLINE void prefetch(Turn turn, const uint8_t *base, ptrdiff_t offset)
 {
-    if (touches_many_rows(pixel_bytes))
+    if (turn.is_crowded)
         _mm_prefetch((const char *)((uintptr_t)base + offset), _MM_HINT_T1);
     else
         vops_prefetch(base, offset);
 }
 
-/* The blocks down a strip take turns to prefetch, each for one lane. Small pixels fetch the next
- * strip's source, and large ones what lies a little further along this strip. */
+/* The blocks down a strip take turns to prefetch, each for one lane of a line of the output.
+ * A crowded turn fetches the next strip's source, and another what lies further along this one. */
 VOPS_INLINE ptrdiff_t source_ahead(Turn turn, int y, int pixel_bytes)
 {
     const int side = square_side(pixel_bytes);
-    const ptrdiff_t lane = y / side % LANES * side * turn.src_step;
-    if (touches_many_rows(pixel_bytes))
-        return lane + strip_blocks(pixel_bytes) * LANE_BYTES;
+    const ptrdiff_t lane = y / side % (LINE_BLOCKS * LANES) * side * turn.src_step;
+    if (turn.is_crowded)
+        return lane + strip_blocks(turn) * LANE_BYTES;
     return lane + LINES_AHEAD * LINE_BLOCKS * block_width(pixel_bytes) * turn.src_step;
 }
 
-VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes)
+VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes, bool prefetches)
 {
     const int side = square_side(pixel_bytes);
     const uint8_t *from = turn.src + x * turn.src_step + y * pixel_bytes;
@@ -110,31 +106,45 @@ VOPS_INLINE void turn_block(Turn turn, int x, int y, int pixel_bytes)
     for (int i = 0; i < side; i++, from += turn.src_step) {
         __asm__("" : "+r"(from)); /* or the compiler keeps every row's address on the stack */
         rows[i] = load_pixels(from, side * turn.src_step, y, pixel_bytes);
-        prefetch(from, ahead, pixel_bytes);
+        if (prefetches)
+            prefetch(turn, from, ahead);
     }
     transpose_squares(rows, side);
 #pragma GCC unroll 16
     for (int i = 0; i < side; i++, to += turn.dst.stride) {
         __asm__("" : "+r"(to));
-        prefetch(to, OUTPUT_AHEAD, pixel_bytes);
+        if (prefetches)
+            prefetch(turn, to, OUTPUT_AHEAD);
         store_pixels(to, rows[i], pixel_bytes);
     }
 }
 
 /* The blocks go down a strip of the output and then across. The last block of a row or a column
  * overlaps the one before it. */
-VOPS_INLINE void turn_blocks(Turn turn, int pixel_bytes)
+VOPS_INLINE void turn_blocks(Turn turn, int pixel_bytes, bool is_crowded)
 {
+    turn.is_crowded = is_crowded;
     const int side = square_side(pixel_bytes), width = block_width(pixel_bytes);
-    const int strip = strip_blocks(pixel_bytes) * side;
+    const int strip = strip_blocks(turn) * side;
     for (int top = 0; top < turn.dst.height; top += strip) {
         const int bottom = vops_min(top + strip, turn.dst.height);
         for (int x = 0; x < turn.dst.width; x += LINE_BLOCKS * width)
             for (int y = top; y < bottom; y += side)
+#pragma GCC unroll 2
                 for (int i = 0; i < LINE_BLOCKS; i++)
                     turn_block(turn, vops_min(x + i * width, turn.dst.width - width),
-                               vops_min(y, turn.dst.height - side), pixel_bytes);
+                               vops_min(y, turn.dst.height - side), pixel_bytes, i == 0);
     }
+}
+
+/* Blocks of small pixels are always crowded, because they touch so many rows. Those of large pixels
+ * are crowded only if their rows lie so that they share a few sets of the cache. */
+VOPS_INLINE void turn_large_pixels(Turn turn, int pixel_bytes)
+{
+    if (turn.src_step % CROWDED_STRIDE == 0)
+        turn_blocks(turn, pixel_bytes, true);
+    else
+        turn_blocks(turn, pixel_bytes, false);
 }
 
 static void turn_pixel_by_pixel(Turn turn, int pixel_bytes)
@@ -179,13 +189,13 @@ static void turn_band(const VopsWarpPlane *plane, int y0, int y1, void *scratch)
     if (part.height * plane->pixel_bytes < LANE_BYTES)
         turn_pixel_by_pixel(turn, plane->pixel_bytes);
     else if (plane->pixel_bytes == 1)
-        turn_blocks(turn, 1);
+        turn_blocks(turn, 1, true);
     else if (plane->pixel_bytes == 2)
-        turn_blocks(turn, 2);
+        turn_blocks(turn, 2, true);
     else if (plane->pixel_bytes == 3)
-        turn_blocks(turn, 3);
+        turn_large_pixels(turn, 3);
     else
-        turn_blocks(turn, 4);
+        turn_large_pixels(turn, 4);
 }
 
 static const VopsWarpBands TURNED_BANDS = {0.08, VOPS_WARP_MOST_BANDS, turn_band};

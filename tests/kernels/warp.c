@@ -457,6 +457,32 @@ static void quarter_turns_of_every_small_pixel_in_whole_blocks(void)
 }
 
 /* The output is the whole source, or lies inside it, so no border is involved. */
+/* Large pixels in such rows are turned in shorter strips. */
+static void quarter_turns_of_rows_half_a_page_apart(void)
+{
+    enum {
+        SIDE = 72,
+        STRIDE = 2048
+    };
+    if (runner_is_cuda())
+        check_skip("only the CPU's engines look at the stride");
+    static uint8_t pixels[SIDE][STRIDE], turned[SIDE][STRIDE];
+    for (int i = 0; i < SIDE * STRIDE; i++)
+        pixels[i / STRIDE][i % STRIDE] = (uint8_t)check_random_int(0, UINT8_MAX);
+    const Warp turn = {vops_matrix_then(vops_matrix_rotate(90), vops_matrix_translate(SIDE, 0))};
+    for (int channels = 3; channels <= 4; channels++)
+        FOR_EACH_FAST_RUNNER (runner) {
+            const VopsShape shape = {.width = SIDE, .height = SIDE, .channels = channels};
+            memset(turned, 0, sizeof turned);
+            CHECK_OK(apply_warp(runner_context(runner), &turn, &(VopsImage){pixels, shape, STRIDE},
+                                &(VopsImage){turned, shape, STRIDE}));
+            for (int y = 0; y < SIDE; y++)
+                for (int x = 0; x < SIDE; x++)
+                    CHECK(memcmp(&turned[y][x * channels], &pixels[SIDE - 1 - x][y * channels],
+                                 channels) == 0);
+        }
+}
+
 static void whole_turns_and_flips_at_every_tail(void)
 {
     for (int round = 0; round < 4 * 134; round++) {
@@ -606,6 +632,7 @@ int main(int argc, char **argv)
         CHECK_TEST(flips_shifts_and_quarter_turns_are_lossless),
         CHECK_TEST(quarter_turns_of_every_small_pixel_in_whole_blocks),
         CHECK_TEST(whole_steps_that_are_no_flip_or_quarter_turn),
+        CHECK_TEST(quarter_turns_of_rows_half_a_page_apart),
         CHECK_TEST(whole_turns_and_flips_at_every_tail),
         CHECK_TEST(quarter_turns_across_every_border),
         CHECK_TEST(a_flat_picture_stays_flat),
