@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "conv/border.h"
 #include "conv/tile.h"
 #include "core/parallel.h"
 
@@ -118,13 +119,6 @@ static void walk_init(Walk *walk, const ConvTile *tile, uint8_t *scratch)
               row_stride(plan, 1));
 }
 
-VOPS_INLINE void copy_pixels(uint8_t *to, const uint8_t *row, const int *columns, int count,
-                             size_t step)
-{
-    for (int x = 0; x < count; x++)
-        memcpy(to + x * step, row + columns[x] * step, step);
-}
-
 VOPS_INLINE void copy_border(const VopsConv *plan, uint8_t *to, const uint8_t *row,
                              const int *columns, int count)
 {
@@ -132,15 +126,15 @@ VOPS_INLINE void copy_border(const VopsConv *plan, uint8_t *to, const uint8_t *r
     if (plan->border == VOPS_BORDER_CONSTANT)
         memset(to, (int)plan->neutral, count * step);
     else if (step == 1)
-        copy_pixels(to, row, columns, count, 1);
+        conv_copy_columns(to, row, columns, count, plan->border, 1);
     else if (step == 2)
-        copy_pixels(to, row, columns, count, 2);
+        conv_copy_columns(to, row, columns, count, plan->border, 2);
     else if (step == 3)
-        copy_pixels(to, row, columns, count, 3);
+        conv_copy_columns(to, row, columns, count, plan->border, 3);
     else if (step == 4)
-        copy_pixels(to, row, columns, count, 4);
+        conv_copy_columns(to, row, columns, count, plan->border, 4);
     else
-        copy_pixels(to, row, columns, count, step);
+        conv_copy_columns(to, row, columns, count, plan->border, step);
 }
 
 /* Turns the ring of lines, and fills the new line but for the part that it gives. */

@@ -6,6 +6,7 @@
  */
 #include <string.h>
 
+#include "conv/border.h"
 #include "conv/bytes.h"
 #include "conv/tile.h"
 
@@ -34,13 +35,6 @@ size_t vops_conv_wide_box_scratch_bytes(const VopsConv *plan)
     return row_pitch(plan) * (2 * sizeof(uint32_t) + 2);
 }
 
-VOPS_INLINE void copy_sums(uint32_t *to, const uint32_t *sums, const int *columns, int count,
-                           size_t step)
-{
-    for (int x = 0; x < count; x++)
-        memcpy(to + x * step, sums + columns[x] * step, step * sizeof *sums);
-}
-
 /* Fills the columns from begin to end of the whole output's window, which lie outside the source.
  */
 static void add_border(const VopsConv *plan, uint32_t *sums, int begin, int end)
@@ -52,13 +46,13 @@ static void add_border(const VopsConv *plan, uint32_t *sums, int begin, int end)
         for (int x = 0; x < count * step; x++)
             to[x] = (uint32_t)plan->neutral * plan->kernel.height;
     else if (step == 1)
-        copy_sums(to, sums, columns, count, 1);
+        conv_copy_columns(to, sums, columns, count, plan->border, sizeof *sums);
     else if (step == 2)
-        copy_sums(to, sums, columns, count, 2);
+        conv_copy_columns(to, sums, columns, count, plan->border, 2 * sizeof *sums);
     else if (step == 3)
-        copy_sums(to, sums, columns, count, 3);
+        conv_copy_columns(to, sums, columns, count, plan->border, 3 * sizeof *sums);
     else
-        copy_sums(to, sums, columns, count, 4);
+        conv_copy_columns(to, sums, columns, count, plan->border, 4 * sizeof *sums);
 }
 
 static const uint8_t *source_row(const ConvTile *tile, int y, const uint8_t *constant)
