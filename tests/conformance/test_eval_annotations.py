@@ -36,7 +36,7 @@ def painted(ids, background=0):
     return masks
 
 
-def write_coco(folder, ids=(1, 3)):
+def write_coco(folder, ids=(1, 3), names=NAMES):
     images = [
         {"id": 9 - i, "file_name": f"photos/{i:03d}.jpg", "width": WIDTH, "height": HEIGHT}
         for i in range(len(OBJECTS))
@@ -46,7 +46,7 @@ def write_coco(folder, ids=(1, 3)):
         for i, objects in enumerate(OBJECTS)
         for place, polygon in objects
     ]
-    categories = [{"id": id, "name": name} for id, name in zip(ids, NAMES, strict=True)]
+    categories = [{"id": id, "name": name} for id, name in zip(ids, names, strict=True)]
     path = folder / "coco.json"
     path.write_text(
         json.dumps({"images": images, "annotations": annotations, "categories": categories})
@@ -103,6 +103,9 @@ def test_coco_keeps_its_category_ids(pred, tmp_path):
 def test_a_table_gives_the_ids_by_name(pred, tmp_path):
     report = report_of(pred[0], write_coco(tmp_path), "--dataset=voc")
     assert_scored(report, painted([8, 12]), pred[1])
+    (tmp_path / "digits.json").write_text('["background", "9", "7"]')
+    digits = write_coco(tmp_path, names=["7", "9"]), "--classes", tmp_path / "digits.json"
+    assert_scored(report_of(pred[0], *digits), painted([2, 1]), pred[1])
     report = report_of(pred[0], *write_labelme(tmp_path))
     assert_scored(report, painted([2, 1]), pred[1], ["_background_", "dog", "cat"])
 
@@ -167,6 +170,7 @@ def test_mistakes_say_what_to_set(pred, tmp_path):
     assert '"cat" is not among the classes' in refusal(write_coco(tmp_path), "--dataset=camvid")
     assert "set --ignore-index -1" in refusal(write_coco(tmp_path, (1, 255)))
     assert "past the limit" in refusal(write_coco(tmp_path, (1, 70000)))
+    assert "several categories" in refusal(write_coco(tmp_path, names=["cat", "cat"]))
     (tmp_path / "boxes").mkdir()
     (tmp_path / "boxes/000.txt").write_text("0 0.5 0.5 0.2 0.2\n")
     assert "has no polygons or masks" in refusal(tmp_path / "boxes")

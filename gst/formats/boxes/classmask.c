@@ -31,6 +31,14 @@ static gint64 number_of(const VopsAnnotations *annotations, GQuark label)
                                                                      : own_number_of(label);
 }
 
+static gboolean has_namesake(const VopsAnnotations *annotations, GQuark label)
+{
+    guint count = 0;
+    for (guint i = 0; i < annotations->info->categories->len; i++)
+        count += ((const VopsCategory *)annotations->info->categories->pdata[i])->label == label;
+    return count > 1;
+}
+
 /* YOLO counts its classes from 0, and so do some COCO files. */
 static gboolean counts_objects_from_zero(const VopsAnnotations *annotations)
 {
@@ -78,8 +86,16 @@ static gboolean add_label(VopsClassMasks *masks, const VopsAnnotations *annotati
         return VOPS_FILE_FAIL(error, "an object has no class");
     gint64 id = params->ignore_index;
     if (!g_str_equal(name, LABELME_VOID) || id < 0) {
-        const gboolean goes_by_name = params->table->names->len > 0 && own_number_of(label) < 0;
-        id = goes_by_name ? find_in_table(params->table, name) : number_of(annotations, label);
+        id = find_in_table(params->table, name);
+        const gboolean goes_by_name =
+            id >= 0 || (params->table->names->len > 0 && own_number_of(label) < 0);
+        if (!goes_by_name && has_namesake(annotations, label))
+            return VOPS_FILE_FAIL(error,
+                                  "several categories are called \"%s\"; rename them, or set "
+                                  "classes-location to a list of the names to make them one class",
+                                  name);
+        if (!goes_by_name)
+            id = number_of(annotations, label);
         if (id < 0)
             return VOPS_FILE_FAIL(error,
                                   "the class \"%s\" %s; set classes-location to a list of the "
