@@ -130,8 +130,7 @@ static gboolean read_exactly(const Entries *entries, const char *names, void *in
     return TRUE;
 }
 
-/* Only ROS states the view. In a file of OpenCV's, R and P would belong to some other step. */
-static gboolean read_ros_parts(const Entries *entries, int model_index, VopsLens *lens,
+static gboolean read_ros_model(const Entries *entries, int model_index, VopsLens *lens,
                                GError **error)
 {
     const char *model = entries->values->pdata[model_index];
@@ -143,15 +142,26 @@ static gboolean read_ros_parts(const Entries *entries, int model_index, VopsLens
                               "the distortion_model is \"%.60s\", and only plumb_bob, "
                               "rational_polynomial and equidistant are known",
                               model);
-    return read_exactly(entries, "rectificationmatrix|r", &lens->rotation, 9, error) &&
-           read_camera(entries, "projectionmatrix|p", &lens->view, error);
+    return TRUE;
+}
+
+/* Only ROS states the view, and its oldest files name no model. In a file of OpenCV's, the short
+ * names R and P would belong to some other step. */
+static gboolean read_view(const Entries *entries, VopsLens *lens, GError **error)
+{
+    const gboolean is_ros = find_entry(entries, "distortionmodel") >= 0;
+    lens->view = lens->camera;
+    return read_exactly(entries, is_ros ? "rectificationmatrix|r" : "rectificationmatrix",
+                        &lens->rotation, 9, error) &&
+           read_camera(entries, is_ros ? "projectionmatrix|p" : "projectionmatrix", &lens->view,
+                       error);
 }
 
 static gboolean read_model(const Entries *entries, VopsLens *lens, GError **error)
 {
     const int model_index = find_entry(entries, "distortionmodel");
     if (model_index >= 0)
-        return read_ros_parts(entries, model_index, lens, error);
+        return read_ros_model(entries, model_index, lens, error);
     double is_fisheye = NAN;
     if (!read_exactly(entries, "fisheyemodel", &is_fisheye, 1, error))
         return FALSE;
@@ -188,10 +198,9 @@ static gboolean read_lens(const Entries *entries, VopsLens *lens, GError **error
                               find_entry(entries, CAMERA_NAMES) < 0 ? "camera matrix"
                                                                     : "distortion coefficients");
     *lens = (VopsLens){.rotation = vops_matrix_identity()};
-    if (!read_camera(entries, CAMERA_NAMES, &lens->camera, error))
-        return FALSE;
-    lens->view = lens->camera;
-    if (!read_model(entries, lens, error) || !read_size(entries, lens, error))
+    if (!read_camera(entries, CAMERA_NAMES, &lens->camera, error) ||
+        !read_view(entries, lens, error) || !read_model(entries, lens, error) ||
+        !read_size(entries, lens, error))
         return FALSE;
     g_autoptr(GArray) numbers = numbers_of(entries, index, error);
     return (numbers &&

@@ -273,7 +273,7 @@ static gboolean project_bent_logits(const GstVopsProjection *projection, VopsCon
     g_auto(GstVopsMaskMover) mask_mover = {0};
     ids.image.shape.depth = target->shape.depth;
     return gst_vops_mask_mover_remap(&mask_mover, &map->image, &ids.image, target,
-                                     VOPS_BORDER_REPLICATE, 0, error);
+                                     VOPS_BORDER_CONSTANT, 0, error);
 }
 
 gboolean gst_vops_project_logits(const GstVopsProjection *projection, VopsContext *context,

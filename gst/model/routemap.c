@@ -75,8 +75,9 @@ static VopsRouteMap *write_out(const Request *request)
                 map->reaches_all = FALSE;
                 map->reaches_picture &= was_padding;
             }
-            *position++ = (float)(point.x - 0.5);
-            *position++ = (float)(point.y - 0.5);
+            /* Unlike NaN, a real position lets a remap fill whole tiles at once. */
+            *position++ = isnan(point.x) ? VOPS_GRID_FAR_OUTSIDE : (float)(point.x - 0.5);
+            *position++ = isnan(point.x) ? VOPS_GRID_FAR_OUTSIDE : (float)(point.y - 0.5);
         }
     }
     return map;
@@ -161,7 +162,7 @@ void vops_route_map_fill_unreached(const VopsRouteMap *map, const VopsImage *ids
     for (int y = 0; y < ids->shape.height; y++) {
         void *row = vops_id_row(ids, y);
         for (int x = 0; x < ids->shape.width; x++, position += 2)
-            if (isnan(*position))
+            if (*position == VOPS_GRID_FAR_OUTSIDE)
                 vops_id_set(ids, row, x, id);
     }
 }

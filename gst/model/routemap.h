@@ -5,7 +5,7 @@
 #include "model/route.h"
 
 typedef struct VopsRouteMap {
-    VopsImage image; /* a pixel that leads nowhere has NaN */
+    VopsImage image; /* a pixel that leads nowhere has VOPS_GRID_FAR_OUTSIDE */
     /* Both speak of the pixels inside the outline at the start. The second passes over those that
      * only show the padding around a grid's input. */
     gboolean reaches_all, reaches_picture;

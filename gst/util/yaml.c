@@ -125,6 +125,22 @@ static gboolean build(Builder *builder, yaml_parser_t *parser, const char *path,
     return TRUE;
 }
 
+/* OpenCV begins its files with "%YAML:1.0", which is not YAML. This gives a copy in which that line
+ * is a comment, or NULL if the text has no such line. */
+static char *without_opencv_directive(const char *text)
+{
+    const char *start = text + strspn(text, " \n");
+    while (*start == '#') {
+        start += strcspn(start, "\n");
+        start += strspn(start, " \n");
+    }
+    if (!g_str_has_prefix(start, "%YAML:"))
+        return NULL;
+    char *copy = g_strdup(text);
+    copy[start - text] = '#';
+    return copy;
+}
+
 VopsYaml *vops_yaml_parse(const char *path, const char *text, GError **error)
 {
     yaml_parser_t parser;
@@ -132,9 +148,8 @@ VopsYaml *vops_yaml_parse(const char *path, const char *text, GError **error)
         refuse(path, 0, "there is too little memory", error);
         return NULL;
     }
-    /* OpenCV begins its files with "%YAML:1.0", which is not YAML. The line itself still counts. */
-    if (g_str_has_prefix(text, "%YAML:"))
-        text += strcspn(text, "\n");
+    g_autofree char *mended = without_opencv_directive(text);
+    text = mended ? mended : text;
     yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
     Builder builder = {.anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     if (!build(&builder, &parser, path, error))

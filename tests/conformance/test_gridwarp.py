@@ -134,7 +134,8 @@ def test_the_files_that_opencv_writes(tmp_path, suffix, names):
 def test_opencvs_own_first_line_and_its_fisheye_flag(tmp_path):
     matrix = "!!opencv-matrix\n   rows: {}\n   cols: {}\n   dt: d\n   data: [ {} ]\n"
     (tmp_path / "camera.yml").write_text(
-        f"%YAML:1.0\n---\nfisheye_model: 1\ncamera_matrix: {matrix.format(3, 3, listed(CAMERA))}"
+        "# The front camera\n%YAML:1.0\n---\nfisheye_model: 1\n"
+        f"camera_matrix: {matrix.format(3, 3, listed(CAMERA))}"
         f"distortion_coefficients: {matrix.format(4, 1, listed(FISHEYE))}"
     )
     want = positions_of(f"lens=fisheye camera-matrix={listed(CAMERA)} distortion={listed(FISHEYE)}")
@@ -162,6 +163,13 @@ def test_a_ros_file_rectifies_at_any_resolution(tmp_path, model, coefficients):
         )
         got = positions_of(f"calibration-location={tmp_path}/ost.yaml", size)
         expect_positions(got, np.dstack(want), size)
+
+
+def test_an_old_ros_file_names_no_model_and_still_rectifies(tmp_path):
+    (tmp_path / "new.yaml").write_text(ros_file())
+    (tmp_path / "old.yaml").write_text(ros_file().replace("distortion_model: plumb_bob", ""))
+    new, old = (positions_of(f"calibration-location={tmp_path}/{it}.yaml") for it in ("new", "old"))
+    assert (old == new).all()
 
 
 @pytest.mark.parametrize(("alpha", "sigma"), [(50, 5), (150, 2.3), (3, 0), (8, 0.4)])
