@@ -52,7 +52,9 @@ VOPS_INLINE uint32_t compare_half(VopsLabelSpan span, ptrdiff_t start, bool may_
  * or half a block if it may read on. */
 VOPS_INLINE uint64_t find_ends(VopsLabelSpan span, ptrdiff_t start, bool may_read_on)
 {
-    prefetch_labels(span, start, BLOCK);
+    /* Bytes are read steadily enough for the CPU's own prefetching. */
+    if (!has_types(span, VOPS_U8))
+        prefetch_labels(span, start, BLOCK);
     return ~(compare_half(span, start, false) |
              (uint64_t)compare_half(span, start + HALF, may_read_on) << HALF);
 }
