@@ -14,6 +14,8 @@ enum {
     CHUNK_OVERHEAD = 12, /* length, type and checksum */
     MOST_RAW_BYTES = 1 << 28,
     WORD = 8,
+    CACHE_LINE = 64,
+    ROWS_AHEAD = 4,
 };
 
 enum {
@@ -164,6 +166,13 @@ static gboolean undo_filter(int filter, Row row)
     return filter <= FILTER_PAETH;
 }
 
+/* The output is seldom in the cache, and each row is read again as soon as it has been written. */
+static inline __attribute__((always_inline)) void prefetch_row(const guint8 *row, gsize bytes)
+{
+    for (gsize at = 0; at < bytes; at += CACHE_LINE)
+        __builtin_prefetch(row + at, 1);
+}
+
 gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stride,
                               GByteArray *scratch)
 {
@@ -179,6 +188,8 @@ gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stri
     const guint8 *above = memset(zeros, 0, row_bytes);
     for (int y = 0; y < png->height; y++, raw += row_bytes + 1) {
         guint8 *row = pixels + y * stride;
+        if (y + ROWS_AHEAD < png->height)
+            prefetch_row(row + ROWS_AHEAD * stride, row_bytes);
         if (!undo_filter(raw[0],
                          (Row){raw + 1, above, zeros, row, row_bytes, row_bytes / png->width}))
             return FALSE;
