@@ -2,8 +2,9 @@
 """The launch line from an H.264 file to a model to a score, against the same job in Python.
 
 Both sides run the demo's tiny network on one thread, so this mostly times what surrounds a model. A
-large model adds the same time to both. Our time includes starting gst-launch, and Python's leaves
-out its start and its imports. Both are the CPU time of all threads.
+large model adds the same time to both. Both run in this process, so neither time includes starting
+a program or loading its libraries. Both include opening the video and the model, and are the CPU
+time of all threads.
 """
 
 import json
@@ -13,22 +14,30 @@ import time
 from pathlib import Path
 
 import cv2
+import gi
 import numpy as np
 import onnxruntime
 
 from bench.cases import argmax
 from bench.cases.argmax import MODEL, SIDE, STRIDE
 from bench.cases.confmat import histogram
-from bench.cases.evaluation import children_time
 from bench.harness import Case, Peer, Row
 from binding.core import BUILD
+
+gi.require_version("Gst", "1.0")
+from gi.repository import Gst  # noqa: E402
 
 CLASSES = 7
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
-def launch(line, folder):
-    subprocess.run(["gst-launch-1.0", "-q", *line.split()], cwd=folder.name, check=True)
+def launch(line):
+    Gst.init(None)
+    pipeline, ends = Gst.parse_launch(line), Gst.MessageType.EOS | Gst.MessageType.ERROR
+    pipeline.set_state(Gst.State.PLAYING)
+    message = pipeline.get_bus().timed_pop_filtered(Gst.CLOCK_TIME_NONE, ends)
+    pipeline.set_state(Gst.State.NULL)
+    assert message.type == Gst.MessageType.EOS, message.parse_error()
 
 
 def make_drive(width, height):
@@ -36,29 +45,27 @@ def make_drive(width, height):
     folder = tempfile.TemporaryDirectory()
     root = Path(folder.name)
     subprocess.run([BUILD / "pipelines/scene", root], check=True)
-    (root / "seg.onnx").symlink_to(MODEL)
     for path in (root / "truth").iterdir():
         mask = cv2.imread(path, cv2.IMREAD_GRAYSCALE)
         cv2.imwrite(path, cv2.resize(mask, (width, height), interpolation=cv2.INTER_NEAREST_EXACT))
     launch(
-        f"foldersrc location=images ! pngdec ! regionresize width={width} height={height} "
+        f"foldersrc location={root}/images ! pngdec ! regionresize width={width} height={height} "
         "! videoconvert ! video/x-raw,format=I420,colorimetry=bt601 ! openh264enc bitrate=4000000 "
-        "! h264parse ! mp4mux ! filesink location=drive.mp4",
-        folder,
+        f"! h264parse ! mp4mux ! filesink location={root}/drive.mp4"
     )
     return folder
 
 
 def ours(folder):
+    root = folder.name
     launch(
-        f"segconfmat name=m num-classes={CLASSES} bootstrap=0 location=r.json ! fakesink "
-        "filesrc location=drive.mp4 ! decodebin "
+        f"segconfmat name=m num-classes={CLASSES} bootstrap=0 location={root}/r.json ! fakesink "
+        f"filesrc location={root}/drive.mp4 ! decodebin "
         "! regionresize fit=letterbox mean=0.485,0.456,0.406 std=0.229,0.224,0.225 "
-        "! onnxrun model=seg.onnx n-threads=1 ! labeldec coordinates=source ! m.pred "
-        "foldersrc location=truth ! labeldec ! m.truth",
-        folder,
+        f'! onnxrun model="{MODEL}" n-threads=1 ! labeldec coordinates=source ! m.pred '
+        f"foldersrc location={root}/truth ! labeldec ! m.truth"
     )
-    return json.loads(Path(folder.name, "r.json").read_text())["miou"]
+    return json.loads(Path(root, "r.json").read_text())["miou"]
 
 
 def in_python(folder, size):
@@ -93,7 +100,7 @@ def case(width, height):
         floor=lambda: [len(path.read_bytes()) for path in Path(folder.name, "truth").iterdir()],
         # OpenCV has no antialiased bilinear filter, and its area filter moves some edges.
         tolerance=0.02,
-        clock=children_time,
+        clock=time.process_time,
         fewest_rounds=3,
     )
 
