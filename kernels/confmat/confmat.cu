@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The confusion matrix's kernels. A thread merges the runs in a piece of 16 samples, a warp merges
- * its pieces that are all one pair, and a block counts the lower classes in shared memory. */
+/* The confusion matrix's kernel. A thread merges the runs in a piece of 16 samples, a warp merges
+ * its pieces that are all one pair, and a block counts its frequent pairs in shared memory. */
 #include "cuda/kernel.cuh"
 
 #include "confmat/confmat_cuda.h"
@@ -9,6 +9,16 @@ constexpr int PIECE = VOPS_CONFMAT_PIECE;
 
 /* A pair's place in the grid, with the row in the high half. */
 typedef unsigned Place;
+
+/* A block's own counts. A pair has one possible slot, and goes to the grid if another pair has
+ * taken that. Below 31 classes no two pairs share a slot. */
+constexpr int SLOTS = 1024;
+constexpr Place FREE = ~0U;
+
+struct Slots {
+    Place places[SLOTS];
+    unsigned counts[SLOTS];
+};
 
 template <VopsSampleType TYPE>
 VOPS_DEVICE_INLINE void load_labels_of(const uint8_t *from, int count, int labels[PIECE])
@@ -69,25 +79,36 @@ VOPS_DEVICE_INLINE void add_to_grid(const VopsConfmatArgs &args, int row, int co
         args.touched[atomicAdd(&args.summary->n_pairs, 1U)] = cell;
 }
 
+VOPS_DEVICE_INLINE bool add_to_slot(Slots &slots, Place place, unsigned count)
+{
+    const unsigned slot = ((place >> 16) * 32 + place) % SLOTS;
+    const Place holder = atomicCAS(&slots.places[slot], FREE, place);
+    if (holder != FREE && holder != place)
+        return false;
+    atomicAdd(&slots.counts[slot], count);
+    return true;
+}
+
 /* sample is the number of the run's first. Both of the rare cases look before they write, since a
  * frame may be full of them. */
-VOPS_DEVICE_INLINE void add_run(const VopsConfmatArgs &args, Place place, unsigned count,
-                                unsigned long long sample)
+VOPS_DEVICE_INLINE void add_run(const VopsConfmatArgs &args, Slots &slots, Place place,
+                                unsigned count, unsigned long long sample)
 {
     const int row = place >> 16, column = place & 0xFFFF, side = max(row, column) + 1;
     VopsConfmatSummary *summary = args.summary;
-    if (side <= args.shared_side)
-        atomicAdd(&vops_shared<unsigned>()[row * args.shared_side + column], count);
-    else if (side <= args.side)
-        add_to_grid(args, row, column, count);
-    else if (side > args.limit + 1 && ~sample > __ldcg(&summary->first_bad))
-        atomicMax(&summary->first_bad, ~sample);
-    else if (side <= args.limit + 1 && unsigned(side) > __ldcg(&summary->side_needed))
+    if (side <= args.side) {
+        if (!add_to_slot(slots, place, count))
+            add_to_grid(args, row, column, count);
+    } else if (side > args.limit + 1) {
+        if (~sample > __ldcg(&summary->first_bad))
+            atomicMax(&summary->first_bad, ~sample);
+    } else if (unsigned(side) > __ldcg(&summary->side_needed)) {
         atomicMax(&summary->side_needed, unsigned(side));
+    }
 }
 
 /* The whole warp must call it, with or without a piece to count. */
-VOPS_DEVICE_INLINE void count_piece(const VopsConfmatArgs &args, size_t piece)
+VOPS_DEVICE_INLINE void count_piece(const VopsConfmatArgs &args, Slots &slots, size_t piece)
 {
     const size_t per_row = (args.row_length + PIECE - 1) / PIECE, x = piece % per_row * PIECE;
     const int row = int(piece / per_row), lane = threadIdx.x % warpSize;
@@ -105,7 +126,7 @@ VOPS_DEVICE_INLINE void count_piece(const VopsConfmatArgs &args, size_t piece)
 #pragma unroll
         for (int i = 1; i < PIECE; i++) {
             if (i < count && (truth[i] != truth[i - 1] || pred[i] != pred[i - 1])) {
-                add_run(args, open, i - start, sample + start);
+                add_run(args, slots, open, i - start, sample + start);
                 open = place_of(args, truth[i], pred[i]);
                 start = i;
             }
@@ -114,45 +135,64 @@ VOPS_DEVICE_INLINE void count_piece(const VopsConfmatArgs &args, size_t piece)
     /* Pieces that are one run go together. The others get keys that no place has. */
     const unsigned alike = __match_any_sync(VOPS_ALL_LANES, count - start == PIECE ? open : ~lane);
     if (count && lane == __ffs(alike) - 1)
-        add_run(args, open, (count - start) * __popc(alike), sample + start);
+        add_run(args, slots, open, (count - start) * __popc(alike), sample + start);
+}
+
+/* For the last block. Its loads bypass the first cache, which other blocks' writes do not reach. */
+VOPS_DEVICE_INLINE void hand_over(const VopsConfmatArgs &args)
+{
+    VopsConfmatSummary *summary = args.summary;
+    const unsigned n_pairs = __ldcg(&summary->n_pairs);
+    VopsPairCount *pairs = reinterpret_cast<VopsPairCount *>(args.result + 1);
+    for (unsigned i = threadIdx.x; i < n_pairs; i += VOPS_CONFMAT_THREADS) {
+        const unsigned cell = __ldcg(&args.touched[i]);
+        if (i < args.room)
+            pairs[i] = vops_grid_pair(&args.params, cell / args.side, cell % args.side,
+                                      __ldcg(&args.cells[cell]));
+        args.cells[cell] = 0;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        *args.result = {__ldcg(&summary->first_bad), n_pairs, __ldcg(&summary->side_needed), 0};
+        *summary = {};
+    }
+}
+
+/* The first fence puts the block's writes before its arrival. The second puts the last block's
+ * reads after every arrival. */
+VOPS_DEVICE_INLINE bool is_last_block(const VopsConfmatArgs &args)
+{
+    __shared__ bool is_last;
+    __threadfence();
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        is_last = atomicAdd(&args.summary->finished_blocks, 1ULL) == gridDim.x - 1;
+        __threadfence();
+    }
+    __syncthreads();
+    return is_last;
 }
 
 VOPS_DEVICE_INLINE void count_pairs(const VopsConfmatArgs &args)
 {
-    unsigned *shared = vops_shared<unsigned>();
-    const int shared_cells = args.shared_side * args.shared_side;
-    for (int i = threadIdx.x; i < shared_cells; i += blockDim.x)
-        shared[i] = 0;
+    __shared__ Slots slots;
+    for (int i = threadIdx.x; i < SLOTS; i += VOPS_CONFMAT_THREADS) {
+        slots.places[i] = FREE;
+        slots.counts[i] = 0;
+    }
     __syncthreads();
 
-    const size_t step = size_t(gridDim.x) * blockDim.x;
-    for (size_t piece = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
+    const size_t step = size_t(gridDim.x) * VOPS_CONFMAT_THREADS;
+    for (size_t piece = size_t(blockIdx.x) * VOPS_CONFMAT_THREADS + threadIdx.x;
          piece - threadIdx.x % warpSize < args.pieces; piece += step)
-        count_piece(args, piece);
+        count_piece(args, slots, piece);
     __syncthreads();
 
-    for (int i = threadIdx.x; i < shared_cells; i += blockDim.x) {
-        if (shared[i])
-            add_to_grid(args, i / args.shared_side, i % args.shared_side, shared[i]);
-    }
+    for (int i = threadIdx.x; i < SLOTS; i += VOPS_CONFMAT_THREADS)
+        if (slots.counts[i])
+            add_to_grid(args, slots.places[i] >> 16, slots.places[i] & 0xFFFF, slots.counts[i]);
+    if (is_last_block(args))
+        hand_over(args);
 }
 
-VOPS_DEVICE_INLINE void gather_pairs(const VopsConfmatArgs &args)
-{
-    const VopsConfmatSummary summary = *args.summary;
-    const unsigned first = blockIdx.x * blockDim.x + threadIdx.x;
-    if (first == 0) {
-        *args.result = summary;
-        *args.next_summary = {};
-    }
-    VopsPairCount *pairs = reinterpret_cast<VopsPairCount *>(args.result + 1);
-    for (unsigned i = first; i < summary.n_pairs; i += gridDim.x * blockDim.x) {
-        const int cell = args.touched[i];
-        pairs[i] =
-            vops_grid_pair(&args.params, cell / args.side, cell % args.side, args.cells[cell]);
-        args.cells[cell] = 0;
-    }
-}
-
-VOPS_KERNEL_FOR(confmat_count, VOPS_CONFMAT_THREADS, 2, VopsConfmatArgs, count_pairs)
-VOPS_KERNEL(confmat_gather, VOPS_CONFMAT_THREADS, VopsConfmatArgs, gather_pairs)
+VOPS_KERNEL_FOR(confmat_count, VOPS_CONFMAT_THREADS, 4, VopsConfmatArgs, count_pairs)

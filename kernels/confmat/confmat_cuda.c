@@ -1,31 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Launches the confusion matrix's kernels, and brings their pairs to the totals. */
+/* Launches the confusion matrix's kernel, and brings its pairs to the totals. */
 #include "confmat/confmat_cuda.h"
-
-#include <math.h>
 
 #include "core/image.h"
 #include "core/status.h"
 
 enum {
-    FIRST_SIDE = 257,          /* the grid grows only when labels need it to */
-    LARGEST_SHARED_SIDE = 160, /* 100 KB, so that two blocks fit a recent multiprocessor */
-    BLOCKS_PER_MULTIPROCESSOR = 2,
-    SPARE_PAIRS = 64,
+    /* The grid and the results grow only when a frame needs them to. It is then counted again. */
+    FIRST_SIDE = 257,
+    FIRST_ROOM = 4000,
+    BLOCKS_PER_MULTIPROCESSOR = 4,
 };
 
-VopsStatus vops_confmat_cuda_init(VopsConfmatCuda *cuda, VopsContext *context)
+VopsStatus vops_confmat_cuda_init(VopsConfmatCuda *cuda, VopsContext *context,
+                                  const VopsConfmatTotals *totals)
 {
-    VOPS_TRY(vops_cuda_kernel(context, &cuda->count, "confmat_count"));
-    return vops_cuda_kernel(context, &cuda->gather, "confmat_gather");
+    cuda->side = vops_min(FIRST_SIDE, totals->limit + 1);
+    cuda->room = FIRST_ROOM;
+    return vops_cuda_kernel(context, &cuda->kernel, "confmat_count");
 }
 
 void vops_confmat_cuda_free(VopsConfmatCuda *cuda, VopsContext *context)
 {
     vops_cuda_free(context, &cuda->grid);
     vops_cuda_free(context, &cuda->touched);
-    vops_cuda_free(context, &cuda->result);
-    vops_scratch_free(&cuda->host_result);
 }
 
 static size_t result_size(size_t pairs)
@@ -54,89 +52,72 @@ static VopsConfmatArgs describe_frame(const VopsConfmatTotals *totals, const Vop
     return args;
 }
 
-/* The two summaries lie before the grid's cells. */
-static VopsStatus attach_memory(VopsConfmatCuda *cuda, VopsContext *context, VopsConfmatArgs *args)
+/* The summary lies before the grid's cells. */
+static VopsStatus attach_memory(VopsConfmatCuda *cuda, VopsContext *context,
+                                VopsCudaMailbox *result, VopsConfmatArgs *args)
 {
     const size_t cells = (size_t)cuda->side * cuda->side;
-    const size_t grid_size = 2 * sizeof(VopsConfmatSummary) + cells * sizeof *args->cells;
-    const size_t most_pairs = smaller(cells, args->pieces * VOPS_CONFMAT_PIECE);
+    const size_t grid_size = sizeof(VopsConfmatSummary) + cells * sizeof *args->cells;
     VOPS_TRY(vops_cuda_reserve(context, &cuda->grid, grid_size));
-    VOPS_TRY(vops_cuda_reserve(context, &cuda->touched, most_pairs * sizeof *args->touched));
-    VOPS_TRY(vops_cuda_reserve(context, &cuda->result, result_size(most_pairs)));
-    if (!cuda->clean)
+    VOPS_TRY(vops_cuda_reserve(context, &cuda->touched, cells * sizeof *args->touched));
+    VOPS_TRY(vops_cuda_mailbox_reserve(context, result, result_size(cuda->room)));
+    if (!cuda->is_clean)
         VOPS_TRY(vops_cuda_memset(context, cuda->grid.data, 0, grid_size));
-    VopsConfmatSummary *summaries = cuda->grid.data;
-    args->summary = summaries + cuda->turn;
-    args->next_summary = summaries + !cuda->turn;
-    args->cells = (unsigned long long *)(summaries + 2);
+    cuda->is_clean = true;
+    args->summary = cuda->grid.data;
+    args->cells = (unsigned long long *)(args->summary + 1);
     args->touched = cuda->touched.data;
-    args->result = cuda->result.data;
+    args->result = result->data;
+    args->room = cuda->room;
     args->side = cuda->side;
     return VOPS_OK;
 }
 
-static VopsStatus launch(VopsConfmatCuda *cuda, VopsContext *context, VopsConfmatArgs *args)
+VopsStatus vops_confmat_cuda_start(VopsConfmatCuda *cuda, VopsContext *context,
+                                   const VopsConfmatTotals *totals, VopsConfmatCudaFrame frame)
 {
-    VOPS_TRY(attach_memory(cuda, context, args));
-    const VopsCudaLimits limits = vops_cuda_limits(context);
-    const int fitting = (int)sqrt((double)limits.shared_bytes / sizeof(unsigned));
-    args->shared_side = vops_min(args->side, vops_min(fitting, LARGEST_SHARED_SIDE));
-
-    /* No block may count 2^32 samples, as its own cells have 32 bits. */
-    const size_t rounds = vops_round_up(args->pieces, VOPS_CONFMAT_THREADS) / VOPS_CONFMAT_THREADS;
-    const int blocks =
-        (int)(smaller(rounds, (size_t)BLOCKS_PER_MULTIPROCESSOR * limits.multiprocessors) +
-              (args->pieces * VOPS_CONFMAT_PIECE >> 31));
-    const VopsCudaLaunch count = {
-        {blocks}, {VOPS_CONFMAT_THREADS}, sizeof(unsigned) * args->shared_side * args->shared_side};
-    const int gatherers = vops_min((int)(cuda->n_pairs / VOPS_CONFMAT_THREADS) + 2, blocks);
-    const VopsCudaLaunch gather = {{gatherers}, {VOPS_CONFMAT_THREADS}};
-
-    cuda->clean = false;
-    VOPS_TRY(vops_cuda_launch(context, cuda->count, &count, args));
-    VOPS_TRY(vops_cuda_launch(context, cuda->gather, &gather, args));
-    cuda->turn = !cuda->turn;
-    cuda->clean = true;
-    return VOPS_OK;
+    context->last_engine = "confmat/cuda";
+    VopsConfmatArgs args = describe_frame(totals, frame.truth, frame.pred);
+    VOPS_TRY(attach_memory(cuda, context, frame.result, &args));
+    /* No block may count 2^32 samples, as its own counts have 32 bits. */
+    const size_t rounds = vops_round_up(args.pieces, VOPS_CONFMAT_THREADS) / VOPS_CONFMAT_THREADS;
+    const size_t resident =
+        (size_t)BLOCKS_PER_MULTIPROCESSOR * vops_cuda_limits(context).multiprocessors;
+    const int blocks = (int)(smaller(rounds, resident) + (args.pieces * VOPS_CONFMAT_PIECE >> 31));
+    const VopsCudaLaunch launch = {{blocks}, {VOPS_CONFMAT_THREADS}};
+    VOPS_TRY(vops_cuda_launch(context, cuda->kernel, &launch, &args));
+    return vops_cuda_mailbox_post(context, frame.result);
 }
 
-static VopsStatus download_pairs(VopsConfmatCuda *cuda, VopsContext *context, size_t pairs)
+/* Gives false if the frame's result is complete as it is. */
+static bool grow_for(VopsConfmatCuda *cuda, const VopsConfmatTotals *totals,
+                     const VopsCudaMailbox *result)
 {
-    const size_t size = smaller(result_size(pairs), cuda->result.size);
-    if (size > cuda->host_result.size)
-        VOPS_TRY(vops_scratch_reserve(&cuda->host_result, 2 * size));
-    return vops_cuda_download(context, cuda->host_result.data, cuda->result.data, size);
+    const VopsConfmatSummary *summary = result->data;
+    const int side = (int)summary->side_needed;
+    if (side > cuda->side) {
+        cuda->side = vops_min(side + side / 2, totals->limit + 1);
+        cuda->is_clean = false;
+    }
+    if (summary->n_pairs > cuda->room)
+        cuda->room = summary->n_pairs + summary->n_pairs / 2;
+    return side > 0 || result_size(summary->n_pairs) > result->size;
 }
 
-/* A frame has about as many pairs as the last, so one wait for the device is mostly enough. */
-static VopsStatus download(VopsConfmatCuda *cuda, VopsContext *context)
+VopsStatus vops_confmat_cuda_finish(VopsConfmatCuda *cuda, VopsContext *context,
+                                    VopsConfmatTotals *totals, VopsConfmatCudaFrame frame,
+                                    size_t *first_bad)
 {
-    const size_t guess = cuda->n_pairs + cuda->n_pairs / 4 + SPARE_PAIRS;
-    VOPS_TRY(download_pairs(cuda, context, guess));
-    cuda->n_pairs = ((const VopsConfmatSummary *)cuda->host_result.data)->n_pairs;
-    return cuda->n_pairs > guess ? download_pairs(cuda, context, cuda->n_pairs) : VOPS_OK;
-}
-
-VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context,
-                                   VopsConfmatTotals *totals, const VopsImage *truth,
-                                   const VopsImage *pred, size_t *first_bad)
-{
-    VopsConfmatArgs args = describe_frame(totals, truth, pred);
-    const VopsConfmatSummary *summary;
-    int side = FIRST_SIDE;
-    do {
-        if (cuda->side < vops_min(side, totals->limit + 1)) {
-            cuda->side = vops_min(side, totals->limit + 1);
-            cuda->clean = false;
+    for (;;) {
+        VOPS_TRY(vops_cuda_mailbox_wait(context, frame.result));
+        const VopsConfmatSummary *summary = frame.result->data;
+        *first_bad = ~summary->first_bad;
+        if (summary->first_bad)
+            return VOPS_OK;
+        if (!grow_for(cuda, totals, frame.result)) {
+            vops_totals_record(totals, (const VopsPairCount *)(summary + 1), summary->n_pairs);
+            return VOPS_OK;
         }
-        VOPS_TRY(launch(cuda, context, &args));
-        VOPS_TRY(download(cuda, context));
-        summary = cuda->host_result.data;
-        side = (int)(summary->side_needed + summary->side_needed / 2);
-    } while (!summary->first_bad && (int)summary->side_needed > cuda->side);
-
-    *first_bad = ~summary->first_bad;
-    if (!summary->first_bad)
-        vops_totals_record(totals, (const VopsPairCount *)(summary + 1), summary->n_pairs);
-    return VOPS_OK;
+        VOPS_TRY(vops_confmat_cuda_start(cuda, context, totals, frame));
+    }
 }

@@ -1,16 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Reducing a frame on the GPU to the counts of the pairs that it holds.
+/* Reducing a frame on the GPU to the counts of the pairs that it holds, in one launch.
  *
- * confmat_count adds into a grid on the device, whose first row and column stand for the ignore
- * index, and lists each cell that it is the first to touch. confmat_gather turns the listed cells
- * into pairs and empties them, so the grid is never cleared or searched. */
+ * The blocks add into a grid on the device, whose first row and column stand for the ignore index,
+ * and list each cell that they are the first to touch. The last block to finish empties the listed
+ * cells, so the grid is never cleared or searched. It writes them as pairs straight into pinned
+ * host memory, so nothing is copied, and the host can read them whenever it needs them. */
 #pragma once
 
 #include "confmat/totals.h"
 #include "cuda/runtime.h"
 
 enum {
-    VOPS_CONFMAT_THREADS = 512,
+    VOPS_CONFMAT_THREADS = 256,
     VOPS_CONFMAT_PIECE = 16, /* samples that a thread takes at a time */
 };
 
@@ -18,7 +19,8 @@ enum {
 typedef struct VopsConfmatSummary {
     unsigned long long first_bad; /* the complement of the first bad sample's number, or 0 */
     unsigned n_pairs;
-    unsigned side_needed; /* if it passes the grid's, the counts are no good */
+    unsigned side_needed; /* 0 unless the grid was too small, and the counts are no good */
+    unsigned long long finished_blocks;
 } VopsConfmatSummary;
 
 typedef struct VopsConfmatArgs {
@@ -28,29 +30,39 @@ typedef struct VopsConfmatArgs {
     size_t pieces;
     VopsConfmatParams params;
     int limit;
-    int side, shared_side; /* of the grid, and of its corner that a block has in shared memory */
+    int side; /* of the grid */
     unsigned long long *cells;
     unsigned *touched;
-    VopsConfmatSummary *summary, *next_summary;
-    VopsConfmatSummary *result; /* followed by the pairs */
+    VopsConfmatSummary *summary;
+    VopsConfmatSummary *result; /* followed by the pairs, as far as there is room */
+    unsigned room;
 } VopsConfmatArgs;
 
 /* Zero is one that has not run yet. */
 typedef struct VopsConfmatCuda {
-    const VopsCudaKernel *count, *gather;
-    VopsCudaBuffer grid, touched, result;
-    VopsScratch host_result;
+    const VopsCudaKernel *kernel;
+    VopsCudaBuffer grid, touched;
     int side;
-    bool clean;     /* the grid and this turn's summary are all zeros */
-    unsigned turn;  /* of two summaries, one is filled while the other is cleared */
-    size_t n_pairs; /* of the last frame */
+    bool is_clean; /* the grid and the summary are all zeros */
+    size_t room;   /* for so many pairs in a frame's result */
 } VopsConfmatCuda;
 
-VopsStatus vops_confmat_cuda_init(VopsConfmatCuda *cuda, VopsContext *context);
+VopsStatus vops_confmat_cuda_init(VopsConfmatCuda *cuda, VopsContext *context,
+                                  const VopsConfmatTotals *totals);
 void vops_confmat_cuda_free(VopsConfmatCuda *cuda, VopsContext *context);
 
-/* Records the frame in the totals, and gives SIZE_MAX; or records nothing, and gives the number of
- * the first sample whose labels break the rules. */
-VopsStatus vops_confmat_cuda_count(VopsConfmatCuda *cuda, VopsContext *context,
-                                   VopsConfmatTotals *totals, const VopsImage *truth,
-                                   const VopsImage *pred, size_t *first_bad);
+/* A frame on its way through the GPU. */
+typedef struct VopsConfmatCudaFrame {
+    const VopsImage *truth, *pred;
+    VopsCudaMailbox *result;
+} VopsConfmatCudaFrame;
+
+/* Queues the frame's count. */
+VopsStatus vops_confmat_cuda_start(VopsConfmatCuda *cuda, VopsContext *context,
+                                   const VopsConfmatTotals *totals, VopsConfmatCudaFrame frame);
+
+/* Waits for the count. Then it records the frame in the totals, and gives SIZE_MAX; or it records
+ * nothing, and gives the number of the first sample whose labels break the rules. */
+VopsStatus vops_confmat_cuda_finish(VopsConfmatCuda *cuda, VopsContext *context,
+                                    VopsConfmatTotals *totals, VopsConfmatCudaFrame frame,
+                                    size_t *first_bad);

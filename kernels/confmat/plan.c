@@ -14,6 +14,12 @@
 
 #define NANOS_PER_BYTE 0.07
 
+typedef struct Frame {
+    VopsConfmat *plan;
+    VopsImage truth, pred;
+    VopsCudaMailbox result;
+} Frame;
+
 struct VopsConfmat {
     VopsContext *context;
     VopsConfmatTotals totals;
@@ -21,12 +27,9 @@ struct VopsConfmat {
     VopsTally *tallies[VOPS_MAX_THREADS];
     const VopsConfmatEngine *engine;
     VopsConfmatCuda cuda;
+    Frame pending[VOPS_CONFMAT_MAX_PENDING]; /* a ring */
+    int oldest, n_pending;
 };
-
-typedef struct Frame {
-    VopsConfmat *plan;
-    VopsImage truth, pred;
-} Frame;
 
 /* clang-format off */
 const VopsEngine *const vops_confmat_engines[] = {
@@ -61,7 +64,7 @@ VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
         (const VopsConfmatEngine *)vops_engine_choose(context, vops_confmat_engines, NULL);
     VopsStatus status = vops_totals_init(&made->totals, params, made->engine->add_cells);
     if (status == VOPS_OK && context->cuda)
-        status = vops_confmat_cuda_init(&made->cuda, context);
+        status = vops_confmat_cuda_init(&made->cuda, context, &made->totals);
     if (status == VOPS_OK)
         *plan = made;
     else
@@ -75,6 +78,8 @@ void vops_confmat_destroy(VopsConfmat *plan)
         return;
     for (int i = 0; i < VOPS_MAX_THREADS; i++)
         vops_tally_destroy(plan->tallies[i]);
+    for (int i = 0; i < VOPS_CONFMAT_MAX_PENDING; i++)
+        vops_cuda_mailbox_free(plan->context, &plan->pending[i].result);
     vops_confmat_cuda_free(&plan->cuda, plan->context);
     vops_totals_free(&plan->totals);
     pthread_mutex_destroy(&plan->lock);
@@ -204,7 +209,7 @@ static VopsStatus refuse(const Frame *frame, size_t first_bad)
     return VOPS_FAIL(VOPS_ERROR_LABEL, "the labels changed while they were counted");
 }
 
-/* As vops_confmat_cuda_count. */
+/* As vops_confmat_cuda_finish. */
 static VopsStatus count_on_cpu(Frame *frame, size_t *first_bad)
 {
     VopsConfmat *plan = frame->plan;
@@ -231,21 +236,49 @@ static VopsStatus accept_frame(Frame *frame, const VopsImage *truth, const VopsI
     return vops_image_accept(pred, &shape, memory, "the prediction", &frame->pred);
 }
 
-VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const VopsImage *pred)
+static VopsConfmatCudaFrame on_gpu(Frame *frame)
 {
-    Frame frame = {.plan = plan};
-    VOPS_TRY(accept_frame(&frame, truth, pred));
-    size_t first_bad = SIZE_MAX;
+    return (VopsConfmatCudaFrame){&frame->truth, &frame->pred, &frame->result};
+}
+
+VopsStatus vops_confmat_submit(VopsConfmat *plan, const VopsImage *truth, const VopsImage *pred)
+{
+    if (plan->n_pending == VOPS_CONFMAT_MAX_PENDING)
+        return VOPS_FAIL(VOPS_ERROR_LIMIT, "%d frames are pending already; collect one first",
+                         plan->n_pending);
+    Frame *frame = &plan->pending[(plan->oldest + plan->n_pending) % VOPS_CONFMAT_MAX_PENDING];
+    frame->plan = plan;
+    VOPS_TRY(accept_frame(frame, truth, pred));
     if (plan->context->cuda)
-        plan->context->last_engine = "confmat/cuda";
+        VOPS_TRY(vops_confmat_cuda_start(&plan->cuda, plan->context, &plan->totals, on_gpu(frame)));
+    plan->n_pending++;
+    return VOPS_OK;
+}
+
+VopsStatus vops_confmat_collect(VopsConfmat *plan)
+{
+    if (plan->n_pending == 0)
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "no frame is pending");
+    Frame *frame = &plan->pending[plan->oldest];
+    /* An empty ring starts over, so that only as many results are allocated as are needed. */
+    plan->oldest = --plan->n_pending ? (plan->oldest + 1) % VOPS_CONFMAT_MAX_PENDING : 0;
+    size_t first_bad = SIZE_MAX;
     VOPS_TRY(plan->context->cuda
-                 ? vops_confmat_cuda_count(&plan->cuda, plan->context, &plan->totals, &frame.truth,
-                                           &frame.pred, &first_bad)
-                 : count_on_cpu(&frame, &first_bad));
+                 ? vops_confmat_cuda_finish(&plan->cuda, plan->context, &plan->totals,
+                                            on_gpu(frame), &first_bad)
+                 : count_on_cpu(frame, &first_bad));
     if (first_bad != SIZE_MAX)
-        return refuse(&frame, first_bad);
+        return refuse(frame, first_bad);
     vops_totals_commit(&plan->totals);
     return VOPS_OK;
+}
+
+VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const VopsImage *pred)
+{
+    if (plan->n_pending > 0)
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "collect the pending frames before adding another");
+    VOPS_TRY(vops_confmat_submit(plan, truth, pred));
+    return vops_confmat_collect(plan);
 }
 
 static VopsConfmatMargins show_margins(const VopsMargins *margins)
@@ -266,5 +299,6 @@ VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan)
 
 void vops_confmat_reset(VopsConfmat *plan)
 {
+    plan->oldest = plan->n_pending = 0;
     vops_totals_reset(&plan->totals);
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <visionops/device.h>
 
 #include "core/status.h"
 
@@ -94,6 +95,8 @@ void vops_cuda_close(VopsCuda *cuda)
         vops_cuda_free_stages(cuda);
         vops_cuda_free_spares(cuda);
     }
+    if (cuda->own_stream)
+        (void)VOPS_CUDA_CALL(cuda, cuStreamDestroy_v2, cuda->own_stream);
     if (cuda->handover)
         (void)VOPS_CUDA_CALL(cuda, cuEventDestroy_v2, cuda->handover);
     if (cuda->retained)
@@ -123,6 +126,22 @@ VopsStatus vops_context_set_stream(VopsContext *context, void *stream)
     VOPS_TRY(VOPS_CUDA_CALL(cuda, cuStreamWaitEvent, stream, cuda->handover, 0));
     cuda->stream = stream;
     return VOPS_OK;
+}
+
+VopsStatus vops_context_use_own_stream(VopsContext *context)
+{
+    VopsCuda *cuda = context->cuda;
+    if (cuda && !cuda->own_stream)
+        VOPS_TRY(
+            VOPS_CUDA_CALL(cuda, cuStreamCreate, &cuda->own_stream, VOPS_CU_STREAM_NON_BLOCKING));
+    return vops_context_set_stream(context, cuda ? cuda->own_stream : NULL);
+}
+
+VopsCudaHandles vops_context_cuda_handles(const VopsContext *context)
+{
+    const VopsCuda *cuda = context->cuda;
+    return cuda ? (VopsCudaHandles){cuda->device, cuda->handle, cuda->stream}
+                : (VopsCudaHandles){0};
 }
 
 VopsStatus vops_context_synchronize(VopsContext *context)

@@ -26,8 +26,9 @@ struct VopsCuda {
     VopsCuContext handle;
     bool retained; /* handle is the device's primary context, and not the caller's */
     VopsCuStream stream;
-    VopsCuEvent handover;  /* puts a new stream's work after the old one's */
-    VopsCuModule *modules; /* one for each of vops_cuda_codes; NULL until it is needed */
+    VopsCuStream own_stream; /* NULL unless one was asked for */
+    VopsCuEvent handover;    /* puts a new stream's work after the old one's */
+    VopsCuModule *modules;   /* one for each of vops_cuda_codes; NULL until it is needed */
     VopsCudaKernel *kernels;
     VopsCudaStage stages[2]; /* the host works on one while the other is on its way */
     int stage;               /* the one that is being filled */

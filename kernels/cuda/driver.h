@@ -22,6 +22,7 @@ enum {
     VOPS_CU_FUNCTION_STATIC_SHARED = 1,
     VOPS_CU_FUNCTION_MAX_DYNAMIC_SHARED = 8,
     VOPS_CU_EVENT_DISABLE_TIMING = 2,
+    VOPS_CU_STREAM_NON_BLOCKING = 1,
     VOPS_CU_MEMORY_HOST = 1,
     VOPS_CU_MEMORY_DEVICE = 2,
 };
@@ -61,6 +62,8 @@ typedef struct VopsCudaDriver {
     VopsCuResult (*cuMemcpy2DAsync_v2)(const VopsCuCopy *copy, VopsCuStream stream);
     VopsCuResult (*cuMemsetD8Async)(VopsCuPointer data, unsigned char value, size_t size,
                                     VopsCuStream stream);
+    VopsCuResult (*cuStreamCreate)(VopsCuStream *stream, unsigned flags);
+    VopsCuResult (*cuStreamDestroy_v2)(VopsCuStream stream);
     VopsCuResult (*cuStreamSynchronize)(VopsCuStream stream);
     VopsCuResult (*cuStreamWaitEvent)(VopsCuStream stream, VopsCuEvent event, unsigned flags);
     VopsCuResult (*cuEventCreate)(VopsCuEvent *event, unsigned flags);
@@ -88,6 +91,7 @@ typedef struct VopsCudaDriver {
     EACH(cuCtxPushCurrent_v2) EACH(cuCtxPopCurrent_v2) EACH(cuCtxGetDevice)                        \
     EACH(cuMemAlloc_v2) EACH(cuMemFree_v2) EACH(cuMemAllocHost_v2) EACH(cuMemFreeHost)             \
     EACH(cuMemcpy2DAsync_v2) EACH(cuMemsetD8Async)                                                 \
+    EACH(cuStreamCreate) EACH(cuStreamDestroy_v2)                                                  \
     EACH(cuStreamSynchronize) EACH(cuStreamWaitEvent)                                              \
     EACH(cuEventCreate) EACH(cuEventRecord) EACH(cuEventSynchronize) EACH(cuEventDestroy_v2)       \
     EACH(cuModuleLoadData) EACH(cuModuleUnload) EACH(cuModuleGetFunction)                          \

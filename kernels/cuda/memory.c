@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Device memory. */
+/* Device memory, and pinned memory that kernels write to. */
 #include "core/status.h"
 #include "cuda/device.h"
 
@@ -76,4 +76,37 @@ VopsStatus vops_cuda_memset(VopsContext *context, void *device, int byte, size_t
     if (size == 0)
         return VOPS_OK;
     return VOPS_CUDA_CALL(cuda, cuMemsetD8Async, (uintptr_t)device, byte, size, cuda->stream);
+}
+
+VopsStatus vops_cuda_mailbox_reserve(VopsContext *context, VopsCudaMailbox *mailbox, size_t size)
+{
+    if (size <= mailbox->size)
+        return VOPS_OK;
+    const VopsCuda *cuda = context->cuda;
+    vops_cuda_mailbox_free(context, mailbox);
+    VOPS_TRY(VOPS_CUDA_CALL(cuda, cuEventCreate, &mailbox->written, VOPS_CU_EVENT_DISABLE_TIMING));
+    VOPS_TRY(VOPS_CUDA_CALL(cuda, cuMemAllocHost_v2, &mailbox->data, size));
+    mailbox->size = size;
+    return VOPS_OK;
+}
+
+VopsStatus vops_cuda_mailbox_post(VopsContext *context, VopsCudaMailbox *mailbox)
+{
+    return VOPS_CUDA_CALL(context->cuda, cuEventRecord, mailbox->written, context->cuda->stream);
+}
+
+VopsStatus vops_cuda_mailbox_wait(VopsContext *context, VopsCudaMailbox *mailbox)
+{
+    return VOPS_CUDA_CALL(context->cuda, cuEventSynchronize, mailbox->written);
+}
+
+void vops_cuda_mailbox_free(VopsContext *context, VopsCudaMailbox *mailbox)
+{
+    if (mailbox->size) {
+        vops_context_synchronize(context);
+        (void)VOPS_CUDA_CALL(context->cuda, cuMemFreeHost, mailbox->data);
+    }
+    if (mailbox->written)
+        (void)VOPS_CUDA_CALL(context->cuda, cuEventDestroy_v2, mailbox->written);
+    *mailbox = (VopsCudaMailbox){0};
 }

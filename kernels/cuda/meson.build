@@ -41,7 +41,7 @@ if have_gpu_code
   endforeach
 endif
 
-kernel_sources += files('device.c', 'launch.c', 'memory.c', 'staging.c')
+kernel_sources += files('device.c', 'launch.c', 'memory.c', 'shared_buffer.c', 'staging.c')
 kernel_sources += files(have_cuda ? 'driver.c' : 'no_driver.c')
 kernel_sources += custom_target(output: 'codes.c',
   command: [find_program('embed_code.py'), '@OUTPUT@', cuda_codes])

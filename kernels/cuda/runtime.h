@@ -7,8 +7,9 @@
  *   OP_cuda.c  in kernel_sources: uploads the plan's tables, and launches
  *   OP.cu      in cuda_sources: the kernels; see cuda/kernel.cuh
  *
- * Work is queued on the context's stream, in order. Only vops_cuda_download and
- * vops_context_synchronize wait for it. A failure carries the driver's reason. */
+ * Work is queued on the context's stream, in order. Only vops_cuda_download,
+ * vops_cuda_mailbox_wait and vops_context_synchronize wait for it. A failure carries the driver's
+ * reason. */
 #pragma once
 
 #include <stdbool.h>
@@ -58,6 +59,24 @@ VopsStatus vops_cuda_upload(VopsContext *context, void *device, const void *host
 
 /* Follows all queued work. The bytes are there on return. */
 VopsStatus vops_cuda_download(VopsContext *context, void *host, const void *device, size_t size);
+
+/* Pinned host memory that a kernel writes its results to. Zero is an empty one. */
+typedef struct VopsCudaMailbox {
+    void *data; /* the same pointer serves the host and the device */
+    size_t size;
+    struct CUevent_st *written;
+} VopsCudaMailbox;
+
+/* Makes room for size bytes. The contents are undefined at first, and after growing. */
+VopsStatus vops_cuda_mailbox_reserve(VopsContext *context, VopsCudaMailbox *mailbox, size_t size);
+
+/* Call the first after the launch that writes to it. The second waits for that launch, but not for
+ * any later work. */
+VopsStatus vops_cuda_mailbox_post(VopsContext *context, VopsCudaMailbox *mailbox);
+VopsStatus vops_cuda_mailbox_wait(VopsContext *context, VopsCudaMailbox *mailbox);
+
+/* An empty one is accepted, with any kind of context. */
+void vops_cuda_mailbox_free(VopsContext *context, VopsCudaMailbox *mailbox);
 
 /* Belongs to the context. */
 typedef struct VopsCudaKernel VopsCudaKernel;

@@ -7,7 +7,7 @@
 
 #include "core/parallel.h"
 #include "core/status.h"
-#include "labels/argmax.h"
+#include "labels/labels_cuda.h"
 
 static const double NANOS_PER_LOGIT = 0.2;
 
@@ -33,7 +33,8 @@ struct VopsArgmax {
     VopsShape src, dst;
     VopsArgmaxSpec spec;
     Axis x, y;
-    VopsColumnTaps taps; /* NULL if the size is kept */
+    bool keeps_grid;
+    VopsColumnTaps taps; /* NULL if the grid is kept, and on a GPU */
     int pitch;           /* of an unpacked row's planes */
     Cells cells;         /* that the output covers */
     int32_t *starts;     /* as in VopsCellBand */
@@ -120,9 +121,9 @@ static VopsStatus make_plan(VopsArgmax *plan, const VopsArgmaxParams *params,
     const double(*m)[3] = to_logits ? to_logits->m : stretch.m;
     plan->x = (Axis){m[0][2] / m[2][2], m[0][0] / m[2][2]};
     plan->y = (Axis){m[1][2] / m[2][2], m[1][1] / m[2][2]};
-    const bool keeps_grid = keeps_axis(plan->x, src->width, dst->width) &&
-                            keeps_axis(plan->y, src->height, dst->height);
-    return keeps_grid && !plan->substitutes ? VOPS_OK : plan_columns(plan);
+    plan->keeps_grid = keeps_axis(plan->x, src->width, dst->width) &&
+                       keeps_axis(plan->y, src->height, dst->height) && !plan->substitutes;
+    return plan->keeps_grid || plan->context->cuda ? VOPS_OK : plan_columns(plan);
 }
 
 VopsStatus vops_argmax_create(VopsArgmax **plan, VopsContext *context,
@@ -342,13 +343,27 @@ static void resized_rows(void *arg, int begin, int end, const VopsWorker *worker
     }
 }
 
+static VopsStatus run_on_gpu(const VopsArgmax *plan, const VopsImage *src, const VopsImage *dst)
+{
+    const VopsArgmaxJob job = {
+        plan->keeps_grid ? VOPS_ARGMAX_SAME : VOPS_ARGMAX_SCALED,
+        plan->spec,
+        {{{plan->x.step, 0, plan->x.origin}, {0, plan->y.step, plan->y.origin}, {0, 0, 1}}},
+        plan->substitutes,
+    };
+    return vops_argmax_run_cuda(plan->context, &job, src, dst);
+}
+
 VopsStatus vops_argmax_run(VopsArgmax *plan, const VopsImage *src, const VopsImage *dst)
 {
     Run run = {.plan = plan};
     VopsImage ids;
+    const VopsMemory memory = plan->context->memory;
+    VOPS_TRY(vops_image_accept(src, &plan->src, memory, "the logits", &run.src));
+    VOPS_TRY(vops_image_accept(dst, &plan->dst, memory, "the output", &ids));
+    if (plan->context->cuda)
+        return run_on_gpu(plan, &run.src, &ids);
     VOPS_TRY(vops_labels_choose_engine(plan->context, &run.engine));
-    VOPS_TRY(vops_image_accept(src, &plan->src, VOPS_HOST, "the logits", &run.src));
-    VOPS_TRY(vops_image_accept(dst, &plan->dst, VOPS_HOST, "the output", &ids));
     run.dst = vops_image_plane(&ids, 0);
     const VopsJob job = {
         .count = plan->dst.height,

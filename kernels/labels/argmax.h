@@ -11,12 +11,13 @@ typedef struct VopsLogitTap {
 } VopsLogitTap;
 
 /* The position is in cells, so logit i lies at i + 0.5. Past the ends, the end holds. */
-static inline VopsLogitTap vops_logit_tap(double position, int count)
+VOPS_INLINE VopsLogitTap vops_logit_tap(double position, int count)
 {
     const double place = position > 0.5 ? (position < count - 0.5 ? position - 0.5 : count - 1) : 0;
     /* A matrix's round-off must not take a point off the centre of a cell. */
     const int first = (int)(place + 1e-9);
-    return (VopsLogitTap){first, place - first > 1e-9 ? (float)(place - first) : 0};
+    const VopsLogitTap tap = {first, place - first > 1e-9 ? (float)(place - first) : 0};
+    return tap;
 }
 
 /* Checks and resolves the shapes, and gives the channels to search. */

@@ -8,7 +8,7 @@
 
 #include "core/parallel.h"
 #include "core/status.h"
-#include "labels/argmax.h"
+#include "labels/labels_cuda.h"
 
 static const double NANOS_PER_PIXEL = 8;
 
@@ -146,9 +146,13 @@ VopsStatus vops_argmax_warp(VopsContext *context, const VopsArgmaxWarpParams *pa
         return vops_argmax_run_scaled(context, &run.to_logits, params, src, dst);
 
     VopsImage ids;
+    VOPS_TRY(vops_image_accept(src, &src_shape, context->memory, "the logits", &run.src));
+    VOPS_TRY(vops_image_accept(dst, &run.dst_shape, context->memory, "the output", &ids));
+    if (context->cuda) {
+        const VopsArgmaxJob job = {VOPS_ARGMAX_WARPED, run.spec, run.to_logits, run.substitutes};
+        return vops_argmax_run_cuda(context, &job, &run.src, &ids);
+    }
     VOPS_TRY(vops_labels_choose_engine(context, &run.engine));
-    VOPS_TRY(vops_image_accept(src, &src_shape, VOPS_HOST, "the logits", &run.src));
-    VOPS_TRY(vops_image_accept(dst, &run.dst_shape, VOPS_HOST, "the output", &ids));
     run.dst = vops_image_plane(&ids, 0);
     return run_warped(context, &run);
 }

@@ -7,7 +7,7 @@
 
 #include "core/parallel.h"
 #include "core/status.h"
-#include "labels/rows.h"
+#include "labels/labels_cuda.h"
 
 static const double NANOS_PER_PIXEL = 0.1;
 
@@ -134,12 +134,14 @@ static VopsStatus look_up(VopsContext *context, Run *run, const VopsShape *src_s
 {
     VopsShape dst_shape;
     VopsImage from, to;
-    VOPS_TRY(vops_labels_choose_engine(context, &run->engine));
     VOPS_TRY(vops_labels_accept_shape(&dst->shape, "the output", &dst_shape));
     dst_shape.width = src_shape->width;
     dst_shape.height = src_shape->height;
-    VOPS_TRY(vops_image_accept(src, src_shape, VOPS_HOST, "the source", &from));
-    VOPS_TRY(vops_image_accept(dst, &dst_shape, VOPS_HOST, "the output", &to));
+    VOPS_TRY(vops_image_accept(src, src_shape, context->memory, "the source", &from));
+    VOPS_TRY(vops_image_accept(dst, &dst_shape, context->memory, "the output", &to));
+    if (context->cuda && run->table)
+        return vops_labels_map_cuda(context, run->table, &from, &to);
+    VOPS_TRY(vops_labels_choose_engine(context, &run->engine));
     run->src = vops_image_plane(&from, 0);
     run->dst = vops_image_plane(&to, 0);
     run->pixel_bytes = src_shape->channels * (int)vops_sample_size(src_shape->type);

@@ -18,7 +18,7 @@ const VopsEngine *const vops_labels_engines[] = {
 VopsStatus vops_labels_choose_engine(VopsContext *context, const VopsLabelsEngine **engine)
 {
     if (context->memory != VOPS_HOST)
-        return VOPS_FAIL(VOPS_ERROR_INVALID, "labels are made on the CPU only");
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "colours become ids on the CPU only");
     *engine = (const VopsLabelsEngine *)vops_engine_choose(context, vops_labels_engines, NULL);
     vops_engine_note(context, &(*engine)->base);
     return VOPS_OK;

@@ -23,26 +23,6 @@ static VopsStatus check_placement(const VopsTensor *plan, const VopsPlacement *p
     return vops_shape_accept(&crop, "the crop", &crop);
 }
 
-/* Subsampling is 1 or 2, and a shift rounds down on both sides of 0. */
-static int sample_covering(int pixel, int subsampling)
-{
-    return pixel >> (subsampling - 1);
-}
-
-static VopsTensorSpan span_of(int start, int length, int out, int subsampling, double siting)
-{
-    const int first = sample_covering(start, subsampling);
-    return (VopsTensorSpan){
-        .first = first,
-        .count = sample_covering(start + length - 1, subsampling) + 1 - first,
-        .out = out,
-        .start = start,
-        .length = length,
-        .subsampling = subsampling,
-        .grid = {(start - siting) / subsampling - first, (double)length / out / subsampling},
-    };
-}
-
 VopsStatus vops_tensor_item_place(const VopsTensor *plan, VopsTensorItem *item,
                                   const VopsPlacement *placement)
 {
@@ -52,13 +32,13 @@ VopsStatus vops_tensor_item_place(const VopsTensor *plan, VopsTensorItem *item,
         return VOPS_OK;
     const VopsRect from = placement->from, to = placement->to;
     const VopsTensorYuv *yuv = &plan->params.yuv;
-    item->x[0] = span_of(from.x, from.width, to.width, 1, 0);
-    item->y[0] = span_of(from.y, from.height, to.height, 1, 0);
-    item->x[1] = span_of(from.x, from.width, to.width, yuv->subsampling_x, yuv->siting_x);
-    item->y[1] = span_of(from.y, from.height, to.height, yuv->subsampling_y, yuv->siting_y);
+    item->x[0] = vops_tensor_span(from.x, from.width, to.width, 1, 0);
+    item->y[0] = vops_tensor_span(from.y, from.height, to.height, 1, 0);
+    item->x[1] = vops_tensor_span(from.x, from.width, to.width, yuv->subsampling_x, yuv->siting_x);
+    item->y[1] =
+        vops_tensor_span(from.y, from.height, to.height, yuv->subsampling_y, yuv->siting_y);
     item->premultiplies = plan->params.colour == VOPS_TENSOR_RGBA &&
-                          plan->params.method < VOPS_RESIZE_NEAREST_EXACT &&
-                          (from.width != to.width || from.height != to.height);
+                          vops_tensor_blends(plan->params.method, placement);
     return VOPS_OK;
 }
 
@@ -69,7 +49,7 @@ static VopsStatus weigh_nearest(VopsResizeAxis *axis, const VopsTensorSpan *span
     VOPS_TRY(vops_resize_axis_init(axis, span->length, span->out, (VopsResizeGrid){0}, resize));
     for (int i = 0; i < span->out; i++) {
         int *start = &axis->windows[i].start;
-        *start = sample_covering(span->start + *start, span->subsampling) - span->first;
+        *start = vops_tensor_sample_covering(span->start + *start, span->subsampling) - span->first;
     }
     axis->in = span->count;
     return VOPS_OK;

@@ -73,7 +73,6 @@ void vops_tensor_destroy(VopsTensor *plan)
 {
     if (!plan)
         return;
-    vops_tensor_free_cuda(plan);
     for (int i = 0; i < plan->item_count; i++)
         vops_tensor_item_free(&plan->items[i]);
     free(plan->items);
@@ -98,8 +97,6 @@ static VopsStatus reserve_items(VopsTensor *plan, int count)
 
 static VopsStatus prepare_item(VopsTensor *plan, VopsTensorItem *item)
 {
-    if (plan->cuda)
-        return vops_tensor_prepare_cuda(plan, item);
     return vops_tensor_shrink_suits(plan, item) ? vops_tensor_shrink_prepare(plan, item)
                                                 : plan->engine->prepare(plan, item);
 }
@@ -113,7 +110,7 @@ static VopsStatus plan_item(VopsTensor *plan, VopsTensorItem *item, const VopsPl
     vops_resize_destroy(item->shrink);
     item->shrink = NULL;
     VOPS_TRY(vops_tensor_item_place(plan, item, placement));
-    if (!vops_tensor_item_is_empty(item))
+    if (plan->engine && !vops_tensor_item_is_empty(item))
         VOPS_TRY(prepare_item(plan, item));
     item->is_planned = true;
     return VOPS_OK;
@@ -234,5 +231,6 @@ VopsStatus vops_tensor_run(VopsTensor *plan, const VopsImage *planes,
     VOPS_TRY(reserve_items(plan, run.dst.shape.batch));
     for (int i = 0; i < run.dst.shape.batch; i++)
         VOPS_TRY(plan_item(plan, &plan->items[i], placements ? &placements[i] : &whole));
-    return plan->cuda ? vops_tensor_run_cuda(plan, run.inputs, &run.dst) : run_on_cpu(&run, planes);
+    return plan->kernel ? vops_tensor_run_cuda(plan, run.inputs, &run.dst)
+                        : run_on_cpu(&run, planes);
 }

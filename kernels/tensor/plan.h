@@ -7,19 +7,11 @@
 #include "resize/axis.h"
 #include "tensor/colour.h"
 #include "tensor/samples.h"
+#include "tensor/span.h"
 
 enum {
     VOPS_TENSOR_GRIDS = 2, /* that of the pixels, and that of subsampled chroma */
 };
-
-/* One axis of an item, on the grid of one component. */
-typedef struct VopsTensorSpan {
-    int first, count;  /* the samples of the crop, which may reach outside the plane */
-    int out;           /* the pixels that they become */
-    int start, length; /* the crop in pixels */
-    int subsampling;
-    VopsResizeGrid grid; /* counted from first, and never the default of zero */
-} VopsTensorSpan;
 
 /* One item of the batch. It is planned again only when its placement changes. */
 typedef struct VopsTensorItem {
@@ -30,7 +22,6 @@ typedef struct VopsTensorItem {
     VopsResizeAxis exact_x[VOPS_TENSOR_GRIDS], exact_y[VOPS_TENSOR_GRIDS]; /* if an engine asks */
     VopsScratch tables;                                                    /* the engine's own */
     size_t scratch_bytes;                                                  /* for each worker */
-    VopsCudaBuffer device_tables;
     VopsResize *shrink; /* if set, it makes the item in place of the engine */
 } VopsTensorItem;
 
@@ -55,7 +46,7 @@ struct VopsTensor {
     VopsTensorItem *items;
     int item_count;
     const VopsTensorEngine *engine; /* NULL in a CUDA context */
-    struct VopsTensorCuda *cuda;
+    const VopsCudaKernel *kernel;   /* NULL on the CPU */
 };
 
 extern const VopsEngine *const vops_tensor_engines[];

@@ -242,6 +242,41 @@ static void short_lived_resize_plans_allocate_nothing_and_never_wait(void)
     picture_free(&got);
 }
 
+/* The emulation puts work off, so a use that does not follow the last one reads the wrong byte. */
+static void contexts_on_three_streams_take_turns_with_a_buffer(void)
+{
+    VopsContext *contexts[3];
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(vops_context_create(&contexts[i], &on_cuda));
+        CHECK_OK(vops_context_use_own_stream(contexts[i]));
+    }
+    VopsDeviceBuffer *shared;
+    CHECK_OK(vops_device_buffer_create(&shared, contexts[0], 1));
+    CHECK_OK(vops_device_buffer_write(shared, contexts[0], (uint8_t[]){42}, VOPS_HOST));
+    VopsImage view = {.shape = {.width = 1, .height = 1}, .memory = VOPS_DEVICE}, copies[3];
+    for (int i = 1; i < 3; i++) {
+        CHECK_OK(vops_image_alloc(contexts[i], &view.shape, &copies[i]));
+        CHECK_OK(vops_device_buffer_acquire(shared, contexts[i], &view.data));
+        CHECK_OK(vops_copy(contexts[i], &view, &copies[i]));
+    }
+    for (int i = 1; i < 3; i++)
+        CHECK_OK(vops_device_buffer_release(shared, contexts[i]));
+    uint8_t byte = 7;
+    CHECK_OK(vops_device_buffer_write(shared, contexts[0], &byte, VOPS_HOST));
+    CHECK_OK(vops_device_buffer_read(shared, contexts[0], &byte));
+    CHECK(byte == 7);
+    for (int i = 1; i < 3; i++) {
+        CHECK_OK(vops_image_download(contexts[i], &copies[i], &(VopsImage){&byte, view.shape}));
+        CHECK(byte == 42);
+        vops_image_free(contexts[i], &copies[i]);
+    }
+    CHECK_FAILS(vops_device_buffer_read(shared, runner_context(RUNNER_SCALAR), &byte),
+                VOPS_ERROR_INVALID, "another CUDA context");
+    vops_device_buffer_destroy(shared);
+    for (int i = 0; i < 3; i++)
+        vops_context_destroy(contexts[i]);
+}
+
 static void every_failure_is_reported_and_leaks_nothing(void)
 {
     static const char *const functions[] = {
@@ -285,6 +320,7 @@ int main(int argc, char **argv)
         CHECK_TEST(more_planes_than_a_grid_has_go_in_one_launch),
         CHECK_TEST(later_frames_allocate_nothing),
         CHECK_TEST(short_lived_resize_plans_allocate_nothing_and_never_wait),
+        CHECK_TEST(contexts_on_three_streams_take_turns_with_a_buffer),
         CHECK_TEST(every_failure_is_reported_and_leaks_nothing),
     };
     return check_main(argc, argv, tests, COUNT_OF(tests));

@@ -368,6 +368,54 @@ static void frames_add_up_and_classes_grow(void)
     plans_free(&plans);
 }
 
+/* Two of the frames outgrow a GPU's first grid and results while the others are pending. */
+static void pending_frames_are_collected_in_order(void)
+{
+    enum {
+        FRAMES = VOPS_CONFMAT_MAX_PENDING,
+        BAD = FRAMES - 1
+    };
+    const VopsConfmatParams params = ignoring(700, VOID);
+    Plans plans = plans_new(params);
+    Frame frames[FRAMES];
+    VopsImage images[RUNNER_MOST][FRAMES][2];
+    for (int i = 0; i < FRAMES; i++) {
+        const bool is_large = i == 2 || i == 4;
+        const VopsShape shape = {.type = VOPS_U16, .width = 90 + i, .height = is_large ? 70 : 2};
+        frames[i] = random_frame(shape, VOPS_U16, params, is_large ? 700 : 3 + i, 1);
+    }
+    picture_set(&frames[BAD].truth, 0, 701);
+    for (Runner runner = 0; runner < runner_count(); runner++) {
+        VopsImage *sides = NULL;
+        for (int i = 0; i < FRAMES; i++) {
+            sides = images[runner][i];
+            sides[0] = runner_borrow(runner, &frames[i].truth);
+            sides[1] = runner_borrow(runner, &frames[i].pred);
+            CHECK_OK(vops_confmat_submit(plans.of[runner], &sides[0], &sides[1]));
+        }
+        CHECK_FAILS(vops_confmat_submit(plans.of[runner], sides, sides), VOPS_ERROR_LIMIT, "16");
+        CHECK_FAILS(vops_confmat_add(plans.of[runner], sides, sides), VOPS_ERROR_INVALID,
+                    "collect");
+    }
+    for (int i = 0; i < BAD; i++) {
+        expect_counts(&plans, frames, i);
+        for (Runner runner = 0; runner < runner_count(); runner++)
+            CHECK_OK(vops_confmat_collect(plans.of[runner]));
+    }
+    for (Runner runner = 0; runner < runner_count(); runner++) {
+        CHECK_FAILS(vops_confmat_collect(plans.of[runner]), VOPS_ERROR_LABEL, "holds 701 at x=0");
+        CHECK_FAILS(vops_confmat_collect(plans.of[runner]), VOPS_ERROR_INVALID, "no frame");
+        for (int i = 0; i < FRAMES; i++) {
+            runner_return(runner, &frames[i].truth, &images[runner][i][0]);
+            runner_return(runner, &frames[i].pred, &images[runner][i][1]);
+        }
+    }
+    expect_counts(&plans, frames, BAD);
+    for (int i = 0; i < FRAMES; i++)
+        frame_free(&frames[i]);
+    plans_free(&plans);
+}
+
 typedef struct BadLabel {
     VopsSampleType type;
     int classes;
@@ -423,18 +471,23 @@ static void a_bad_label_is_named_and_leaves_the_totals(void)
     }
 }
 
-/* The second launch fails with the frame already in the device's grid. */
+/* The second failure comes when the frame has been counted on the device. */
 static void a_failed_launch_leaves_the_totals(void)
 {
     if (!runner_is_emulated())
         check_skip("only the emulated driver fails on request");
     const VopsConfmatParams params = ignoring(19, VOID);
     Frame frame = random_frame((VopsShape){.width = 90, .height = 9}, VOPS_U8, params, 19, 5);
-    for (int passes = 0; passes < 2; passes++) {
+    static const char *const functions[] = {"cuLaunchKernel", "cuEventRecord"};
+    for (int i = 0; i < COUNT_OF(functions); i++) {
         Plans plans = plans_new(params);
-        CHECK(emulated_fail("cuLaunchKernel", passes, CUDA_OUT_OF_MEMORY));
-        const VopsStatus status = add_on(&plans, RUNNER_FAST, &frame);
+        VopsImage truth = runner_borrow(RUNNER_FAST, &frame.truth);
+        VopsImage pred = runner_borrow(RUNNER_FAST, &frame.pred);
+        CHECK(emulated_fail(functions[i], 0, CUDA_OUT_OF_MEMORY));
+        const VopsStatus status = vops_confmat_add(plans.of[RUNNER_FAST], &truth, &pred);
         emulated_fail(NULL, 0, 0);
+        runner_return(RUNNER_FAST, &frame.truth, &truth);
+        runner_return(RUNNER_FAST, &frame.pred, &pred);
         CHECK(status != VOPS_OK);
         expect_counts(&plans, NULL, 0);
         add(&plans, &frame);
@@ -486,6 +539,7 @@ int main(int argc, char **argv)
         CHECK_TEST(noise_whose_labels_rise_on_one_side),
         CHECK_TEST(one_label_past_a_byte),
         CHECK_TEST(frames_add_up_and_classes_grow),
+        CHECK_TEST(pending_frames_are_collected_in_order),
         CHECK_TEST(a_bad_label_is_named_and_leaves_the_totals),
         CHECK_TEST(a_failed_launch_leaves_the_totals),
         CHECK_TEST(negative_zero_is_class_zero),

@@ -91,7 +91,8 @@ static void argmax_agrees_with_scalar(void)
     for (int resizes = 0; resizes < 2; resizes++) {
         for (int width = 1; width <= 42; width++)
             for (int i = 0; i < COUNT_OF(channels); i++)
-                compare_argmax(width, channels[i], resizes);
+                if (!runner_is_emulated() || !runner_skips(3))
+                    compare_argmax(width, channels[i], resizes);
         for (int i = 0; i < 4; i++) {
             compare_argmax(1100 + i, 3, resizes);
             compare_argmax(19, 300, resizes);
@@ -199,6 +200,16 @@ static void cells_are_mirrored_and_cropped(void)
     }
 }
 
+/* Several tiles of a GPU each way, where the logits are enlarged and where they are shrunk. */
+static void tall_outputs_agree_with_scalar(void)
+{
+    for (int height = 9; height < 200; height *= 4) {
+        Picture src = regions(2 * height, height, 5, 5);
+        compare_with_scalar(argmax, NULL, &src, ids(VOPS_U8, 150, 75), 0);
+        picture_free(&src);
+    }
+}
+
 static void substitutes_act_as_copies_of_their_cells(void)
 {
     enum {
@@ -220,8 +231,7 @@ static void substitutes_act_as_copies_of_their_cells(void)
         const double scale = width % 2 ? 5 : -5, shift = width % 2 ? -12 : 5 * width - 7;
         VopsArgmaxWarpParams params = {sizeof params,
                                        .matrix = {{{scale, 0, shift}, {0, 3, 0}, {0, 0, 1}}}};
-        Picture plain = picture_new(ids(VOPS_U8, 50, 12));
-        CHECK_OK(warp(runner_context(RUNNER_FAST), &params, &copied.image, &plain.image));
+        Picture plain = runner_apply(RUNNER_FAST, warp, &params, &copied, ids(VOPS_U8, 50, 12));
         double want[50 * 12];
         for (int i = 0; i < COUNT_OF(want); i++)
             want[i] = picture_get(&plain, i);
@@ -286,6 +296,8 @@ static void bytes_are_mapped_by_any_table(void)
 
 static void colors_become_ids(void)
 {
+    if (runner_is_cuda())
+        check_skip("palettes run only on the CPU");
     VopsLabelColor colors[65] = {[64] = {0x010203, 200}};
     for (int i = 0; i < 64; i++)
         colors[i] = (VopsLabelColor){i / 16 << 16 | i / 4 % 4 << 8 | i % 4, i};
@@ -336,6 +348,7 @@ int main(int argc, char **argv)
         CHECK_TEST(warped_argmax_agrees_with_scalar),
         CHECK_TEST(ruling_classes_out_changes_no_id),
         CHECK_TEST(cells_are_mirrored_and_cropped),
+        CHECK_TEST(tall_outputs_agree_with_scalar),
         CHECK_TEST(substitutes_act_as_copies_of_their_cells),
         CHECK_TEST(ids_are_mapped),
         CHECK_TEST(bytes_are_mapped_by_any_table),

@@ -394,6 +394,35 @@ static void thousands_of_taps_keep_the_bound(void)
     }
 }
 
+/* A GPU takes 100 items in a launch. Item i is the pixel i % 7. */
+static void a_long_batch_keeps_its_order(void)
+{
+    enum {
+        ITEMS = 203
+    };
+    Job job = job_new(GREY, (VopsShape){.width = 7, .height = 1}, 1, 1);
+    job.params.type = VOPS_TENSOR_UINT8;
+    job.params.channels = 1;
+    set_samples(&job.planes[0], (double[]){0, 1, 2, 3, 4, 5, 6});
+    VopsPlacement placements[ITEMS];
+    double want[ITEMS];
+    for (int i = 0; i < ITEMS; i++) {
+        placements[i] = (VopsPlacement){{i % 7, 0, 1, 1}, {0, 0, 1, 1}};
+        want[i] = i % 7;
+    }
+    Picture got = picture_new((VopsShape){VOPS_U8, .width = 1, .height = 1, .batch = ITEMS});
+    VopsImage src = runner_borrow(RUNNER_FAST, job.planes), dst = runner_borrow(RUNNER_FAST, &got);
+    VopsTensor *plan;
+    CHECK_OK(vops_tensor_create(&plan, runner_context(RUNNER_FAST), &job.params));
+    CHECK_OK(vops_tensor_run(plan, &src, placements, &dst));
+    runner_return(RUNNER_FAST, job.planes, &src);
+    runner_return(RUNNER_FAST, &got, &dst);
+    picture_expect(&got, want, 0);
+    vops_tensor_destroy(plan);
+    picture_free(&got);
+    job_free(&job);
+}
+
 #define CHECK_REFUSES(change, words)                                                               \
     do {                                                                                           \
         VopsTensorParams params = job.params;                                                      \
@@ -445,6 +474,7 @@ int main(int argc, char **argv)
         CHECK_TEST(long_shared_rows_keep_the_bound),
         CHECK_TEST(a_large_shrink_shares_a_batch_with_others),
         CHECK_TEST(thousands_of_taps_keep_the_bound),
+        CHECK_TEST(a_long_batch_keeps_its_order),
         CHECK_TEST(bad_arguments_are_refused),
     };
     return runner_main(argc, argv, tests, COUNT_OF(tests), vops_tensor_engines);

@@ -7,6 +7,7 @@
 #include <visionops/context.h>
 
 #define VOPS_MAX_CLASSES 4096
+#define VOPS_CONFMAT_MAX_PENDING 16
 
 typedef struct VopsConfmat VopsConfmat;
 
@@ -47,6 +48,17 @@ VOPS_API void vops_confmat_destroy(VopsConfmat *plan);
  */
 VOPS_API VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth,
                                      const VopsImage *pred);
+
+/* vops_confmat_add in two halves, so that the host need not wait for a GPU in each frame.
+ * Submitting queues a frame's count, and returns at once. Collecting waits for the oldest frame
+ * that is pending, and then does all that vops_confmat_add would have done with it, errors
+ * included. Until then the frame is not in the counts, and its images must stay as they are.
+ *
+ * Up to VOPS_CONFMAT_MAX_PENDING frames may be pending, and none when vops_confmat_add is called.
+ * A reset forgets them. On the CPU a frame is counted when it is collected. */
+VOPS_API VopsStatus vops_confmat_submit(VopsConfmat *plan, const VopsImage *truth,
+                                        const VopsImage *pred);
+VOPS_API VopsStatus vops_confmat_collect(VopsConfmat *plan);
 
 /* In host memory on every back end. Costs nothing. */
 VOPS_API VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Making class ids: from logits, from other ids, and from colours. On the CPU only.
+/* Making class ids: from logits, from other ids, and from colours.
  *
  * Ids are one channel of VOPS_U8 or VOPS_U16, and no image here is a batch. Every back end gives
- * the same ids. */
+ * the same ids. Tables, substitutes and palettes are always in host memory. */
 #pragma once
 
 #include <stdbool.h>
@@ -59,7 +59,7 @@ VOPS_API void vops_palette_destroy(VopsPalette *palette);
 
 /* src is interleaved VOPS_U8 of up to four channels, and places says which are red, green and blue.
  * The ids must fit dst's type. A colour that the palette lacks gives VOPS_ERROR_LABEL, which names
- * the first such pixel. */
+ * the first such pixel. It runs only on the CPU. */
 VOPS_API VopsStatus vops_palette_run(VopsContext *context, const VopsPalette *palette,
                                      const int places[3], const VopsImage *src,
                                      const VopsImage *dst);

@@ -96,6 +96,7 @@ VOPS_API void vops_tensor_destroy(VopsTensor *plan);
 
 /* Makes each item of dst, whose batch may differ from run to run, from the same picture. There is
  * one placement for each item, and NULL stretches the whole picture over the whole output. The plan
- * keeps each item's weights until its placement changes. */
+ * keeps each item's weights until its placement changes. On a GPU, up to 100 items take one launch,
+ * and nothing is allocated or uploaded. */
 VOPS_API VopsStatus vops_tensor_run(VopsTensor *plan, const VopsImage *planes,
                                     const VopsPlacement *placements, const VopsImage *dst);

@@ -19,6 +19,7 @@
 #include <visionops/confmat.h>
 #include <visionops/context.h>
 #include <visionops/conv.h>
+#include <visionops/device.h>
 #include <visionops/fit.h>
 #include <visionops/image.h>
 #include <visionops/labels.h>
