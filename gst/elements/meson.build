@@ -43,6 +43,7 @@ element_sources += files(
   'roisum/results.c',
   'roisum/roisum.c',
   'segconfmat/counting.c',
+  'segconfmat/device.c',
   'segconfmat/photo.c',
   'segconfmat/properties.c',
   'segconfmat/results.c',

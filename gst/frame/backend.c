@@ -68,6 +68,7 @@ static void leave_cuda(GstVopsBackend *backend)
 {
     if (backend->is_on_cuda)
         vops_context_destroy(backend->context);
+    gst_clear_object(&backend->device);
     backend->context = backend->host;
     backend->is_on_cuda = FALSE;
 }
@@ -123,6 +124,26 @@ gboolean gst_vops_backend_must_move(const GstVopsBackend *backend, const GstCaps
 gboolean gst_vops_backend_move(GstVopsBackend *backend, GError **error)
 {
     return choose_context(backend, !backend->is_on_cuda, error);
+}
+
+gboolean gst_vops_backend_adopt(GstVopsBackend *backend, GstVopsDevice *device, GError **error)
+{
+    VopsContext *context = gst_vops_device_open(device, error);
+    if (!context)
+        return FALSE;
+    backend->context = context;
+    backend->device = gst_object_ref(device);
+    backend->is_on_cuda = TRUE;
+    GST_VOPS_DEBUG(backend->element, "working on %s", vops_context_device_name(context));
+    return TRUE;
+}
+
+GstVopsDevice *gst_vops_backend_device(GstVopsBackend *backend, GError **error)
+{
+    if (!backend->device)
+        backend->device =
+            gst_vops_device_new(backend->context, gst_vops_cuda_peek_context(backend), error);
+    return backend->device;
 }
 
 /* GStreamer keeps the driver's reason to itself, so the driver is asked for as much again. */

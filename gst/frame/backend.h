@@ -6,6 +6,7 @@
 
 #include <visionops/context.h>
 
+#include "frame/devicememory.h"
 #include "frame/tensorcaps.h"
 
 typedef enum GstVopsBackendChoice {
@@ -28,6 +29,7 @@ typedef struct GstVopsBackend {
     VopsContext *context;    /* between start and stop */
     gboolean is_on_cuda;     /* the context's images are on the device */
     VopsContext *host;       /* of the CPU; the same as context unless that is on CUDA */
+    GstVopsDevice *device;   /* on CUDA, once it is needed */
     int implementation;      /* atomic */
     const char *last_engine; /* as the debug log last named it */
 } GstVopsBackend;
@@ -45,6 +47,12 @@ void gst_vops_backend_stop(GstVopsBackend *backend);
  * every plan and mapper of the old one must be gone. */
 gboolean gst_vops_backend_must_move(const GstVopsBackend *backend, const GstCaps *input);
 gboolean gst_vops_backend_move(GstVopsBackend *backend, GError **error);
+
+/* Moves a backend that is on the CPU to where some device memory is. */
+gboolean gst_vops_backend_adopt(GstVopsBackend *backend, GstVopsDevice *device, GError **error);
+
+/* For a backend on CUDA: the allocator of device memory in its context, or NULL on failure. */
+GstVopsDevice *gst_vops_backend_device(GstVopsBackend *backend, GError **error);
 
 /* Sets the error for CUDA memory of that size that GStreamer could not make. */
 void gst_vops_backend_blame_device(GstVopsBackend *backend, gsize size, GError **error);

@@ -110,6 +110,33 @@ void gst_vops_cuda_stop(GstVopsBackend *backend)
     clear_shared(&old);
 }
 
+gpointer gst_vops_cuda_peek_context(GstVopsBackend *backend)
+{
+    return shared_of(backend->element)->context;
+}
+
+void gst_vops_cuda_share_primary(GstElement *element, int device)
+{
+    g_autoptr(GstContext) given = gst_element_get_context(element, GST_CUDA_CONTEXT_TYPE);
+    const VopsContextParams params = {.backend = VOPS_BACKEND_CUDA, .cuda_device = device};
+    VopsContext *primary;
+    if (given || !gst_cuda_load_library() || vops_context_create(&primary, &params) != VOPS_OK)
+        return;
+    const VopsCudaHandles handles = vops_context_cuda_handles(primary);
+    GstCudaContext *wrapper = gst_cuda_context_new_wrapped(handles.context, handles.device);
+    if (!wrapper) {
+        vops_context_destroy(primary);
+        return;
+    }
+    /* The library's context retains the primary one for as long as the wrapper lives. */
+    g_object_set_data_full(G_OBJECT(wrapper), "visionops-primary", primary,
+                           (GDestroyNotify)vops_context_destroy);
+    gst_element_post_message(
+        element,
+        gst_message_new_have_context(GST_OBJECT(element), gst_context_new_cuda_context(wrapper)));
+    gst_object_unref(wrapper);
+}
+
 gboolean gst_vops_cuda_answer(GstVopsBackend *backend, GstQuery *query)
 {
     if (GST_QUERY_TYPE(query) != GST_QUERY_CONTEXT)
@@ -187,10 +214,13 @@ GstMapFlags gst_vops_cuda_map_flag(GstVopsBackend *backend, GstBuffer *buffer)
     return 0;
 }
 
-VopsStatus gst_vops_cuda_join(GstVopsBackend *backend, G_GNUC_UNUSED GstBuffer *buffer,
-                              G_GNUC_UNUSED GstMapFlags access)
+VopsStatus gst_vops_cuda_join(GstVopsBackend *backend, GstBuffer *buffer, GstMapFlags access)
 {
     Shared *shared = shared_of(backend->element);
+    /* If the CPU drew on this buffer last time, mapping it would upload those old pixels. That
+     * upload would go on the buffer's own stream, and could land after the new frame. */
+    if (access == GST_MAP_WRITE)
+        GST_MEMORY_FLAG_UNSET(memory_of(buffer), GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD);
 #if HAS_STREAMS
     GstCudaStream *stream = gst_cuda_memory_get_stream(memory_of(buffer));
     if (stream && access == GST_MAP_READ) {
@@ -203,6 +233,10 @@ VopsStatus gst_vops_cuda_join(GstVopsBackend *backend, G_GNUC_UNUSED GstBuffer *
     }
     if (stream && stream == shared->running)
         return VOPS_OK;
+    /* Readers of the buffer's last frame may still be queued on its stream, and they set no flag.
+     */
+    if (access == GST_MAP_WRITE)
+        GST_MINI_OBJECT_FLAG_SET(memory_of(buffer), GST_CUDA_MEMORY_TRANSFER_NEED_SYNC);
     gst_cuda_memory_sync(memory_of(buffer));
 #endif
     shared->must_wait = TRUE;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* A backend's dealings with GStreamer's CUDA library: the context that neighbours share, and CUDA
- * memory with its pools and streams. In a build without that library, nocuda.c stands in: there is
- * then no CUDA memory, and backend=cuda stages every frame. */
+ * memory with its pools and streams. In a build without that library, cuda_stub.c stands in: there
+ * is then no CUDA memory, and backend=cuda stages every frame. */
 #pragma once
 
 #include "frame/backend.h"
@@ -18,6 +18,13 @@ void gst_vops_cuda_install(gpointer element_class);
  * NULL if there can be none. It is kept until stop, which follows the library's context. */
 gpointer gst_vops_cuda_find_context(GstVopsBackend *backend);
 void gst_vops_cuda_stop(GstVopsBackend *backend);
+
+/* The GstCudaContext that was found, or NULL. */
+gpointer gst_vops_cuda_peek_context(GstVopsBackend *backend);
+
+/* Has the element's pipeline work in the primary context of that device, unless it has a context
+ * already. Call it before the other elements start. A failure is left for them to report. */
+void gst_vops_cuda_share_primary(GstElement *element, int device);
 
 /* FALSE unless the query asks for a CUDA context, and the backend has one. For any thread. */
 gboolean gst_vops_cuda_answer(GstVopsBackend *backend, GstQuery *query);

@@ -21,6 +21,15 @@ void gst_vops_cuda_stop(G_GNUC_UNUSED GstVopsBackend *backend)
 {
 }
 
+gpointer gst_vops_cuda_peek_context(G_GNUC_UNUSED GstVopsBackend *backend)
+{
+    return NULL;
+}
+
+void gst_vops_cuda_share_primary(G_GNUC_UNUSED GstElement *element, G_GNUC_UNUSED int device)
+{
+}
+
 gboolean gst_vops_cuda_answer(G_GNUC_UNUSED GstVopsBackend *backend, G_GNUC_UNUSED GstQuery *query)
 {
     return FALSE;

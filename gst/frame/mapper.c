@@ -40,6 +40,13 @@ void gst_vops_mapper_keep_on_host(GstVopsMapper *mapper)
     mapper->context = mapper->backend->host;
 }
 
+void gst_vops_mapper_follow_to_device(GstVopsMapper *mapper, GstBuffer *buffer)
+{
+    if (mapper->format.packing == GST_VOPS_PACKING_NONE &&
+        gst_vops_device_reaches(mapper->backend->context, buffer))
+        mapper->context = mapper->backend->context;
+}
+
 static gboolean is_on_cuda(const GstVopsMapper *mapper)
 {
     return mapper->context != mapper->backend->host;
@@ -126,6 +133,13 @@ gboolean gst_vops_mapper_check(const GstVopsMapper *mapper, GstBuffer *buffer, G
                          size < needed ? "short" : "long", size, needed);
 }
 
+static gboolean fail_to_map(GstBuffer *buffer, GError **error)
+{
+    const gboolean has_reason = gst_vops_device_of(buffer) != NULL;
+    return GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped%s%s",
+                         has_reason ? ": " : "", has_reason ? vops_last_error() : "");
+}
+
 static gboolean map_video(GstVideoFrame *frame, const GstVopsFormat *format, GstBuffer *buffer,
                           GstMapFlags access)
 {
@@ -144,8 +158,7 @@ gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, G
                             GstMapFlags access, GError **error)
 {
     return check_video(format, buffer, error) &&
-           (map_video(frame, format, buffer, access) ||
-            GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped"));
+           (map_video(frame, format, buffer, access) || fail_to_map(buffer, error));
 }
 
 static gboolean map_stored(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,
@@ -155,8 +168,8 @@ static gboolean map_stored(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags
     if (format->is_tensor) {
         if (!gst_buffer_map(buffer, &mapper->tensor, access))
             return FALSE;
-        mapper->stored[0] =
-            (VopsImage){.data = mapper->tensor.data, .shape = format->planes[0].shape};
+        mapper->stored[0] = (VopsImage){
+            .data = mapper->tensor.data, .shape = format->planes[0].shape, .memory = memory};
         return TRUE;
     }
     if (!map_video(&mapper->video, format, buffer, access))
@@ -307,21 +320,37 @@ static VopsStatus expose_planes(GstVopsMapper *mapper, GstMapFlags access)
     return unpack && access == GST_MAP_READ && !is_done ? repack(mapper, access) : VOPS_OK;
 }
 
+/* The flag that maps the buffer to device pointers, or 0 if it is to be mapped on the host. */
+static GstMapFlags device_flag(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access)
+{
+    /* The kernels take no other types, and roisum reads those on the host. */
+    const GstVopsFormat *format = &mapper->format;
+    if (!is_on_cuda(mapper) ||
+        (format->is_tensor && format->tensor.type > GST_VOPS_TENSOR_FLOAT32 &&
+         access == GST_MAP_READ))
+        return 0;
+    if (gst_vops_device_reaches(mapper->context, buffer))
+        return GST_VOPS_MAP_DEVICE;
+    return format->is_tensor ? 0 : gst_vops_cuda_map_flag(mapper->backend, buffer);
+}
+
 gboolean gst_vops_mapper_map(GstVopsMapper *mapper, GstBuffer *buffer, GstMapFlags access,
                              GError **error)
 {
     if (!gst_vops_mapper_check(mapper, buffer, error))
         return FALSE;
-    const GstMapFlags on_device = is_on_cuda(mapper) && !mapper->format.is_tensor
-                                      ? gst_vops_cuda_map_flag(mapper->backend, buffer)
-                                      : 0;
-    if (on_device && !gst_vops_check(gst_vops_cuda_join(mapper->backend, buffer, access), error))
+    const GstMapFlags on_device = device_flag(mapper, buffer, access);
+    mapper->is_device_memory = on_device == GST_VOPS_MAP_DEVICE;
+    if (on_device && !mapper->is_device_memory &&
+        !gst_vops_check(gst_vops_cuda_join(mapper->backend, buffer, access), error))
         return FALSE;
     if (!map_stored(mapper, buffer, access | on_device, on_device ? VOPS_DEVICE : VOPS_HOST))
-        return GST_VOPS_FAIL(error, RESOURCE, FAILED, "the buffer's memory cannot be mapped");
+        return fail_to_map(buffer, error);
     mapper->buffer = buffer;
     mapper->is_staged = is_on_cuda(mapper) && !on_device;
-    if ((!mapper->is_staged || gst_vops_check(stage(mapper, access), error)) &&
+    if ((!mapper->is_device_memory ||
+         gst_vops_check(gst_vops_device_begin(mapper->context, buffer), error)) &&
+        (!mapper->is_staged || gst_vops_check(stage(mapper, access), error)) &&
         gst_vops_check(expose_planes(mapper, access), error))
         return TRUE;
     gst_vops_mapper_unmap(mapper);
@@ -351,6 +380,8 @@ void gst_vops_mapper_unmap(GstVopsMapper *mapper)
 {
     if (!mapper->buffer)
         return;
+    if (mapper->is_device_memory)
+        gst_vops_device_end(mapper->context, mapper->buffer);
     if (mapper->format.is_tensor)
         gst_buffer_unmap(mapper->buffer, &mapper->tensor);
     else
@@ -371,14 +402,20 @@ gboolean gst_vops_mapper_is_plain(const GstVopsMapper *mapper, GstBuffer *buffer
     return gst_buffer_get_size(buffer) >= info->size && !pending_crop(&mapper->format, buffer);
 }
 
-gboolean gst_vops_tensor_map(GstMapInfo *map, const GstVopsTensor *tensor, GstBuffer *buffer,
-                             GError **error)
+gboolean gst_vops_tensor_check(const GstVopsTensor *tensor, GstBuffer *buffer, GError **error)
 {
     const gsize size = gst_buffer_get_size(buffer), needed = gst_vops_tensor_bytes(tensor);
-    return (size == needed && gst_buffer_map(buffer, map, GST_MAP_READ)) ||
+    return size == needed ||
            GST_VOPS_FAIL(error, STREAM, FORMAT,
                          "the buffer has %zu bytes, where the tensor's caps need %zu", size,
                          needed);
+}
+
+gboolean gst_vops_tensor_map(GstMapInfo *map, const GstVopsTensor *tensor, GstBuffer *buffer,
+                             GError **error)
+{
+    return gst_vops_tensor_check(tensor, buffer, error) &&
+           (gst_buffer_map(buffer, map, GST_MAP_READ) || fail_to_map(buffer, error));
 }
 
 gboolean gst_vops_buffer_is_gap(GstBuffer *buffer)

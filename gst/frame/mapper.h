@@ -11,7 +11,7 @@
 typedef struct GstVopsMapper {
     GstVopsFormat format;
     VopsImage planes[GST_VOPS_MAX_PLANES]; /* while a buffer is mapped */
-    GstMapInfo tensor; /* likewise: a tensor's bytes as they are stored, in host memory */
+    GstMapInfo tensor; /* likewise: a tensor's bytes as they are stored, unless it is on a device */
     /* Set it after opening, to get the samples as they are stored. P010 is then not shifted, and
      * YUY2 and UYVY have one plane of four channels. */
     gboolean keeps_packing;
@@ -25,6 +25,7 @@ typedef struct GstVopsMapper {
     VopsImage stored[GST_VOPS_MAX_PLANES];
     VopsImage on_host[GST_VOPS_MAX_PLANES], on_device[GST_VOPS_MAX_PLANES]; /* when staged */
     gboolean is_staged, is_unpacked; /* the buffer that was mapped last */
+    gboolean is_device_memory;       /* likewise, and it was mapped there */
     GstBuffer *buffer;
     GstVideoFrame video;
 } GstVopsMapper;
@@ -36,6 +37,9 @@ void gst_vops_mapper_close(GstVopsMapper *mapper);
 
 /* After opening: has the planes in host memory, wherever the backend works. */
 void gst_vops_mapper_keep_on_host(GstVopsMapper *mapper);
+
+/* Undoes that if the buffer is on the backend's device, and can be read there as it is. */
+void gst_vops_mapper_follow_to_device(GstVopsMapper *mapper, GstBuffer *buffer);
 
 /* Fails if the buffer cannot hold a frame of the caps. */
 gboolean gst_vops_mapper_check(const GstVopsMapper *mapper, GstBuffer *buffer, GError **error);
@@ -62,7 +66,10 @@ gboolean gst_vops_mapper_is_plain(const GstVopsMapper *mapper, GstBuffer *buffer
 gboolean gst_vops_video_map(GstVideoFrame *frame, const GstVopsFormat *format, GstBuffer *buffer,
                             GstMapFlags access, GError **error);
 
-/* For an element that reads a tensor as it is stored: gst_buffer_map, with a check of its size. */
+/* Fails unless the buffer has the tensor's size. */
+gboolean gst_vops_tensor_check(const GstVopsTensor *tensor, GstBuffer *buffer, GError **error);
+
+/* For an element that reads a tensor as it is stored: gst_buffer_map, with that check. */
 gboolean gst_vops_tensor_map(GstMapInfo *map, const GstVopsTensor *tensor, GstBuffer *buffer,
                              GError **error);
 

@@ -1,6 +1,7 @@
 support_sources += files(
   'backend.c',
   'colour.c',
+  'devicememory.c',
   'flexible.c',
   'format.c',
   'mapper.c',

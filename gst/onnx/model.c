@@ -16,6 +16,7 @@ GST_DEBUG_CATEGORY_STATIC(runtime_log);
 
 struct GstVopsOnnxModel {
     OrtSession *session;
+    OrtMemoryInfo *device_memory; /* NULL for the CPU provider */
     char *input_name, *output_name;
     GstVopsModelShape input;
 };
@@ -76,11 +77,20 @@ static gboolean start_runtime(GError **error)
 
 /* The session. */
 
-static gboolean add_cuda(OrtSessionOptions *options, GError **error)
+static gboolean add_cuda(OrtSessionOptions *options, const GstVopsOnnxParams *params,
+                         GError **error)
 {
     OrtCUDAProviderOptionsV2 *cuda = NULL;
+    g_autofree char *device = g_strdup_printf("%d", params->cuda_device);
+    /* The stream comes second, because updating by name resets all the other options. */
     const gboolean is_added =
         CHECK(ort->CreateCUDAProviderOptions(&cuda), error) &&
+        CHECK(ort->UpdateCUDAProviderOptions(cuda, &(const char *){"device_id"},
+                                             &(const char *){device}, 1),
+              error) &&
+        CHECK(ort->UpdateCUDAProviderOptionsWithValue(cuda, "user_compute_stream",
+                                                      params->cuda_stream),
+              error) &&
         CHECK(ort->SessionOptionsAppendExecutionProvider_CUDA_V2(options, cuda), error);
     if (cuda)
         ort->ReleaseCUDAProviderOptions(cuda);
@@ -100,7 +110,7 @@ static gboolean set_options(OrtSessionOptions *options, const GstVopsOnnxParams 
     return CHECK(ort->SetIntraOpNumThreads(options, threads), error) &&
            CHECK(ort->AddSessionConfigEntry(options, "session.intra_op.allow_spinning", "0"),
                  error) &&
-           (params->provider != GST_VOPS_ONNX_CUDA || add_cuda(options, error));
+           (params->provider != GST_VOPS_ONNX_CUDA || add_cuda(options, params, error));
 }
 
 static gboolean load(GstVopsOnnxModel *model, const char *path, const OrtSessionOptions *options,
@@ -129,7 +139,10 @@ static gboolean open_session(GstVopsOnnxModel *model, const GstVopsOnnxParams *p
                              set_options(options, params, error) &&
                              load(model, params->path, options, error);
     ort->ReleaseSessionOptions(options);
-    return is_open;
+    return is_open && (params->provider != GST_VOPS_ONNX_CUDA ||
+                       CHECK(ort->CreateMemoryInfo("Cuda", OrtDeviceAllocator, params->cuda_device,
+                                                   OrtMemTypeDefault, &model->device_memory),
+                             error));
 }
 
 /* Inputs and outputs. */
@@ -279,6 +292,7 @@ GstVopsOnnxModel *gst_vops_onnx_model_open(gpointer element, const GstVopsOnnxPa
 void gst_vops_onnx_model_free(GstVopsOnnxModel *model)
 {
     ort->ReleaseSession(model->session);
+    ort->ReleaseMemoryInfo(model->device_memory);
     g_free(model->input_name);
     g_free(model->output_name);
     g_free(model);
@@ -317,18 +331,46 @@ static GstBuffer *wrap(OrtValue *value, GstVopsModelShape *shape, GError **error
     return gst_buffer_new_wrapped_full(0, data, size, 0, size, value, release_value);
 }
 
+/* A plain run would copy the output to the host. The output's shape may differ from run to run, so
+ * it is bound only to the device, and the runtime finds the memory. */
+static gboolean run_on_device(GstVopsOnnxModel *model, const OrtValue *input, OrtValue **output,
+                              GError **error)
+{
+    OrtIoBinding *binding = NULL;
+    OrtValue **outputs = NULL;
+    size_t count = 0;
+    const gboolean has_run =
+        CHECK(ort->CreateIoBinding(model->session, &binding), error) &&
+        CHECK(ort->BindInput(binding, model->input_name, input), error) &&
+        CHECK(ort->BindOutputToDevice(binding, model->output_name, model->device_memory), error) &&
+        CHECK(ort->RunWithBinding(model->session, NULL, binding), error) &&
+        CHECK(ort->GetBoundOutputValues(binding, allocator, &outputs, &count), error);
+    if (has_run) {
+        *output = outputs[0];
+        allocator->Free(allocator, outputs);
+    }
+    ort->ReleaseIoBinding(binding);
+    return has_run;
+}
+
+static gboolean run_on_host(GstVopsOnnxModel *model, const OrtValue *input, OrtValue **output,
+                            GError **error)
+{
+    const char *input_name = model->input_name, *output_name = model->output_name;
+    return CHECK(ort->Run(model->session, NULL, &input_name, &input, 1, &output_name, 1, output),
+                 error);
+}
+
 GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsModelShape *in, void *data,
                                    gsize size, GstVopsModelShape *out, GError **error)
 {
-    const char *input_name = model->input_name, *output_name = model->output_name;
+    const OrtMemoryInfo *memory = model->device_memory ? model->device_memory : host_memory;
     OrtValue *input = NULL, *output = NULL;
     const gboolean has_run =
-        CHECK(ort->CreateTensorWithDataAsOrtValue(host_memory, data, size, in->sides, in->rank,
+        CHECK(ort->CreateTensorWithDataAsOrtValue(memory, data, size, in->sides, in->rank,
                                                   onnx_types[in->type], &input),
               error) &&
-        CHECK(ort->Run(model->session, NULL, &input_name, &(const OrtValue *){input}, 1,
-                       &output_name, 1, &output),
-              error);
+        (model->device_memory ? run_on_device : run_on_host)(model, input, &output, error);
     ort->ReleaseValue(input);
     if (!has_run) {
         g_autofree char *text = gst_vops_model_shape_text(in);
@@ -338,7 +380,7 @@ GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsModelSh
     GstBuffer *buffer = wrap(output, out, error);
     if (!buffer) {
         ort->ReleaseValue(output);
-        g_prefix_error(error, "the model's output \"%s\" ", output_name);
+        g_prefix_error(error, "the model's output \"%s\" ", model->output_name);
     }
     return buffer;
 }

@@ -14,6 +14,10 @@ typedef struct GstVopsOnnxParams {
     const char *output; /* NULL for the model's first */
     GstVopsOnnxProvider provider;
     int threads; /* 0 for one on each core */
+    /* For the CUDA provider. The stream is in the device's primary context, and outlives the model.
+     */
+    int cuda_device;
+    void *cuda_stream;
 } GstVopsOnnxParams;
 
 typedef struct GstVopsOnnxModel GstVopsOnnxModel;
@@ -29,6 +33,7 @@ void gst_vops_onnx_model_free(GstVopsOnnxModel *model);
 const GstVopsModelShape *gst_vops_onnx_model_input(const GstVopsOnnxModel *model);
 
 /* The runtime reads the data where it lies, and the result wraps the runtime's own memory. The
- * data must be aligned to its samples. Gives NULL on failure. */
+ * data must be aligned to its samples. With the CUDA provider, both are device pointers. Gives NULL
+ * on failure. */
 GstBuffer *gst_vops_onnx_model_run(GstVopsOnnxModel *model, const GstVopsModelShape *in, void *data,
                                    gsize size, GstVopsModelShape *out, GError **error);

@@ -10,10 +10,11 @@
 #include "base/navigation.h"
 #include "base/tensorinput.h"
 #include "elements/elements.h"
+#include "frame/cuda.h"
 #include "frame/mapper.h"
 #include "meta/movebox.h"
 #include "meta/name.h"
-#include "onnx/model.h"
+#include "onnx/gpu.h"
 #include "props/settings.h"
 #include "util/error.h"
 
@@ -26,7 +27,7 @@ enum {
 typedef struct Settings {
     GstVopsText model, output;
     GstVopsOnnxProvider provider;
-    int threads;
+    int cuda_device, threads;
     GstVopsTensorLayout input_layout, output_layout;
 } Settings;
 
@@ -37,6 +38,7 @@ typedef struct GstVopsOnnxRun {
     GstCaps *wanted;            /* what the model takes, or NULL; guarded by the object's lock */
 
     GstVopsOnnxModel *model;
+    GstVopsOnnxGpu gpu; /* open for provider=cuda */
     GstVopsMover *mover;
     GstVopsTensor in;           /* its batch is 0 until there are caps that fit */
     GstVopsModelShape in_shape; /* the same, as the model takes it */
@@ -71,6 +73,8 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_TEXT, FIELD(output), GST_VOPS_FIXED},
     {"provider", "Where the model runs", GST_VOPS_ENUM, FIELD(provider), GST_VOPS_FIXED,
      .values = providers},
+    {"cuda-device-id", "The GPU that provider=cuda uses", GST_VOPS_INT, FIELD(cuda_device),
+     GST_VOPS_FIXED, .high = G_MAXINT},
     {"n-threads", "How many threads run the model. 0 means one for each core.", GST_VOPS_INT,
      FIELD(threads), GST_VOPS_FIXED, .high = MOST_THREADS},
     {"input-layout", "The order of the axes of the model's input", GST_VOPS_ENUM,
@@ -232,6 +236,11 @@ static void drop_events(GstVopsOnnxRun *self)
 static GstBuffer *run_model(GstVopsOnnxRun *self, GstBuffer *input, GstVopsModelShape *shape,
                             GError **error)
 {
+    if (self->gpu.context)
+        return gst_vops_tensor_check(&self->in, input, error)
+                   ? gst_vops_onnx_gpu_run(&self->gpu, self->model, &self->in_shape, input, shape,
+                                           error)
+                   : NULL;
     const gsize size = gst_vops_tensor_bytes(&self->in);
     GstMapInfo map;
     if (!gst_vops_tensor_map(&map, &self->in, input, error))
@@ -343,6 +352,8 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     }
     if (GST_QUERY_TYPE(query) == GST_QUERY_ALLOCATION) {
         gst_query_add_allocation_param(query, NULL, &(GstAllocationParams){.align = 63});
+        if (((GstVopsOnnxRun *)parent)->gpu.context)
+            gst_vops_device_welcome(query);
         return TRUE;
     }
     return gst_pad_query_default(pad, parent, query);
@@ -362,7 +373,11 @@ static void stop(GstVopsOnnxRun *self)
     set_wanted(self, NULL);
     drop_events(self);
     g_atomic_int_set(&self->has_refused_video, FALSE);
+    /* The last output may still be on its way out of the runtime's memory. */
+    if (self->gpu.context)
+        vops_context_synchronize(self->gpu.context);
     g_clear_pointer(&self->model, gst_vops_onnx_model_free);
+    gst_vops_onnx_gpu_close(&self->gpu);
     g_clear_pointer(&self->mover, gst_vops_mover_free);
     gst_vops_settings_stop(self);
 }
@@ -372,8 +387,13 @@ static gboolean open_model(GstVopsOnnxRun *self, GError **error)
     const Settings *settings = gst_vops_settings_peek(self);
     if (!settings->model.text)
         return GST_VOPS_FAIL(error, RESOURCE, NOT_FOUND, "set model to the ONNX file to run");
-    const GstVopsOnnxParams params = {settings->model.text, settings->output.text,
-                                      settings->provider, settings->threads};
+    GstVopsOnnxParams params = {settings->model.text, settings->output.text, settings->provider,
+                                settings->threads, settings->cuda_device};
+    if (settings->provider == GST_VOPS_ONNX_CUDA) {
+        if (!gst_vops_onnx_gpu_open(&self->gpu, self, settings->cuda_device, error))
+            return FALSE;
+        params.cuda_stream = vops_context_cuda_handles(self->gpu.context).stream;
+    }
     self->model = gst_vops_onnx_model_open(self, &params, error);
     return self->model != NULL;
 }
@@ -398,9 +418,22 @@ static gboolean start(GstVopsOnnxRun *self)
     return TRUE;
 }
 
+/* Left to themselves, the decoder and cudaupload would make a CUDA context whose memory ONNX
+ * Runtime cannot read. Elements change their states from the sinks up, so this comes before they
+ * do. */
+static void share_cuda_context(GstVopsOnnxRun *self)
+{
+    const Settings *settings = gst_vops_settings_ref(self);
+    if (settings->provider == GST_VOPS_ONNX_CUDA)
+        gst_vops_cuda_share_primary(&self->parent, settings->cuda_device);
+    gst_vops_settings_unref(settings);
+}
+
 static GstStateChangeReturn change_state(GstElement *element, GstStateChange change)
 {
     GstVopsOnnxRun *self = (GstVopsOnnxRun *)element;
+    if (change == GST_STATE_CHANGE_NULL_TO_READY)
+        share_cuda_context(self);
     if (change == GST_STATE_CHANGE_READY_TO_PAUSED && !start(self))
         return GST_STATE_CHANGE_FAILURE;
     const GstStateChangeReturn result =

@@ -112,6 +112,7 @@ const VopsScore vops_case_dice_score = {
     .options = options,
     .is_on = is_on,
     .takes_tiles = TRUE,
+    .reads_only_counts = TRUE,
     .state_size = sizeof(CaseDice),
     .init = init,
     .clear = clear,

@@ -7,27 +7,39 @@
 #include "util/error.h"
 #include "util/printnumber.h"
 
-VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
-                                  VopsClasses *classes, GError **error)
+static VopsConfmat *make_plan(VopsContext *context, const VopsRules *rules, GError **error)
 {
     VopsConfmat *plan;
     const VopsConfmatParams params = {rules->classes, rules->ignore_index >= 0,
                                       MAX(rules->ignore_index, 0)};
-    if (!gst_vops_check(vops_confmat_create(&plan, context, &params), error))
+    return gst_vops_check(vops_confmat_create(&plan, context, &params), error) ? plan : NULL;
+}
+
+VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
+                                  VopsClasses *classes, GError **error)
+{
+    VopsConfmat *plan = make_plan(context, rules, error);
+    if (!plan)
         return NULL;
-    VopsContext *gpu = vops_context_device_name(context) ? context : NULL;
-    if (gpu && !gst_vops_check(vops_context_create(&context, &(VopsContextParams){0}), error)) {
-        vops_confmat_destroy(plan);
-        return NULL;
-    }
     VopsEvaluator *evaluator = g_new0(VopsEvaluator, 1);
     evaluator->context = context;
-    evaluator->gpu = gpu;
     evaluator->plan = plan;
     evaluator->totals = vops_totals_new(rules, classes);
     evaluator->window_totals = vops_counts_new();
     vops_evaluator_reset(evaluator);
     return evaluator;
+}
+
+gboolean vops_evaluator_count_on(VopsEvaluator *evaluator, VopsContext *gpu, GError **error)
+{
+    VopsConfmat *plan = make_plan(gpu, &evaluator->totals->rules, error);
+    if (!plan)
+        return FALSE;
+    vops_confmat_destroy(evaluator->plan);
+    evaluator->plan = plan;
+    evaluator->gpu = gpu;
+    evaluator->totals->counts = vops_confmat_counts(plan);
+    return TRUE;
 }
 
 void vops_evaluator_reset(VopsEvaluator *evaluator)
@@ -60,7 +72,6 @@ void vops_evaluator_free(VopsEvaluator *evaluator)
     if (evaluator->gpu) {
         vops_image_free(evaluator->gpu, &evaluator->uploads[0]);
         vops_image_free(evaluator->gpu, &evaluator->uploads[1]);
-        vops_context_destroy(evaluator->context);
     }
     g_free(evaluator);
 }
@@ -113,6 +124,9 @@ static VopsStatus add_on_gpu(VopsEvaluator *evaluator, const VopsImage *truth,
     VopsStatus status = VOPS_OK;
     for (int i = 0; i < 2 && status == VOPS_OK; i++) {
         VopsImage *room = &evaluator->uploads[i];
+        copies[i] = *sides[i];
+        if (sides[i]->memory == VOPS_DEVICE)
+            continue;
         if (vops_shape_bytes(&room->shape) < vops_shape_bytes(&sides[i]->shape)) {
             vops_image_free(evaluator->gpu, room);
             status = vops_image_alloc(evaluator->gpu, &sides[i]->shape, room);
@@ -130,8 +144,11 @@ static gboolean count(VopsEvaluator *evaluator, const VopsImage *truth, const Vo
     const VopsStatus status = evaluator->gpu ? add_on_gpu(evaluator, truth, pred)
                                              : vops_confmat_add(evaluator->plan, truth, pred);
     evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
-    if (status != VOPS_ERROR_LABEL)
+    evaluator->has_refused_ids = status == VOPS_ERROR_LABEL;
+    if (!evaluator->has_refused_ids)
         return gst_vops_check(status, error);
+    if (truth->memory == VOPS_DEVICE || pred->memory == VOPS_DEVICE)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s", vops_last_error());
     g_autofree char *advice = vops_advice_for_refused(evaluator->totals, truth, pred);
     return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s; %s", vops_last_error(), advice);
 }

@@ -22,11 +22,12 @@ typedef struct VopsEvaluator {
     /* As they were counted. They are valid for as long as the pair that was given. */
     VopsImage last_truth, last_pred;
     VopsWorstFrame *last_worst; /* the last frame's entry among the worst frames, or NULL */
+    gboolean has_refused_ids;   /* the last count met an id outside the classes */
     double window_miou;
     VopsTrendPoint trend[VOPS_TREND_FRAMES]; /* frame n is at n % VOPS_TREND_FRAMES */
 
     /* The rest is private. */
-    VopsContext *context; /* of the CPU; the evaluator's own if gpu is set */
+    VopsContext *context; /* of the CPU */
     VopsContext *gpu;     /* where the counting is done, or NULL */
     VopsImage uploads[2];
     VopsConfmat *plan;
@@ -38,10 +39,15 @@ typedef struct VopsEvaluator {
     GArray *window_totals;
 } VopsEvaluator;
 
-/* The context must outlive the evaluator. A CUDA one does the counting; the images are in host
- * memory all the same, as pictures and the other scores are made there. NULL on failure. */
+/* The context is one of the CPU, and must outlive the evaluator. NULL on failure. */
 VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
                                   VopsClasses *classes, GError **error);
+
+/* Before the first pair: has this CUDA context do the counting. It must outlive the evaluator. A
+ * pair's images may then be on its device, if they have one size and every score reads only counts.
+ */
+gboolean vops_evaluator_count_on(VopsEvaluator *evaluator, VopsContext *gpu, GError **error);
+
 void vops_evaluator_free(VopsEvaluator *evaluator);
 void vops_evaluator_reset(VopsEvaluator *evaluator);
 

@@ -163,6 +163,7 @@ const VopsScore vops_folders_score = {
     .options = options,
     .is_on = is_on,
     .takes_tiles = TRUE,
+    .reads_only_counts = TRUE,
     .state_size = sizeof(Folders),
     .init = init,
     .clear = clear,

@@ -33,6 +33,7 @@ const VopsScore vops_foreground_score = {
     .title = "the means without the background",
     .is_on = is_on,
     .takes_tiles = TRUE,
+    .reads_only_counts = TRUE,
     .summarize = summarize,
     .advise = advise,
 };

@@ -69,6 +69,7 @@ const VopsScore vops_image_miou_score = {
     .title = "the mean of the frames' own mIoU",
     .is_on = is_on,
     .takes_tiles = TRUE,
+    .reads_only_counts = TRUE,
     .state_size = sizeof(ImageMiou),
     .add = add,
     .summarize = summarize,

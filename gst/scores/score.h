@@ -51,7 +51,8 @@ typedef struct VopsScore {
     const VopsScoreOption *options; /* ends with an empty entry; may be NULL */
     gboolean (*is_on)(const VopsRules *rules);
     VopsSharding sharding;
-    gboolean takes_tiles; /* it needs no pixel's neighbours */
+    gboolean takes_tiles;       /* it needs no pixel's neighbours */
+    gboolean reads_only_counts; /* and never the images, which may then be on a GPU */
 
     gsize state_size;
     void (*init)(gpointer state);

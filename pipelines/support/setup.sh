@@ -189,5 +189,5 @@ use_gstreamer() {
     [[ -n $found ]] || die "$prefix holds no GStreamer: there is no gstreamer-1.0.pc below its lib"
     export PKG_CONFIG_PATH=$found:$prefix/share/pkgconfig
     BUILD=$BUILD-$(basename "$prefix")
-    configure -Dwerror=true -Ddebug=false -Dcuda=disabled
+    configure -Dwerror=true -Ddebug=false -Dgpu_archs=
 }

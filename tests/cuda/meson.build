@@ -39,15 +39,33 @@ foreach name, program : emulated_tests
     protocol: 'tap', timeout: 600)
 endforeach
 
-if gst_dep.found()
-  test('emulated-elements', elements_test, suite: 'cuda', timeout: 600,
-    depends: [plugin, emulation_lib, nodecoder_lib],
+if not gst_dep.found()
+  subdir_done()
+endif
+
+pipeline_tests = {'elements': elements_test}
+pipeline_plugins = [plugin]
+if have_gst_cuda
+  pipeline_tests += {'chains': executable('test-chains', 'chains.c', c_args: element_args,
+    dependencies: [stream_dep, dl_dep])}
+endif
+if have_gst_cuda and have_onnx
+  # The plugin finds this program's OrtGetApiBase before the runtime's own.
+  pipeline_tests += {'models': executable('test-models', 'models.c', 'standin_provider.c',
+    c_args: element_args + onnx_args, dependencies: [stream_dep, dl_dep, onnx_test_dep],
+    link_args: '-Wl,--export-dynamic-symbol=OrtGetApiBase')}
+  pipeline_plugins += onnx_plugin
+endif
+# The suite "streams" also runs on a newer GStreamer, whose CUDA memory carries streams.
+foreach name, program : pipeline_tests
+  test('emulated-' + name, program, suite: ['cuda', 'streams'], timeout: 600,
+    depends: [pipeline_plugins, emulation_lib, nodecoder_lib],
     env: element_env + {
       'LD_LIBRARY_PATH': emulation_dir + ':' + nodecoder_dir,
       # nvcodec has elements only where there is a driver, so it needs a registry of its own.
       'GST_REGISTRY_1_0': meson.current_build_dir() / 'registry.bin',
-      'GST_PLUGIN_LOADING_WHITELIST': 'visionops:gstreamer:videotestsrc:nvcodec',
+      'GST_PLUGIN_LOADING_WHITELIST': 'visionops:visionopsonnx:gstreamer:videotestsrc:nvcodec',
       # NVRTC cannot work with the emulation, and is slow to load.
       'GST_CUDA_NVRTC_LIBNAME': nodecoder_lib.full_path(),
     })
-endif
+endforeach

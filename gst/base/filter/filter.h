@@ -96,6 +96,7 @@ typedef struct GstVopsFilter {
     gboolean has_fixed_batch;
     GstVopsTensorLayout tensor_layout;
     GstVopsMover *mover;
+    GstVopsDevice *output_device; /* if the outputs are device memory */
     GstBufferPool *batch_pool;
     gsize batch_bytes; /* of its buffers */
     gboolean is_stale;

@@ -39,6 +39,8 @@ static gboolean propose_allocation(GstBaseTransform *transform, GstQuery *decide
         gst_query_add_allocation_param(query, NULL, &cache_aligned);
         offer_cuda_pool(GST_VOPS_FILTER(transform), query);
     }
+    if (GST_VOPS_FILTER(transform)->backend.is_on_cuda)
+        gst_vops_device_welcome(query);
     return TRUE;
 }
 
@@ -72,6 +74,25 @@ static gboolean decide_cuda_pool(GstVopsFilter *filter, GstQuery *query)
     return parent_class()->decide_allocation(&filter->parent, query);
 }
 
+/* What GStreamer's CUDA memory cannot hold stays on the GPU too, if downstream can use it there. */
+static gboolean choose_output_device(GstVopsFilter *filter, GstQuery *query)
+{
+    const gboolean stays = filter->backend.is_on_cuda && !filter->out.format.is_cuda &&
+                           gst_vops_device_is_welcome(query);
+    GError *error = NULL;
+    GstVopsDevice *device = stays ? gst_vops_backend_device(&filter->backend, &error) : NULL;
+    if (error) {
+        gst_vops_post_error(filter, error);
+        return FALSE;
+    }
+    if (device != filter->output_device) {
+        GST_VOPS_DEBUG(filter, "the output is in %s memory", device ? "device" : "system");
+        gst_vops_filter_pools_clear(filter);
+        filter->output_device = device ? gst_object_ref(device) : NULL;
+    }
+    return TRUE;
+}
+
 /* Puts a pool that fits first in the query; the parent class then configures it. */
 static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
 {
@@ -83,10 +104,12 @@ static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
     guint size = 0, least = 0, most = 0;
     if (gst_query_get_n_allocation_pools(query) == 0)
         gst_query_add_allocation_pool(query, NULL, 0, 0, 0);
+    if (!choose_output_device(filter, query))
+        return FALSE;
     if (format->is_cuda)
         return decide_cuda_pool(filter, query);
     gst_query_parse_nth_allocation_pool(query, 0, &pool, &size, &least, &most);
-    if (format->is_tensor || !pool) {
+    if (format->is_tensor || filter->output_device || !pool) {
         gst_clear_object(&pool);
         pool = format->is_tensor ? gst_buffer_pool_new() : gst_video_buffer_pool_new();
         size = 0;
@@ -97,15 +120,23 @@ static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query)
     gst_query_set_nth_allocation_pool(query, 0, pool, size, least, most);
     if (gst_query_get_n_allocation_params(query) == 0)
         gst_query_add_allocation_param(query, NULL, &cache_aligned);
+    if (filter->output_device)
+        gst_query_set_nth_allocation_param(query, 0, filter->output_device, NULL);
     return parent_class()->decide_allocation(transform, query);
 }
 
-void gst_vops_filter_pools_clear(GstVopsFilter *filter)
+static void clear_batch_pool(GstVopsFilter *filter)
 {
     if (filter->batch_pool)
         gst_buffer_pool_set_active(filter->batch_pool, FALSE);
     gst_clear_object(&filter->batch_pool);
     filter->batch_bytes = 0;
+}
+
+void gst_vops_filter_pools_clear(GstVopsFilter *filter)
+{
+    clear_batch_pool(filter);
+    gst_clear_object(&filter->output_device);
 }
 
 /* The parent class makes a new pool whenever the caps change, and so whenever a batch has another
@@ -115,12 +146,12 @@ static GstFlowReturn prepare_batch(GstVopsFilter *filter, GstBuffer *input, GstB
 {
     const gsize size = gst_vops_format_bytes(&filter->out.format);
     if (size > filter->batch_bytes) {
-        gst_vops_filter_pools_clear(filter);
+        clear_batch_pool(filter);
         filter->batch_bytes = size;
         filter->batch_pool = gst_buffer_pool_new();
         GstStructure *config = gst_buffer_pool_get_config(filter->batch_pool);
         gst_buffer_pool_config_set_params(config, NULL, size, 0, 0);
-        gst_buffer_pool_config_set_allocator(config, NULL, &cache_aligned);
+        gst_buffer_pool_config_set_allocator(config, filter->output_device, &cache_aligned);
         gst_buffer_pool_set_config(filter->batch_pool, config);
         gst_buffer_pool_set_active(filter->batch_pool, TRUE);
     }
@@ -136,10 +167,11 @@ static GstFlowReturn prepare_output_buffer(GstBaseTransform *transform, GstBuffe
                                            GstBuffer **output)
 {
     GstVopsFilter *filter = GST_VOPS_FILTER(transform);
-    if (filter->traits.makes_batches)
-        return prepare_batch(filter, input, output);
-    const GstFlowReturn flow = parent_class()->prepare_output_buffer(transform, input, output);
-    if (flow == GST_FLOW_ERROR && filter->out.format.is_cuda) {
+    const GstFlowReturn flow =
+        filter->traits.makes_batches
+            ? prepare_batch(filter, input, output)
+            : parent_class()->prepare_output_buffer(transform, input, output);
+    if (flow == GST_FLOW_ERROR && (filter->out.format.is_cuda || filter->output_device)) {
         GError *error = NULL;
         gst_vops_backend_blame_device(&filter->backend, gst_vops_format_bytes(&filter->out.format),
                                       &error);

@@ -25,4 +25,13 @@ typedef struct GstVopsLabelInput {
 gboolean gst_vops_label_input_map(GstVopsLabelInput *input, GstVopsBackend *backend,
                                   const GstVopsFrame *frame, const char *role, GError **error);
 
+/* With VOPS_DEVICE, a frame that is on the backend's device is mapped there instead. */
+gboolean gst_vops_label_input_map_in(GstVopsLabelInput *input, GstVopsBackend *backend,
+                                     VopsMemory memory, const GstVopsFrame *frame, const char *role,
+                                     GError **error);
+
+/* Only reads the frame's caps into the mapper's format. Mapping does this by itself. */
+gboolean gst_vops_label_input_open(GstVopsLabelInput *input, GstVopsBackend *backend,
+                                   const GstVopsFrame *frame, const char *role, GError **error);
+
 void gst_vops_label_input_close(GstVopsLabelInput *input);

@@ -20,6 +20,34 @@ gboolean gst_vops_room_place(GstVopsRoom *room, VopsShape shape, VopsImage *imag
            GST_VOPS_FAIL(error, RESOURCE, FAILED, "there is no memory for %zu bytes", size);
 }
 
+static gboolean place_device_ids(GstVopsDecoder *decoder, VopsShape shape, VopsImage *image,
+                                 GError **error)
+{
+    VopsImage *room = &decoder->device_ids;
+    if (!room->data || vops_shape_bytes(&room->shape) < vops_shape_bytes(&shape)) {
+        vops_image_free(decoder->context, room);
+        if (!gst_vops_check(vops_image_alloc(decoder->context, &shape, room), error))
+            return FALSE;
+    }
+    *image = vops_image_resolve(&(VopsImage){room->data, shape, .memory = VOPS_DEVICE});
+    return TRUE;
+}
+
+static gboolean open_on_device(GstVopsCanvas *canvas, VopsShape raw, VopsShape shape,
+                               GError **error)
+{
+    GstVopsDecoder *decoder = canvas->decoder;
+    if (!gst_vops_device_map(decoder->context, canvas->buffer, &canvas->mapping, GST_MAP_WRITE,
+                             error)) {
+        gst_clear_buffer(&canvas->buffer);
+        return FALSE;
+    }
+    canvas->output = gst_vops_label_image(canvas->mapping.data, shape);
+    canvas->output.memory = VOPS_DEVICE;
+    canvas->raw = canvas->output;
+    return shape.type == raw.type || place_device_ids(decoder, raw, &canvas->raw, error);
+}
+
 gboolean gst_vops_canvas_open(GstVopsCanvas *canvas, VopsShape raw, GError **error)
 {
     const VopsLabelMap *map = canvas->rules->map;
@@ -31,10 +59,13 @@ gboolean gst_vops_canvas_open(GstVopsCanvas *canvas, VopsShape raw, GError **err
         return FALSE;
     const gsize row_bytes = shape.width * vops_sample_size(shape.type);
     const gsize stride = gst_vops_label_image(NULL, shape).row_stride;
-    canvas->buffer = gst_vops_frame_pool_acquire(
-        canvas->pool ? canvas->pool : &canvas->decoder->pool, stride * shape.height, error);
+    canvas->buffer =
+        gst_vops_frame_pool_acquire_on(canvas->pool ? canvas->pool : &canvas->decoder->pool,
+                                       canvas->decoder->device, stride * shape.height, error);
     if (!canvas->buffer)
         return FALSE;
+    if (canvas->decoder->device)
+        return open_on_device(canvas, raw, shape, error);
     gst_buffer_map(canvas->buffer, &canvas->mapping, GST_MAP_WRITE);
     canvas->output = canvas->raw = gst_vops_label_image(canvas->mapping.data, shape);
     for (int y = 0; y < shape.height && stride > row_bytes; y++)
@@ -65,6 +96,8 @@ GstBuffer *gst_vops_canvas_close(GstVopsCanvas *canvas, gboolean is_drawn, GErro
                                                             &canvas->raw, &canvas->output),
                                             error));
     const int ignore_index = fill_void(canvas);
+    if (canvas->decoder->device)
+        gst_vops_device_end(canvas->decoder->context, canvas->buffer);
     gst_buffer_unmap(canvas->buffer, &canvas->mapping);
     if (!is_drawn) {
         gst_buffer_unref(canvas->buffer);

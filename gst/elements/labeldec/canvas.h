@@ -13,6 +13,8 @@ typedef struct GstVopsRoom {
 
 struct GstVopsDecoder {
     VopsContext *context;
+    GstVopsDevice *device; /* NULL on the CPU. With a device, the decoder owns its context */
+    VopsImage device_ids;  /* takes the place of raw_ids there */
     GstBufferPool *pool, *projected_pool;
     GstVopsMaskMover mask_mover;
     GstVopsRoom colors, raw_ids, wide_ids;

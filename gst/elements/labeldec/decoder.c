@@ -16,6 +16,29 @@ GstVopsDecoder *gst_vops_decoder_new(VopsContext *context)
     return decoder;
 }
 
+GstVopsDecoder *gst_vops_decoder_new_on(GstVopsDevice *device, GError **error)
+{
+    VopsContext *context = gst_vops_device_open(device, error);
+    if (!context)
+        return NULL;
+    GstVopsDecoder *decoder = gst_vops_decoder_new(context);
+    decoder->device = gst_object_ref(device);
+    return decoder;
+}
+
+gboolean gst_vops_decode_suits_device(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
+                                      const GstVopsProjection *projection)
+{
+    return gst_vops_tensor_is_float(tensor->type) &&
+           (tensor->channels > 1 || rules->has_threshold) &&
+           (!projection || gst_vops_projection_reaches_all(projection));
+}
+
+VopsContext *gst_vops_decoder_context(const GstVopsDecoder *decoder)
+{
+    return decoder->context;
+}
+
 void gst_vops_decoder_free(GstVopsDecoder *decoder)
 {
     gst_vops_frame_pool_clear(&decoder->pool);
@@ -26,6 +49,11 @@ void gst_vops_decoder_free(GstVopsDecoder *decoder)
     g_free(decoder->wide_ids.data);
     g_byte_array_unref(decoder->file_scratch);
     vops_argmax_destroy(decoder->argmax);
+    if (decoder->device) {
+        vops_image_free(decoder->context, &decoder->device_ids);
+        vops_context_destroy(decoder->context);
+        gst_object_unref(decoder->device);
+    }
     g_free(decoder);
 }
 

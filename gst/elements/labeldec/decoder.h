@@ -37,6 +37,15 @@ typedef struct GstVopsDecoder GstVopsDecoder;
 
 /* The context must outlive the decoder. */
 GstVopsDecoder *gst_vops_decoder_new(VopsContext *context);
+
+/* One that takes its tensors on a device, and leaves its labels there. NULL on failure. */
+GstVopsDecoder *gst_vops_decoder_new_on(GstVopsDevice *device, GError **error);
+
+/* Whether such a decoder can decode this. Ids, and labels that need void, are for the CPU. */
+gboolean gst_vops_decode_suits_device(const GstVopsDecodeRules *rules, const GstVopsTensor *tensor,
+                                      const GstVopsProjection *projection);
+
+VopsContext *gst_vops_decoder_context(const GstVopsDecoder *decoder);
 void gst_vops_decoder_free(GstVopsDecoder *decoder);
 
 /* What a decoder has met so far, and its element may warn of. */

@@ -26,6 +26,7 @@ struct _GstVopsLabelDec {
     GBytes *map; /* these two keep the rules' data alive for the queue's threads */
     char *map_text;
     GstVopsDecoder *decoder;
+    GstVopsDecoder *device_decoder; /* once a tensor has come in device memory */
     GstVopsFileQueue *files;
 
     GstCaps *input;

@@ -269,6 +269,7 @@ static gboolean sink_query(GstPad *pad, GstObject *parent, GstQuery *query)
     if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION)
         return gst_pad_query_default(pad, parent, query);
     gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, NULL);
+    gst_vops_device_welcome(query);
     return TRUE;
 }
 
@@ -304,6 +305,7 @@ static void stop(GstVopsLabelDec *self)
     drop_pending(self);
     gst_vops_mapper_close(&self->video);
     g_clear_pointer(&self->decoder, gst_vops_decoder_free);
+    g_clear_pointer(&self->device_decoder, gst_vops_decoder_free);
     g_clear_pointer(&self->rules.palette, vops_palette_destroy);
     g_clear_pointer(&self->rules.panoptic, vops_panoptic_free);
     g_clear_pointer(&self->map, g_bytes_unref);

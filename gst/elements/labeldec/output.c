@@ -179,19 +179,68 @@ static void warn_of_classifier(GstVopsLabelDec *self, GstBuffer *input)
                   "one class; a segmentation model's output has a height and a width");
 }
 
-static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item, const void *data,
-                              GError **error)
+static gsize item_bytes(const GstVopsTensor *tensor)
+{
+    return gst_vops_tensor_bytes(tensor) / tensor->batch;
+}
+
+static GstBuffer *decode_on_host(GstVopsLabelDec *self, GstBuffer *input, int item,
+                                 const GstVopsProjection *projection, GError **error)
+{
+    const GstVopsTensor *tensor = &self->tensor;
+    GstMapInfo map;
+    if (!gst_vops_tensor_map(&map, tensor, input, error))
+        return NULL;
+    const guint8 *data = map.data + item * item_bytes(tensor);
+    const gboolean is_aligned = (guintptr)data % gst_vops_tensor_sample_size(tensor->type) == 0;
+    g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(data, item_bytes(tensor));
+    if (aligned)
+        data = aligned;
+    GstBuffer *labels =
+        gst_vops_name_get_piece(input).count > 0
+            ? gst_vops_decode_piece(self->decoder, &self->rules, tensor, data, error)
+            : gst_vops_decode_tensor(self->decoder, &self->rules, tensor, data, projection, error);
+    gst_buffer_unmap(input, &map);
+    return labels;
+}
+
+static GstBuffer *decode_on_device(GstVopsLabelDec *self, GstBuffer *input, int item,
+                                   const GstVopsProjection *projection, GError **error)
+{
+    if (self->device_decoder &&
+        !gst_vops_device_reaches(gst_vops_decoder_context(self->device_decoder), input))
+        g_clear_pointer(&self->device_decoder, gst_vops_decoder_free);
+    if (!self->device_decoder) {
+        GST_VOPS_DEBUG(self, "plan: decode on the GPU, where the logits are");
+        self->device_decoder = gst_vops_decoder_new_on(gst_vops_device_of(input), error);
+    }
+    if (!self->device_decoder)
+        return NULL;
+    VopsContext *context = gst_vops_decoder_context(self->device_decoder);
+    GstMapInfo map;
+    if (!gst_vops_device_map(context, input, &map, GST_MAP_READ, error))
+        return NULL;
+    GstBuffer *labels =
+        gst_vops_decode_tensor(self->device_decoder, &self->rules, &self->tensor,
+                               map.data + item * item_bytes(&self->tensor), projection, error);
+    gst_vops_device_unmap(context, input, &map);
+    return labels;
+}
+
+static GstBuffer *decode_item(GstVopsLabelDec *self, GstBuffer *input, int item, GError **error)
 {
     const GstVopsTensor *tensor = &self->tensor;
     if (gst_vops_name_get_piece(input).count > 0)
-        return gst_vops_decode_piece(self->decoder, &self->rules, tensor, data, error);
+        return decode_on_host(self, input, item, NULL, error);
     GstVopsWayBack way;
     if (self->goes_to_source &&
         !plan_way_back(self, &way, input, item, tensor->width, tensor->height, error))
         return NULL;
+    const GstVopsProjection *projection = self->goes_to_source ? &way.projection : NULL;
     GstBuffer *labels =
-        gst_vops_decode_tensor(self->decoder, &self->rules, tensor, data,
-                               self->goes_to_source ? &way.projection : NULL, error);
+        gst_vops_device_of(input) && gst_vops_decode_suits_device(&self->rules, tensor, projection)
+            ? decode_on_device(self, input, item, projection, error)
+            : decode_on_host(self, input, item, projection, error);
     if (labels && self->goes_to_source)
         gst_vops_source_write(&way.source, labels);
     else if (labels)
@@ -203,25 +252,18 @@ GstFlowReturn gst_vops_label_dec_send_tensor(GstVopsLabelDec *self, GstBuffer *i
 {
     GError *error = NULL;
     const GstVopsTensor *tensor = &self->tensor;
-    const gsize size = gst_vops_tensor_bytes(tensor);
-    GstMapInfo map;
-    if (!gst_vops_tensor_map(&map, tensor, input, &error))
+    if (!gst_vops_tensor_check(tensor, input, &error))
         return gst_vops_label_dec_fail(self, input, error);
-    const gboolean is_aligned = (guintptr)map.data % gst_vops_tensor_sample_size(tensor->type) == 0;
-    g_autofree guint8 *aligned = is_aligned ? NULL : g_memdup2(map.data, size);
-    const guint8 *data = aligned ? aligned : map.data;
     warn_of_classifier(self, input);
     GstFlowReturn flow = GST_FLOW_OK;
     const int crops = gst_vops_name_count_crops(input);
     const int items = crops > 0 ? MIN(crops, tensor->batch) : tensor->batch;
     for (int item = 0; item < items && flow == GST_FLOW_OK; item++) {
-        GstBuffer *labels =
-            decode_item(self, input, item, data + item * (size / tensor->batch), &error);
+        GstBuffer *labels = decode_item(self, input, item, &error);
         warn_of(self, input, gst_vops_decoder_findings(self->decoder));
         flow =
             labels ? send(self, labels, input, item) : gst_vops_label_dec_fail(self, input, error);
     }
-    gst_buffer_unmap(input, &map);
     return flow;
 }
 

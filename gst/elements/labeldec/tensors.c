@@ -105,7 +105,7 @@ static gboolean draw_projected_logits(GstVopsCanvas *canvas, const VopsImage *lo
         return FALSE;
     canvas->top_class = logits->shape.channels - 1;
     /* The map reads every pixel, also those that will be void. */
-    if (canvas->rules->map)
+    if (canvas->rules->map && !canvas->decoder->device)
         vops_convex_fill_outside(&projection->reached, &canvas->raw, 0);
     return gst_vops_project_logits(projection, canvas->decoder->context, logits,
                                    canvas->rules->threshold, &canvas->raw, error);
@@ -117,7 +117,9 @@ static gboolean draw_logits(GstVopsCanvas *canvas, const GstVopsTensor *tensor, 
     const VopsShape shape = {tensor->type == GST_VOPS_TENSOR_FLOAT16 ? VOPS_U16 : VOPS_F32,
                              tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
                              tensor->width, tensor->height, .channels = tensor->channels};
-    const VopsImage logits = {.data = (void *)item, .shape = shape};
+    const VopsImage logits = {.data = (void *)item,
+                              .shape = shape,
+                              .memory = canvas->decoder->device ? VOPS_DEVICE : VOPS_HOST};
     return canvas->projection ? draw_projected_logits(canvas, &logits, error)
                               : draw_stretched_logits(canvas, &logits, error);
 }

@@ -31,8 +31,7 @@ gboolean gst_vops_resize_stages_keep_format(GstVopsResizeStages *stages, GstVops
     stages->params = params;
     filter->in.keeps_packing = FALSE;
     const GstVopsFormat *out = &filter->out.format;
-    if (!places_anew || params.pillow_exact || filter->backend.is_on_cuda ||
-        !looks_like_tensor(out))
+    if (!places_anew || params.pillow_exact || !looks_like_tensor(out))
         return TRUE;
     const gboolean is_bgr = GST_VIDEO_INFO_FORMAT(&out->video) == GST_VIDEO_FORMAT_BGR;
     return plan_maker(stages, filter, (VopsTensorParams){.bgr = is_bgr}, error);

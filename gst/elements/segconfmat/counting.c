@@ -28,7 +28,7 @@ static void warn_of_spoiled_ids(GstVopsSegConfmat *self, int side, const GstVops
     g_autofree char *advice = NULL;
     if (mismatch)
         advice = g_strdup_printf("%s: %s", vops_side_name(side), mismatch->message);
-    else if (vops_blend_check_is_due(self->pairs))
+    else if (ids.memory == VOPS_HOST && vops_blend_check_is_due(self->pairs))
         advice = vops_advice_for_spoiled((VopsSide)side, &ids, self->classes_grow && !self->pairs);
     if (!advice)
         return;
@@ -280,6 +280,45 @@ static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     return is_counted;
 }
 
+static gboolean count_in(GstVopsSegConfmat *self, VopsMemory memory,
+                         const GstVopsFrame *const frames[3], GstStructure **message,
+                         GError **error)
+{
+    gboolean is_counted = TRUE;
+    for (int side = PRED; side <= TRUTH && is_counted; side++)
+        is_counted =
+            gst_vops_label_input_map_in(&self->inputs[side], &self->backend, memory, frames[side],
+                                        side == PRED ? "pred" : "truth", error);
+    is_counted = is_counted && count_pair(self, frames, message, error);
+    for (int side = PRED; side <= TRUTH; side++) {
+        if (is_counted)
+            warn_of_spoiled_ids(self, side, frames[side]);
+        gst_vops_mapper_unmap(&self->inputs[side].mapper);
+    }
+    return is_counted;
+}
+
+static gboolean was_refused(GstVopsSegConfmat *self)
+{
+    HOLD_LOCK(self);
+    return self->evaluator->has_refused_ids;
+}
+
+/* A refused pair is not counted, and the advice in its error needs the ids on the host. */
+static gboolean count_where_it_is(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
+                                  GstStructure **message, GError **error)
+{
+    VopsMemory memory;
+    g_autoptr(GError) failure = NULL;
+    if (gst_vops_seg_confmat_choose_memory(self, frames, &memory, &failure) &&
+        count_in(self, memory, frames, message, &failure))
+        return TRUE;
+    if (memory == VOPS_DEVICE && was_refused(self))
+        return count_in(self, VOPS_HOST, frames, message, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
 static char *title_of_pair(const GstVopsFrame *pred, const GstVopsFrame *truth)
 {
     const char *pred_name = gst_vops_name_get(pred->buffer);
@@ -298,15 +337,7 @@ gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
     GstStructure *message = NULL;
     self->has_reported = FALSE;
     self->view.shows_photos = gst_vops_pairing_has_side_stream(base);
-    const gboolean is_counted =
-        gst_vops_label_input_map(&self->inputs[PRED], &self->backend, pred, "pred", error) &&
-        gst_vops_label_input_map(&self->inputs[TRUTH], &self->backend, truth, "truth", error) &&
-        count_pair(self, frames, &message, error);
-    for (int side = PRED; side <= TRUTH; side++) {
-        if (is_counted)
-            warn_of_spoiled_ids(self, side, frames[side]);
-        gst_vops_mapper_unmap(&self->inputs[side].mapper);
-    }
+    const gboolean is_counted = count_where_it_is(self, frames, &message, error);
     gst_vops_frame_clear(&video);
     if (!is_counted) {
         g_autofree char *title = title_of_pair(pred, truth);

@@ -90,6 +90,14 @@ gboolean gst_vops_seg_confmat_find_volumes(GstVopsSegConfmat *self,
 gboolean gst_vops_count_volumes(VopsEvaluator *evaluator, const VopsPair *shown,
                                 const GstVopsVolume volumes[2], GError **error);
 
+/* device.c */
+
+/* Gives VOPS_DEVICE if nothing needs the pair's ids on the host, and they can be counted where they
+ * are. With backend=auto, the first such pair moves the counting to the GPU. */
+gboolean gst_vops_seg_confmat_choose_memory(GstVopsSegConfmat *self,
+                                            const GstVopsFrame *const frames[2], VopsMemory *memory,
+                                            GError **error);
+
 /* results.c. The first three need the lock, and the others take it. */
 
 VopsTotals *gst_vops_seg_confmat_totals(GstVopsSegConfmat *self);

@@ -72,7 +72,11 @@ static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *se
     GST_VOPS_DEBUG(self, "plan: count %d classes (0 means as many as occur), and ignore the id %d",
                    rules.classes, rules.ignore_index);
     self->view.inks = vops_inks_new(classes, rules.ignore_index);
-    return vops_evaluator_new(self->backend.context, &rules, classes, error);
+    VopsEvaluator *evaluator = vops_evaluator_new(self->backend.host, &rules, classes, error);
+    if (evaluator && self->backend.is_on_cuda &&
+        !vops_evaluator_count_on(evaluator, self->backend.context, error))
+        g_clear_pointer(&evaluator, vops_evaluator_free);
+    return evaluator;
 }
 
 static gboolean writes_web_page(const Settings *settings)
