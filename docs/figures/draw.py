@@ -62,6 +62,7 @@ ENLARGE = "regionresize width=840 height=480 method=nearest-exact"
 FIGURES = {
     "regionresize": moved("regionresize width=360 height=360 fit=letterbox"),
     "affinewarp": moved("affinewarp angle=15 scale=0.9"),
+    "gridwarp": moved("gridwarp elastic-alpha=400 elastic-sigma=14"),
     "fftconv": filtered("fftconv kernel=disk:7"),
     "lbprotate": [
         Panel("A detail of a frame, enlarged", f"{DETAIL} ! {ENLARGE}"),
