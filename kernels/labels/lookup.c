@@ -15,6 +15,7 @@ enum {
     UNKNOWN = -1,
     SHORT_RUN = 4,   /* does not pay for finding it, so that... */
     NOISY_SPAN = 32, /* ...so many pixels are then looked up one by one */
+    MOST_SHORT_RUNS = 2,
     MOST_COLORS = 1 << 20,
 };
 
@@ -101,10 +102,12 @@ static bool look_up_row(const Run *run, const uint8_t *from, uint8_t *to)
     int x = run->byte_map && run->engine->map_bytes
                 ? run->engine->map_bytes(run->byte_map, from, to, width)
                 : 0;
-    while (x < width) {
+    for (int short_runs = 0; x < width;) {
         const int length =
             run->engine->run_length(from + x * run->pixel_bytes, run->pixel_bytes, width - x);
-        if (length > SHORT_RUN) {
+        /* A corner of a region gives a short run too, but only noise gives several on end. */
+        short_runs = length > SHORT_RUN ? 0 : short_runs + 1;
+        if (short_runs <= MOST_SHORT_RUNS) {
             const int id = id_at(run, from, x);
             fill(run, to, x, length, id);
             all_ids |= id;

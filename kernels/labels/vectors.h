@@ -224,7 +224,11 @@ static int run_length(const uint8_t *pixels, int pixel_bytes, int count)
         if (equal < step)
             return 1 + (same + equal) / pixel_bytes;
     }
-    return 1 + same / pixel_bytes;
+    if (same == 0 || same == bytes)
+        return 1 + same / pixel_bytes;
+    /* The last vector overlaps the one before it. */
+    const uint8_t *last = pixels + bytes - step;
+    return 1 + (bytes - step + count_equal_bytes(last, last + pixel_bytes)) / pixel_bytes;
 }
 
 /* Four vectors share each load of a group's corrections. */
