@@ -6,6 +6,10 @@
 /* Not a quark of our own, which the decoding threads would race to make. */
 #define FRAME_SIZE_KEY "visionops-frame-size"
 
+enum {
+    MOST_ROOM_PER_BYTE = 4,
+};
+
 static GstBufferPool *start_pool(GstAllocator *allocator, gsize size)
 {
     GstBufferPool *pool = gst_buffer_pool_new();
@@ -27,7 +31,10 @@ GstBuffer *gst_vops_frame_pool_acquire(GstBufferPool **pool, gsize size, GError 
 GstBuffer *gst_vops_frame_pool_acquire_on(GstBufferPool **pool, GstVopsDevice *device, gsize size,
                                           GError **error)
 {
-    if (*pool && GPOINTER_TO_SIZE(g_object_get_data(G_OBJECT(*pool), FRAME_SIZE_KEY)) != size)
+    /* The pictures of a data set differ in size, and a new pool for each would be slow. */
+    const gsize room =
+        *pool ? GPOINTER_TO_SIZE(g_object_get_data(G_OBJECT(*pool), FRAME_SIZE_KEY)) : 0;
+    if (size > room || size < (device ? room : room / MOST_ROOM_PER_BYTE))
         gst_vops_frame_pool_clear(pool);
     if (!*pool)
         *pool = start_pool(device, size);
@@ -36,6 +43,8 @@ GstBuffer *gst_vops_frame_pool_acquire_on(GstBufferPool **pool, GstVopsDevice *d
         GST_VOPS_SET_ERROR(error, RESOURCE, FAILED,
                            "there is no memory for a frame of %zu bytes%s%s", size,
                            device ? ": " : "", device ? vops_last_error() : "");
+    else if (!device)
+        gst_buffer_set_size(buffer, (gssize)size);
     return buffer;
 }
 

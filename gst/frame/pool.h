@@ -4,7 +4,8 @@
 
 #include "frame/devicememory.h"
 
-/* *pool starts as NULL, and is replaced when the size changes. NULL on failure. */
+/* *pool starts as NULL, and is replaced when the size outgrows it, or shrinks a lot. Gives NULL on
+ * failure. */
 GstBuffer *gst_vops_frame_pool_acquire(GstBufferPool **pool, gsize size, GError **error);
 
 /* The same in device memory, unless the device is NULL. A pool must keep to one device. */
