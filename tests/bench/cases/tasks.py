@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bench import content
 from bench.cases.evaluation import children_time
 from bench.harness import Case, Peer, Row
 from binding import task_references as tasks
@@ -60,15 +61,29 @@ def videos(frames=240, distinct=4):
     return case(folder, ["--task=vos"], ["j_mean", "f_mean"], {"vos-benchmark": peer})
 
 
-def panoptic(pictures=280, distinct=3):
+def coco_pairs():
+    """COCO's masks, each predicted by a shifted copy. Gives the pairs and the categories."""
+    if not (path := content.real("coco/panoptic.json")):
+        rng = np.random.default_rng(0)
+        return [tasks.panoptic_pair(rng, (480, 640), 11) for _ in range(2)], tasks.CATEGORIES
+    truth, pairs = json.loads(path.read_text()), []
+    for annotation in truth["annotations"]:
+        ids = tasks.read_ids(path.with_suffix("") / annotation["file_name"])
+        infos = annotation["segments_info"]
+        pairs.append([(ids, infos), (np.roll(ids, (3, 6), (0, 1)), infos)])
+    return pairs, truth["categories"]
+
+
+def panoptic(pictures=280):
     folder = tempfile.TemporaryDirectory()
-    root, rng = Path(folder.name), np.random.default_rng(0)
-    pairs = [tasks.panoptic_pair(rng, (480, 640), 11) for _ in range(distinct)]
+    root = Path(folder.name)
+    pairs, categories = coco_pairs()
     truths, preds = zip(*pairs, strict=True)
     for side, made in zip(SIDES, (preds, truths), strict=True):
         tasks.save_panoptic(root / side, made)
-        repeat(root / side, "{:03d}.png", distinct, pictures)
-        tasks.save_annotations(root / side, [made[i % distinct][1] for i in range(pictures)])
+        repeat(root / side, "{:03d}.png", len(made), pictures)
+        infos = [made[index % len(made)][1] for index in range(pictures)]
+        tasks.save_annotations(root / side, infos, categories)
 
     def peer():
         scores = tasks.official_panoptic(root / "pred.json", root / "truth.json")["All"]
@@ -97,7 +112,7 @@ ROWS = [
     Row(f"visionops-eval {option}", target=10, cases={name: make}, in_readme=False)
     for option, name, make in [
         ("--task vos", "240 frames of 854x480, two objects", videos),
-        ("--task panoptic", "280 pairs of 640x480", panoptic),
+        ("--task panoptic", "280 pairs of COCO's masks", panoptic),
         ("--surface", "2 NIfTI pairs of 240x240x155, three classes", volumes),
     ]
 ]
