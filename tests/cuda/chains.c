@@ -23,7 +23,7 @@ GST_START_TEST(a_scored_frame_takes_one_upload_and_no_allocation)
     EXPECT_EACH_FRAME(costs.device_copies, 0);
     EXPECT_EACH_FRAME(costs.allocations, 0);
     EXPECT_EACH_FRAME(costs.launches, 6);
-    EXPECT_EACH_FRAME(costs.synchronizations, UPLOAD_WAITS(2));
+    EXPECT_EACH_FRAME(costs.synchronizations, SCORING_WAITS);
     /* Each frame leaves segconfmat with the scores so far, which is a reading of them. */
     EXPECT_EACH_FRAME(costs.event_waits, 1);
 }
@@ -159,7 +159,7 @@ static GBytes *flip_frames(const char *upload, const char *download)
 {
     g_autofree char *line = g_strdup_printf(
         "%s ! lbprotate ! tee name=t t. ! fakesink async=false t. ! affinewarp flip=horizontal ! "
-        "identity name=pen ! affinewarp flip=vertical ! %s",
+        "identity name=pen ! affinewarp flip=vertical backend=cpu ! %s",
         upload, download);
     GstHarness *stream = start(line, "RGBA");
     gst_harness_set_sink_caps_str(stream, "video/x-raw");

@@ -14,7 +14,7 @@ GST_START_TEST(a_scored_frame_takes_one_upload_and_no_allocation)
     EXPECT_EACH_FRAME(costs.device_copies, 1);
     EXPECT_EACH_FRAME(costs.allocations, 0);
     EXPECT_EACH_FRAME(costs.launches, 5);
-    EXPECT_EACH_FRAME(costs.synchronizations, UPLOAD_WAITS(2));
+    EXPECT_EACH_FRAME(costs.synchronizations, SCORING_WAITS);
     EXPECT_EACH_FRAME(costs.event_waits, 1);
 }
 GST_END_TEST

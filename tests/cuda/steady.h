@@ -54,3 +54,7 @@ static inline EmulationCounts steady_costs(GstHarness *stream, int outputs)
     "tee name=t ! " TO_TENSOR " ! %s ! labeldec width=16 height=12 ! m.pred "                      \
     "t. ! " TO_TENSOR " ! labeldec width=16 height=12 ! m.truth "                                  \
     "segconfmat name=m pairing=order post-messages=false"
+
+/* A tee passes no pool upstream, and so no stream. Both of its readers wait, as well as cudaupload.
+ */
+#define SCORING_WAITS 3
