@@ -29,6 +29,22 @@ GST_START_TEST(a_scored_frame_takes_one_upload_and_no_allocation)
 }
 GST_END_TEST
 
+/* The letterbox is 16x12 within 16x16. The truth is uploaded, in one copy. */
+GST_START_TEST(a_letterbox_is_undone_and_scored_against_a_truth_from_the_host)
+{
+    GstHarness *stream =
+        start("tee name=t ! cudaupload ! regionresize width=16 height=16 fit=letterbox ! " FLOATS
+              " ! labeldec "
+              "coordinates=source map=binary ! m.pred t. ! regionresize width=64 height=48 "
+              "backend=cpu ! " FLOATS " ! labeldec ! m.truth segconfmat name=m pairing=order",
+              "YUY2");
+    const EmulationCounts costs = steady_costs(stream, 1);
+    EXPECT_EACH_FRAME(costs.uploads, 2);
+    EXPECT_EACH_FRAME(costs.downloads + costs.allocations, 0);
+    EXPECT_EACH_FRAME(costs.launches, 4);
+}
+GST_END_TEST
+
 #define BOXES "cudaupload ! regionattach rois=0,0,20,9;-4,30,11,30;30,7,25,40 ! "
 
 GST_START_TEST(a_batch_of_crops_takes_one_launch)
@@ -197,6 +213,7 @@ GST_END_TEST
 static void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_scored_frame_takes_one_upload_and_no_allocation);
+    tcase_add_test(tests, a_letterbox_is_undone_and_scored_against_a_truth_from_the_host);
     tcase_add_test(tests, a_batch_of_crops_takes_one_launch);
     tcase_add_test(tests, crops_that_stay_video_allocate_nothing);
     tcase_add_test(tests, grey_frames_stay_on_the_device_between_elements);

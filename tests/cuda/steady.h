@@ -48,8 +48,10 @@ static inline EmulationCounts steady_costs(GstHarness *stream, int outputs)
  * that reads it waits too. */
 #define UPLOAD_WAITS(readers) (1 + (GST_CHECK_VERSION(1, 24, 0) ? 0 : (readers)))
 
+#define FLOATS "capsfilter caps=\"other/tensors,types=float32\""
+
 /* Both branches make 16x12 labels of three classes. The model goes in place of %s. */
-#define TO_TENSOR "regionresize width=8 height=6 ! capsfilter caps=\"other/tensors,types=float32\""
+#define TO_TENSOR "regionresize width=8 height=6 ! " FLOATS
 #define SCORING                                                                                    \
     "tee name=t ! " TO_TENSOR " ! %s ! labeldec width=16 height=12 ! m.pred "                      \
     "t. ! " TO_TENSOR " ! labeldec width=16 height=12 ! m.truth "                                  \
