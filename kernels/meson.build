@@ -7,7 +7,7 @@ neon_sources = []
 cuda_sources = []
 
 foreach folder : ['bands', 'core', 'conv', 'confmat', 'labels', 'lbp', 'pack', 'remap', 'resize',
-    'roisum', 'surface', 'tensor', 'tint', 'warp']
+    'roisum', 'surface', 'tensor', 'tint', 'volume', 'warp']
   subdir(folder)
 endforeach
 subdir('cuda')

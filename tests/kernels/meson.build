@@ -6,7 +6,7 @@ check_dep = declare_dependency(link_with: check_lib, dependencies: visionops_int
 
 kernel_tests = {}
 foreach name : ['bands', 'core', 'confmat', 'conv', 'labels', 'lbp', 'pack', 'remap', 'resize',
-    'roisum', 'spansum', 'surface', 'tensor', 'tint', 'warp']
+    'roisum', 'spansum', 'surface', 'tensor', 'tint', 'volume', 'warp']
   program = executable('test-' + name, name + '.c', dependencies: check_dep)
   kernel_tests += {name: program}
   # Meson has malloc scribble over each block, and confmat's matrices are large and mostly untouched.

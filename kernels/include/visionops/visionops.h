@@ -35,4 +35,5 @@
 #include <visionops/tensor.h>
 #include <visionops/tint.h>
 #include <visionops/version.h>
+#include <visionops/volume.h>
 #include <visionops/warp.h>

@@ -28,6 +28,34 @@ static PyObject *resize_run(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status);
 }
 
+/* The source is an interleaved image with no gaps, whose items are the slices of the volumes. */
+static PyObject *volume_resize_create(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *context;
+    VopsShape image;
+    int slices;
+    VopsVolumeResizeParams params = {sizeof params};
+    if (!PyArg_ParseTuple(args, "OO&i(iii)i", &context, to_shape, &image, &slices, &params.slices,
+                          &params.height, &params.width, &params.method))
+        return NULL;
+    params.src = (VopsVolumeShape){image.type, VOPS_INTERLEAVED, image.width,         image.height,
+                                   slices,     image.channels,   image.batch / slices};
+    VopsVolumeResize *plan = NULL;
+    const VopsStatus status = vops_volume_resize_create(&plan, pointer_of(context), &params);
+    return wrap_plan(status, plan, (Destroy *)vops_volume_resize_destroy, context);
+}
+
+static PyObject *volume_resize_run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    VopsVolumeResize *plan;
+    VopsImage src, dst;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_pointer, &plan, to_image, &src, to_image, &dst))
+        return NULL;
+    VopsStatus status;
+    CALL_WITHOUT_GIL(status, vops_volume_resize_run(plan, src.data, dst.data));
+    return none_or_raise(status);
+}
+
 /* The fill is the bytes of a double for each channel. */
 static bool parse_warp(PyObject *args, PyObject **context, VopsWarpParams *params)
 {
@@ -166,6 +194,8 @@ static PyObject *lbp_run(PyObject *Py_UNUSED(module), PyObject *args)
 PyMethodDef picture_functions[] = {
     {"resize_create", resize_create, METH_VARARGS},
     {"resize_run", resize_run, METH_VARARGS},
+    {"volume_resize_create", volume_resize_create, METH_VARARGS},
+    {"volume_resize_run", volume_resize_run, METH_VARARGS},
     {"warp_create", warp_create, METH_VARARGS},
     {"warp_run", warp_run, METH_VARARGS},
     {"remap_create", remap_create, METH_VARARGS},

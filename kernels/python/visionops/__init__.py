@@ -18,6 +18,7 @@ from visionops._resize import resize
 from visionops._roisum import roi_sum, roi_variance
 from visionops._runtime import last_engine, set_backend, set_num_threads
 from visionops._sample import Sample
+from visionops._volume import resize_volume
 from visionops._warp import affine_matrix, remap, warp_affine, warp_perspective
 from visionops._way_back import Placement, boxes_to_input, boxes_to_source, labels_to_source
 from visionops._yuv import Yuv
@@ -26,6 +27,7 @@ __version__ = VERSION
 
 __all__ = [  # noqa: RUF022  # The reference lists them in this order.
     "resize",
+    "resize_volume",
     "warp_affine",
     "warp_perspective",
     "affine_matrix",
