@@ -7,6 +7,8 @@
 #include "frame/samples.h"
 #include "util/error.h"
 
+#define VOLUME_CHOICE_KEY "visionops-volume-choice"
+
 /* All but choose belongs to the streaming thread. */
 typedef struct TensorInput {
     GstVopsTypeChoice choose;
@@ -14,13 +16,40 @@ typedef struct TensorInput {
     GstVopsTypeChange types;
     gboolean is_adapted; /* the element has other caps than upstream sent */
     gboolean is_waiting; /* for the first flexible buffer, so the element has no caps yet */
-    gboolean is_announcing, has_warned_of_rounding;
+    gboolean is_announcing, has_warned_of_rounding, has_warned_of_volume;
 } TensorInput;
 
 GstVopsTensorType gst_vops_choose_ids(G_GNUC_UNUSED gpointer element, GstVopsTensorType given,
                                       G_GNUC_UNUSED const GstStructure *caps)
 {
     return given == GST_VOPS_TENSOR_UINT8 ? given : GST_VOPS_TENSOR_UINT16;
+}
+
+void gst_vops_tensor_input_choose_volumes(GstPad *sink, GstVopsVolumeChoice choose)
+{
+    g_object_set_data_full(G_OBJECT(sink), VOLUME_CHOICE_KEY, g_memdup2(&choose, sizeof choose),
+                           g_free);
+}
+
+/* The caps that the element gets for a tensor. */
+static GstCaps *adapt(GstPad *sink, TensorInput *input, const GstStructure *given)
+{
+    GstCaps *caps = gst_vops_tensor_forms_adapt(sink, input->choose, given, &input->types);
+    GstStructure *fields = gst_caps_get_structure(caps, 0);
+    const GstVopsVolumeDoubt doubt = gst_vops_tensor_volume_doubt(fields);
+    const GstVopsVolumeChoice *choose = g_object_get_data(G_OBJECT(sink), VOLUME_CHOICE_KEY);
+    if (doubt != GST_VOPS_NO_DOUBT && choose && (*choose)(GST_OBJECT_PARENT(sink), fields)) {
+        gst_structure_set(fields, GST_VOPS_VOLUME_FIELD, G_TYPE_BOOLEAN, TRUE, NULL);
+    } else if (doubt == GST_VOPS_LIKELY_VOLUME && !input->has_warned_of_volume) {
+        input->has_warned_of_volume = TRUE;
+        gst_vops_warn(GST_OBJECT_PARENT(sink),
+                      "the tensor with the dimensions %s may be a volume, but its last 1 is left "
+                      "out, and it is taken for a batch of pictures. %s",
+                      gst_structure_get_string(fields, "dimensions"),
+                      choose ? "If it is a volume, set depth"
+                             : "Only regionresize and foldersink take volumes");
+    }
+    return caps;
 }
 
 /* Events. */
@@ -71,9 +100,7 @@ static GstPadProbeReturn on_caps(GstPad *sink, TensorInput *input, GstPadProbeIn
         return input->is_waiting ? hold(sink, GST_PAD_PROBE_INFO_EVENT(info)) : GST_PAD_PROBE_DROP;
     }
     g_autoptr(GstCaps) adapted =
-        gst_vops_caps_are_tensor(fields)
-            ? gst_vops_tensor_forms_adapt(sink, input->choose, fields, &input->types)
-            : gst_caps_ref(caps);
+        gst_vops_caps_are_tensor(fields) ? adapt(sink, input, fields) : gst_caps_ref(caps);
     input->is_adapted = !gst_caps_is_equal(adapted, caps);
     if (input->is_waiting && announce(sink, input, adapted))
         return GST_PAD_PROBE_DROP;
@@ -91,7 +118,7 @@ static GstPadProbeReturn on_event(GstPad *sink, TensorInput *input, GstPadProbeI
     if (!GST_EVENT_IS_SERIALIZED(event) || input->is_announcing)
         return GST_PAD_PROBE_OK;
     if (type == GST_EVENT_STREAM_START)
-        input->has_warned_of_rounding = FALSE;
+        input->has_warned_of_rounding = input->has_warned_of_volume = FALSE;
     if (type == GST_EVENT_CAPS)
         return on_caps(sink, input, info);
     /* A segment must not go ahead of the caps, which only the first buffer tells. */
@@ -111,8 +138,7 @@ static GstFlowReturn take_header(GstPad *sink, TensorInput *input, GstBuffer *bu
     if (!gst_vops_flexible_describe(buffer, input->flexible, error))
         return GST_FLOW_ERROR;
     gst_buffer_resize(buffer, GST_VOPS_FLEXIBLE_HEADER_SIZE, -1);
-    g_autoptr(GstCaps) caps =
-        gst_vops_tensor_forms_adapt(sink, input->choose, input->flexible, &input->types);
+    g_autoptr(GstCaps) caps = adapt(sink, input, input->flexible);
     g_autoptr(GstCaps) current = gst_pad_get_current_caps(sink);
     if ((current && gst_caps_is_equal(caps, current)) || announce(sink, input, caps))
         return GST_FLOW_OK;

@@ -20,6 +20,13 @@ typedef GstVopsTensorType (*GstVopsTypeChoice)(gpointer element, GstVopsTensorTy
 /* Call it once for the pad. With no choice, every type stays as it is. */
 void gst_vops_tensor_input_install(GstPad *sink, GstVopsTypeChoice choose);
 
+/* Says whether a tensor whose dimensions leave a doubt is to be taken as a volume. */
+typedef gboolean (*GstVopsVolumeChoice)(gpointer element, const GstStructure *caps);
+
+/* For an element that takes volumes. It then sees volume=true in the caps of those that it chooses.
+ * Any other tensor that is likely a volume draws a warning. */
+void gst_vops_tensor_input_choose_volumes(GstPad *sink, GstVopsVolumeChoice choose);
+
 /* The choice of an element that takes ids in uint8 or uint16. */
 GstVopsTensorType gst_vops_choose_ids(gpointer element, GstVopsTensorType given,
                                       const GstStructure *caps);

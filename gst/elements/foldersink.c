@@ -101,8 +101,14 @@ static GstCaps *get_caps(GstBaseSink *sink, GstCaps *filter)
 static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps, GError **error)
 {
     format->is_tensor = TRUE;
-    return gst_vops_tensor_parse(&format->tensor, caps, GST_VOPS_LAYOUT_CHW, NULL) ||
-           gst_vops_tensor_parse(&format->tensor, caps, GST_VOPS_LAYOUT_HWC, error);
+    return gst_vops_tensor_parse_any(&format->tensor, caps, GST_VOPS_LAYOUT_CHW, NULL) ||
+           gst_vops_tensor_parse_any(&format->tensor, caps, GST_VOPS_LAYOUT_HWC, error);
+}
+
+/* The file keeps all five dimensions, whatever they stand for. */
+static gboolean is_volume(G_GNUC_UNUSED gpointer element, G_GNUC_UNUSED const GstStructure *caps)
+{
+    return TRUE;
 }
 
 static gboolean configure(GstVopsFolderSink *self, const GstCaps *caps, GError **error)
@@ -157,12 +163,12 @@ static GBytes *encode_tensor(const GstVopsTensor *tensor, GstBuffer *buffer, GEr
     GstMapInfo map;
     if (!gst_vops_tensor_map(&map, tensor, buffer, error))
         return NULL;
-    const int planar[] = {tensor->batch, tensor->channels, tensor->height, tensor->width};
-    const int interleaved[] = {tensor->batch, tensor->height, tensor->width, tensor->channels};
-    const int *sides = tensor->layout == GST_VOPS_LAYOUT_CHW ? planar : interleaved;
-    const int rank = sides[0] > 1 ? 4 : sides[1] > 1 ? 3 : 2;
-    GBytes *file =
-        vops_npy_encode(gst_vops_tensor_type_name(tensor->type), sides, rank, map.data, size);
+    int sides[GST_VOPS_TENSOR_MAX_RANK];
+    const int rank = gst_vops_tensor_sides(tensor, sides);
+    /* A volume keeps its sides of 1, or it would be read back as a batch. */
+    const int first = tensor->slices || sides[0] > 1 ? 0 : sides[1] > 1 ? 1 : 2;
+    GBytes *file = vops_npy_encode(gst_vops_tensor_type_name(tensor->type), sides + first,
+                                   rank - first, map.data, size);
     gst_buffer_unmap(buffer, &map);
     return file;
 }
@@ -178,8 +184,7 @@ static GBytes *encode_array(const VopsPixels *pixels)
         memcpy(samples + y * row_bytes, pixels->data + y * pixels->stride, row_bytes);
     const gboolean is_grey = is_deep || pixel_bytes == 1;
     return vops_npy_encode(is_deep ? "uint16" : "uint8",
-                           is_grey ? (int[]){1, 1, pixels->height, pixels->width}
-                                   : (int[]){1, pixels->height, pixels->width, (int)pixel_bytes},
+                           (int[]){pixels->height, pixels->width, (int)pixel_bytes},
                            is_grey ? 2 : 3, samples, row_bytes * pixels->height);
 }
 
@@ -429,5 +434,6 @@ static void gst_vops_folder_sink_init(GstVopsFolderSink *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
     gst_vops_tensor_input_install(GST_BASE_SINK_PAD(self), NULL);
+    gst_vops_tensor_input_choose_volumes(GST_BASE_SINK_PAD(self), is_volume);
     gst_base_sink_set_sync(GST_BASE_SINK(self), FALSE);
 }

@@ -9,6 +9,7 @@
 #include "base/pairing/pairing.h"
 #include "elements/elements.h"
 #include "meta/aligner.h"
+#include "meta/boxes.h"
 #include "meta/labels.h"
 #include "meta/mask.h"
 #include "util/error.h"
@@ -112,7 +113,11 @@ static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVops
     if (!is_placed)
         return FALSE;
     video->buffer = gst_buffer_make_writable(video->buffer);
-    gst_vops_mask_remove_kind(video->buffer, mask.kind);
+    if (mask.kind == GST_VOPS_MASK_CLASS)
+        gst_vops_mask_remove_kind(video->buffer, mask.kind);
+    else if (!gst_vops_regions_remove_instances(video->buffer, mask.area.width, mask.area.height,
+                                                error))
+        return FALSE;
     gst_vops_mask_attach(&mask, video->buffer);
     return TRUE;
 }

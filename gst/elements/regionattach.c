@@ -351,7 +351,8 @@ static gboolean attach_masks(const GstVopsMetaFilter *filter, GstBuffer *buffer,
     for (guint i = 0; i < outlines->len; i++)
         vops_layers_paint(&layers, &g_array_index(outlines, VopsDetails, i).outline, scale.x,
                           scale.y, i + 1);
-    gst_vops_mask_remove_kind(buffer, GST_VOPS_MASK_INSTANCE);
+    if (!gst_vops_regions_remove_instances(buffer, filter->width, filter->height, error))
+        return FALSE;
     gst_vops_mask_attach_layers(&layers, buffer, filter->width, filter->height);
     return TRUE;
 }

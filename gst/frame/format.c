@@ -8,7 +8,7 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
                              GstVopsTensorLayout layout, GError **error)
 {
     GstVopsTensor *tensor = &format->tensor;
-    if (!gst_vops_tensor_parse(tensor, caps, layout, error))
+    if (!gst_vops_tensor_parse_any(tensor, caps, layout, error))
         return FALSE;
     const VopsSampleType type = tensor->type <= GST_VOPS_TENSOR_FLOAT32
                                     ? (VopsSampleType)tensor->type
@@ -20,9 +20,12 @@ static gboolean parse_tensor(GstVopsFormat *format, const GstStructure *caps,
     format->channels = tensor->channels;
     format->batch = tensor->batch;
     format->n_planes = 1;
+    if (tensor->slices)
+        gst_structure_get_boolean(caps, "labels", &format->is_labels);
     const VopsImage image = {
         .shape = {type, tensor->layout == GST_VOPS_LAYOUT_CHW ? VOPS_PLANAR : VOPS_INTERLEAVED,
-                  tensor->width, tensor->height, tensor->channels, tensor->batch}};
+                  tensor->width, tensor->height, tensor->channels,
+                  tensor->batch * MAX(tensor->slices, 1)}};
     format->planes[0] = (GstVopsPlane){
         .shape = vops_image_resolve(&image).shape, .subsampling_x = 1, .subsampling_y = 1};
     return TRUE;

@@ -48,7 +48,7 @@ typedef struct GstVopsFormat {
     VopsRatio aspect; /* of a pixel; 0 if the caps state none */
     gboolean has_alpha;
     gboolean is_cuda;   /* the caps name CUDA memory */
-    gboolean is_labels; /* grey, and the caps say labels=true */
+    gboolean is_labels; /* grey or a volume, and the caps say labels=true */
     GstVopsPacking packing;
     int n_planes;
     GstVopsPlane planes[GST_VOPS_MAX_PLANES];
@@ -61,7 +61,8 @@ static inline gboolean gst_vops_format_is_packed_422(const GstVopsFormat *format
 
 /* Reads fixed caps of GST_VOPS_CAPS or GRAY16_BE, and enforces the limits. It also reads tensors of
  * the other types. float16 has a plane of VOPS_U16, which holds the bits. The plane of any other
- * gives only its size, and the samples are in the mapper's tensor. */
+ * gives only its size, and the samples are in the mapper's tensor. The plane of a volume is a batch
+ * with as many bytes, so a caller that cannot take one must ask gst_vops_tensor_check_flat. */
 gboolean gst_vops_format_parse(GstVopsFormat *format, const GstCaps *caps,
                                GstVopsTensorLayout layout, GError **error);
 

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "frame/tensorcaps.h"
 
+#include <visionops/volume.h>
+
 #include "util/error.h"
 
 enum {
-    RANK = 4,
+    VOLUME_RANK = GST_VOPS_TENSOR_MAX_RANK,
     MOST_COLOUR_CHANNELS = 4,
 };
 
@@ -86,16 +88,24 @@ gboolean gst_vops_tensor_has_dimensions(const GstStructure *caps)
     return text != NULL;
 }
 
-static gboolean parse_dimensions(int sides[RANK], const char *text, GError **error)
+/* Innermost first. */
+typedef struct Dimensions {
+    int sides[VOLUME_RANK];
+    int count; /* in the text */
+} Dimensions;
+
+static gboolean parse_dimensions(Dimensions *dimensions, const GstStructure *caps, GError **error)
 {
+    g_autofree char *text = dimensions_text(caps);
     g_auto(GStrv) parts = g_strsplit(text ? text : "", ":", -1);
+    *dimensions = (Dimensions){{1, 1, 1, 1, 1}, (int)g_strv_length(parts)};
     gboolean valid = parts[0] != NULL;
     for (int i = 0; parts[i] && valid; i++) {
         gint64 side = 0;
-        valid = g_ascii_string_to_signed(g_strstrip(parts[i]), 10, 1, i < RANK ? G_MAXINT : 1,
-                                         &side, NULL);
-        if (i < RANK)
-            sides[i] = (int)side;
+        valid = g_ascii_string_to_signed(g_strstrip(parts[i]), 10, 1,
+                                         i < VOLUME_RANK ? G_MAXINT : 1, &side, NULL);
+        if (i < VOLUME_RANK)
+            dimensions->sides[i] = (int)side;
     }
     return valid || GST_VOPS_FAIL(error, STREAM, FORMAT,
                                   "the tensor's dimensions \"%s\" are not W:H:C:N or C:W:H:N in "
@@ -103,8 +113,37 @@ static gboolean parse_dimensions(int sides[RANK], const char *text, GError **err
                                   text ? text : "");
 }
 
+static gboolean is_volume(const Dimensions *dimensions, const GstStructure *caps)
+{
+    gboolean is_stated = FALSE;
+    gst_structure_get_boolean(caps, GST_VOPS_VOLUME_FIELD, &is_stated);
+    return is_stated || dimensions->sides[VOLUME_RANK - 1] > 1;
+}
+
+GstVopsVolumeDoubt gst_vops_tensor_volume_doubt(const GstStructure *caps)
+{
+    Dimensions dimensions;
+    if (!parse_dimensions(&dimensions, caps, NULL) || dimensions.count != VOLUME_RANK ||
+        is_volume(&dimensions, caps) || gst_structure_has_field(caps, GST_VOPS_VOLUME_FIELD))
+        return GST_VOPS_NO_DOUBT;
+    const int *sides = dimensions.sides;
+    return sides[3] == 1 && MIN(sides[0], sides[2]) <= MOST_COLOUR_CHANNELS
+               ? GST_VOPS_LIKELY_PICTURE
+               : GST_VOPS_LIKELY_VOLUME;
+}
+
+static gboolean refuse_volume(const GstStructure *caps, GError **error)
+{
+    g_autofree char *text = dimensions_text(caps);
+    return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the tensor with the dimensions \"%s\" is a volume, but a picture or a "
+                         "batch of pictures is needed here; only regionresize and foldersink take "
+                         "volumes",
+                         text);
+}
+
 static gboolean find_layout(GstVopsTensorLayout *layout, const GstStructure *caps,
-                            const int sides[RANK], GError **error)
+                            const Dimensions *dimensions, GError **error)
 {
     const char *stated = gst_structure_get_string(caps, "layout");
     if (stated) {
@@ -114,48 +153,111 @@ static gboolean find_layout(GstVopsTensorLayout *layout, const GstStructure *cap
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
                              "the tensor's layout \"%s\" is neither chw nor hwc", stated);
     }
+    const int *sides = dimensions->sides;
+    const gboolean has_slices = is_volume(dimensions, caps);
     const gboolean first_is_small = sides[0] <= MOST_COLOUR_CHANNELS;
     *layout = first_is_small ? GST_VOPS_LAYOUT_HWC : GST_VOPS_LAYOUT_CHW;
-    if (first_is_small != (sides[2] <= MOST_COLOUR_CHANNELS))
+    if (first_is_small != (sides[has_slices ? 3 : 2] <= MOST_COLOUR_CHANNELS))
         return TRUE;
+    if (has_slices)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "a volume of %d:%d:%d:%d may be W:H:D:C or C:W:H:D; set "
+                             "tensor-layout to chw or hwc",
+                             sides[0], sides[1], sides[2], sides[3]);
+    if (gst_vops_tensor_volume_doubt(caps) == GST_VOPS_LIKELY_VOLUME)
+        return refuse_volume(caps, error);
     return GST_VOPS_FAIL(
         error, STREAM, FORMAT,
         "a tensor of %d:%d:%d may be W:H:C or C:W:H; set tensor-layout to chw or hwc", sides[0],
         sides[1], sides[2]);
 }
 
+static GstVopsTensor tensor_of(GstVopsTensorType type, GstVopsTensorLayout layout, const int *sides,
+                               gboolean has_slices)
+{
+    if (!has_slices)
+        return layout == GST_VOPS_LAYOUT_CHW
+                   ? (GstVopsTensor){type, layout, sides[0], sides[1], sides[2], sides[3]}
+                   : (GstVopsTensor){type, layout, sides[1], sides[2], sides[0], sides[3]};
+    return layout == GST_VOPS_LAYOUT_CHW
+               ? (GstVopsTensor){type, layout, sides[0], sides[1], sides[3], sides[4], sides[2]}
+               : (GstVopsTensor){type, layout, sides[1], sides[2], sides[0], sides[4], sides[3]};
+}
+
+static VopsStatus check_limits(const GstVopsTensor *tensor)
+{
+    if (tensor->slices)
+        return vops_volume_shape_check(&(VopsVolumeShape){.width = tensor->width,
+                                                          .height = tensor->height,
+                                                          .slices = tensor->slices,
+                                                          .channels = tensor->channels,
+                                                          .batch = tensor->batch});
+    return vops_shape_check(&(VopsShape){.width = tensor->width,
+                                         .height = tensor->height,
+                                         .channels = tensor->channels,
+                                         .batch = tensor->batch});
+}
+
+gboolean gst_vops_tensor_parse_any(GstVopsTensor *tensor, const GstStructure *caps,
+                                   GstVopsTensorLayout layout, GError **error)
+{
+    GstVopsTensorType type;
+    Dimensions dimensions;
+    if (!gst_vops_tensor_parse_type(&type, caps, error) ||
+        !parse_dimensions(&dimensions, caps, error))
+        return FALSE;
+    if (layout == GST_VOPS_LAYOUT_AUTO && !find_layout(&layout, caps, &dimensions, error))
+        return FALSE;
+    *tensor = tensor_of(type, layout, dimensions.sides, is_volume(&dimensions, caps));
+    return gst_vops_check(check_limits(tensor), error);
+}
+
+gboolean gst_vops_tensor_check_flat(const GstStructure *caps, GError **error)
+{
+    Dimensions dimensions;
+    return !parse_dimensions(&dimensions, caps, NULL) || !is_volume(&dimensions, caps) ||
+           refuse_volume(caps, error);
+}
+
 gboolean gst_vops_tensor_parse(GstVopsTensor *tensor, const GstStructure *caps,
                                GstVopsTensorLayout layout, GError **error)
 {
-    GstVopsTensorType type;
-    int sides[RANK] = {1, 1, 1, 1};
-    g_autofree char *dimensions = dimensions_text(caps);
-    if (!gst_vops_tensor_parse_type(&type, caps, error) ||
-        !parse_dimensions(sides, dimensions, error))
-        return FALSE;
-    if (layout == GST_VOPS_LAYOUT_AUTO && !find_layout(&layout, caps, sides, error))
-        return FALSE;
-    *tensor = layout == GST_VOPS_LAYOUT_CHW
-                  ? (GstVopsTensor){type, layout, sides[0], sides[1], sides[2], sides[3]}
-                  : (GstVopsTensor){type, layout, sides[1], sides[2], sides[0], sides[3]};
-    const VopsShape shape = {.width = tensor->width,
-                             .height = tensor->height,
-                             .channels = tensor->channels,
-                             .batch = tensor->batch};
-    return gst_vops_check(vops_shape_check(&shape), error);
+    return gst_vops_tensor_check_flat(caps, error) &&
+           gst_vops_tensor_parse_any(tensor, caps, layout, error);
+}
+
+int gst_vops_tensor_sides(const GstVopsTensor *tensor, int sides[GST_VOPS_TENSOR_MAX_RANK])
+{
+    int rank = 0;
+    sides[rank++] = tensor->batch;
+    if (tensor->layout == GST_VOPS_LAYOUT_CHW)
+        sides[rank++] = tensor->channels;
+    if (tensor->slices)
+        sides[rank++] = tensor->slices;
+    sides[rank++] = tensor->height;
+    sides[rank++] = tensor->width;
+    if (tensor->layout != GST_VOPS_LAYOUT_CHW)
+        sides[rank++] = tensor->channels;
+    return rank;
+}
+
+void gst_vops_tensor_write_dimensions(const int *sides, int rank, GstStructure *caps)
+{
+    g_autoptr(GString) dimensions = g_string_new(NULL);
+    while (rank-- > 0)
+        g_string_append_printf(dimensions, rank ? "%d:" : "%d", sides[rank]);
+    gst_structure_set(caps, "dimensions", G_TYPE_STRING, dimensions->str, NULL);
 }
 
 void gst_vops_tensor_write(const GstVopsTensor *tensor, GstStructure *caps)
 {
-    g_autofree char *dimensions =
-        tensor->layout == GST_VOPS_LAYOUT_CHW
-            ? g_strdup_printf("%d:%d:%d:%d", tensor->width, tensor->height, tensor->channels,
-                              tensor->batch)
-            : g_strdup_printf("%d:%d:%d:%d", tensor->channels, tensor->width, tensor->height,
-                              tensor->batch);
-    gst_structure_set(caps, "types", G_TYPE_STRING, types[tensor->type].name, "dimensions",
-                      G_TYPE_STRING, dimensions, "layout", G_TYPE_STRING,
+    int sides[GST_VOPS_TENSOR_MAX_RANK];
+    gst_structure_set(caps, "types", G_TYPE_STRING, types[tensor->type].name, NULL);
+    gst_vops_tensor_write_dimensions(sides, gst_vops_tensor_sides(tensor, sides), caps);
+    gst_structure_set(caps, "layout", G_TYPE_STRING,
                       gst_vops_tensor_layouts[tensor->layout].value_nick, NULL);
+    if (tensor->slices)
+        gst_structure_set(caps, GST_VOPS_VOLUME_FIELD, G_TYPE_BOOLEAN, TRUE, NULL);
 }
 
 const char *gst_vops_tensor_type_name(GstVopsTensorType type)
@@ -171,5 +273,5 @@ gsize gst_vops_tensor_sample_size(GstVopsTensorType type)
 gsize gst_vops_tensor_bytes(const GstVopsTensor *tensor)
 {
     return types[tensor->type].size * tensor->width * tensor->height * tensor->channels *
-           tensor->batch;
+           tensor->batch * MAX(tensor->slices, 1);
 }

@@ -7,6 +7,8 @@
 
 #define GST_VOPS_TENSOR_NAME "other/tensors"
 #define GST_VOPS_SINGLE_TENSOR_NAME "other/tensor" /* NNStreamer's older caps */
+#define GST_VOPS_TENSOR_MAX_RANK 5
+#define GST_VOPS_VOLUME_FIELD "volume"
 #define GST_VOPS_ALL_TENSOR_TYPES                                                                  \
     "{ uint8, uint16, float32, int32, int64, float16, int8, int16, uint32, uint64, float64 }"
 #define GST_VOPS_TENSOR_CAPS(types)                                                                \
@@ -42,6 +44,7 @@ typedef struct GstVopsTensor {
     GstVopsTensorType type;
     GstVopsTensorLayout layout; /* never auto */
     int width, height, channels, batch;
+    int slices; /* of a volume; 0 if the tensor is no volume */
 } GstVopsTensor;
 
 /* Whether the caps have either of the two names. */
@@ -51,9 +54,24 @@ gboolean gst_vops_caps_are_tensor(const GstStructure *caps);
  * fields format and num_tensors get their defaults if they are missing. */
 GstStructure *gst_vops_tensor_caps_plural(const GstStructure *caps);
 
-/* Reads fixed caps, and enforces the limits. */
+/* Reads fixed caps, and enforces the limits. The first refuses a volume. */
 gboolean gst_vops_tensor_parse(GstVopsTensor *tensor, const GstStructure *caps,
                                GstVopsTensorLayout layout, GError **error);
+gboolean gst_vops_tensor_parse_any(GstVopsTensor *tensor, const GstStructure *caps,
+                                   GstVopsTensorLayout layout, GError **error);
+
+/* Fails if the caps are those of a volume, with the message of an element that cannot take one. */
+gboolean gst_vops_tensor_check_flat(const GstStructure *caps, GError **error);
+
+/* A tensor is a volume if its fifth dimension is above 1, or if its caps say volume=true. Since
+ * trailing 1s are optional, five dimensions that end in 1 and have no such field leave a doubt. */
+typedef enum GstVopsVolumeDoubt {
+    GST_VOPS_NO_DOUBT,
+    GST_VOPS_LIKELY_PICTURE, /* they can be read as one picture of up to four channels */
+    GST_VOPS_LIKELY_VOLUME,
+} GstVopsVolumeDoubt;
+
+GstVopsVolumeDoubt gst_vops_tensor_volume_doubt(const GstStructure *caps);
 
 gboolean gst_vops_tensor_parse_type(GstVopsTensorType *type, const GstStructure *caps,
                                     GError **error);
@@ -67,7 +85,11 @@ static inline gboolean gst_vops_tensor_is_float(GstVopsTensorType type)
 /* Whether caps that may be a neighbour's wish hold one set of dimensions. */
 gboolean gst_vops_tensor_has_dimensions(const GstStructure *caps);
 
-/* Sets types, dimensions and layout. */
+/* Gives the rank, which is 4, or 5 for a volume. Here and below, the sides are outermost first. */
+int gst_vops_tensor_sides(const GstVopsTensor *tensor, int sides[GST_VOPS_TENSOR_MAX_RANK]);
+void gst_vops_tensor_write_dimensions(const int *sides, int rank, GstStructure *caps);
+
+/* Sets types, dimensions and layout, and for a volume also that field. */
 void gst_vops_tensor_write(const GstVopsTensor *tensor, GstStructure *caps);
 
 const char *gst_vops_tensor_type_name(GstVopsTensorType type);

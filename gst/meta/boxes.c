@@ -5,6 +5,7 @@
 
 #include "meta/analytics.h"
 #include "meta/boxes_meta.h"
+#include "meta/mask.h"
 #include "meta/movebox.h"
 #include "meta/shapes_meta.h"
 #include "meta/sourcetransform.h"
@@ -325,6 +326,28 @@ gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const
     for (guint i = 0; shapes && i < count; i++)
         gst_vops_regions_set_shapes(regions, regions->boxes->len - count + i, shapes[i]);
     return gst_vops_regions_replace(g_steal_pointer(&regions), buffer, width, height, error);
+}
+
+gboolean gst_vops_regions_remove_instances(GstBuffer *buffer, int width, int height, GError **error)
+{
+    if (!gst_vops_mask_remove_kind(buffer, GST_VOPS_MASK_INSTANCE))
+        return TRUE;
+    g_autoptr(GstVopsRegions) regions = gst_vops_regions_read(buffer, width, height, error);
+    if (!regions)
+        return FALSE;
+    gboolean has_changed = FALSE;
+    for (guint i = 0; i < regions->boxes->len; i++) {
+        VopsBox *box = &g_array_index(regions->boxes, VopsBox, i);
+        GstVopsLink *link = &g_array_index(regions->links, GstVopsLink, i);
+        if (!box->instance)
+            continue;
+        /* The fingerprint covers the id, and regionmerge must still know the box by it. */
+        link->origin = gst_vops_box_origin(box, width, height, link->origin);
+        box->instance = 0;
+        has_changed = TRUE;
+    }
+    return !has_changed ||
+           gst_vops_regions_replace(g_steal_pointer(&regions), buffer, width, height, error);
 }
 
 static void replace_params(Roi *roi, GstStructure *params)

@@ -40,6 +40,11 @@ gboolean gst_vops_regions_check(const GstVopsRegions *regions, GError **error);
 gboolean gst_vops_regions_attach(GstBuffer *buffer, int width, int height, const VopsBox *boxes,
                                  VopsShapes *const *shapes, guint count, GError **error);
 
+/* Makes way for a new instance mask on a writable buffer. It removes the earlier ones, and with
+ * them the boxes' instance ids, which would stand for other objects in the new mask. */
+gboolean gst_vops_regions_remove_instances(GstBuffer *buffer, int width, int height,
+                                           GError **error);
+
 /* For each box that can hold params, asks make for a structure and adds it to them, in place of an
  * earlier one of that name. The buffer is the one that the regions were read from, and writable. */
 void gst_vops_regions_annotate(GstVopsRegions *regions, GstBuffer *buffer,

@@ -116,9 +116,12 @@ static gboolean remove_if_of_kind(G_GNUC_UNUSED GstBuffer *buffer, GstMeta **met
     return TRUE;
 }
 
-void gst_vops_mask_remove_kind(GstBuffer *buffer, GstVopsMaskKind kind)
+gboolean gst_vops_mask_remove_kind(GstBuffer *buffer, GstVopsMaskKind kind)
 {
+    const GType api = gst_meta_get_info(GST_VOPS_MASK_META)->api;
+    const guint before = gst_buffer_get_n_meta(buffer, api);
     gst_buffer_foreach_meta(buffer, remove_if_of_kind, &kind);
+    return gst_buffer_get_n_meta(buffer, api) < before;
 }
 
 GArray *gst_vops_masks_read_own(GstBuffer *buffer, int width, int height, GError **warning)

@@ -36,7 +36,9 @@ void gst_vops_mask_attach(const GstVopsMask *mask, GstBuffer *buffer);
 
 /* Adds a meta for each layer, and takes their planes. */
 void gst_vops_mask_attach_layers(VopsLayers *layers, GstBuffer *buffer, int width, int height);
-void gst_vops_mask_remove_kind(GstBuffer *buffer, GstVopsMaskKind kind);
+
+/* Gives whether there was any. For instances, see gst_vops_regions_remove_instances. */
+gboolean gst_vops_mask_remove_kind(GstBuffer *buffer, GstVopsMaskKind kind);
 
 /* Each gives an array of GstVopsMask, the uppermost first. A mask that is stale or malformed is
  * left out, and sets the warning. The first has only those of VisionOpsMask. */

@@ -3,6 +3,7 @@ support_sources += files(
   'classes.c',
   'contour.c',
   'convex.c',
+  'crop.c',
   'datasetinfo.c',
   'datasets.c',
   'details.c',

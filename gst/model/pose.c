@@ -11,7 +11,7 @@
 /* Uses up a number even with no range, so that setting one range leaves the other draws alone. */
 static double draw(guint64 *state, const double *range, double otherwise)
 {
-    const double share = (double)(vops_random_next(state) >> 11) * 0x1p-53;
+    const double share = vops_random_share(state);
     return range ? range[0] + share * (range[1] - range[0]) : otherwise;
 }
 

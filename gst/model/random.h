@@ -14,6 +14,12 @@ static inline guint64 vops_random_next(guint64 *state)
     return bits ^ bits >> 31;
 }
 
+/* A number from 0 up to, but not including, 1. */
+static inline double vops_random_share(guint64 *state)
+{
+    return (double)(vops_random_next(state) >> 11) * 0x1p-53;
+}
+
 /* The first state: a step from the seed, mixed with the key's FNV-1a hash. */
 static inline guint64 vops_random_start(guint64 seed, const char *key)
 {

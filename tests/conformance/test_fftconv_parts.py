@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from attaching import save
-from pipeline import Gst, feed, pack, playing, run, tensor_caps, through, video_caps
+from pipeline import Gst, feed, pack, playing, run, table, tensor_caps, through, video_caps
 from test_cuda_main_job import CUDA, emulate
 from test_zones import inside, logged, touched
 
@@ -127,6 +127,37 @@ def test_instance_masks_and_polygons(masks):
     assert_filtered(quietly(f"{line} apply-to=mask labels=person"), covered(person, bare))
     sharp = covered(person) if masks else covered(person, bare)
     assert_filtered(quietly(f"{line} apply-to=background labels=person"), ~sharp)
+
+
+def replace_instances(how):
+    """The person has the id 1 and the car 2. In the new mask, the id 1 lies in a corner."""
+    corner = (250, 150, 40, 40)
+    if how == "maskattach":
+        np.save("ids.npy", covered(corner).astype(np.uint8))
+        return corner, "m.video foldersrc location=ids.npy ! m.mask maskattach name=m kind=instance"
+    outline = [[250, 150, 290, 150, 290, 190, 250, 190]]
+    save(
+        {
+            "b.json": {
+                "frame": 0,
+                "rois": [{"label": "dog", "bbox": corner, "segmentation": outline}],
+            }
+        }
+    )
+    return corner, "regionattach location=b.json masks=true"
+
+
+@pytest.mark.parametrize("how", ["maskattach", "regionattach"])
+def test_boxes_do_not_claim_the_ids_of_a_new_instance_mask(how):
+    person, car, _ = save_objects()
+    corner, replace = replace_instances(how)
+    line = f"regionattach location=a.json masks=true ! {replace}"
+    # An object that no box claims has no label, and so is filtered to be safe.
+    unclaimed = [corner] if how == "maskattach" else []
+    got = quietly(f"{line} ! {BLUR} apply-to=mask labels=car")
+    assert_filtered(got, covered(car, *unclaimed))
+    (sums,) = run(f"{line} ! roisum shape=mask", [[np.ones((HEIGHT, WIDTH))]], GREY).messages
+    assert list(table(sums, "sums")[1:3]) == [person[2] * person[3], car[2] * car[3]]
 
 
 def with_mask(ids, kind, options, caps):

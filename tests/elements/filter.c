@@ -144,8 +144,8 @@ GST_START_TEST(each_refuses_caps_that_it_cannot_read)
     stream_expect_refusal(stream_new(FILTER, TENSOR, "uint8", "8:8:8"), zeros(512),
                           "set tensor-layout");
     stream_expect_refusal(stream_new(FILTER, TENSOR, "uint8", "8:0:1"), zeros(1), "\"8:0:1\"");
-    stream_expect_refusal(stream_new(FILTER, TENSOR, "uint8", "8:8:1:1:2"), zeros(128),
-                          "\"8:8:1:1:2\"");
+    stream_expect_refusal(stream_new(FILTER, TENSOR, "uint8", "8:8:1:1:1:2"), zeros(128),
+                          "\"8:8:1:1:1:2\"");
     stream_expect_refusal(stream_new(FILTER, VIDEO, "GRAY8", 40000, 1), zeros(40000), "32768");
 }
 GST_END_TEST

@@ -172,7 +172,7 @@ GST_START_TEST(bad_arrays_are_explained)
         {"{'descr': '|O', 'shape': (1,)}", "not a plain integer or float"},
         {"{'descr': '<c8', 'shape': (1,)}", "not a plain integer or float"},
         {"{'descr': '|u1', 'shape': (0, 3)}", "empty"},
-        {"{'descr': '|u1', 'shape': (2, 1, 1, 2, 2)}", "more than 4 dimensions"},
+        {"{'descr': '|u1', 'shape': (2, 1, 1, 1, 2, 2)}", "more than 5 dimensions"},
         {"{'descr': '|u1', 'shape': (2, 2", "damaged"},
         {"{'descr': '<f8', 'shape': (2000000000, 2000000000, 2000000000)}", "damaged"},
         {"{'descr': '<f8', 'shape': (1,)}", "does not fit float32"},

@@ -19,7 +19,7 @@ static void fuzz_npy(const Input *input)
 {
     GError *error = NULL;
     VopsNpy npy;
-    if (!accepted(vops_npy_parse(&npy, input->bytes, input->size, &error), &error))
+    if (!accepted(vops_npy_parse_volumes(&npy, input->bytes, input->size, &error), &error))
         return;
     const VopsNpyType types[] = {npy.type, {'u', 2}, {'i', 4}, {'f', 4}, {'f', 8}};
     for (gsize i = 0; i < G_N_ELEMENTS(types); i++) {

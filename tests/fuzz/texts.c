@@ -185,13 +185,13 @@ static void fuzz_tensor_caps(const Input *input)
             gst_structure_set(caps, fields[i], G_TYPE_STRING, values[i], NULL);
     GError *error = NULL;
     GstVopsTensor tensor, again;
-    if (!accepted(gst_vops_tensor_parse(&tensor, caps, GST_VOPS_LAYOUT_AUTO, &error), &error))
+    if (!accepted(gst_vops_tensor_parse_any(&tensor, caps, GST_VOPS_LAYOUT_AUTO, &error), &error))
         return;
     g_assert_cmpfloat((double)gst_vops_tensor_bytes(&tensor), ==,
                       (double)gst_vops_tensor_sample_size(tensor.type) * tensor.width *
-                          tensor.height * tensor.channels * tensor.batch);
+                          tensor.height * tensor.channels * tensor.batch * MAX(tensor.slices, 1));
     gst_vops_tensor_write(&tensor, caps);
-    g_assert_true(gst_vops_tensor_parse(&again, caps, GST_VOPS_LAYOUT_AUTO, NULL));
+    g_assert_true(gst_vops_tensor_parse_any(&again, caps, GST_VOPS_LAYOUT_AUTO, NULL));
     g_assert_cmpmem(&again, sizeof again, &tensor, sizeof tensor);
 }
 

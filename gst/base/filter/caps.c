@@ -87,7 +87,8 @@ static GstCaps *offer_any_aspect(GstCaps *caps)
 static GstStructure *loosen(const GstStructure *given, GstVopsTraits traits, gboolean downstream)
 {
     GstStructure *fields = gst_structure_copy(given);
-    gst_structure_remove_fields(fields, "labels", "layout", "dimensions", NULL);
+    gst_structure_remove_fields(fields, "labels", "layout", "dimensions", GST_VOPS_VOLUME_FIELD,
+                                NULL);
     if (is_tensor(fields))
         gst_structure_remove_fields(fields, "width", "height", "channels", NULL);
     else if (traits.changes_size)
@@ -165,6 +166,13 @@ static gboolean refuse_tensor(const GstVopsTensor *tensor, const GstStructure *a
                          made_text, asked_text);
 }
 
+static void mark_volume(GstStructure *fields, const GstVopsFormat *in, GstVopsContent content)
+{
+    gst_structure_set(fields, GST_VOPS_VOLUME_FIELD, G_TYPE_BOOLEAN, TRUE, NULL);
+    if (content == GST_VOPS_CONTENT_AUTO ? in->is_labels : content == GST_VOPS_CONTENT_LABELS)
+        gst_structure_set(fields, "labels", G_TYPE_BOOLEAN, TRUE, NULL);
+}
+
 /* The batch where downstream leaves it open. What does not fit one buffer goes into the next. */
 static int open_batch(const GstVopsFilter *filter, GstVopsTensor item)
 {
@@ -176,11 +184,17 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
                               GError **error)
 {
     gst_structure_fixate(fields);
+    if (in->tensor.slices)
+        mark_volume(fields, in, filter->traits.content);
     GstVopsTensor tensor = gst_vops_conversions_tensor(filter, in, fields);
     GstVopsTensor asked = {0};
     const gboolean is_asked = gst_vops_tensor_has_dimensions(fields);
-    if (is_asked && !gst_vops_tensor_parse(&asked, fields, tensor.layout, error))
+    if (is_asked && !gst_vops_tensor_parse_any(&asked, fields, tensor.layout, error))
         return FALSE;
+    if (in->tensor.slices)
+        tensor.slices = filter->traits.slices ? filter->traits.slices
+                        : is_asked            ? asked.slices
+                                              : in->tensor.slices;
     filter->wish.fixed = (GstVopsSize){asked.width, asked.height};
     /* A model whose batch size or other side is free names its fixed sides one by one. */
     gst_structure_get_int(fields, "width", &filter->wish.fixed.width);
@@ -216,6 +230,9 @@ static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstC
 {
     const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
     filter->tensor_layout = settings->tensor_layout;
+    if (!filter->traits.takes_volumes &&
+        !gst_vops_tensor_check_flat(gst_caps_get_structure(in_caps, 0), error))
+        return NULL;
     GstVopsFormat in;
     if (!gst_vops_format_parse(&in, in_caps, filter->tensor_layout, error))
         return NULL;

@@ -54,7 +54,9 @@ typedef struct GstVopsTraits {
     gboolean prefers_floats; /* a float tensor is chosen if downstream allows several outputs */
     gboolean is_irregular;   /* any number of outputs for each frame */
     gboolean makes_batches;  /* a tensor's batch is wanted_batch, unless downstream fixes it */
-    GstVopsContent content;  /* of the output; auto = as the input's */
+    gboolean takes_volumes;
+    int slices;             /* of an output volume; 0 = as downstream asks, else as the input has */
+    GstVopsContent content; /* of the output; auto = as the input's */
 } GstVopsTraits;
 
 typedef struct GstVopsSize {

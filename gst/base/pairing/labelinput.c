@@ -8,7 +8,8 @@ gboolean gst_vops_label_input_open(GstVopsLabelInput *input, GstVopsBackend *bac
 {
     if (input->caps != frame->caps) {
         gst_clear_caps(&input->caps);
-        if (!gst_vops_mapper_open(&input->mapper, backend, frame->caps, error))
+        if (!gst_vops_tensor_check_flat(gst_caps_get_structure(frame->caps, 0), error) ||
+            !gst_vops_mapper_open(&input->mapper, backend, frame->caps, error))
             return FALSE;
         if (input->mapper.format.channels != 1)
             return GST_VOPS_FAIL(

@@ -61,13 +61,13 @@ static const TensorType *pick_type(GstPad *pad, VopsNpyType stored)
 }
 
 /* The sides are outermost first. */
-static GstCaps *tensor_caps(const char *type, const int sides[VOPS_NPY_RANK])
+static GstCaps *tensor_caps(const char *type, const int *sides, int rank)
 {
-    g_autofree char *dimensions =
-        g_strdup_printf("%d:%d:%d:%d", sides[3], sides[2], sides[1], sides[0]);
-    return gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "format", G_TYPE_STRING, "static",
-                               "num_tensors", G_TYPE_INT, 1, "types", G_TYPE_STRING, type,
-                               "dimensions", G_TYPE_STRING, dimensions, NULL);
+    GstCaps *caps =
+        gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "format", G_TYPE_STRING, "static", "num_tensors",
+                            G_TYPE_INT, 1, "types", G_TYPE_STRING, type, NULL);
+    gst_vops_tensor_write_dimensions(sides, rank, gst_caps_get_structure(caps, 0));
+    return caps;
 }
 
 static GstBuffer *read_array(GstPad *pad, GBytes *file, GstCaps **caps, GError **error)
@@ -75,10 +75,12 @@ static GstBuffer *read_array(GstPad *pad, GBytes *file, GstCaps **caps, GError *
     gsize size;
     const guint8 *data = g_bytes_get_data(file, &size);
     VopsNpy npy;
-    if (!vops_npy_parse(&npy, data, size, error))
+    if (!vops_npy_parse_volumes(&npy, data, size, error))
         return NULL;
     const TensorType *type = pick_type(pad, npy.type);
-    *caps = tensor_caps(type->name, npy.sides);
+    const int five[] = {npy.volumes, npy.sides[0], npy.sides[1], npy.sides[2], npy.sides[3]};
+    *caps = npy.volumes ? tensor_caps(type->name, five, G_N_ELEMENTS(five))
+                        : tensor_caps(type->name, npy.sides, VOPS_NPY_RANK);
     if (npy.rank <= 2)
         gst_caps_set_simple(*caps, "layout", G_TYPE_STRING, "chw", NULL);
 
@@ -154,7 +156,7 @@ static GstBuffer *decode_tensor(GstVopsFrameMaker *maker, const VopsPicture *pic
                                         [VOPS_PICTURE_INT32] = "int32",
                                         [VOPS_PICTURE_FLOAT32] = "float32"};
     *caps = tensor_caps(types[picture->sample],
-                        (int[]){1, picture->height, picture->width, picture->channels});
+                        (int[]){1, picture->height, picture->width, picture->channels}, 4);
     gst_caps_set_simple(*caps, "layout", G_TYPE_STRING, "hwc", NULL);
     guint8 *samples = vops_picture_decode_new(picture, maker->scratch, error);
     return samples

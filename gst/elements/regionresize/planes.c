@@ -7,20 +7,29 @@
 #include "model/pixels.h"
 #include "util/error.h"
 
+enum {
+    WIDEST_RADIUS = 3, /* of any filter, in samples of the coarser grid */
+};
+
 typedef struct Axis {
-    int start, length;  /* in pixels */
-    int first, samples; /* on the plane's own grid */
+    double start, length; /* in pixels */
+    int first, samples;   /* on the plane's own grid */
     int subsampling;
     double siting;
 } Axis;
 
-static Axis across(VopsRect pixels, VopsRect samples, const GstVopsPlane *plane)
+static VopsWindow window_of(VopsRect rect)
+{
+    return (VopsWindow){rect.x, rect.y, rect.width, rect.height};
+}
+
+static Axis across(VopsWindow pixels, VopsRect samples, const GstVopsPlane *plane)
 {
     return (Axis){pixels.x,      pixels.width,         samples.x,
                   samples.width, plane->subsampling_x, plane->siting_x};
 }
 
-static Axis down(VopsRect pixels, VopsRect samples, const GstVopsPlane *plane)
+static Axis down(VopsWindow pixels, VopsRect samples, const GstVopsPlane *plane)
 {
     return (Axis){pixels.y,       pixels.height,        samples.y,
                   samples.height, plane->subsampling_y, plane->siting_y};
@@ -30,12 +39,27 @@ static Axis down(VopsRect pixels, VopsRect samples, const GstVopsPlane *plane)
  * an odd crop shift it. */
 static VopsResizeGrid grid_of(Axis from, Axis to)
 {
-    const double step = (double)from.length / to.length;
+    const double scale = from.length / to.length;
     const double origin =
-        (from.start + to.siting * step - from.siting) / from.subsampling - from.first;
-    const gboolean is_whole =
-        origin == 0 && (gint64)from.length * to.samples == (gint64)from.samples * to.length;
-    return is_whole ? (VopsResizeGrid){0} : (VopsResizeGrid){origin, step};
+        (from.start + to.siting * scale - from.siting) / from.subsampling - from.first;
+    const gboolean is_whole = origin == 0 && from.length * to.samples * to.subsampling ==
+                                                 to.length * from.samples * from.subsampling;
+    return is_whole ? (VopsResizeGrid){0}
+                    : (VopsResizeGrid){origin, scale * to.subsampling / from.subsampling};
+}
+
+/* The samples that a filter may read for a window. Chroma's reach is twice that of luma, and its
+ * siting adds a little. */
+static VopsRect samples_around(VopsWindow window, VopsRect to, const GstVopsPlane *plane)
+{
+    const double reach_x = 2 * (WIDEST_RADIUS + 1) * MAX(window.width / to.width, 1);
+    const double reach_y = 2 * (WIDEST_RADIUS + 1) * MAX(window.height / to.height, 1);
+    const VopsBox around = {window.x - reach_x, window.y - reach_y, window.width + 2 * reach_x,
+                            window.height + 2 * reach_y};
+    const VopsRect frame = {0, 0, plane->shape.width * plane->subsampling_x,
+                            plane->shape.height * plane->subsampling_y};
+    return vops_rect_samples(vops_box_touched_pixels(&around, 1, frame), plane->subsampling_x,
+                             plane->subsampling_y);
 }
 
 static VopsShape sized(VopsShape shape, VopsRect rect)
@@ -80,10 +104,14 @@ static gboolean plan_plane(GstVopsResizePlane *placed, GstVopsFilter *filter, in
     if (!placed->fill)
         return FALSE;
     const GstVopsPlane *in = &filter->in.format.planes[index];
-    const GstVopsPlane *out = filter->out.format.is_tensor ? in : &filter->out.format.planes[index];
-    const VopsRect from = params->placement.from, to = params->placement.to;
-    placed->from = vops_rect_samples(from, in->subsampling_x, in->subsampling_y);
-    placed->to = vops_rect_samples(to, out->subsampling_x, out->subsampling_y);
+    const GstVopsPlane *out = &filter->out.format.planes[filter->out.format.is_tensor ? 0 : index];
+    const VopsPlacement *placement = &params->placement;
+    const VopsWindow from = params->has_window ? params->window : window_of(placement->from);
+    const VopsWindow to = window_of(placement->to);
+    placed->from = params->has_window
+                       ? samples_around(from, placement->to, in)
+                       : vops_rect_samples(placement->from, in->subsampling_x, in->subsampling_y);
+    placed->to = vops_rect_samples(placement->to, out->subsampling_x, out->subsampling_y);
 
     const VopsResizeParams resize = {
         .src = sized(in->shape, placed->from),

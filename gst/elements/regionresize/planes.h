@@ -6,10 +6,15 @@
 #include <visionops/resize.h>
 
 #include "base/filter/filter.h"
+#include "model/crop.h"
 #include "model/fit.h"
 
 typedef struct GstVopsResizeParams {
     VopsPlacement placement; /* from may reach outside the input */
+    /* A window lies inside the input, and stands in place of from. The filter sees past its edges.
+     */
+    gboolean has_window;
+    VopsWindow window;
     VopsResizeMethod method;
     gboolean antialias, pillow_exact;
 } GstVopsResizeParams;
@@ -30,7 +35,8 @@ typedef struct GstVopsResizePlanes {
 gboolean gst_vops_resize_planes_plan(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
                                      const GstVopsResizeParams *params, GError **error);
 
-/* The outputs are planes of the input's format. */
+/* The outputs are planes of the input's format. If the filter's output is a tensor, their chroma is
+ * not subsampled. */
 gboolean gst_vops_resize_planes_run(GstVopsResizePlanes *resizer, GstVopsFilter *filter,
                                     const VopsImage *outputs, GError **error);
 void gst_vops_resize_planes_clear(GstVopsResizePlanes *resizer, GstVopsFilter *filter);

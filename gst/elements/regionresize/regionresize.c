@@ -5,147 +5,31 @@
  */
 #include <math.h>
 
-#include "base/filter/fill.h"
+#include "base/tensorinput.h"
 #include "elements/elements.h"
+#include "elements/regionresize/settings.h"
 #include "elements/regionresize/stages.h"
+#include "elements/regionresize/volume.h"
 #include "meta/boxes.h"
 #include "model/pixels.h"
-#include "props/numberlist.h"
 #include "util/error.h"
-
-/* Further out than this a crop shows only fill; it keeps sums of coordinates within an int. */
-#define FAR_OUT (1 << 29)
 
 /* A larger mean or std makes no sense for values from 0 to 1. */
 #define MOST_UNIT_STATISTIC 4
 
-typedef enum ChannelOrder {
-    ORDER_RGB,
-    ORDER_BGR,
-} ChannelOrder;
-
-typedef struct Settings {
-    GstVopsFillSettings base;
-    int width, height;
-    VopsResizeMethod method;
-    gboolean antialias, pillow_exact;
-    VopsFit fit;
-    VopsAlign align;
-    ChannelOrder channel_order;
-    GstVopsText crop, mean, std;
-    gboolean per_region, batch;
-    double region_margin;
-} Settings;
+typedef GstVopsResizeSettings Settings;
 
 typedef struct GstVopsRegionResize {
     GstVopsFilter filter;
     GstVopsResizeStages stages;
-    GstVopsRegions *regions; /* per-region: this frame's */
+    VopsVolumeResize *volume; /* for a volume, in place of the stages */
+    GstVopsRegions *regions;  /* per-region: this frame's */
     gboolean has_warned_of_scale;
 } GstVopsRegionResize;
 
 typedef GstVopsFilterClass GstVopsRegionResizeClass;
 
 G_DEFINE_TYPE(GstVopsRegionResize, gst_vops_region_resize, GST_VOPS_TYPE_FILTER)
-
-static GBytes *parse_crop(const char *text, GError **error)
-{
-    const char *form = "x,y,w,h in whole pixels, with w and h above 0";
-    g_autoptr(GBytes) bytes = gst_vops_parse_numbers(text, 4, 4, form, error);
-    if (!bytes)
-        return NULL;
-    const double *number = g_bytes_get_data(bytes, NULL);
-    for (int i = 0; i < 4; i++)
-        if (number[i] != floor(number[i]) || fabs(number[i]) > FAR_OUT || (i >= 2 && number[i] < 1))
-            return gst_vops_parse_refuse(NULL, text, form, error);
-    const VopsRect crop = {(int)number[0], (int)number[1], (int)number[2], (int)number[3]};
-    if (!gst_vops_check(vops_shape_check(&(VopsShape){.width = crop.width, .height = crop.height}),
-                        error))
-        return NULL;
-    return g_bytes_new(&crop, sizeof crop);
-}
-
-static GBytes *parse_mean(const char *text, GError **error)
-{
-    const char *form = "one number, or three for R,G,B";
-    GBytes *bytes = gst_vops_parse_numbers(text, 1, 3, form, error);
-    if (bytes && g_bytes_get_size(bytes) == 2 * sizeof(double))
-        return gst_vops_parse_refuse(bytes, text, form, error);
-    return bytes;
-}
-
-static GBytes *parse_std(const char *text, GError **error)
-{
-    GBytes *bytes = parse_mean(text, error);
-    gsize size = 0;
-    const double *std = bytes ? g_bytes_get_data(bytes, &size) : NULL;
-    for (gsize i = 0; i < size / sizeof *std; i++)
-        if (std[i] <= 0)
-            return gst_vops_parse_refuse(bytes, text, "above 0", error);
-    return bytes;
-}
-
-static const GEnumValue methods[] = {
-    {VOPS_RESIZE_BILINEAR, "Bilinear", "bilinear"},
-    {VOPS_RESIZE_BICUBIC, "Bicubic: a = -0.5, or -0.75 without antialias", "bicubic"},
-    {VOPS_RESIZE_LANCZOS, "Pillow's Lanczos, always antialiased", "lanczos"},
-    {VOPS_RESIZE_AREA, "The mean of the pixels that an output touches, as in torch", "area"},
-    {VOPS_RESIZE_NEAREST_EXACT, "The pixel under the output's centre", "nearest-exact"},
-    {VOPS_RESIZE_NEAREST, "The pixel under the output's corner; only for parity", "nearest"},
-    {0},
-};
-
-static const GEnumValue fits[] = {
-    {VOPS_FIT_STRETCH, "Fill the output, changing the shape", "stretch"},
-    {VOPS_FIT_LETTERBOX, "Keep the shape, and pad with the fill", "letterbox"},
-    {VOPS_FIT_COVER, "Keep the shape, and crop what does not fit", "cover"},
-    {0},
-};
-
-static const GEnumValue aligns[] = {
-    {VOPS_ALIGN_CENTER, "Pad or crop both sides equally", "center"},
-    {VOPS_ALIGN_TOP_LEFT, "Pad or crop only on the right or at the bottom", "top-left"},
-    {0},
-};
-
-static const GEnumValue channel_orders[] = {
-    {ORDER_RGB, "Red, green, blue", "rgb"},
-    {ORDER_BGR, "Blue, green, red, as OpenCV has them", "bgr"},
-    {0},
-};
-
-#define FIELD(name) offsetof(Settings, name)
-
-static const GstVopsProperty properties[] = {
-    {"width", "The output's width; 0 = from downstream's caps, else to keep the shape",
-     GST_VOPS_INT, FIELD(width), .high = G_MAXINT},
-    {"height", "The output's height; 0 = from downstream's caps, else to keep the shape",
-     GST_VOPS_INT, FIELD(height), .high = G_MAXINT},
-    {"method", "The filter", GST_VOPS_ENUM, FIELD(method), .values = methods},
-    {"antialias", "Widen the filter when shrinking", GST_VOPS_BOOLEAN, FIELD(antialias),
-     .initial = TRUE},
-    {"pillow-exact", "Give Pillow 12's very bytes, for 8-bit bilinear, bicubic and lanczos",
-     GST_VOPS_BOOLEAN, FIELD(pillow_exact)},
-    {"fit", "What to do when the output has another shape", GST_VOPS_ENUM, FIELD(fit),
-     .values = fits},
-    {"align", "Where the picture lies with fit=letterbox or fit=cover", GST_VOPS_ENUM, FIELD(align),
-     .values = aligns},
-    {"crop", "x,y,w,h in whole pixels, cut out first; any part outside the frame is the fill",
-     GST_VOPS_TEXT, FIELD(crop), .parse = parse_crop},
-    {"mean", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
-     FIELD(mean), .parse = parse_mean},
-    {"std", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
-     FIELD(std), .parse = parse_std},
-    {"channel-order", "The order of a tensor's channels. fill, mean and std are always R,G,B",
-     GST_VOPS_ENUM, FIELD(channel_order), .values = channel_orders},
-    {"per-region", "Give a buffer for each of the frame's boxes; needs both sizes",
-     GST_VOPS_BOOLEAN, FIELD(per_region)},
-    {"batch", "With per-region, give the crops of a frame as one tensor", GST_VOPS_BOOLEAN,
-     FIELD(batch)},
-    {"region-margin", "per-region: grow each side of a box by this share of its width or height",
-     GST_VOPS_DOUBLE, FIELD(region_margin), GST_VOPS_CONTROLLABLE, .high = 100},
-    {0},
-};
 
 static gboolean normalises(const Settings *settings)
 {
@@ -154,7 +38,7 @@ static gboolean normalises(const Settings *settings)
 
 static gboolean asks_for_tensor(const Settings *settings)
 {
-    return normalises(settings) || settings->channel_order == ORDER_BGR || settings->batch;
+    return normalises(settings) || settings->channel_order == GST_VOPS_ORDER_BGR || settings->batch;
 }
 
 /* Pillow has no YUV, so pillow-exact leaves that conversion to an element upstream. */
@@ -168,6 +52,8 @@ static GstVopsTraits traits(gconstpointer data)
                            .prefers_floats = asks_for_tensor(settings),
                            .is_irregular = settings->per_region,
                            .makes_batches = settings->batch,
+                           .takes_volumes = TRUE,
+                           .slices = settings->depth,
                            .content = settings->base.content};
 }
 
@@ -195,23 +81,27 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
     return TRUE;
 }
 
-/* Gives the placement of a crop, and writes it into the move. */
-static VopsPlacement fit_crop(GstVopsRegionResize *self, VopsRect crop, GstVopsMove *move)
+static VopsPlacement placement_of(GstVopsRegionResize *self, VopsRect crop)
 {
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *out = &self->filter.out.format;
     const GstVopsPlane *coarsest = &out->planes[out->n_planes - 1];
     const VopsRatio widening = vops_fit_widening(self->filter.in.format.aspect, out->aspect);
-    const VopsPlacement placement =
-        vops_fit_place(settings->fit, settings->align, crop, widening, out->width, out->height,
-                       coarsest->subsampling_x, coarsest->subsampling_y);
+    return vops_fit_place(settings->fit, settings->align, crop, widening, out->width, out->height,
+                          coarsest->subsampling_x, coarsest->subsampling_y);
+}
+
+/* Gives the placement of a crop, and writes it into the move. */
+static VopsPlacement fit_crop(GstVopsRegionResize *self, VopsRect crop, GstVopsMove *move)
+{
+    const VopsPlacement placement = placement_of(self, crop);
     move->matrix = vops_placement_matrix(&placement);
     move->visible = placement.to;
     GST_VOPS_DEBUG(self,
                    "plan: resize " GST_VOPS_BOX_FORMAT " to " GST_VOPS_BOX_FORMAT
                    " by %s, %s antialiasing",
                    GST_VOPS_BOX_ARGS(placement.from), GST_VOPS_BOX_ARGS(placement.to),
-                   gst_vops_enum_nick(methods, self->stages.params.method),
+                   gst_vops_enum_nick(gst_vops_resize_methods, self->stages.params.method),
                    self->stages.params.antialias ? "with" : "without");
     return placement;
 }
@@ -220,6 +110,34 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
 {
     return gst_vops_resize_stages_place(&self->stages, &self->filter,
                                         fit_crop(self, crop, &self->filter.move), error);
+}
+
+/* Nothing of the source is rounded to whole pixels, so the picture moves as evenly as the window.
+ */
+static gboolean place_window(GstVopsRegionResize *self, GError **error)
+{
+    GstVopsFilter *filter = &self->filter;
+    const Settings *settings = gst_vops_settings_peek(self);
+    const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
+    VopsWindow from = vops_window_keep_inside(settings->window, in->width, in->height);
+    /* A letterbox depends only on the window's shape, which a large rectangle has closely enough.
+     */
+    const double zoom = VOPS_MAX_SIDE / MAX(from.width, from.height);
+    const VopsRect large = {0, 0, (int)round(zoom * from.width), (int)round(zoom * from.height)};
+    const VopsRect to = placement_of(self, large).to;
+    if (settings->fit == VOPS_FIT_COVER) {
+        const VopsRatio widening = vops_fit_widening(in->aspect, out->aspect);
+        const double shape =
+            (double)to.width * widening.denominator / to.height / widening.numerator;
+        from = vops_window_inscribe(from, shape, settings->align == VOPS_ALIGN_CENTER);
+    }
+    const double scale_x = to.width / from.width, scale_y = to.height / from.height;
+    filter->move.matrix =
+        vops_matrix_then(vops_matrix_scale(scale_x, scale_y),
+                         vops_matrix_translate(to.x - from.x * scale_x, to.y - from.y * scale_y));
+    filter->move.visible = to;
+    GST_VOPS_LOG(self, "the crop is " GST_VOPS_BOX_FORMAT, GST_VOPS_BOX_ARGS(from));
+    return gst_vops_resize_stages_place_window(&self->stages, filter, from, to, error);
 }
 
 static gboolean spread(double values[3], const char *property, const GstVopsText *text,
@@ -281,6 +199,7 @@ static GstVopsResizeParams choose_method(GstVopsRegionResize *self)
     const gboolean keeps_ids = settings->method == VOPS_RESIZE_NEAREST;
     GstVopsResizeParams params = {.method = has_labels && !keeps_ids ? VOPS_RESIZE_NEAREST_EXACT
                                                                      : settings->method};
+    params.has_window = gst_vops_resize_has_window(settings);
     params.antialias = settings->antialias || params.method == VOPS_RESIZE_LANCZOS;
     params.pillow_exact = settings->pillow_exact && params.antialias &&
                           params.method <= VOPS_RESIZE_LANCZOS &&
@@ -300,11 +219,12 @@ static gboolean choose_stages(GstVopsRegionResize *self, GError **error)
     if (!check_output_kind(settings, out, error))
         return FALSE;
     if (!changes_format(&filter->in.format, out) && !asks_for_tensor(settings))
-        return gst_vops_resize_stages_keep_format(&self->stages, filter, params,
-                                                  settings->per_region, error);
+        return gst_vops_resize_stages_keep_format(
+            &self->stages, filter, params,
+            settings->per_region || gst_vops_resize_is_random(settings), error);
     warn_of_byte_scale(self, "mean", &settings->mean);
     warn_of_byte_scale(self, "std", &settings->std);
-    VopsTensorParams wishes = {.bgr = settings->channel_order == ORDER_BGR};
+    VopsTensorParams wishes = {.bgr = settings->channel_order == GST_VOPS_ORDER_BGR};
     return spread(wishes.mean, "mean", &settings->mean, 0, out->channels, error) &&
            spread(wishes.std, "std", &settings->std, 1, out->channels, error) &&
            gst_vops_resize_stages_convert(&self->stages, filter, params, wishes, error);
@@ -321,20 +241,40 @@ static gboolean check_batch(GstVopsFilter *filter, GError **error)
                          filter->in.format.batch);
 }
 
+static gboolean check_crops(const Settings *settings, GError **error)
+{
+    const gboolean is_random = gst_vops_resize_is_random(settings);
+    if (settings->per_region && settings->crop.text)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "set crop or per-region, not both");
+    if (settings->per_region && is_random)
+        return GST_VOPS_FAIL(
+            error, LIBRARY, SETTINGS,
+            "random-scale and random-ratio cannot be set together with per-region");
+    return !gst_vops_resize_has_window(settings) ||
+           !(settings->per_region || settings->crop.text || is_random) ||
+           GST_VOPS_FAIL(
+               error, LIBRARY, SETTINGS,
+               "crop-x, crop-y, crop-width and crop-height cannot be set together with %s",
+               is_random             ? "a random crop"
+               : settings->crop.text ? "crop"
+                                     : "per-region");
+}
+
 static gboolean configure(GstVopsFilter *filter, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
-    if (!check_batch(filter, error) || !choose_stages(self, error))
+    if (in->tensor.slices || settings->depth)
+        return gst_vops_resize_volume_plan(&self->volume, filter, error);
+    if (!check_batch(filter, error) || !check_crops(settings, error) || !choose_stages(self, error))
         return FALSE;
-    if (settings->per_region) {
-        filter->mixes_rows = TRUE;
-        if (settings->crop.text)
-            return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "set crop or per-region, not both");
-        /* Each box gets its own plan; this one shows a bad value before any box comes. */
+    if (self->stages.params.has_window)
+        return place_window(self, error);
+    filter->mixes_rows = settings->per_region || gst_vops_resize_is_random(settings);
+    /* Each box gets its own plan; this one shows a bad value before any box comes. */
+    if (settings->per_region)
         return place(self, (VopsRect){0, 0, 1, 1}, error);
-    }
     const VopsRect crop = crop_of(settings, in);
     if (vops_rect_intersect(crop, (VopsRect){0, 0, in->width, in->height}).width == 0)
         gst_vops_warn(self, "crop: it lies wholly outside the frame of %dx%d", in->width,
@@ -344,7 +284,8 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
     const VopsRect to = filter->move.visible;
     filter->is_idle = vops_matrix_is_identity(&filter->move.matrix) && to.width == in->width &&
                       to.height == in->height && out->width == in->width &&
-                      out->height == in->height && !self->stages.converts;
+                      out->height == in->height && !self->stages.converts &&
+                      !gst_vops_resize_is_random(settings);
     return TRUE;
 }
 
@@ -352,6 +293,7 @@ static void release(GstVopsFilter *filter)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     gst_vops_resize_stages_clear(&self->stages, filter);
+    g_clear_pointer(&self->volume, vops_volume_resize_destroy);
     g_clear_pointer(&self->regions, gst_vops_regions_free);
 }
 
@@ -363,8 +305,9 @@ static VopsRect crop_of_region(GstVopsRegionResize *self, guint index)
     box.y -= settings->region_margin * box.height;
     box.width *= 1 + 2 * settings->region_margin;
     box.height *= 1 + 2 * settings->region_margin;
-    VopsRect crop =
-        vops_box_pixels(&box, 1, (VopsRect){-FAR_OUT, -FAR_OUT, 2 * FAR_OUT, 2 * FAR_OUT});
+    VopsRect crop = vops_box_pixels(&box, 1,
+                                    (VopsRect){-GST_VOPS_FAR_OUT, -GST_VOPS_FAR_OUT,
+                                               2 * GST_VOPS_FAR_OUT, 2 * GST_VOPS_FAR_OUT});
     /* A box too thin to hold a pixel's centre gets the pixel that it lies in. */
     if (crop.width == 0)
         crop = (VopsRect){crop.x - (box.x < crop.x), crop.y, 1, crop.height};
@@ -382,6 +325,9 @@ static gboolean blame_region(const GstVopsFilter *filter, guint index, GError **
 static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
 {
     const Settings *settings = gst_vops_settings_peek(filter);
+    /* The window may move within one plan, but its coming and going needs another. */
+    filter->is_stale |= gst_vops_resize_has_window(settings) !=
+                        ((GstVopsRegionResize *)filter)->stages.params.has_window;
     if (!settings->batch || !filter->has_caps)
         return FALSE;
     const GstVopsFormat *in = &filter->in.format;
@@ -395,10 +341,24 @@ static gboolean preview(GstVopsFilter *filter, GstBuffer *buffer)
     return boxes > 0;
 }
 
+static gboolean place_random_crop(GstVopsRegionResize *self, GstBuffer *buffer, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    g_autofree char *key = gst_vops_filter_draw_key(&self->filter, buffer);
+    const double *scale = gst_vops_text_data(&settings->random_scale, sizeof *scale, NULL);
+    const double *ratio = gst_vops_text_data(&settings->random_ratio, sizeof *ratio, NULL);
+    const VopsRect area = crop_of(settings, &self->filter.in.format);
+    return place(self, vops_crop_draw(area, scale, ratio, settings->seed, key), error);
+}
+
 static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
+    if (self->stages.params.has_window)
+        return place_window(self, error);
+    if (gst_vops_resize_is_random(settings))
+        return place_random_crop(self, buffer, error);
     if (!settings->per_region)
         return TRUE;
     g_clear_pointer(&self->regions, gst_vops_regions_free);
@@ -449,6 +409,10 @@ static gboolean process(GstVopsFilter *filter, GError **error)
 {
     GstVopsRegionResize *self = (GstVopsRegionResize *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
+    if (self->volume)
+        return gst_vops_check(vops_volume_resize_run(self->volume, filter->in.planes[0].data,
+                                                     filter->out.planes[0].data),
+                              error);
     if (settings->batch)
         return make_batch(self, error);
     return (!self->regions || place_region(self, filter->output, error)) &&
@@ -461,8 +425,7 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
         GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
         "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
     gst_vops_filter_install_output(klass, GST_VOPS_CAPS "; " GST_VOPS_TENSOR_CAPS("float16"));
-    gst_vops_fill_install(klass);
-    gst_vops_settings_install(klass, properties, 0);
+    gst_vops_resize_settings_install(klass);
     klass->traits = traits;
     klass->output_size = output_size;
     klass->configure = configure;
@@ -476,4 +439,6 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
 static void gst_vops_region_resize_init(GstVopsRegionResize *self)
 {
     gst_vops_settings_init(self, sizeof(Settings));
+    gst_vops_tensor_input_choose_volumes(self->filter.parent.sinkpad,
+                                         gst_vops_resize_takes_as_volume);
 }

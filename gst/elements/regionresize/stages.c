@@ -6,13 +6,19 @@
 /* For a smaller crop, the resizer takes longer to plan than it then saves. */
 #define FEWEST_RESIZER_PIXELS (1 << 18)
 
+/* The maker has neither Pillow's rounding, nor crops that lie between pixels. */
+static gboolean resizes_first(const GstVopsResizeParams *params)
+{
+    return params->pillow_exact || params->has_window;
+}
+
 static gboolean plan_maker(GstVopsResizeStages *stages, GstVopsFilter *filter,
                            VopsTensorParams wishes, GError **error)
 {
     wishes.method = stages->params.method;
     wishes.no_antialias = !stages->params.antialias;
-    return gst_vops_tensor_maker_plan(&stages->maker, filter, &wishes, stages->params.pillow_exact,
-                                      error);
+    return gst_vops_tensor_maker_plan(&stages->maker, filter, &wishes,
+                                      resizes_first(&stages->params), error);
 }
 
 /* A frame of these formats is a uint8 tensor in all but name, so the maker can write it too. */
@@ -56,9 +62,9 @@ gboolean gst_vops_resize_stages_convert(GstVopsResizeStages *stages, GstVopsFilt
 {
     stages->params = params;
     stages->converts = TRUE;
-    filter->in.keeps_packing = TRUE;
+    filter->in.keeps_packing = !resizes_first(&params);
     return plan_maker(stages, filter, wishes, error) &&
-           (!params.pillow_exact || allocate_resized(stages, filter, error));
+           (!resizes_first(&params) || allocate_resized(stages, filter, error));
 }
 
 gboolean gst_vops_resize_stages_place(GstVopsResizeStages *stages, GstVopsFilter *filter,
@@ -73,18 +79,35 @@ gboolean gst_vops_resize_stages_place(GstVopsResizeStages *stages, GstVopsFilter
            gst_vops_resize_planes_plan(&stages->resizer, filter, &stages->params, error);
 }
 
+gboolean gst_vops_resize_stages_place_window(GstVopsResizeStages *stages, GstVopsFilter *filter,
+                                             VopsWindow from, VopsRect to, GError **error)
+{
+    GstVopsResizeParams *params = &stages->params;
+    const VopsWindow last = params->window;
+    if (stages->uses_resizer && from.x == last.x && from.y == last.y && from.width == last.width &&
+        from.height == last.height)
+        return TRUE;
+    params->window = from;
+    params->placement.to = to;
+    stages->uses_resizer = gst_vops_resize_planes_plan(&stages->resizer, filter, params, error);
+    return stages->uses_resizer;
+}
+
 static gboolean resize_and_convert(GstVopsResizeStages *stages, GstVopsFilter *filter,
                                    const VopsImage *dst, GError **error)
 {
+    /* The maker paints the fill itself, because YUV cannot hold every colour. */
+    const VopsPlacement picture = {stages->params.placement.to, stages->params.placement.to};
     return gst_vops_resize_planes_run(&stages->resizer, filter, stages->resized, error) &&
-           gst_vops_tensor_maker_run(&stages->maker, filter, stages->resized, NULL, dst, error);
+           gst_vops_tensor_maker_run(&stages->maker, stages->resized,
+                                     stages->params.has_window ? &picture : NULL, dst, error);
 }
 
 gboolean gst_vops_resize_stages_run(GstVopsResizeStages *stages, GstVopsFilter *filter,
                                     GError **error)
 {
     if (!stages->uses_resizer)
-        return gst_vops_tensor_maker_run(&stages->maker, filter, filter->in.planes,
+        return gst_vops_tensor_maker_run(&stages->maker, filter->in.planes,
                                          &stages->params.placement, filter->out.planes, error);
     if (stages->converts)
         return resize_and_convert(stages, filter, filter->out.planes, error);
@@ -98,8 +121,7 @@ static gboolean make_pillow_item(GstVopsResizeStages *stages, GstVopsFilter *fil
     dst.data = (guint8 *)dst.data + item * dst.item_stride;
     dst.shape.batch = 1;
     if (placement->to.width == 0)
-        return gst_vops_tensor_maker_run(&stages->maker, filter, stages->resized, placement, &dst,
-                                         error);
+        return gst_vops_tensor_maker_run(&stages->maker, stages->resized, placement, &dst, error);
     return gst_vops_resize_stages_place(stages, filter, *placement, error) &&
            resize_and_convert(stages, filter, &dst, error);
 }
@@ -108,7 +130,7 @@ gboolean gst_vops_resize_stages_run_batch(GstVopsResizeStages *stages, GstVopsFi
                                           const VopsPlacement *placements, GError **error)
 {
     if (!stages->params.pillow_exact)
-        return gst_vops_tensor_maker_run(&stages->maker, filter, filter->in.planes, placements,
+        return gst_vops_tensor_maker_run(&stages->maker, filter->in.planes, placements,
                                          filter->out.planes, error);
     for (int item = 0; item < filter->out.format.batch; item++)
         if (!make_pillow_item(stages, filter, &placements[item], item, error))

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* How regionresize makes its pixels. The resizer keeps the input's format, and the maker gives a
- * tensor of another. Only for pillow-exact do both work, with the resized planes between them. */
+ * tensor of another. Both work only for pillow-exact and for a window, with the resized planes
+ * between them. */
 #pragma once
 
 #include "elements/regionresize/planes.h"
@@ -26,9 +27,11 @@ gboolean gst_vops_resize_stages_convert(GstVopsResizeStages *stages, GstVopsFilt
                                         GstVopsResizeParams params, VopsTensorParams wishes,
                                         GError **error);
 
-/* Plans for a placement, which the next runs then use. */
+/* Plans for a placement or a window, which the next runs then use. */
 gboolean gst_vops_resize_stages_place(GstVopsResizeStages *stages, GstVopsFilter *filter,
                                       VopsPlacement placement, GError **error);
+gboolean gst_vops_resize_stages_place_window(GstVopsResizeStages *stages, GstVopsFilter *filter,
+                                             VopsWindow from, VopsRect to, GError **error);
 gboolean gst_vops_resize_stages_run(GstVopsResizeStages *stages, GstVopsFilter *filter,
                                     GError **error);
 

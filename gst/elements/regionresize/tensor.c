@@ -131,6 +131,20 @@ static gboolean check_formats(GstVopsFilter *filter, GError **error)
     return TRUE;
 }
 
+static GstVopsFormat resized_format(GstVopsFormat format, const GstVopsFormat *out)
+{
+    format.width = out->width;
+    format.height = out->height;
+    format.packing = GST_VOPS_PACKING_NONE;
+    for (GstVopsPlane *plane = format.planes; plane < format.planes + format.n_planes; plane++) {
+        plane->shape.width = out->width;
+        plane->shape.height = out->height;
+        plane->subsampling_x = plane->subsampling_y = 1;
+        plane->siting_x = plane->siting_y = 0;
+    }
+    return format;
+}
+
 gboolean gst_vops_tensor_maker_plan(GstVopsTensorMaker *maker, GstVopsFilter *filter,
                                     const VopsTensorParams *wishes, gboolean is_resized,
                                     GError **error)
@@ -141,12 +155,10 @@ gboolean gst_vops_tensor_maker_plan(GstVopsTensorMaker *maker, GstVopsFilter *fi
     VopsTensorParams *params = &maker->params;
     *params = *wishes;
     params->size = sizeof *params;
-    describe_input(params, &filter->in.format);
+    maker->source =
+        is_resized ? resized_format(filter->in.format, &filter->out.format) : filter->in.format;
+    describe_input(params, &maker->source);
     describe_output(params, &filter->out.format);
-    for (int plane = 0; is_resized && plane < VOPS_TENSOR_MAX_PLANES; plane++) {
-        params->planes[plane].width = params->width;
-        params->planes[plane].height = params->height;
-    }
     return find_fill(params, filter, error) &&
            gst_vops_check(vops_tensor_create(&maker->plan, filter->backend.context, params), error);
 }
@@ -167,11 +179,11 @@ static void view_item(const GstVopsTensorMaker *maker, const GstVopsFormat *in,
     }
 }
 
-gboolean gst_vops_tensor_maker_run(GstVopsTensorMaker *maker, GstVopsFilter *filter,
-                                   const VopsImage *planes, const VopsPlacement *placements,
-                                   const VopsImage *output, GError **error)
+gboolean gst_vops_tensor_maker_run(GstVopsTensorMaker *maker, const VopsImage *planes,
+                                   const VopsPlacement *placements, const VopsImage *output,
+                                   GError **error)
 {
-    const GstVopsFormat *in = &filter->in.format;
+    const GstVopsFormat *in = &maker->source;
     VopsImage dst = vops_image_resolve(output);
     dst.shape.batch /= in->batch;
     for (int item = 0; item < in->batch; item++) {

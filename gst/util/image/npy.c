@@ -41,22 +41,26 @@ static gboolean parse_shape(VopsNpy *npy, const char *text, GError **error)
 {
     if (*text++ != '(')
         return VOPS_FILE_FAIL(error, "the array's header gives no shape");
-    while (*(text += strspn(text, " ,L")) != ')') {
+    int count = 0, outermost = 1;
+    for (; *(text += strspn(text, " ,L")) != ')'; count++) {
         char *end;
         const gint64 side = g_ascii_strtoll(text, &end, 10);
         if (side < 1 || side > G_MAXINT)
             return VOPS_FILE_FAIL(error, "the array is empty, or its shape is damaged");
-        if (npy->sides[0] > 1)
-            return VOPS_FILE_FAIL(error, "the array has more than %d dimensions", VOPS_NPY_RANK);
+        if (outermost > 1)
+            return VOPS_FILE_FAIL(error, "the array has more than %d dimensions",
+                                  VOPS_NPY_RANK + 1);
+        outermost = npy->sides[0];
         memmove(npy->sides, npy->sides + 1, sizeof npy->sides - sizeof *npy->sides);
         npy->sides[VOPS_NPY_RANK - 1] = (int)side;
         npy->rank = MIN(npy->rank + 1, VOPS_NPY_RANK);
         text = end;
     }
+    npy->volumes = count == VOPS_NPY_RANK + 1 || outermost > 1 ? outermost : 0;
     return TRUE;
 }
 
-gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **error)
+gboolean vops_npy_parse_volumes(VopsNpy *npy, const guint8 *file, gsize size, GError **error)
 {
     if (size < LENGTH_AT + 4 || memcmp(file, VOPS_NPY_SIGNATURE, VERSION_AT) != 0)
         return VOPS_FILE_FAIL(error, "it is not a .npy array");
@@ -74,7 +78,7 @@ gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **e
     if (!parse_type(npy, value_of(header, "descr"), error) ||
         !parse_shape(npy, value_of(header, "shape"), error))
         return FALSE;
-    gsize bytes = npy->type.size;
+    gsize bytes = (gsize)npy->type.size * MAX(npy->volumes, 1);
     for (int i = 0; i < VOPS_NPY_RANK; i++)
         if (!g_size_checked_mul(&bytes, bytes, npy->sides[i]))
             return VOPS_FILE_FAIL(error, "the array's shape is damaged");
@@ -82,6 +86,13 @@ gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **e
     return bytes == size - start ||
            VOPS_FILE_FAIL(error, "the array's shape needs %zu bytes, and the file holds %zu", bytes,
                           size - start);
+}
+
+gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **error)
+{
+    return vops_npy_parse_volumes(npy, file, size, error) &&
+           (npy->volumes <= 1 ||
+            VOPS_FILE_FAIL(error, "the array has more than %d dimensions", VOPS_NPY_RANK));
 }
 
 gboolean vops_npy_peek(VopsNpy *npy, const char *path)
@@ -214,8 +225,10 @@ static gsize row_start(const VopsNpy *npy, gsize row)
     const int *sides = npy->sides;
     if (!npy->is_fortran)
         return row * sides[3];
-    const gsize plane = row / sides[2];
-    return plane / sides[1] + sides[0] * (plane % sides[1] + sides[1] * (row % sides[2]));
+    gsize start = 0;
+    for (int axis = 2; axis >= 0; row /= sides[axis--])
+        start = start * sides[axis] + row % sides[axis];
+    return start * MAX(npy->volumes, 1) + row;
 }
 
 gboolean vops_npy_convert(const VopsNpy *given, VopsNpyType type, void *out, GError **error)
@@ -238,8 +251,8 @@ gboolean vops_npy_convert(const VopsNpy *given, VopsNpyType type, void *out, GEr
     return TRUE;
 }
 
-GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int rank,
-                        const void *samples, gsize size)
+GBytes *vops_npy_encode(const char *type, const int *sides, int rank, const void *samples,
+                        gsize size)
 {
     const gsize header_at = LENGTH_AT + 2;
     const int bits = (int)g_ascii_strtoll(type + strcspn(type, "123456789"), NULL, 10);
@@ -247,7 +260,7 @@ GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int ra
     g_string_append_len(file, VOPS_NPY_SIGNATURE "\1\0\0\0", (gssize)header_at);
     g_string_append_printf(file, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (",
                            G_BYTE_ORDER == G_LITTLE_ENDIAN ? '<' : '>', type[0], bits / 8);
-    for (int i = VOPS_NPY_RANK - rank; i < VOPS_NPY_RANK; i++)
+    for (int i = 0; i < rank; i++)
         g_string_append_printf(file, "%d, ", sides[i]);
     g_string_append(file, ")}");
     while ((file->len + 1) % DATA_ALIGNMENT)

@@ -22,10 +22,13 @@ typedef struct VopsNpy {
     int sides[VOPS_NPY_RANK]; /* outermost first, with 1s in front to fill the places */
     gsize count;
     const guint8 *data; /* inside the file */
+    int volumes;        /* the outermost of five dimensions, which is not in sides; else 0 */
 } VopsNpy;
 
-/* Fails unless the file holds exactly the samples that its header announces. */
+/* Fails unless the file holds exactly the samples that its header announces. Only the second takes
+ * more than one volume, and so a count that is more than the product of the sides. */
 gboolean vops_npy_parse(VopsNpy *npy, const guint8 *file, gsize size, GError **error);
+gboolean vops_npy_parse_volumes(VopsNpy *npy, const guint8 *file, gsize size, GError **error);
 
 /* The shape of a sound file, with no data, so that it can be refused before it is loaded. */
 gboolean vops_npy_peek(VopsNpy *npy, const char *path);
@@ -41,5 +44,5 @@ gboolean vops_npy_is_plain(const VopsNpy *npy, VopsNpyType type);
 gboolean vops_npy_convert(const VopsNpy *npy, VopsNpyType type, void *out, GError **error);
 
 /* A whole .npy file of samples in C order. The type is NumPy's name for it, such as "float32". */
-GBytes *vops_npy_encode(const char *type, const int sides[VOPS_NPY_RANK], int rank,
-                        const void *samples, gsize size);
+GBytes *vops_npy_encode(const char *type, const int *sides, int rank, const void *samples,
+                        gsize size);

@@ -67,8 +67,8 @@ static GBytes *read_array(zip_file_t *entry, gsize size, GError **error)
     const gsize head_bytes = MIN(size, VOPS_NPY_HEAD_BYTES);
     g_autofree guint8 *head = g_malloc(head_bytes + 1);
     VopsNpy npy;
-    if (!read_exactly(entry, head, head_bytes, error) || !vops_npy_parse(&npy, head, size, error) ||
-        !vops_npy_check_size(&npy, error))
+    if (!read_exactly(entry, head, head_bytes, error) ||
+        !vops_npy_parse_volumes(&npy, head, size, error) || !vops_npy_check_size(&npy, error))
         return NULL;
     g_autofree guint8 *array = vops_picture_allocate(1, size, error);
     if (!array || !read_exactly(entry, array + head_bytes, size - head_bytes, error) ||
