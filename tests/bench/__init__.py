@@ -9,7 +9,8 @@ from pathlib import Path
 for library in ("OMP", "MKL", "OPENBLAS", "RAYON"):
     os.environ[f"{library}_NUM_THREADS"] = "1"
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-BUILD = Path(__file__).resolve().parents[2] / os.environ.get("VISIONOPS_BUILD", "build")
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("VISIONOPS_BUILD", "build")
 os.environ["GST_PLUGIN_PATH_1_0"] = str(BUILD / "gst")
 os.environ["GST_REGISTRY_1_0"] = str(BUILD / "bench-registry.bin")
 

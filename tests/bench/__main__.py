@@ -9,7 +9,7 @@ from unittest import mock
 
 from bench import content, pages, report
 from bench.harness import SECONDS_PER_CASE
-from bench.rows import matches, run_rows
+from bench.rows import hold_libraries_to_one_thread, matches, run_rows
 
 # The comparison that is published with the rows. The others take too long for that.
 WITH_THE_ROWS = "Scoring options"
@@ -17,10 +17,12 @@ WITH_THE_ROWS = "Scoring options"
 
 def run_comparisons(words):
     """Each group is a generator, and its docstring is its title."""
-    from bench import annotations, elements, inputs, scaling
+    from bench import annotations, calls, elements, inputs, scaling
 
     groups = {}
-    for group in scaling.GROUPS + elements.GROUPS + annotations.GROUPS + inputs.GROUPS:
+    hold_libraries_to_one_thread()
+    modules = scaling, calls, elements, annotations, inputs
+    for group in (group for module in modules for group in module.GROUPS):
         if matches(words, group.__doc__):
             print(group.__doc__)
             groups[group.__doc__] = []
@@ -33,6 +35,7 @@ def run_comparisons(words):
 def run_sweeps(words):
     from bench import sweep
 
+    hold_libraries_to_one_thread()
     chosen = [name for name in sweep.SWEEPS if matches(words, name)]
     for name in chosen:
         sweep.sweep(name)

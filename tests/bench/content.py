@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from binding.core import ROOT, aligned
+from bench import ROOT
+from bench.arrays import aligned
 
 DATA = Path(os.environ.get("VISIONOPS_DATA", ROOT.parent / "shared" / "data"))
 

@@ -10,14 +10,13 @@ import time
 
 import numpy as np
 
-from bench import content, stream
-from bench.cases.confmat import VOID, street_labels
+from bench import content, ours, stream
+from bench.arrays import aligned
+from bench.cases.confmat import counter, street_labels
 from bench.harness import Comparison, best_times
 from bench.scaling import SECONDS, label_maps, random_kernel
 from bench.stream import as_property
-from binding import conv, lbp, resize, roisum, warp
-from binding.confmat import ConfusionMatrix
-from binding.core import aligned
+from references.geometry import about_centre, random_boxes
 
 FULL_HD = (1920, 1080)
 
@@ -31,16 +30,16 @@ def within_allowance(name, element, kernel):
 
 
 def element_overhead():
-    """Element overhead: a GRAY8 frame against its kernel alone"""
+    """Element overhead: a GRAY8 frame against the same work from Python"""
     for size in ((320, 240), FULL_HD):
         grey, third = content.photo(*size), (size[0] // 3, size[1] // 3)
-        boxes, weights = roisum.random_boxes(10, *size), random_kernel(7)
+        boxes, weights = random_boxes(10, *size), random_kernel(7)
         kernels = {
-            "regionresize width={} height={}".format(*third): resize.prepare(grey, *third),
-            "affinewarp angle=30": warp.prepare(grey, warp.about_centre(size, 30)),
-            f"roisum rois={as_property(boxes)}": roisum.prepare(grey, boxes),
-            f"fftconv kernel={as_property(weights)}": conv.prepare(grey, weights),
-            "lbprotate": lbp.prepare(grey),
+            "regionresize width={} height={}".format(*third): ours.resize(grey, third),
+            "affinewarp angle=30": ours.warp(grey, about_centre(size, 30)),
+            f"roisum rois={as_property(boxes)}": ours.roi_sum(grey, boxes),
+            f"fftconv kernel={as_property(weights)}": ours.correlate(grey, weights),
+            "lbprotate": ours.lbp_rotate(grey),
         }
         for launch, kernel in kernels.items():
             times = best_times([grey_stream(launch, size), kernel], SECONDS)
@@ -51,7 +50,7 @@ def element_overhead():
         element = stream.prepare(
             "segconfmat num-classes=19 n-threads=1", "GRAY8", size, maps, count
         )
-        kernel = ConfusionMatrix(19, VOID).prepare(*maps)
+        kernel = counter(19, *maps)
         runs = [element, lambda kernel=kernel, count=count: [kernel() for _ in range(count)]]
         times = np.divide(best_times(runs, SECONDS, time.perf_counter), count)
         yield within_allowance("segconfmat, {}x{}".format(*size), *times)
@@ -70,7 +69,7 @@ def log_paths(folder):
 
 def element_options():
     """Element options: a 1080p GRAY8 frame with the option against one without"""
-    boxes = as_property(roisum.random_boxes(1000, *FULL_HD))
+    boxes = as_property(random_boxes(1000, *FULL_HD))
     with tempfile.TemporaryDirectory() as folder:
         for name, launch, option, limit in [
             (
@@ -123,7 +122,7 @@ def blur_in_boxes():
 
 def stream_with_boxes(folder, count, log):
     size, path = (320, 240), f"{folder}/{count}.csv"
-    np.savetxt(path, roisum.random_boxes(count, *size), "%d", ",")
+    np.savetxt(path, random_boxes(count, *size), "%d", ",")
     launch = f"regionattach location={path} ! affinewarp angle=10 n-threads=1"
     return grey_stream(f"{launch} {log} ! regionresize width=160 height=160 fit=letterbox", size)
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from bench import BUILD
 from bench.elements import cost_of_command
 from bench.harness import Comparison
-from binding.core import BUILD
 
 EVAL = BUILD / "pipelines" / "visionops-eval"
 # File systems limit the links to one file.

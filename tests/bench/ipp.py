@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import native
-from binding.core import aligned, empty
+from bench.arrays import aligned, empty
 
 AVAILABLE = platform.machine() == "x86_64"
 USED = (

@@ -7,8 +7,8 @@ from ctypes import c_double, c_float, c_int, c_void_p
 import numpy as np
 
 from bench import native
+from bench.arrays import empty
 from bench.ipp import bind, channels_of, library, resize_steps, size_of, where_available
-from binding.core import empty
 
 HINT_FAST = 1
 
@@ -26,7 +26,7 @@ class Crops(ctypes.Structure):
 @where_available
 def box_sums(src, boxes):
     channels = channels_of(src)
-    sums = empty((1, len(boxes), channels), np.float64)
+    sums = empty((len(boxes), channels), np.float64)
     arguments = src, src.strides[0], channels, boxes, len(boxes), sums
     return {"IPP": native.bound(library().sum_boxes, *arguments, result=sums)}
 

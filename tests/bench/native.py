@@ -10,8 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import HELD_TO_AVX2
-from binding.core import BUILD, to_c
+from bench import BUILD, HELD_TO_AVX2
 
 SOURCES = Path(__file__).parent / "peers"
 COMPILER = os.environ.get("CC", "cc")
@@ -48,8 +47,17 @@ def libyuv():
     return library
 
 
+def to_c(argument):
+    """Structures are passed by pointer, and arrays as their data."""
+    if isinstance(argument, ctypes.Structure):
+        return ctypes.byref(argument)
+    if isinstance(argument, np.ndarray):
+        return ctypes.c_void_p(argument.ctypes.data)
+    return ctypes.c_double(argument) if isinstance(argument, float) else argument
+
+
 def bound(function, *arguments, result=None):
-    """A call of a C function, made ready to be timed. Arrays are passed as their data."""
+    """A call of a C function, made ready to be timed."""
     converted = [to_c(argument) for argument in arguments]
 
     def run(_keep_alive=arguments):

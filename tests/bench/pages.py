@@ -12,9 +12,9 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from bench import HELD_TO_AVX2, chart, content, ipp, native
+import visionops
+from bench import HELD_TO_AVX2, ROOT, chart, content, ipp, native
 from bench.report import comparison_cells, micros
-from binding.core import ROOT, Context
 
 PAGE, README = ROOT / "docs" / "performance.md", ROOT / "README.md"
 CHART = PAGE.with_suffix(".svg")
@@ -34,7 +34,7 @@ C_PEERS = {"zimg": "zimg", "swscale": "libswscale", "FFTW": "fftw3f", "GStreamer
 def instructions():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     needed = {"avx512vbmi", "avx512_vbmi2", "avx512_vnni", "avx512_vpopcntdq"}
-    ours = Context().implementation.upper()
+    ours = visionops.cpu_capability().upper()
     return "AVX-512" if ours == "AVX2" and needed <= flags and not HELD_TO_AVX2 else ours
 
 

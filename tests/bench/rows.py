@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import sys
 
+import visionops
 from bench import cases, report
 from bench.harness import RowResult, measure
 
@@ -23,6 +24,7 @@ def load_rows(words):
 
 
 def hold_libraries_to_one_thread():
+    visionops.set_num_threads(1)
     if cv2 := sys.modules.get("cv2"):
         cv2.setNumThreads(1)
     if torch := sys.modules.get("torch"):

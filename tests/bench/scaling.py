@@ -5,12 +5,12 @@ import time
 
 import numpy as np
 
-from bench import content
-from bench.cases.confmat import VOID, real_maps
+import visionops
+from bench import content, ours
+from bench.arrays import aligned
+from bench.cases.confmat import counter, real_maps
 from bench.harness import Comparison, best_times
-from binding import conv, lbp, resize, roisum, warp
-from binding.confmat import ConfusionMatrix
-from binding.core import Context, aligned
+from references.geometry import about_centre, random_boxes
 
 SECONDS = 1.0
 
@@ -24,25 +24,32 @@ def label_maps(width, height, classes):
     return [aligned(labels) for labels in real_maps(width, height, classes)]
 
 
-def workloads(width, height, context=None):
+def workloads(width, height):
     """Everyday work for each operation."""
     rgb, size = content.photo(width, height, 3), (width, height)
-    boxes = roisum.random_boxes(100, *size)
     return {
-        "resize": resize.prepare(rgb, width // 3, height // 3, "bicubic", context=context),
-        "warp": warp.prepare(rgb, warp.about_centre(size, 30, 0.9), context=context),
-        "region sums": roisum.prepare(rgb, boxes, context=context),
-        "convolution": conv.prepare(rgb, random_kernel(7), context=context),
-        "confusion matrix": ConfusionMatrix(19, VOID, context).prepare(*label_maps(*size, 19)),
-        "LBP rotation": lbp.prepare(rgb, context=context),
+        "resize": ours.resize(rgb, (width // 3, height // 3), "bicubic"),
+        "warp": ours.warp(rgb, about_centre(size, 30, 0.9)),
+        "region sums": ours.roi_sum(rgb, random_boxes(100, *size)),
+        "convolution": ours.correlate(rgb, random_kernel(7)),
+        "confusion matrix": counter(19, *label_maps(*size, 19)),
+        "LBP rotation": ours.lbp_rotate(rgb),
     }
 
 
+def on_one_thread_and_two(run):
+    def on(threads):
+        visionops.set_num_threads(threads)
+        run()
+
+    times = best_times([lambda: on(1), lambda: on(2)], SECONDS, time.perf_counter)
+    visionops.set_num_threads(1)
+    return times
+
+
 def by_thread_count(width, height):
-    one, two = (workloads(width, height, Context(threads=threads)) for threads in (1, 2))
-    for name in one:
-        times = best_times([one[name], two[name]], SECONDS, time.perf_counter)
-        yield f"{name}, {width}x{height}", *times
+    for name, run in workloads(width, height).items():
+        yield f"{name}, {width}x{height}", *on_one_thread_and_two(run)
 
 
 def two_threads_on_large_work():
@@ -51,8 +58,7 @@ def two_threads_on_large_work():
         yield Comparison(name, one, two, at_least=1.7)
     # What the memory allows: a shift by one pixel only copies rows.
     rgb, shift = content.photo(3840, 2160, 3), np.eye(3) + np.eye(3, k=2)
-    copies = [warp.prepare(rgb, shift, context=Context(threads=threads)) for threads in (1, 2)]
-    times = best_times(copies, SECONDS, time.perf_counter)
+    times = on_one_thread_and_two(ours.warp(rgb, shift))
     yield Comparison("for comparison, a copy of the RGB frame", *times, at_least=1)
 
 
@@ -72,10 +78,10 @@ def automatic_method():
     """Automatic method: `auto` against the best method, 1080p GRAY8"""
     grey = content.photo(1920, 1080)
     for count in (1, 4, 16, 64, 256):
-        boxes = roisum.random_boxes(count, 1920, 1080)
+        boxes = random_boxes(count, 1920, 1080)
         yield auto_against_best(
             f"region sums, box count {count}",
-            lambda method, boxes=boxes: roisum.prepare(grey, boxes, method=method),
+            lambda method, boxes=boxes: ours.roi_sum(grey, boxes, method=method),
             ["direct", "integral"],
         )
     for separable, sides in ((False, (3, 7, 9, 11, 15, 21)), (True, (3, 5, 15, 31, 63))):
@@ -84,7 +90,7 @@ def automatic_method():
             kernel = np.outer(taper, taper) / taper.sum() ** 2 if separable else random_kernel(side)
             yield auto_against_best(
                 f"convolution, {'Hann window' if separable else 'random'} {side}x{side}",
-                lambda method, kernel=kernel: conv.prepare(grey, kernel, method=method),
+                lambda method, kernel=kernel: ours.correlate(grey, kernel, method=method),
                 ["fft"] + ["direct"] * (side <= 21) + ["separable"] * separable,
             )
 
@@ -93,7 +99,7 @@ def class_count():
     """Class count: 150 classes against 19, on the same label maps"""
     for size in ((512, 256), (2048, 1024)):
         maps = label_maps(*size, 19)
-        runs = [ConfusionMatrix(classes, VOID).prepare(*maps) for classes in (150, 19)]
+        runs = [counter(classes, *maps) for classes in (150, 19)]
         yield Comparison(f"{size[0]}x{size[1]}", *best_times(runs, SECONDS), at_most=1.3)
 
 
@@ -103,7 +109,7 @@ def growth():
     for name in large:
         yield Comparison(name, *best_times([large[name], small[name]], SECONDS), at_most=12)
     grey = content.photo(1920, 1080)
-    runs = [roisum.prepare(grey, roisum.random_boxes(n, 1920, 1080)) for n in (100_000, 10_000)]
+    runs = [ours.roi_sum(grey, random_boxes(n, 1920, 1080)) for n in (100_000, 10_000)]
     yield Comparison("region sums, boxes", *best_times(runs, SECONDS), at_most=12)
 
 

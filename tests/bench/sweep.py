@@ -5,23 +5,25 @@ with all else equal. Some lie in the work itself: a filter against a copy, or tw
 
 import itertools
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
-from bench import content, stream
-from bench.cases.confmat import VOID
+import visionops
+from bench import content, ours, stream
+from bench.arrays import aligned
+from bench.cases.confmat import VOID, counter
 from bench.harness import best_times
 from bench.scaling import label_maps, random_kernel
-from binding import conv, lbp, resize, roisum, warp
-from binding.confmat import ConfusionMatrix
-from binding.core import BORDERS, aligned
+from references.geometry import about_centre, random_boxes
 
 CLIFF = 2
 WIDTH, HEIGHT = SIZE = 517, 291
 
 SCALES = [0.13, 0.37, 0.81, 1.7]
 NEAREST = ["nearest", "nearest-exact"]
-FILTERS = [method for method in resize.METHODS if method not in NEAREST]
+FILTERS = ["bilinear", "bicubic", "lanczos", "area"]
+WARP_MODES, BORDERS = ["bilinear", "bicubic", "nearest"], ["constant", "reflect101"]
 PICTURES = {
     "type": ["uint8", "uint16", "float32"],
     "channels": ["1 hwc", "2 hwc", "3 hwc", "4 hwc", "7 hwc", "19 hwc", "3 chw"],
@@ -49,34 +51,37 @@ def on_picture(prepare):
 @on_picture
 def resizing(src, layout, method, scale):
     size = round(WIDTH * scale), round(HEIGHT * scale)
-    return resize.prepare(src, *size, method, layout=layout)
+    return ours.resize(src, size, method, layout=layout)
 
 
 @on_picture
 def warping(src, layout, method, angle, border):
-    matrix = warp.about_centre(SIZE, angle, 0.9)
-    return warp.prepare(src, matrix, layout=layout, method=method, border=border)
+    matrix = about_centre(SIZE, angle, 0.9)
+    return ours.warp(src, matrix, layout=layout, mode=method, border=border)
 
 
 @on_picture
 def summing(src, layout, boxes, variance):
-    return roisum.prepare(src, roisum.random_boxes(boxes, *SIZE), layout=layout, variance=variance)
+    if not variance:
+        return ours.roi_sum(src, random_boxes(boxes, *SIZE), layout)
+    options = {"box_format": "xywh", "layout": layout}
+    return partial(visionops.roi_variance, src, random_boxes(boxes, *SIZE), **options)
 
 
 @on_picture
 def convolving(src, layout, side):
-    return conv.prepare(src, random_kernel(side), layout=layout)
+    return ours.correlate(src, random_kernel(side), layout=layout)
 
 
 @on_picture
 def rotating(src, layout, size, option):
-    return lbp.prepare(src, layout=layout, kernel_size=size, **LBP_OPTIONS[option])
+    return ours.lbp_rotate(src, layout=layout, kernel_size=size, **LBP_OPTIONS[option])
 
 
 def counting(truth_type, pred_type, classes):
     truth, pred = label_maps(*SIZE, min(classes, VOID))
     maps = aligned(truth.astype(truth_type)), aligned(pred.astype(pred_type))
-    return ConfusionMatrix(classes, VOID).prepare(*maps), truth.size
+    return counter(classes, *maps), truth.size
 
 
 def element_on_format(element):
@@ -104,7 +109,7 @@ SWEEPS = {
     "resize nearest": (resizing, PICTURES | {"method": NEAREST, "scale": SCALES}),
     "warp": (
         warping,
-        PICTURES | {"method": warp.METHODS, "angle": [1, 47, 90], "border": BORDERS[::3]},
+        PICTURES | {"method": WARP_MODES, "angle": [1, 47, 90], "border": BORDERS},
     ),
     "roisum": (summing, PICTURES | {"boxes": [10, 30, 100], "variance": [False, True]}),
     "conv": (convolving, PICTURES | {"side": [3, 4, 5, 7, 10, 15, 33]}),

@@ -22,3 +22,19 @@ sys.path.insert(0, os.environ["PYTHONPATH"])
 @pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def package():
+    """The Python package, whose settings go back to their defaults after the test."""
+    import visionops
+
+    yield visionops
+    visionops.set_backend("cpu")
+    visionops.set_num_threads(None)
+
+
+@pytest.fixture(params=["scalar", "cpu"])
+def backend(request, package):
+    """Runs a test of the package on the scalar code, and on this CPU's best."""
+    package.set_backend(request.param)

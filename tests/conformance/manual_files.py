@@ -10,7 +10,7 @@ from masks import save
 from PIL import Image
 from pipeline import ROOT, launch
 
-from binding.task_references import save_panoptic, save_volume
+from references.tasks import save_panoptic, save_volume
 
 MASKS = [
     "pred/a.png",

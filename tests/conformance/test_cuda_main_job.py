@@ -85,4 +85,4 @@ def test_the_python_package_works_on_the_device_and_on_the_callers_stream():
     command = [sys.executable, ROOT / "tests" / "cuda" / "python_package.py"]
     environment = os.environ | {"LD_LIBRARY_PATH": str(CUDA / "emulation")}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0 and result.stdout.count("ok ") >= 8, result.stderr
+    assert result.returncode == 0 and result.stdout.count("ok ") == 10, result.stderr

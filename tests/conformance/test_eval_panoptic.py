@@ -9,7 +9,7 @@ from masks import assert_shards_add_up, command, report_of
 from PIL import Image
 from pipeline import data, run
 
-from binding.task_references import (
+from references.tasks import (
     CATEGORIES,
     official_panoptic,
     panoptic_pair,

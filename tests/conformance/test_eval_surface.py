@@ -9,7 +9,7 @@ import pytest
 from masks import assert_shards_add_up, command, full_matrix, report_of, save, sklearn_matrix
 from pipeline import launch, run
 
-from binding.task_references import SURFACE_KEYS, lumps, monai_on_files, monai_surfaces, save_volume
+from references.tasks import SURFACE_KEYS, lumps, monai_on_files, monai_surfaces, save_volume
 
 CLASSES = 4
 SPACINGS = [(0.7, 0.9, 2.5), (1, 1, 1), (0.8, 0.8, 0.8), (3, 0.5, 1.2)]

@@ -8,7 +8,7 @@ import pytest
 from masks import assert_shards_add_up, command, load, report_of, save
 from pipeline import data, launch, run
 
-from binding.task_references import lumps, save_with_palette, vos_benchmark
+from references.tasks import lumps, save_with_palette, vos_benchmark
 
 
 def save_video(root, name, truths, preds):

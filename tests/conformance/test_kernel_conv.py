@@ -6,22 +6,16 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 
-from binding.conv import MODES, conv
-from binding.core import Context
+import visionops
 
 SCIPY_BORDERS = {
-    "constant": "constant",
+    "zero": "constant",
     "replicate": "nearest",
     "reflect": "reflect",
     "reflect101": "mirror",
     "wrap": "wrap",
 }
 SHAPES = [(3, 3), (4, 7), (6, 2), (17, 12)]
-
-
-@pytest.fixture(params=["scalar", "cpu"])
-def context(request):
-    return Context(request.param)
 
 
 @pytest.fixture(params=["direct", "fft"])
@@ -49,36 +43,38 @@ def expect_within_tolerance(got, want):
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
-def test_correlates_as_scipy_at_every_border(context, method, dtype):
+def test_correlates_as_scipy_at_every_border(backend, method, dtype):
     src = noise((45, 67), dtype)
     for border, name in SCIPY_BORDERS.items():
         for kernel in map(weights, SHAPES):
-            got = conv(src, kernel, border=border, method=method, context=context)
+            got = visionops.correlate(src, kernel, border=border, method=method)
             expect_within_tolerance(got, ndimage.correlate(src.astype(float), kernel, mode=name))
 
 
-@pytest.mark.parametrize("mode", MODES)
-def test_convolves_as_fftconvolve(context, method, mode):
-    src, options = noise((45, 67), np.float32), {"flip": True, "border": "constant"}
+@pytest.mark.parametrize("mode", ["same", "valid", "full"])
+def test_convolves_as_fftconvolve(backend, method, mode):
+    src = noise((45, 67), np.float32)
     for kernel in map(weights, SHAPES):
-        got = conv(src, kernel, mode=mode, method=method, context=context, **options)
+        got = visionops.convolve(src, kernel, mode=mode, method=method)
         expect_within_tolerance(got, signal.fftconvolve(src.astype(float), kernel, mode))
 
 
-def test_equals_filter2d_on_rgb(context, method):
+def test_equals_filter2d_on_rgb(backend, method):
     src = noise((40, 50, 3), np.uint8)
     for kernel in map(weights, SHAPES):
-        got = conv(src, kernel, gain=0.5, bias=20.0, method=method, context=context)
+        got = visionops.correlate(
+            src, kernel, border="reflect101", gain=0.5, bias=20, method=method, layout="hwc"
+        )
         expect_within_tolerance(got, cv2.filter2D(src.astype(float), -1, kernel / 2, delta=20))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
-def test_separable_equals_gaussian_filter(context, dtype):
+def test_separable_equals_gaussian_filter(backend, dtype):
     src = noise((60, 90), dtype)
     for sigma in (0.5, 2, 7):
         taps = signal.windows.gaussian(2 * round(4 * sigma) + 1, sigma)
         kernel = np.outer(taps, taps) / taps.sum() ** 2
-        got = conv(src, kernel, method="separable", context=context)
+        got = visionops.correlate(src, kernel, border="reflect101", method="separable")
         want = ndimage.gaussian_filter(src.astype(float), sigma, mode="mirror")
         expect_within_tolerance(got, want)
 
@@ -88,4 +84,4 @@ def test_large_kernels_keep_sixteen_bits(side):
     src, kernel = noise((400, 700), np.uint16), weights((side, side))
     padded = np.pad(src.astype(float), side // 2, "reflect")
     want = signal.fftconvolve(padded, kernel, "valid")
-    expect_within_tolerance(conv(src, kernel, flip=True), want)
+    expect_within_tolerance(visionops.convolve(src, kernel, border="reflect101"), want)

@@ -6,17 +6,11 @@ import itertools
 import numpy as np
 import pytest
 
-from binding import lbp_reference
-from binding.core import Context, VisionOpsError
-from binding.lbp import lbp
+import visionops
+from references import lbp as lbp_reference
 
 SIZES = [3, 5, 7]
 TYPES = [np.uint8, np.uint16, np.float32]
-
-
-@pytest.fixture(params=["scalar", "cpu"])
-def context(request):
-    return Context(request.param)
 
 
 def noise(shape, dtype, levels):
@@ -27,41 +21,41 @@ def noise(shape, dtype, levels):
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("size", SIZES)
-def test_equals_numpy(context, size, dtype):
+def test_equals_numpy(backend, size, dtype):
     modes = [{}, {"tie_break": "invariant"}, {"output": "codes"}]
-    geometries = [(0, 0), (0, 2), (1, 1), (2, 0), (8, 3)]
+    geometries = [(None, 0), (None, 2), (1, 1), (2, 0), (8, 3)]
     for mode, (stride, padding), levels in itertools.product(modes, geometries, [2, 200]):
         options = {"kernel_size": size, "stride": stride, "padding": padding, **mode}
         planar = noise((2, 3, 11, 23), dtype, levels)
         want = lbp_reference.lbp(planar, **options)
-        got = lbp(planar, layout="chw", context=context, **options)
+        got = visionops.lbp_rotate(planar, **options)
         np.testing.assert_array_equal(got, want, str(options), strict=True)
-        got = lbp(planar.transpose(0, 2, 3, 1).copy(), context=context, **options)
+        got = visionops.lbp_rotate(planar.transpose(0, 2, 3, 1).copy(), layout="hwc", **options)
         np.testing.assert_array_equal(got.transpose(0, 3, 1, 2), want, str(options))
 
 
-def test_every_pattern_equals_numpy(context):
+def test_every_pattern_equals_numpy(backend):
     """The ring's values all differ, so each output shows which of the tied turns was taken."""
     above = np.arange(256)[:, None] >> np.arange(8) & 1
     windows = np.full((256, 3, 3), 100, np.uint8)
     windows[(..., *lbp_reference.ring(3, 1))] = 100 * above + [3, 1, 7, 0, 5, 6, 2, 4]
     picture = np.hstack(windows)
     for options in [{}, {"tie_break": "invariant"}, {"output": "codes"}]:
-        got = lbp(picture, context=context, **options)
+        got = visionops.lbp_rotate(picture, **options)
         np.testing.assert_array_equal(got, lbp_reference.lbp(picture, **options))
 
 
 @pytest.mark.parametrize("size", SIZES)
-def test_all_turns_give_one_invariant_output(context, size):
+def test_all_turns_give_one_invariant_output(backend, size):
     values = np.array([np.nan, -np.nan, -0.0, 0.0, 1, -np.inf], np.float32)
     windows = np.random.default_rng(0).choice(values, (2000, size, size))
     # Equal inner rings leave the choice to the outer ones.
     windows[:1000, size // 2 - 1 : size // 2 + 2, size // 2 - 1 : size // 2 + 2] = 1
-    options = {"kernel_size": size, "tie_break": "invariant", "context": context}
+    options = {"kernel_size": size, "tie_break": "invariant"}
     turns = [np.hstack(lbp_reference.turn(windows, steps)) for steps in range(8)]
-    assert len({lbp(turn, **options).tobytes() for turn in turns}) == 1
+    assert len({visionops.lbp_rotate(turn, **options).tobytes() for turn in turns}) == 1
 
 
 def test_refusal_reaches_python():
-    with pytest.raises(VisionOpsError, match="3, 5 or 7, not 4"):
-        lbp(np.zeros((9, 9), np.uint8), kernel_size=4)
+    with pytest.raises(ValueError, match="3, 5 or 7, not 4"):
+        visionops.lbp_rotate(np.zeros((9, 9), np.uint8), kernel_size=4)

@@ -4,11 +4,9 @@
 import cv2
 import numpy as np
 import pytest
-from test_kernel_warp import FILL, TOLERANCES, grid_sample, noise
+from test_kernel_warp import BORDERS, FILL, METHODS, TOLERANCES, grid_sample, noise
 
-from binding.core import BORDERS, Context
-from binding.remap import remap
-from binding.warp import METHODS
+import visionops
 
 OPENCV_BORDERS = {
     "constant": cv2.BORDER_CONSTANT,
@@ -24,11 +22,6 @@ OPENCV_METHODS = {
 }
 
 
-@pytest.fixture(params=["scalar", "cpu"])
-def context(request):
-    return Context(request.param)
-
-
 def waves():
     """A map that reaches past every edge of the source."""
     y, x = np.mgrid[:70, :101]
@@ -37,8 +30,8 @@ def waves():
 
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("method", METHODS)
-def test_equals_grid_sample(context, method, border):
-    options = {"method": method, "border": border, "fill": FILL, "context": context}
+def test_equals_grid_sample(backend, method, border):
+    options = {"mode": method, "border": border, "fill": FILL}
     positions = waves()
     # torch's own round-off decides its ties.
     is_tie = (np.abs(positions % 1 - 0.5) < 1e-6).any(-1) & (method == "nearest")
@@ -47,24 +40,27 @@ def test_equals_grid_sample(context, method, border):
         want = grid_sample(src, positions.astype(np.float64) + 0.5, method, border)
         if dtype != np.float32:
             want = want.round().clip(0, np.iinfo(dtype).max)
-        planar = remap(src.transpose(2, 0, 1).copy(), positions, layout="chw", **options)
-        for got in (remap(src, positions, **options), planar.transpose(1, 2, 0)):
+        planar = visionops.remap(src.transpose(2, 0, 1).copy(), positions, **options)
+        for got in (
+            visionops.remap(src, positions, layout="hwc", **options),
+            planar.transpose(1, 2, 0),
+        ):
             assert np.abs(got - want)[~is_tie].max() <= (0 if method == "nearest" else tolerance)
 
 
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("method", METHODS)
-def test_equals_opencv(context, method, border):
+def test_equals_opencv(backend, method, border):
     """Some versions of OpenCV round to 32nds of a pixel. This map has only such, and many ties."""
     src, positions = noise(np.uint8), np.round(waves() * 32) / 32
     want = cv2.remap(
         src, positions, None, OPENCV_METHODS[method], None, OPENCV_BORDERS[border], FILL.tolist()
     )
-    got = remap(src, positions, method=method, border=border, fill=FILL, context=context)
+    got = visionops.remap(src, positions, mode=method, layout="hwc", border=border, fill=FILL)
     assert np.abs(got.astype(int) - want).max() <= (0 if method == "nearest" else 1)
 
 
-def test_each_item_may_have_its_own_map(context):
+def test_each_item_may_have_its_own_map(backend):
     src, maps = noise(np.uint8), [waves(), waves()[::-1].copy()]
-    got = remap(np.stack([src, src]), np.stack(maps), context=context)
-    np.testing.assert_array_equal(got, [remap(src, one, context=context) for one in maps])
+    got = visionops.remap(np.stack([src, src]), np.stack(maps), layout="hwc")
+    np.testing.assert_array_equal(got, [visionops.remap(src, one, layout="hwc") for one in maps])

@@ -6,8 +6,7 @@ import pytest
 import torch
 from PIL import Image
 
-from binding.core import Context
-from binding.resize import resize
+import visionops
 
 FILTERS = ["bilinear", "bicubic", "lanczos"]
 TORCH_MODES = [
@@ -30,9 +29,9 @@ SIZES = [
 ]
 
 
-@pytest.fixture(params=["scalar", "cpu"])
-def context(request):
-    return Context(request.param)
+def resize(src, size, mode, **options):
+    """Sizes in this file are a width and a height, and the channels are last, as in Pillow."""
+    return visionops.resize(src, size[::-1], mode=mode, layout="hwc", **options)
 
 
 def top_of(dtype):
@@ -69,67 +68,67 @@ def expect_within_bounds(got, definition):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
 @pytest.mark.parametrize(("mode", "antialias"), TORCH_MODES)
-def test_agrees_with_torch(context, mode, antialias, dtype):
+def test_agrees_with_torch(backend, mode, antialias, dtype):
     for before, after in SIZES:
         src = noise(before, 3, dtype)
-        got = resize(src, *after, mode, antialias=antialias, context=context)
+        got = resize(src, after, mode, antialias=antialias)
         expect_within_bounds(got, by_torch(src, after, mode, antialias))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
-def test_lanczos_agrees_with_pillow_on_floats(context, dtype):
+def test_lanczos_agrees_with_pillow_on_floats(backend, dtype):
     for before, after in SIZES:
         src = noise(before, 1, dtype)
-        got = resize(src, *after, "lanczos", context=context)
+        got = resize(src, after, "lanczos")
         expect_within_bounds(got, by_pillow(src.astype(np.float32), after, "lanczos"))
 
 
 @pytest.mark.parametrize(("method", "half"), [("nearest-exact", 1), ("nearest", 0)])
-def test_nearest_follows_the_integer_rule(context, method, half):
+def test_nearest_follows_the_integer_rule(backend, method, half):
     for before, after in SIZES:
         src = noise(before, 3)
         x, y = (
             (2 * np.arange(out) + half) * size // (2 * out)
             for size, out in zip(before, after, strict=True)
         )
-        np.testing.assert_array_equal(resize(src, *after, method, context=context), src[y][:, x])
+        np.testing.assert_array_equal(resize(src, after, method), src[y][:, x])
 
 
 @pytest.mark.parametrize("channels", [1, 3, 4])
 @pytest.mark.parametrize("method", FILTERS)
-def test_pillow_exact_gives_pillows_bytes(context, method, channels):
+def test_pillow_exact_gives_pillows_bytes(backend, method, channels):
     # Pillow changes the order of its passes between the first two of these.
     tall = [((3, 300), (7, 90)), ((3, 301), (7, 90)), ((3, 301), (2, 400))]
     options = {"pillow_exact": True, "alpha": "last" if channels == 4 else None}
     for before, after in [*SIZES, *tall, ((9, 9), (9, 9))]:
         src = noise(before, channels)
-        got = resize(src, *after, method, context=context, **options)
+        got = resize(src, after, method, **options)
         np.testing.assert_array_equal(got, by_pillow(src, after, method), f"{before} to {after}")
 
 
 @pytest.mark.parametrize("method", FILTERS)
-def test_a_grid_is_pillows_box(context, method):
+def test_a_box_is_pillows_box(backend, method):
     src = noise((60, 40), 1, np.float32)
-    got = resize(src, 24, 50, method, grids=((0.25, 2.25), (1.5, 0.75)), context=context)
+    got = resize(src, (24, 50), method, box=(0.25, 1.5, 54.25, 39))
     expect_within_bounds(got, by_pillow(src, (24, 50), method, box=(0.25, 1.5, 54.25, 39)))
 
 
 @pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
-def test_a_nan_spreads_as_in_torch(context, mode):
+def test_a_nan_spreads_as_in_torch(backend, mode):
     src = noise((61, 47), 2, np.float32)
     src[20, 30, 1] = np.nan
-    got = resize(src, 25, 19, mode, context=context)
+    got = resize(src, (25, 19), mode)
     expect_within_bounds(got, by_torch(src, (25, 19), mode))
 
 
 @pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
-def test_alpha_agrees_with_torch_on_premultiplied_values(context, mode):
+def test_alpha_agrees_with_torch_on_premultiplied_values(backend, mode):
     def premultiplied(pixels):
         return np.dstack([pixels[..., :3] * (pixels[..., 3:] / 255), pixels[..., 3]])
 
     for before, after in SIZES:
         src = noise(before, 4)
-        got = resize(src, *after, mode, alpha="last", context=context)
+        got = resize(src, after, mode, alpha="last")
         want = by_torch(premultiplied(src), after, mode).clip(0, 255)
         # Overshoot can ask for more colour than the alpha can carry.
         want = np.minimum(want, want[..., 3:])
@@ -137,12 +136,12 @@ def test_alpha_agrees_with_torch_on_premultiplied_values(context, mode):
 
 
 @pytest.mark.parametrize("layout", ["chw", "hwc"])
-def test_outputs_give_a_models_input(context, layout):
+def test_a_models_input_agrees_with_torch(backend, layout):
     mean, std = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
-    outputs = [(2 - c, 1 / (255 * std[c]), -mean[c] / std[c]) for c in range(3)]
+    options = {"mean": mean, "std": std, "source_order": "bgr", "output_layout": layout}
     for before, after in SIZES:
         bgr = noise(before, 3)
-        got = resize(bgr, *after, "bicubic", outputs=outputs, output_layout=layout, context=context)
+        got, _ = visionops.model_input(bgr, after[::-1], mode="bicubic", layout="hwc", **options)
         want = (by_torch(bgr[..., ::-1], after, "bicubic").clip(0, 255) / 255 - mean) / std
         want = want.transpose(2, 0, 1) if layout == "chw" else want
         np.testing.assert_allclose(got, want, rtol=0, atol=1e-4 * np.abs(want).max())

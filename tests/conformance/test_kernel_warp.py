@@ -9,9 +9,11 @@ import torch
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional
 
-from binding.core import BORDERS, Context, VisionOpsError
-from binding.warp import METHODS, about_centre, warp
+import visionops
+from references.geometry import about_centre
 
+METHODS = ["bilinear", "bicubic", "nearest"]
+BORDERS = ["constant", "replicate", "reflect", "reflect101", "wrap"]
 SRC_SIZE, DST_SIZE = (83, 61), (101, 70)
 MATRICES = [
     about_centre(SRC_SIZE, 30, 0.9),
@@ -27,9 +29,9 @@ TOLERANCES = {np.uint8: 1, np.uint16: 2, np.float32: 1e-4 * 255}
 MAP_NORESERVE = 0x4000
 
 
-@pytest.fixture(params=["scalar", "cpu"])
-def context(request):
-    return Context(request.param)
+def warp(src, matrix, size=None, layout="hwc", **options):
+    """Sizes in this file are a width and a height."""
+    return visionops.warp_perspective(src, matrix, size and size[::-1], layout=layout, **options)
 
 
 def noise(dtype):
@@ -60,8 +62,8 @@ def grid_sample(src, points, method, border):
 
 @pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("method", METHODS)
-def test_equals_grid_sample(context, method, border):
-    options = {"method": method, "border": border, "fill": FILL, "context": context}
+def test_equals_grid_sample(backend, method, border):
+    options = {"mode": method, "border": border, "fill": FILL}
     for matrix in MATRICES:
         points = source_points(matrix, DST_SIZE)
         near_tie = (np.abs(points - points.round()) < 0.002).any(-1) & (method == "nearest")
@@ -77,35 +79,35 @@ def test_equals_grid_sample(context, method, border):
                 assert worst <= (0 if method == "nearest" else tolerance), (dtype, matrix)
 
 
-def test_equals_torchvision_affine(context):
+def test_equals_torchvision_affine(backend):
     src = noise(np.float32)
     planes = torch.from_numpy(src).permute(2, 0, 1).double()
     want = functional.affine(planes, 30, [0, 0], 0.9, [0, 0], InterpolationMode.BILINEAR)
-    got = warp(src, MATRICES[0], context=context)
+    got = warp(src, MATRICES[0])
     np.testing.assert_allclose(got, want.permute(1, 2, 0), atol=TOLERANCES[np.float32])
 
 
-def test_beyond_the_horizon_is_mapped_like_the_rest(context):
+def test_beyond_the_horizon_is_mapped_like_the_rest(backend):
     matrix = about_centre(SRC_SIZE, tilt=(0.001, 0.06))
     points, src = source_points(matrix, DST_SIZE), noise(np.uint8)
     beyond = np.arange(DST_SIZE[1])[:, None] > SRC_SIZE[1] / 2 + 1 / 0.06 + 2
     compared = beyond & (np.abs(points) < PADDING - 2).all(-1)
     assert compared.sum() > 1000
-    got = warp(src, matrix, DST_SIZE, border="wrap", context=context)
+    got = warp(src, matrix, DST_SIZE, border="wrap")
     want = grid_sample(src, points, "bilinear", "wrap").round()
     assert np.abs(got - want)[compared].max() <= 1
 
 
-def test_rows_past_four_gibibytes(context):
+def test_rows_past_four_gibibytes(backend):
     """Of this gigantic array only the pages that hold the rows are ever touched."""
     memory = mmap.mmap(-1, 40 * 120 << 20, mmap.MAP_PRIVATE | MAP_NORESERVE)
     rows = np.frombuffer(memory, np.uint8).reshape(40, -1)[:, : SRC_SIZE[0]]
     rows[...] = noise(np.uint8)[:40, :, 0]
     matrix = about_centre((SRC_SIZE[0], 40), 88, 1.6)
-    got = warp(rows, matrix, method="nearest", context=context)
-    np.testing.assert_array_equal(got, warp(rows.copy(), matrix, method="nearest", context=context))
+    got = warp(rows, matrix, mode="nearest")
+    np.testing.assert_array_equal(got, warp(rows.copy(), matrix, mode="nearest"))
 
 
 def test_refusal_reaches_python():
-    with pytest.raises(VisionOpsError, match="singular"):
+    with pytest.raises(ValueError, match="singular"):
         warp(noise(np.uint8), np.diag([1, 0, 1]))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pipeline import tensor_caps, through, video_caps
 
-from binding.lbp_reference import lbp
+from references.lbp import lbp
 
 CASES = [
     {},

@@ -7,7 +7,7 @@ import definitions as d
 import numpy as np
 from pipeline import data, launch, playing, table, unpack
 
-from binding.lbp_reference import lbp
+from references.lbp import lbp
 
 FRAMES = 377
 STAGES = [

@@ -105,6 +105,40 @@ def test_out_may_be_the_input():
     assert np.array_equal(OPERATIONS["warp"](x, out=x), OPERATIONS["warp"](PICTURES))
 
 
+def test_out_may_lie_over_the_positions():
+    x = PICTURES[0, 0, :2].transpose(1, 2, 0).astype(np.float32, order="C")
+    memory = np.random.default_rng(0).uniform(0, 39, (41, 50, 2)).astype(np.float32)
+    want = visionops.remap(x, memory[:-1], layout="hwc")
+    assert np.array_equal(visionops.remap(x, memory[:-1], layout="hwc", out=memory[1:]), want)
+
+
+def test_out_may_lie_over_a_later_plane():
+    memory = np.random.default_rng(0).integers(0, 256, 3 * 400 * 500, np.uint8)
+    luma, chroma = memory[:200_000].reshape(400, 500).copy(), memory[:100_000].reshape(200, 250, 2)
+    frame = visionops.Yuv((luma, chroma), "NV12", "bt709")
+    want, _ = visionops.model_input(frame, (400, 500), dtype="uint8")
+    got, _ = visionops.model_input(frame, (400, 500), dtype="uint8", out=memory.reshape(want.shape))
+    assert np.array_equal(got, want)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, torch.from_numpy])
+def test_a_kernel_for_each_channel_takes_out(wrap):
+    x, kernels = wrap(PICTURES.copy()), np.eye(3)[:, None]
+    want = visionops.correlate(x, kernels)
+    assert visionops.correlate(x, kernels, out=x) is x and np.array_equal(x, want)
+    with pytest.raises(ValueError, match="must be uint8"):
+        visionops.correlate(x, kernels, out=x[0])
+
+
+def test_one_big_endian_pixel_keeps_its_value():
+    assert visionops.resize(np.array([[3]], ">u2"), (1, 1)).item() == 3
+
+
+def test_small_arguments_may_be_bfloat16():
+    kernel = torch.tensor([[2]], dtype=torch.bfloat16)
+    assert visionops.correlate(torch.ones(1, 1), kernel).item() == 2
+
+
 class Foreign:
     """All that this array offers is DLPack."""
 
@@ -153,6 +187,10 @@ def test_any_array_with_dlpack_comes_back_as_its_own_kind(operation):
         (lambda x: visionops.correlate(x, [1, 2, 1]), ValueError, "kernel must have the shape"),
         (lambda x: visionops.correlate(x, [[np.nan]]), ValueError, "finite"),
         (lambda x: visionops.correlate(x, np.eye(3), method="separable"), ValueError, "separable"),
+        (lambda x: visionops.correlate(x, [[1]], gain=torch.ones(())), TypeError, "plain numbers"),
+        (lambda x: visionops.resize(x, (4, 4), box=(0, 0, 51, 9)), ValueError, "inside"),
+        (lambda x: visionops.roi_sum(x, visionops.Zones(x[:, 1:])), ValueError, "masks are"),
+        (lambda x: visionops.argmax(x), TypeError, "floats"),
         (lambda x: visionops.roi_sum(x, [[9, 9, 2, 2]]), ValueError, "box_format"),
         (lambda x: visionops.roi_sum(x, [[0, 0, np.nan, 2]]), ValueError, "not finite"),
         (lambda x: visionops.roi_sum(x, [0, 0, 2, 2]), ValueError, r"\(N, 4\)"),

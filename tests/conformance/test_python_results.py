@@ -170,6 +170,48 @@ def test_a_label_outside_the_classes_counts_nothing(label, shape):
     assert total.scores().pixels == 0 and np.isnan(total.scores().miou)
 
 
+@pytest.mark.parametrize("classes", [None, 400])
+@pytest.mark.parametrize("ignore_index", [None, -1, 0, 255, 65535])
+@pytest.mark.parametrize("top", [9, 254, 255, 256])
+def test_wide_labels_count_as_floats_do(classes, ignore_index, top):
+    """Integers are narrowed to bytes or words, whose largest value then stands for the ignored."""
+    pred, truth = random.choice([0, 3, top, ignore_index or 0], (2, 40, 70))
+    mask = random.random(truth.shape) < 0.2
+    results = []
+    for dtypes in ("f4", "f4"), ("i8", "i8"), ("i4", "i8"):
+        total = visionops.ConfusionMatrix(classes, ignore_index=ignore_index)
+        for ignore_mask in None, mask:
+            total.update(pred.astype(dtypes[0]), truth.astype(dtypes[1]), ignore_mask=ignore_mask)
+        results.append((total.matrix().tolist(), total.missed().tolist()))
+    assert results[0] == results[1] == results[2]
+
+
+def test_ignored_pixels_may_hold_any_label():
+    labels, mask = np.array([[1, 2**40, -7]]), np.array([[False, True, True]])
+    assert visionops.confusion_matrix(labels, labels, ignore_mask=mask).tolist() == [[0, 0], [0, 1]]
+
+
+@pytest.mark.parametrize("size", [None, (31, 47)])
+def test_argmax_equals_torch(size):
+    logits = torch.from_numpy(random.random((2, 5, 9, 11), np.float32))
+    enlarged = torch.nn.functional.interpolate(logits, size or (9, 11), mode="bilinear")
+    assert torch.equal(visionops.argmax(logits, size), enlarged.argmax(1).byte())
+
+
+def test_a_sample_follows_the_box_that_is_resized():
+    mask = np.zeros((40, 60), np.uint8)
+    mask[12:20, 30:38] = 1
+    sample = visionops.Sample(mask, [[30, 12, 38, 20]], mask)
+    moved = visionops.resize(sample, (40, 20), box=(20, 10, 60, 30))
+    assert moved.boxes.tolist() == [[5, 4, 9, 20]]
+    assert moved.mask[4:20, 5:9].sum() == moved.mask.sum() == 64
+
+
+def test_one_number_shears_along_x_as_in_torchvision():
+    one, two = (visionops.affine_matrix((9, 9), shear=shear) for shear in (10, (10, 0)))
+    assert np.array_equal(one, two)
+
+
 def test_the_number_of_classes_follows_each_call():
     for top in 9, 2:
         labels = np.array([[0, top]])

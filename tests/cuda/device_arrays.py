@@ -34,6 +34,12 @@ def open_stream():
 STREAM = open_stream()
 
 
+def device_name():
+    name = ctypes.create_string_buffer(256)
+    ask("cuDeviceGetName", name, len(name), 0)
+    return name.value.decode()
+
+
 class CopySide(ctypes.Structure):
     _fields_ = (
         *((name, c_size_t) for name in ("x", "y")),

@@ -17,6 +17,7 @@ PICTURE = random.random((2, 3, 21, 30), np.float32)
 LABELS = random.integers(0, 5, (2, 21, 30), np.int64)
 POSITIONS = 30 * random.random((9, 11, 2), np.float32)
 TURN = visionops.affine_matrix((21, 30), angle=20)
+PLACEMENT = visionops.model_input(np.zeros((40, 90), np.uint8), (42, 60), fit="cover")[1]
 
 # Each takes a function that moves an array to where it is to be worked on.
 QUEUED = {
@@ -26,6 +27,8 @@ QUEUED = {
     "lbp_rotate": lambda move: (visionops.lbp_rotate, move(PICTURE)),
     "correlate": lambda move: (visionops.correlate, move(PICTURE), np.eye(3) / 3),
     "model_input": lambda move: (lambda x: visionops.model_input(x, (16, 16))[0], move(PICTURE)),
+    "argmax": lambda move: (visionops.argmax, move(PICTURE), (42, 60)),
+    "labels_to_source": lambda move: (visionops.labels_to_source, move(PICTURE), PLACEMENT),
 }
 COUNTED = {
     "roi_sum": lambda move: (visionops.roi_sum, move(PICTURE), move(np.float32([[1, 2, 9, 20]]))),

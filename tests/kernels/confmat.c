@@ -503,6 +503,32 @@ static void negative_zero_is_class_zero(void)
                 frame_of(VOPS_F32, 3, (double[]){-0.0, 0, 1}, (double[]){0, -0.0, -0.0}));
 }
 
+/* The batch's items overlap, so that it takes little memory. */
+static void one_frames_margins_pass_32_bits(void)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    check_skip("too slow under a sanitizer");
+#endif
+    VopsContext *context;
+    CHECK_OK(vops_context_create(&context, &(VopsContextParams){.threads = 1}));
+    if (vops_context_implementation(context) != VOPS_IMPLEMENTATION_AVX2) {
+        vops_context_destroy(context);
+        check_skip("too slow without AVX2");
+    }
+    VopsConfmat *plan;
+    CHECK_OK(vops_confmat_create(&plan, context, &(VopsConfmatParams){.classes = 2}));
+    const int items = 4097, side = 1024;
+    const size_t size = (size_t)side * side + items;
+    uint8_t *ones = memset(malloc(size), 1, size);
+    const VopsImage batch = {
+        ones, {.width = side, .height = side, .batch = items}, .item_stride = 1};
+    CHECK_OK(vops_confmat_add(plan, &batch, &batch));
+    CHECK(vops_confmat_counts(plan).frame.hits[1] == (uint64_t)items * side * side);
+    free(ones);
+    vops_confmat_destroy(plan);
+    vops_context_destroy(context);
+}
+
 static void refuses_bad_parameters_and_images(void)
 {
     VopsContext *context = runner_context(RUNNER_FAST);
@@ -543,6 +569,7 @@ int main(int argc, char **argv)
         CHECK_TEST(a_bad_label_is_named_and_leaves_the_totals),
         CHECK_TEST(a_failed_launch_leaves_the_totals),
         CHECK_TEST(negative_zero_is_class_zero),
+        CHECK_TEST(one_frames_margins_pass_32_bits),
         CHECK_TEST(refuses_bad_parameters_and_images),
     };
     return runner_main(argc, argv, tests, COUNT_OF(tests), vops_confmat_engines);

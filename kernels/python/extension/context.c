@@ -68,6 +68,24 @@ static PyObject *context_set_stream(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(vops_context_set_stream(context, (void *)(uintptr_t)stream));
 }
 
+static PyObject *context_set_threads(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    VopsContext *context;
+    int threads;
+    if (!PyArg_ParseTuple(args, "O&i", to_pointer, &context, &threads))
+        return NULL;
+    vops_context_set_threads(context, threads);
+    Py_RETURN_NONE;
+}
+
+static PyObject *context_implementation(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    VopsContext *context;
+    if (!to_pointer(capsule, &context))
+        return NULL;
+    return PyUnicode_FromString(vops_implementation_name(vops_context_implementation(context)));
+}
+
 static PyObject *context_synchronize(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     VopsContext *context;
@@ -88,6 +106,8 @@ static PyObject *context_last_engine(PyObject *Py_UNUSED(module), PyObject *caps
 PyMethodDef context_functions[] = {
     {"context_create", context_create, METH_VARARGS},
     {"context_set_stream", context_set_stream, METH_VARARGS},
+    {"context_set_threads", context_set_threads, METH_VARARGS},
+    {"context_implementation", context_implementation, METH_O},
     {"context_synchronize", context_synchronize, METH_O},
     {"context_last_engine", context_last_engine, METH_O},
     {0},

@@ -33,6 +33,23 @@ static PyObject *roisum_run(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status);
 }
 
+/* The zones are the bytes of a VopsSpanList for each. The addresses are those of roisum_run. */
+static PyObject *spansum_run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    VopsContext *context;
+    VopsImage src;
+    VopsSpanSumParams params = {sizeof params};
+    Py_ssize_t size, sums, variances;
+    if (!PyArg_ParseTuple(args, "O&O&y#nn", to_pointer, &context, to_image, &src, &params.zones,
+                          &size, &sums, &variances))
+        return NULL;
+    params.n_zones = (int)((size_t)size / sizeof(VopsSpanList));
+    VopsStatus status;
+    CALL_WITHOUT_GIL(status,
+                     vops_spansum(context, &params, &src, (double *)sums, (double *)variances));
+    return none_or_raise(status);
+}
+
 static PyObject *confmat_create(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *context;
@@ -86,6 +103,7 @@ static PyObject *confmat_reset(PyObject *Py_UNUSED(module), PyObject *capsule)
 PyMethodDef counting_functions[] = {
     {"roisum_create", roisum_create, METH_VARARGS},
     {"roisum_run", roisum_run, METH_VARARGS},
+    {"spansum_run", spansum_run, METH_VARARGS},
     {"confmat_create", confmat_create, METH_VARARGS},
     {"confmat_add", confmat_add, METH_VARARGS},
     {"confmat_counts", confmat_counts, METH_O},

@@ -9,7 +9,7 @@
 
 /* The functions that each file adds to the module. */
 extern PyMethodDef array_functions[], context_functions[], picture_functions[], model_functions[],
-    counting_functions[];
+    counting_functions[], narrowing_functions[];
 
 /* Gives None, or raises the exception that stands for the status. */
 PyObject *none_or_raise(VopsStatus status);
@@ -38,7 +38,7 @@ PyObject *wrap_plan(VopsStatus status, void *plan, Destroy *destroy, PyObject *c
 /* The object that a capsule of a context or a plan holds. */
 void *pointer_of(PyObject *capsule);
 
-/* Boxes as rows of four numbers, in the order of BOX_FORMATS in _boxes.py. */
+/* Boxes as rows of four numbers, in the order of BoxFormat in _boxes.py. */
 typedef enum BoxFormat {
     BOX_XYXY,
     BOX_XYWH,

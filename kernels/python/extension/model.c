@@ -116,6 +116,41 @@ static PyObject *tensor_run(PyObject *Py_UNUSED(module), PyObject *args)
     return none_or_raise(status);
 }
 
+static PyObject *argmax_create(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *context;
+    VopsArgmaxParams params = {0};
+    if (!PyArg_ParseTuple(args, "OO&O&f", &context, to_shape, &params.src, to_shape, &params.dst,
+                          &params.threshold))
+        return NULL;
+    /* A plan is for one picture, and find_ids goes through a batch of them. */
+    params.src.batch = params.dst.batch = 1;
+    VopsArgmax *plan = NULL;
+    const VopsStatus status = vops_argmax_create(&plan, pointer_of(context), &params);
+    return wrap_plan(status, plan, (Destroy *)vops_argmax_destroy, context);
+}
+
+static VopsStatus find_ids(VopsArgmax *plan, const VopsImage *logits, const VopsImage *ids)
+{
+    VopsStatus status = VOPS_OK;
+    for (int i = 0; status == VOPS_OK && i < logits->shape.batch; i++) {
+        const VopsImage from = item_of(logits, i), to = item_of(ids, i);
+        status = vops_argmax_run(plan, &from, &to);
+    }
+    return status;
+}
+
+static PyObject *argmax_run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    VopsArgmax *plan;
+    VopsImage logits, ids;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_pointer, &plan, to_image, &logits, to_image, &ids))
+        return NULL;
+    VopsStatus status;
+    CALL_WITHOUT_GIL(status, find_ids(plan, &logits, &ids));
+    return none_or_raise(status);
+}
+
 typedef struct WayBack {
     VopsRect cells, pixels; /* the parts of the logits and of the ids that show the picture */
     VopsArgmaxWarpParams params;
@@ -139,7 +174,7 @@ static VopsStatus take_back(VopsContext *context, const WayBack *way, const Vops
     return status;
 }
 
-static PyObject *argmax_run(PyObject *Py_UNUSED(module), PyObject *args)
+static PyObject *argmax_warp(PyObject *Py_UNUSED(module), PyObject *args)
 {
     VopsContext *context;
     VopsImage logits, ids;
@@ -159,6 +194,8 @@ PyMethodDef model_functions[] = {
     {"place", place, METH_VARARGS},
     {"tensor_create", tensor_create, METH_VARARGS},
     {"tensor_run", tensor_run, METH_VARARGS},
+    {"argmax_create", argmax_create, METH_VARARGS},
     {"argmax_run", argmax_run, METH_VARARGS},
+    {"argmax_warp", argmax_warp, METH_VARARGS},
     {0},
 };

@@ -14,8 +14,8 @@ PyObject *none_or_raise(VopsStatus status)
 
 static int add_members(PyObject *module)
 {
-    PyMethodDef *const tables[] = {array_functions, context_functions, picture_functions,
-                                   model_functions, counting_functions};
+    PyMethodDef *const tables[] = {array_functions, context_functions,  picture_functions,
+                                   model_functions, counting_functions, narrowing_functions};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(tables); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return -1;

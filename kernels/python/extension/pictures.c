@@ -7,8 +7,10 @@ static PyObject *resize_create(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *context;
     VopsResizeParams params = {0};
     int antialias, pillow_exact;
-    if (!PyArg_ParseTuple(args, "OO&O&ippi", &context, to_shape, &params.src, to_shape, &params.dst,
-                          &params.method, &antialias, &pillow_exact, &params.alpha))
+    if (!PyArg_ParseTuple(args, "OO&O&ippi|dddd", &context, to_shape, &params.src, to_shape,
+                          &params.dst, &params.method, &antialias, &pillow_exact, &params.alpha,
+                          &params.grid_x.origin, &params.grid_x.step, &params.grid_y.origin,
+                          &params.grid_y.step))
         return NULL;
     params.no_antialias = !antialias;
     params.pillow_exact = pillow_exact;

@@ -2,9 +2,10 @@
 """The names that options may have, and the checks of arguments that are not arrays."""
 
 import math
-import operator
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar
+
+import numpy as np
 
 # What a function is given, it gives back.
 Array = TypeVar("Array")
@@ -18,20 +19,23 @@ Border = Literal["constant", "replicate", "reflect", "reflect101", "wrap"]
 
 LARGEST_SIDE = 32768
 
+# A tensor does not count as a number. It could change in place while it is part of a plan's key.
+WHOLE_TYPES = int, np.integer
+NUMBER_TYPES = float, np.floating, *WHOLE_TYPES
+
 
 def number_of(value: object, choices: Any, name: str) -> int:
     """The place of a value among the names of a Literal."""
-    names = get_args(choices)
+    names: tuple[object, ...] = choices.__args__
     if value not in names:
         raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, names))}")
     return names.index(value)
 
 
 def whole_number(value: Any, name: str, least: int, most: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{name} must be a whole number, not {value!r}") from None
+    if not isinstance(value, WHOLE_TYPES):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    number = int(value)
     if not least <= number <= most:
         raise ValueError(f"{name} is {number}, but must be from {least} to {most}")
     return number
@@ -55,8 +59,8 @@ def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:
 def finite_numbers(value: Any, count: int, name: str) -> tuple[float, ...]:
     """Takes one number, which is repeated, or a tuple of that many."""
     values = value if isinstance(value, tuple) else (value,)
-    if not all(hasattr(number, "__float__") for number in values):
-        raise TypeError(f"{name} must hold numbers, not {value!r}")
+    if not all(isinstance(number, NUMBER_TYPES) for number in values):
+        raise TypeError(f"{name} must hold plain numbers, not {value!r}")
     if len(values) not in (1, count):
         allowed = f"1 or {count}" if count > 1 else "1"
         raise ValueError(f"{name} has {len(values)} numbers, but must have {allowed}")

@@ -3,7 +3,6 @@
 
 import math
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -11,113 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from visionops import _kernels
-from visionops._arguments import LARGEST_SIDE, Array, whole_number
-from visionops._images import LARGEST_EXACT_FLOAT, Image, check_same_device
-from visionops._kinds import kind_of, like
+from visionops._arguments import Array, whole_number
+from visionops._counting import (
+    MOST_CLASSES,
+    Counts,
+    count,
+    counts_of,
+    is_picture,
+    make_plan,
+    no_counts,
+    read_frame,
+    sum_of,
+)
+from visionops._kinds import kind_of
 from visionops._runtime import Context
-from visionops._views import HOST, PLANES
-
-MOST_CLASSES = 4096
-ROW_LENGTH = 4096
-
-# Stands in for the ignore index where the caller gives only a mask. No real label is near it.
-MASKED = 1 - LARGEST_EXACT_FLOAT
-
-# A confusion matrix with one more row, which counts the predictions that are the ignore index.
-Counts = NDArray[np.int64]
-
-
-def _plan(context: "_kernels.Context", classes: int | None, ignored: int | None) -> "_kernels.Plan":
-    count = 0 if classes is None else whole_number(classes, "num_classes", 1, MOST_CLASSES)
-    index = 0 if ignored is None else whole_number(ignored, "ignore_index", MASKED, -MASKED)
-    return _kernels.confmat_create(context, count, ignored is not None, index)
-
-
-def _counts_of(plan: "_kernels.Plan") -> Counts:
-    classes, numbers = _kernels.confmat_counts(plan)
-    return np.frombuffer(numbers, np.int64).reshape(classes + 1, classes)
-
-
-def _sum_of(first: Counts, second: Counts) -> Counts:
-    """The two may differ in their number of classes."""
-    larger, smaller = (first, second) if len(first) >= len(second) else (second, first)
-    total, classes = larger.copy(), smaller.shape[1]
-    total[:classes, :classes] += smaller[:-1]
-    total[-1, :classes] += smaller[-1]
-    return total
-
-
-def _shape_of(pred: Any, truth: Any) -> tuple[int, ...]:
-    kind_of(pred, "pred")
-    kind_of(truth, "truth")
-    if pred.shape != truth.shape:
-        raise ValueError(
-            f"pred has the shape {tuple(pred.shape)}, but truth has {tuple(truth.shape)}. "
-            "Both must hold class ids, so take the argmax of logits first"
-        )
-    return cast(tuple[int, ...], truth.shape)
-
-
-def _is_picture(shape: tuple[int, ...]) -> bool:
-    return len(shape) >= 2 and 0 < shape[-1] <= LARGEST_SIDE and 0 < shape[-2] <= LARGEST_SIDE
-
-
-def _pictures_of(labels: Any, name: str) -> Iterator[Any]:
-    """Labels of any shape, such as a flat list of points, in pieces that the library takes."""
-    if _is_picture(labels.shape):
-        yield labels
-        return
-    kind = kind_of(labels, name)
-    flat = kind.library.reshape(kind.adopt(labels, name), (-1,))
-    whole = flat.shape[0] // ROW_LENGTH * ROW_LENGTH
-    if whole:
-        yield kind.library.reshape(flat[:whole], (-1, 1, ROW_LENGTH))
-    if whole < flat.shape[0]:
-        yield kind.library.reshape(flat[whole:], (1, -1))
-
-
-def _read(pred: Any, truth: Any) -> tuple[Image, Image]:
-    # An integer that float32 cannot hold is no class either way, and the library says so.
-    predicted = Image(pred, PLANES, "pred", check_range=False)
-    true = Image(truth, PLANES, "truth", check_range=False)
-    check_same_device(predicted, true, "pred and truth")
-    return predicted, true
-
-
-def _masked(truth: Any, ignore_mask: Any, ignore_index: int) -> Any:
-    kind = kind_of(truth, "truth")
-    if kind_of(ignore_mask, "ignore_mask") is not kind:
-        raise TypeError("ignore_mask must be the same kind of array as truth")
-    mask = kind.adopt(ignore_mask, "ignore_mask")
-    if kind.dtype_of(mask) != "bool" or mask.shape != truth.shape:
-        raise ValueError(f"ignore_mask must be bool, with the shape {tuple(truth.shape)} of truth")
-    labels = kind.copy(kind.adopt(truth, "truth"), "float32")
-    return kind.library.where(mask, float(ignore_index), labels)
-
-
-def _count(
-    pred: Any, truth: Any, classes: int | None, ignore_index: int | None, ignore_mask: Any
-) -> Counts:
-    _shape_of(pred, truth)
-    if ignore_mask is not None:
-        ignore_index = MASKED if ignore_index is None else ignore_index
-        truth = _masked(truth, ignore_mask, ignore_index)
-    total = None
-    for pair in zip(_pictures_of(pred, "pred"), _pictures_of(truth, "truth"), strict=True):
-        predicted, true = _read(*pair)
-        context = true.context()
-        # A plan that grows would remember how many classes an earlier call had.
-        options = classes, ignore_index
-        plan = context.cached(_plan, *options) if classes else _plan(context.handle, *options)
-        _kernels.confmat_reset(plan)
-        if true.view.items:
-            _kernels.confmat_add(plan, true.handle, predicted.handle)
-        total = _counts_of(plan) if total is None else _sum_of(total, _counts_of(plan))
-    return _no_counts(classes) if total is None else total
-
-
-def _no_counts(classes: int | None) -> Counts:
-    return np.zeros(((classes or 0) + 1, classes or 0), np.int64)
+from visionops._views import HOST
 
 
 def confusion_matrix(
@@ -142,8 +49,10 @@ def confusion_matrix(
     Returns:
         The int64 counts, with a row for each true class and a column for each predicted class.
     """
-    counts = _count(pred, truth, num_classes, ignore_index, ignore_mask)
-    return cast(Array, like(counts[:-1], pred))
+    if num_classes is not None:
+        whole_number(num_classes, "num_classes", 1, MOST_CLASSES)
+    counts = count(pred, truth, ignore_mask, num_classes, ignore_index)
+    return cast(Array, kind_of(pred, "pred").from_host(counts[:-1], pred))
 
 
 @dataclass(frozen=True)
@@ -208,41 +117,51 @@ class ConfusionMatrix:
         self._options = num_classes, ignore_index
         self._lock = threading.Lock()
         # The plans hold the running counts, so they cannot be those that a thread shares.
-        self._plans: dict[int, tuple[Context, _kernels.Plan]] = {}
-        self._plan_on(HOST)
-        self._other_counts = _no_counts(num_classes)
+        # There is one for each device and for each value that stands for the ignored pixels.
+        self._plans: dict[tuple[int, int | None], tuple[Context, _kernels.Plan]] = {}
+        self._add_plan(HOST, ignore_index)
+        self._other_counts = no_counts(num_classes)
 
-    def _plan_on(self, device: int) -> tuple[Context, "_kernels.Plan"]:
-        if device not in self._plans:
-            context = Context(device)
-            self._plans[device] = context, _plan(context.handle, *self._options)
-        return self._plans[device]
+    def _add_plan(self, device: int, ignored: int | None) -> tuple[Context, "_kernels.Plan"]:
+        context = Context(device)
+        self._plans[device, ignored] = context, make_plan(context.handle, self._options[0], ignored)
+        return self._plans[device, ignored]
 
     def update(self, pred: Any, truth: Any, *, ignore_mask: Any = None) -> None:
         """Counts a picture or a batch. If this raises an error, none of it has been counted."""
-        if ignore_mask is not None or not _is_picture(_shape_of(pred, truth)):
-            counts = _count(pred, truth, *self._options, ignore_mask)
+        classes, ignored = self._options
+        if not is_picture(pred, truth, ignore_mask):
+            counts = count(pred, truth, ignore_mask, classes, ignored)
             with self._lock:
-                self._other_counts = _sum_of(self._other_counts, counts)
+                self._other_counts = sum_of(self._other_counts, counts)
             return
-        predicted, true = _read(pred, truth)
+        true, first, second, ignored, _owner = read_frame(
+            pred, truth, ignore_mask, classes, ignored
+        )
+        key = true.view.device, ignored
         with self._lock:
-            context, plan = self._plan_on(true.view.device)
+            context, plan = self._plans.get(key) or self._add_plan(*key)
+            context.follow_thread_limit()
             if true.view.device != HOST:
                 true.join_stream(context)
             if true.view.items:
-                _kernels.confmat_add(plan, true.handle, predicted.handle)
+                _kernels.confmat_add(plan, first, second)
 
     def _counts(self) -> Counts:
         with self._lock:
             total = self._other_counts
             for _, plan in self._plans.values():
-                total = _sum_of(total, _counts_of(plan))
+                total = sum_of(total, counts_of(plan))
             return total
 
     def matrix(self) -> NDArray[np.int64]:
         """Gives the counts so far as a NumPy array, with a row for each true class."""
         return self._counts()[:-1]
+
+    def missed(self) -> NDArray[np.int64]:
+        """Gives for each true class how often `ignore_index` was predicted. The matrix has no
+        column for that, and the scores count it as wrong."""
+        return np.array(self._counts()[-1])
 
     def scores(self) -> Scores:
         """Gives the scores of the counts so far."""
@@ -252,14 +171,14 @@ class ConfusionMatrix:
         """Forgets all counts."""
         with self._lock:
             self._plans.clear()
-            self._other_counts = _no_counts(self._options[0])
+            self._other_counts = no_counts(self._options[0])
 
     def __add__(self, other: "ConfusionMatrix") -> "ConfusionMatrix":
         if not isinstance(other, ConfusionMatrix):
             return NotImplemented
         if self._options != other._options:
             raise ValueError("matrices merge only if num_classes and ignore_index are the same")
-        return _restored(*self._options, _sum_of(self._counts(), other._counts()))
+        return _restored(*self._options, sum_of(self._counts(), other._counts()))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (*self._options, self._counts())

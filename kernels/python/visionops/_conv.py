@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from visionops import _kernels
 from visionops._arguments import Alpha, Array, Layout, finite_numbers, number_of
-from visionops._images import Image, produce
+from visionops._images import Image, produce, read_out
 from visionops._kinds import host_array, kind_of
 from visionops._views import PLANES, View
 
@@ -16,9 +16,11 @@ Mode = Literal["same", "valid", "full"]
 Border = Literal["zero", "replicate", "reflect", "reflect101", "wrap"]
 Method = Literal["auto", "fft", "direct", "separable"]
 
+LARGEST_HASHED_KERNEL = 1024  # in bytes
+
 
 class _Weights(bytes):
-    """A kernel's numbers as a key. Comparing all of them is far quicker than hashing them."""
+    """A large kernel's numbers as a key. Comparing all of them is far quicker than hashing them."""
 
     __slots__ = ()
 
@@ -32,57 +34,58 @@ def _plan(
     weights: bytes,
     weight_type: np.dtype[Any],
     size: tuple[int, int],
-    flip: bool,
-    mode: Mode,
-    border: Border,
-    method: Method,
-    gain: float,
-    bias: float,
-    alpha: Alpha,
+    options: tuple[bool, Mode, Border, Method, float, float, Alpha],
 ) -> tuple["_kernels.Plan", View]:
+    flip, mode, border, method, gain, bias, alpha = options
     kernel = np.frombuffer(weights, weight_type).astype(np.float64).tobytes(), size
     mode_number = number_of(mode, Mode, "mode")
     target = view.dense(*_kernels.conv_output_size(view.description, *kernel, mode_number))
     choices = mode_number, number_of(border, Border, "border"), number_of(method, Method, "method")
     numbers = *finite_numbers(gain, 1, "gain"), *finite_numbers(bias, 1, "bias")
-    options = flip, *choices, *numbers, number_of(alpha, Alpha, "alpha")
+    fields = flip, *choices, *numbers, number_of(alpha, Alpha, "alpha")
     images = view.description, target.description
-    return _kernels.conv_create(context, *images, *kernel, *options), target
+    return _kernels.conv_create(context, *images, *kernel, *fields), target
 
 
-def _filtered(x: Any, weights: NDArray[Any], layout: str, out: Any, *options: Any) -> Any:
-    if weights.ndim == 3:
-        if out is not None:
-            raise ValueError("out cannot be used with a kernel for each channel")
-        return _filtered_by_channel(x, weights, layout, *options)
+def _filtered(x: Any, kernel: Any, layout: str, out: Any, options: tuple[Any, ...]) -> Any:
+    weights = host_array(kernel, "kernel")
     if weights.ndim != 2:
+        return _filtered_by_channel(x, weights, layout, out, options)
+    source = Image(x, layout)
+    key = weights.tobytes()
+    if len(key) > LARGEST_HASHED_KERNEL:
+        key = _Weights(key)
+    cached = source.context().cached
+    plan, target = cached(_plan, source.view, key, weights.dtype, weights.shape, options)
+    return produce(source, target, source.given_dtype, out, _kernels.conv_run, plan, source.handle)
+
+
+def _filtered_by_channel(
+    x: Any, weights: NDArray[Any], layout: str, out: Any, options: tuple[Any, ...]
+) -> Any:
+    if weights.ndim != 3:
         raise ValueError(
             "kernel must have the shape (height, width) or (channels, height, width), "
             f"not {weights.shape}"
         )
-    source = Image(x, layout)
-    kernel = _Weights(weights.tobytes()), weights.dtype, weights.shape
-    plan, target = source.context().cached(_plan, source.view, *kernel, *options)
-    return produce(source, target, source.given_dtype, out, _kernels.conv_run, plan, source.handle)
-
-
-def _filtered_by_channel(x: Any, weights: NDArray[Any], layout: str, *options: Any) -> Any:
     kind = kind_of(x, "x")
-    array = kind.adopt(x, "x")
-    axis = (-3, -1)[number_of(layout, Layout, "layout")]
-    if len(array.shape) < 3 or array.shape[axis] != len(weights):
-        raise ValueError(
-            f"kernel has {len(weights)} channels, but x has the shape {tuple(array.shape)}"
-        )
+    array, _, view = kind.read(x, "x", layout)
+    if view.layout == PLANES or view.channels != len(weights):
+        raise ValueError(f"kernel has {len(weights)} channels, but x has the shape {view.shape}")
     planes = [
         array[..., channel, :, :] if layout == "chw" else array[..., channel]
         for channel in range(len(weights))
     ]
     results = [
-        _filtered(plane, kernel, PLANES, None, *options)
+        _filtered(plane, kernel, PLANES, None, options)
         for plane, kernel in zip(planes, weights, strict=True)
     ]
-    return kind.present(kind.library.stack(results, axis=axis))
+    result = kind.library.stack(results, axis=-3 if layout == "chw" else -1)
+    if out is None:
+        return kind.present(result)
+    array, _, _ = read_out(kind, out, layout, tuple(result.shape), view.dtype, view.device)
+    array[...] = result
+    return out
 
 
 def correlate(
@@ -117,9 +120,8 @@ def correlate(
         layout: `"hwc"` if the channels are the last axis.
         out: An array to write the result into, in place of a new one.
     """
-    weights = host_array(kernel, "kernel")
-    result = _filtered(x, weights, layout, out, False, mode, border, method, gain, bias, alpha)
-    return cast(Array, result)
+    options = False, mode, border, method, gain, bias, alpha
+    return cast(Array, _filtered(x, kernel, layout, out, options))
 
 
 def convolve(
@@ -136,6 +138,5 @@ def convolve(
     out: Any = None,
 ) -> Array:
     """Is `correlate` with the kernel turned by half a turn, as in SciPy's `fftconvolve`."""
-    weights = host_array(kernel, "kernel")
-    result = _filtered(x, weights, layout, out, True, mode, border, method, gain, bias, alpha)
-    return cast(Array, result)
+    options = True, mode, border, method, gain, bias, alpha
+    return cast(Array, _filtered(x, kernel, layout, out, options))

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """From the caller's array to an image that the library takes, and from the result back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from visionops import _kernels
-from visionops._kinds import Kind, kind_of
+from visionops._kinds import KNOWN_KINDS, Kind, kind_of
 from visionops._runtime import Context, context_on
 from visionops._views import HOST, View, allocation_of
 
@@ -38,16 +38,15 @@ class Image:
         check_range: bool = True,
     ) -> None:
         """An array whose dtype is not among `dtypes` is converted."""
-        kind: Kind = kind_of(given, name)
-        array = kind.adopt(given, name)
-        address, view = kind.inspect(array, layout)
+        kind: Kind = KNOWN_KINDS.get(type(given)) or kind_of(given, name)
+        array, address, view = kind.read(given, name, layout)
         self.given_dtype: str = view.dtype
-        if not view.description or view.dtype not in dtypes:
+        if view.needs_copy or view.dtype not in dtypes:
             dtype = view.dtype if view.dtype in dtypes else _working_dtype(view.dtype, name)
             array = kind.copy(array, dtype)
-            if check_range and view.dtype in OTHER_INTEGERS and view.items:
+            if check_range and dtype != view.dtype and view.dtype in OTHER_INTEGERS and view.items:
                 _check_exact(array, name)
-            address, view = kind.inspect(array, layout)
+            array, address, view = kind.read(array, name, layout)
         self.kind = kind
         self.array = array
         self.view: View = view
@@ -99,23 +98,20 @@ def _converted(kind: Kind, result: Any, dtype: str) -> Any:
     return kind.copy(result, dtype)
 
 
-def _usable_out(source: Image, target: View, dtype: str, out: Any) -> tuple[int, bytes] | None:
-    """Checks the caller's output. Gives its handle if the library can write straight into it."""
-    kind = source.kind
-    if kind_of(out, "out") is not kind:
+def read_out(
+    kind: Kind, out: Any, layout: str, shape: tuple[int, ...], dtype: str, device: int
+) -> tuple[Any, int, View]:
+    """Checks the caller's output, and gives what `Kind.read` does."""
+    if KNOWN_KINDS.get(type(out)) is not kind and kind_of(out, "out") is not kind:
         raise TypeError("out must be the same kind of array as the input")
-    array = kind.adopt(out, "out")
-    address, view = kind.inspect(array, target.layout)
-    if view.shape != target.shape or view.dtype != dtype or view.device != target.device:
+    found = array, _, view = kind.read(out, "out", layout)
+    if view.shape != shape or view.dtype != dtype or view.device != device:
         raise ValueError(
             f"out is {view.dtype} of the shape {view.shape}, but must be {dtype} "
-            f"of the shape {target.shape}, on the input's device"
+            f"of the shape {shape}, on the input's device"
         )
     kind.before_writing(array)
-    fits = view.dtype == target.dtype and view.is_interleaved == target.is_interleaved
-    if fits and view.description and not source.overlaps(address, view):
-        return address, view.description
-    return None
+    return found
 
 
 def produce(
@@ -126,23 +122,33 @@ def produce(
     run: Callable[..., None],
     plan: object,
     inputs: object,
-    *arguments: object,
+    arguments: tuple[object, ...] = (),
+    also_read: Sequence[Image] = (),
 ) -> Any:
     """Calls `run(plan, inputs, output, *arguments)`, and gives the output as the caller's array.
 
     `target` is the dense view that the plan writes, and `dtype` is the one that the caller gets.
+    If `out` overlaps the source or an image in `also_read`, it is written only afterwards.
     """
     kind = source.kind
-    if out is not None and (handle := _usable_out(source, target, dtype, out)):
-        if target.items:
-            run(plan, inputs, handle, *arguments)
-        if target.device != HOST:
-            kind.after_queueing(out)
-        return out
+    if out is not None:
+        array, address, view = read_out(
+            kind, out, target.layout, target.shape, dtype, target.device
+        )
+        fits = dtype == target.dtype and view.is_interleaved == target.is_interleaved
+        overlaps = source.overlaps(address, view)
+        for image in also_read:
+            overlaps = overlaps or image.overlaps(address, view)
+        if fits and view.description and not overlaps:
+            if target.items:
+                run(plan, inputs, (address, view.description), *arguments)
+            if target.device != HOST:
+                kind.after_queueing(out)
+            return out
     shape, order = allocation_of(target)
-    result = kind.empty(source.array, shape, target.dtype)
+    result, address = kind.allocate(source.array, shape, target.dtype)
     if target.items:
-        run(plan, inputs, (kind.address_of(result), target.description), *arguments)
+        run(plan, inputs, (address, target.description), *arguments)
     if target.device != HOST:
         kind.after_queueing(result)
     if dtype != target.dtype:
@@ -151,5 +157,5 @@ def produce(
         result = kind.permute(result, order)
     if out is None:
         return kind.present(result)
-    kind.adopt(out, "out")[...] = result
+    array[...] = result
     return out

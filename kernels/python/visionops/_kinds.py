@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """What differs between NumPy, torch and other libraries of arrays. None but NumPy is imported."""
 
+import dataclasses
 import functools
 import sys
 from typing import Any
@@ -17,6 +18,9 @@ DLPACK_TYPES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 DLPACK_BOOL = 6
 DLPACK_DEFAULT_STREAM = 1
 
+# NumPy refuses to give the address of some others, such as dates.
+NUMBER_DTYPES = frozenset(np.dtype(code).name for code in "?bBhHiIqQef")
+
 
 class Kind:
     """NumPy's arrays. The subclasses change what another library does differently."""
@@ -31,9 +35,10 @@ class Kind:
         """The way back from `adopt`."""
         return result
 
-    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
-        view = _numpy_view(array.shape, array.strides, array.dtype, layout)
-        return (_kernels.address_of(array) if view.description else 0), view
+    def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
+        """Gives what `adopt` does, with its address and its view."""
+        view = _numpy_view(given.shape, given.strides, given.dtype, layout)
+        return given, (_kernels.address_of(given) if view.dtype in NUMBER_DTYPES else 0), view
 
     def dtype_of(self, array: Any) -> str:
         return _name_of(array.dtype)
@@ -44,11 +49,10 @@ class Kind:
     def after_queueing(self, result: Any) -> None:
         """Is called once the work that fills an array on a GPU has been queued."""
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return np.empty(shape, dtype)
-
-    def address_of(self, array: Any) -> int:
-        return _kernels.address_of(array)
+    def allocate(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
+        """Gives a new array on the device of another, and its address."""
+        array = np.empty(shape, dtype)
+        return array, _kernels.address_of(array)
 
     def permute(self, array: Any, order: tuple[int, ...]) -> Any:
         return array.transpose(order)
@@ -61,11 +65,12 @@ class Kind:
         if not array.flags.writeable:
             raise ValueError("out is read-only")
 
-    def to_host(self, array: Any) -> NDArray[Any]:
-        return np.asarray(array)
+    def to_host(self, given: Any, name: str) -> NDArray[Any]:
+        return np.asarray(self.adopt(given, name))
 
     def from_host(self, values: NDArray[Any], like: Any) -> Any:
-        return values
+        """NumPy's values as the caller's kind of array, on the device of another."""
+        return self.present(values)
 
 
 @functools.cache
@@ -78,10 +83,16 @@ def _name_of(dtype: np.dtype[Any]) -> str:
 def _numpy_view(
     shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype[Any], layout: str
 ) -> View:
-    # A stride of 0 leads to a copy, which also mends the byte order and the alignment.
-    size = dtype.itemsize if dtype.isnative else 0
-    steps = tuple(stride // size if size and stride % size == 0 else 0 for stride in strides)
-    return view_of(shape, steps, dtype.name, HOST, layout)
+    size = dtype.itemsize or 1
+    view = view_of(shape, tuple(stride // size for stride in strides), dtype.name, HOST, layout)
+    if dtype.isnative and all(stride % size == 0 for stride in strides):
+        return view
+    return dataclasses.replace(view, description=b"", needs_copy=True)
+
+
+@functools.lru_cache(maxsize=1024)
+def _torch_view(shape: Any, strides: tuple[int, ...], dtype: Any, device: int, layout: str) -> View:
+    return view_of(tuple(shape), strides, str(dtype).removeprefix("torch."), device, layout)
 
 
 class TorchKind(Kind):
@@ -105,10 +116,10 @@ class TorchKind(Kind):
             raise TypeError(f"{name} must be a dense tensor on the CPU or on a CUDA device")
         return given.resolve_neg() if given.is_neg() else given
 
-    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
-        dtype = self.names[array.dtype]
-        view = view_of(tuple(array.shape), array.stride(), dtype, array.get_device(), layout)
-        return array.data_ptr(), view
+    def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
+        array = self.adopt(given, name)
+        view = _torch_view(array.shape, array.stride(), array.dtype, array.get_device(), layout)
+        return array, array.data_ptr(), view
 
     def dtype_of(self, array: Any) -> str:
         return self.names[array.dtype]
@@ -116,26 +127,27 @@ class TorchKind(Kind):
     def stream_of(self, array: Any) -> int:
         return int(self.library.cuda.current_stream(array.device).cuda_stream)
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
-        return like.new_empty(shape, dtype=self.dtypes[dtype])
-
-    def address_of(self, array: Any) -> int:
-        address: int = array.data_ptr()
-        return address
+    def allocate(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
+        array = like.new_empty(shape, dtype=self.dtypes[dtype])
+        return array, array.data_ptr()
 
     def permute(self, array: Any, order: tuple[int, ...]) -> Any:
         return array.permute(order)
 
     def copy(self, array: Any, dtype: str) -> Any:
-        return self.empty(array, array.shape, dtype).copy_(array)
+        return self.allocate(array, array.shape, dtype)[0].copy_(array)
 
     def before_writing(self, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
         self.library.autograd.graph.increment_version(array)
 
-    def to_host(self, array: Any) -> NDArray[Any]:
-        values: NDArray[Any] = (array if array.is_cpu else array.cpu()).numpy()
-        return values
+    def to_host(self, given: Any, name: str) -> NDArray[Any]:
+        try:
+            values = given.numpy()
+        except (RuntimeError, TypeError):  # Asking for the reasons first would slow every call.
+            array = self.adopt(given, name).cpu()
+            values = (array.float() if array.dtype is self.library.bfloat16 else array).numpy()
+        return values  # type: ignore[no-any-return]  # A cast would cost a call.
 
     def from_host(self, values: NDArray[Any], like: Any) -> Any:
         tensor = self.library.from_numpy(values)
@@ -153,6 +165,9 @@ class DlpackHostKind(Kind):
 
     def present(self, result: Any) -> Any:
         return self.from_dlpack(result)
+
+    def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
+        return super().read(np.from_dlpack(given), name, layout)
 
 
 class DlpackCudaKind(Kind):
@@ -181,21 +196,18 @@ class DlpackCudaKind(Kind):
         dtype = "bool" if code == DLPACK_BOOL else f"{DLPACK_TYPES.get(code, 'unknown')}{bits}"
         return address, shape, strides or gapless_strides(shape), dtype, device
 
-    def inspect(self, array: Any, layout: str) -> tuple[int, View]:
-        address, shape, strides, dtype, device = self._read(array)
-        return address, view_of(shape, strides, dtype, device, layout)
+    def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
+        address, shape, strides, dtype, device = self._read(given)
+        return given, address, view_of(shape, strides, dtype, device, layout)
 
     def dtype_of(self, array: Any) -> str:
         return self._read(array)[3]
 
-    def empty(self, like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+    def allocate(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
         array = self.library.empty(shape, dtype=getattr(self.library, dtype))
         if array.__dlpack_device__() != like.__dlpack_device__():
             raise ValueError("the array is on a GPU that is not its library's current device")
-        return array
-
-    def address_of(self, array: Any) -> int:
-        return self._read(array)[0]
+        return array, self._read(array)[0]
 
     def permute(self, array: Any, order: tuple[int, ...]) -> Any:
         return self.library.permute_dims(array, order)
@@ -209,8 +221,8 @@ class DlpackCudaKind(Kind):
     def before_writing(self, array: Any) -> None:
         pass
 
-    def to_host(self, array: Any) -> NDArray[Any]:
-        return np.from_dlpack(array, device="cpu")
+    def to_host(self, given: Any, name: str) -> NDArray[Any]:
+        return np.from_dlpack(given, device="cpu")
 
     def from_host(self, values: NDArray[Any], like: Any) -> Any:
         return self.library.asarray(values)
@@ -220,11 +232,11 @@ NUMPY = Kind()
 _torch_kind = functools.cache(TorchKind)
 _dlpack_host_kind = functools.cache(DlpackHostKind)
 _dlpack_cuda_kind = functools.cache(DlpackCudaKind)
-_known: dict[type, Kind] = {np.ndarray: NUMPY}
+KNOWN_KINDS: dict[type, Kind] = {np.ndarray: NUMPY}
 
 
 def kind_of(array: Any, name: str) -> Kind:
-    return _known.get(type(array)) or _find_kind(array, name)
+    return KNOWN_KINDS.get(type(array)) or _find_kind(array, name)
 
 
 def _find_kind(array: Any, name: str) -> Kind:
@@ -233,7 +245,7 @@ def _find_kind(array: Any, name: str) -> Kind:
     if isinstance(array, np.ndarray):
         return NUMPY
     if isinstance(array, getattr(sys.modules.get("torch"), "Tensor", ())):
-        return _known.setdefault(type(array), _torch_kind())
+        return KNOWN_KINDS.setdefault(type(array), _torch_kind())
     if not hasattr(array, "__dlpack__"):
         raise TypeError(
             f"{name} must be a NumPy array, a torch tensor or another array with DLPack, "
@@ -253,14 +265,15 @@ def _find_kind(array: Any, name: str) -> Kind:
 
 def host_array(given: Any, name: str) -> NDArray[Any]:
     """A small argument, such as boxes or a matrix, as a NumPy array. It may also be a list."""
-    if isinstance(given, (list, tuple)):
+    if type(given) is np.ndarray:
+        values = given
+    elif isinstance(given, (list, tuple)):
         try:
             values = np.array(given)
         except ValueError:
             raise ValueError(f"the rows of {name} differ in length") from None
     else:
-        kind = kind_of(given, name)
-        values = kind.to_host(kind.adopt(given, name))
+        values = kind_of(given, name).to_host(given, name)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {values.dtype}")
     return values
@@ -270,5 +283,4 @@ def like(values: NDArray[Any], given: Any) -> Any:
     """NumPy's values as the kind of array that the caller gave. A list counts as NumPy's."""
     if isinstance(given, (list, tuple)):
         return values
-    kind = kind_of(given, "the array")
-    return kind.present(kind.from_host(values, given))
+    return kind_of(given, "the array").from_host(values, given)

@@ -96,10 +96,10 @@ def _normalisation(options: _Options, source_dtype: str) -> list[tuple[float, ..
 
 
 def _plan(
-    context: "_kernels.Context", views: tuple[View, ...], yuv: Any, options: _Options
+    context: "_kernels.Context", views: tuple[View, ...], yuv: Any, fields: tuple[Any, ...]
 ) -> tuple["_kernels.Plan", list[_Plane], View]:
-    """Gives the plan, its planes, and the view of one output."""
-    first = views[0]
+    """Gives the plan, its planes, and the view of one output. `fields` are those of _Options."""
+    first, options = views[0], _Options(*fields)
     components: Sequence[tuple[int, int]]
     if yuv:
         planes = [_Plane(place, 0, view.description) for place, view in enumerate(views)]
@@ -133,38 +133,35 @@ def _plan(
     return plan, planes, target
 
 
-def _read(x: Any, layout: Layout) -> tuple[list[Image], Any]:
+def _read(x: Any, layout: Layout) -> tuple[list[Image], tuple[View, ...], Any]:
     if isinstance(x, Yuv):
-        return read_planes(x), (x.format, x.matrix, x.full_range, x.chroma_site)
+        images = read_planes(x)
+        views = tuple([image.view for image in images])
+        return images, views, (x.format, x.matrix, x.full_range, x.chroma_site)
     image = Image(x, layout)
     if "float" not in image.given_dtype and image.given_dtype not in LARGEST_VALUES:
         raise TypeError(
             f"x has the dtype {image.given_dtype}, which does not say what value is white. "
             "Convert it to uint8, uint16 or float32"
         )
-    return [image], None
+    return [image], (image.view,), None
 
 
-def _batch_of(_: "_kernels.Context", one: View, leading: tuple[int, ...]) -> View:
+def _batch_of(one: View, leading: tuple[int, ...]) -> View:
     sizes = one.channels, one.height, one.width
     return dense_view(leading, *sizes, one.dtype, one.device, one.layout, one.is_interleaved)
 
 
 def _run(
     images: list[Image],
-    yuv: Any,
-    options: _Options,
+    planned: tuple["_kernels.Plan", list[_Plane], View],
     placements: bytes,
-    leading: tuple[int, ...],
     out: Any,
 ) -> Any:
-    cached = images[0].context().cached
-    plan, planes, one = cached(_plan, tuple([image.view for image in images]), yuv, options)
-    target = cached(_batch_of, one, leading) if leading else one
+    plan, planes, target = planned
     handles = tuple([(images[place].handle[0] + at, plane) for place, at, plane in planes])
-    return produce(
-        images[0], target, one.dtype, out, _kernels.tensor_run, plan, handles, placements
-    )
+    run = _kernels.tensor_run
+    return produce(images[0], target, target.dtype, out, run, plan, handles, (placements,), images)
 
 
 def _place(boxes: Any, box_format: BoxFormat, size: Any, fit: Fit, align: Align) -> bytes:
@@ -177,12 +174,20 @@ def _place(boxes: Any, box_format: BoxFormat, size: Any, fit: Fit, align: Align)
     )
 
 
-def _place_picture(
-    _: "_kernels.Context", view: View, size: Any, fit: Fit, align: Align
-) -> tuple[bytes, Placement]:
+def _plan_picture(
+    context: "_kernels.Context",
+    views: tuple[View, ...],
+    yuv: Any,
+    options: tuple[Any, ...],
+    fit: Fit,
+    align: Align,
+) -> tuple[tuple["_kernels.Plan", list[_Plane], View], bytes, Placement]:
+    plan, planes, one = _plan(context, views, yuv, options)
+    view, size = views[0], (one.height, one.width)
     placed = _place([0, 0, view.width, view.height], "xywh", size, fit, align)
     numbers = PLACEMENT.unpack(placed)
-    return placed, Placement((view.height, view.width), size, numbers[:4], numbers[4:])
+    placement = Placement((view.height, view.width), size, numbers[:4], numbers[4:])
+    return (plan, planes, _batch_of(one, view.leading)), placed, placement
 
 
 def model_input(
@@ -230,13 +235,13 @@ def model_input(
     Returns:
         The model's input, which has the leading axes of `x`, and the `Placement` that leads back.
     """
-    images, yuv = _read(x, layout)
-    size, view = frozen(size), images[0].view
+    images, views, yuv = _read(x, layout)
     numbers = frozen(mean), frozen(std), frozen(fill)
     orders = source_order, channel_order, output_layout
-    options = _Options(size, mode, antialias, *numbers, dtype, channels, *orders)
-    placed, placement = images[0].context().cached(_place_picture, view, size, fit, align)
-    return _run(images, yuv, options, placed, view.leading, out), placement
+    options = frozen(size), mode, antialias, *numbers, dtype, channels, *orders
+    cached = images[0].context().cached
+    planned, placed, placement = cached(_plan_picture, views, yuv, options, fit, align)
+    return _run(images, planned, placed, out), placement
 
 
 def model_crops(
@@ -268,14 +273,18 @@ def model_crops(
     Returns:
         The batch, and a `Placement` for each of its items.
     """
-    images, yuv = _read(x, layout)
-    size, view = frozen(size), images[0].view
+    images, views, yuv = _read(x, layout)
+    size, view = frozen(size), views[0]
     if view.items != 1:
         raise ValueError(f"crops come from one picture, but x has the shape {view.shape}")
     numbers = frozen(mean), frozen(std), frozen(fill)
     orders = source_order, channel_order, output_layout
-    options = _Options(size, mode, antialias, *numbers, dtype, channels, *orders)
+    options = size, mode, antialias, *numbers, dtype, channels, *orders
     placed = _place(read_box_list(boxes), box_format, size, fit, align)
     sizes = (view.height, view.width), size
     placements = [Placement(*sizes, row[:4], row[4:]) for row in PLACEMENT.iter_unpack(placed)]
-    return _run(images, yuv, options, placed, (len(placements),), out), placements
+    (plan, planes, one), *_ = (
+        images[0].context().cached(_plan_picture, views, yuv, options, fit, align)
+    )
+    batch = _batch_of(one, (len(placements),))
+    return _run(images, (plan, planes, batch), placed, out), placements

@@ -13,6 +13,7 @@ from visionops._arguments import (
     Array,
     Layout,
     ResizeMode,
+    finite_numbers,
     frozen,
     height_and_width,
     number_of,
@@ -33,24 +34,28 @@ def _output_size(view: View, size: Any) -> tuple[int, int]:
     return short, short * view.width // view.height
 
 
+def _grids(view: View, size: tuple[int, int], box: Any) -> tuple[float, float, float, float]:
+    """The origin and the step of the output's pixels in the picture, along x and then along y."""
+    left, top, right, bottom = finite_numbers(box or (0, 0, view.width, view.height), 4, "box")
+    if not (0 <= left < right <= view.width and 0 <= top < bottom <= view.height):
+        raise ValueError(f"box is {box}, but must be x0, y0, x1, y1 of an area inside the picture")
+    return left, (right - left) / size[1], top, (bottom - top) / size[0]
+
+
 def _plan(
-    context: "_kernels.Context",
-    view: View,
-    size: Any,
-    mode: ResizeMode,
-    antialias: bool,
-    pillow_exact: bool,
-    alpha: Alpha,
+    context: "_kernels.Context", view: View, options: tuple[Any, Any, ResizeMode, bool, bool, Alpha]
 ) -> tuple["_kernels.Plan", View]:
-    target = view.dense(*_output_size(view, size))
-    options = number_of(mode, ResizeMode, "mode"), antialias, pillow_exact
-    images = view.description, target.description
-    plan = _kernels.resize_create(context, *images, *options, number_of(alpha, Alpha, "alpha"))
-    return plan, target
+    size, box, mode, antialias, pillow_exact, alpha = options
+    size = _output_size(view, size)
+    target = view.dense(*size)
+    method, alpha_place = number_of(mode, ResizeMode, "mode"), number_of(alpha, Alpha, "alpha")
+    grids = () if box is None else _grids(view, size, box)
+    fields = method, antialias, pillow_exact, alpha_place, *grids
+    return _kernels.resize_create(context, view.description, target.description, *fields), target
 
 
-def _resized(source: Image, out: Any, *options: Any) -> Any:
-    plan, target = source.context().cached(_plan, source.view, *options)
+def _resized(source: Image, out: Any, options: tuple[Any, ...]) -> Any:
+    plan, target = source.context().cached(_plan, source.view, options)
     dtype = source.given_dtype
     return produce(source, target, dtype, out, _kernels.resize_run, plan, source.handle)
 
@@ -61,6 +66,7 @@ def resize(
     *,
     mode: ResizeMode = "bilinear",
     antialias: bool = True,
+    box: Sequence[float] | None = None,
     pillow_exact: bool = False,
     alpha: Alpha = None,
     layout: Layout = "chw",
@@ -73,6 +79,8 @@ def resize(
         size: The output's height and width. One number is the length of the shorter side.
         mode: `"bilinear"`, `"bicubic"`, `"lanczos"`, `"area"`, `"nearest-exact"` or `"nearest"`.
         antialias: Whether to widen the filter when shrinking. OpenCV does not.
+        box: The x0, y0, x1 and y1 of the part to resize, which may be fractions. As with Pillow's
+            `box`, the filter also sees the pixels around it. `size` must then be two numbers.
         pillow_exact: Whether to give exactly Pillow's bytes. The picture must be uint8.
         alpha: `"first"` or `"last"` if one of four interleaved channels is alpha. The others are
             then premultiplied while they are filtered.
@@ -80,19 +88,20 @@ def resize(
         out: An array to write the picture into, in place of a new one.
     """
     size = frozen(size)
+    if box is not None:
+        size, box = height_and_width(size), frozen(box)
+    options = size, box, mode, antialias, pillow_exact, alpha
     if not isinstance(x, Sample):
-        return cast(
-            Array, _resized(Image(x, layout), out, size, mode, antialias, pillow_exact, alpha)
-        )
+        return cast(Array, _resized(Image(x, layout), out, options))
     source = Image(x.image, layout, "image")
-    picture = _resized(source, out, size, mode, antialias, pillow_exact, alpha)
     height, width = size = _output_size(source.view, size)
-    matrix = np.array([[width / source.view.width, 0, 0], [0, height / source.view.height, 0]])
+    left, step_x, top, step_y = _grids(source.view, size, box)
+    matrix = np.array([[1 / step_x, 0, -left / step_x], [0, 1 / step_y, -top / step_y]])
     moved = move_sample(
         x,
         source,
-        picture,
+        lambda: _resized(source, out, options),
         lambda corners: envelopes(corners, matrix, (0, 0, width, height)),
-        lambda mask, _: _resized(mask, None, size, "nearest-exact", False, False, None),
+        lambda mask, _: _resized(mask, None, (size, box, "nearest-exact", False, False, None)),
     )
     return cast(Array, moved)

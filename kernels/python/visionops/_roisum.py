@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Sums and variances in boxes."""
+"""Sums and variances in boxes and zones."""
 
 from typing import Any, Literal, cast
 
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from visionops import _kernels
 from visionops._arguments import Array, Layout, number_of
 from visionops._boxes import BoxFormat, Floats, read_box_list
-from visionops._images import OTHER_INTEGERS, Image
-from visionops._kinds import kind_of
+from visionops._images import OTHER_INTEGERS, SAMPLE_DTYPES, Image
 from visionops._views import View
+from visionops._zones import Zones
 
 Method = Literal["auto", "direct", "integral"]
 
 PIECE_BITS = 16
+SUMMED_DTYPES = SAMPLE_DTYPES | OTHER_INTEGERS
 
 
 def _plan(
@@ -28,24 +29,30 @@ def _plan(
 def _measure(
     source: Image, boxes: Any, box_format: BoxFormat, method: Method, variance: bool = False
 ) -> Floats:
-    rows = read_box_list(boxes)
-    # The library's own rectangles need no conversion.
-    is_native = box_format == "xywh" and rows.dtype == np.int32
-    rows = np.ascontiguousarray(rows, np.int32 if is_native else np.float64)
-    view = source.view
-    plan, format_number = source.context().cached(_plan, view, box_format, method)
-    sums = np.empty((*view.leading, len(rows), view.channels))
+    view, context = source.view, source.context()
+    run: Any
+    arguments: tuple[object, ...]
+    if isinstance(boxes, Zones):
+        run = _kernels.spansum_run
+        arguments = context.handle, source.handle, boxes._lists_for(view.height, view.width)
+    else:
+        boxes = read_box_list(boxes)
+        # The library's own rectangles need no conversion.
+        is_native = box_format == "xywh" and boxes.dtype == np.int32
+        rows = np.ascontiguousarray(boxes, np.int32 if is_native else np.float64)
+        plan, format_number = context.cached(_plan, view, box_format, method)
+        run, arguments = _kernels.roisum_run, (plan, source.handle, rows, format_number)
+    sums = np.empty((*view.leading, len(boxes), view.channels))
     results = np.empty_like(sums) if variance else sums
     if sums.size:
-        addresses = _kernels.address_of(sums), _kernels.address_of(results) if variance else 0
-        _kernels.roisum_run(plan, source.handle, rows, format_number, *addresses)
+        run(*arguments, _kernels.address_of(sums), _kernels.address_of(results) if variance else 0)
     return results
 
 
-def _sums_of_wide_integers(array: Any, layout: Layout, *arguments: Any) -> NDArray[np.int64]:
+def _sums_of_wide_integers(source: Image, layout: Layout, *arguments: Any) -> NDArray[np.int64]:
     """The library sums 16-bit integers exactly, so wider ones are summed piece by piece."""
-    kind = kind_of(array, "x")
-    array = array if kind.dtype_of(array) == "int64" else kind.copy(array, "int64")
+    kind = source.kind
+    array = source.array if source.given_dtype == "int64" else kind.copy(source.array, "int64")
     needs_all = 0 in array.shape or array.min() < 0
     bits = 64 if needs_all else int(array.max()).bit_length()
     total: Any = 0
@@ -74,6 +81,7 @@ def roi_sum(
     Args:
         x: The picture or the feature map.
         boxes: An array or a list of the shape (N, 4). Each item of a batch has the same boxes.
+            For polygons and masks, pass `Zones`.
         box_format: What a box's numbers are: `"xyxy"`, `"xywh"`, `"cxcywh"` or `"yxyx"`.
         method: `"direct"` or `"integral"`. The default chooses the faster.
         dtype: Sums of integers are int64 and exact, and those of floats are float32. Pass
@@ -85,16 +93,15 @@ def roi_sum(
     """
     if dtype not in (None, "float64"):
         raise ValueError(f"dtype is {dtype!r}, but must be None or 'float64'")
-    kind = kind_of(x, "x")
-    array = kind.adopt(x, "x")
-    given = kind.dtype_of(array)
+    source = Image(x, layout, "x", SUMMED_DTYPES)
+    given = source.given_dtype
     sums: NDArray[Any]
     if given in OTHER_INTEGERS:
-        sums = _sums_of_wide_integers(array, layout, boxes, box_format, method)
+        sums = _sums_of_wide_integers(source, layout, boxes, box_format, method)
     else:
-        sums = _measure(Image(array, layout), boxes, box_format, method)
+        sums = _measure(source, boxes, box_format, method)
     sums = sums.astype(dtype or (np.float32 if "float" in given else np.int64), copy=False)
-    return cast(Array, kind.present(kind.from_host(sums, array)))
+    return cast(Array, source.kind.from_host(sums, source.array))
 
 
 def roi_variance(
@@ -111,4 +118,4 @@ def roi_variance(
     """
     source = Image(x, layout)
     variances = _measure(source, boxes, box_format, method, variance=True)
-    return cast(Array, source.kind.present(source.kind.from_host(variances, source.array)))
+    return cast(Array, source.kind.from_host(variances, source.array))

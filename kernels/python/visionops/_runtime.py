@@ -37,12 +37,18 @@ class Context:
         backend = _backend if device == HOST else CUDA_BACKEND
         handle = _kernels.context_create(backend, _thread_limit(), max(device, 0))
         self.handle = handle
+        self.threads = _threads
 
         @functools.lru_cache(maxsize=PLANS_KEPT)
         def cached(make: Callable[..., Any], *arguments: Any) -> Any:
             return make(handle, *arguments)
 
         self.cached = cached
+
+    def follow_thread_limit(self) -> None:
+        if self.threads != _threads:
+            self.threads = _threads
+            _kernels.context_set_threads(self.handle, _thread_limit())
 
 
 class _ThreadState(threading.local):
@@ -60,13 +66,10 @@ def context_on(device: int) -> Context:
     context = state.contexts.get(device)
     if context is None:
         context = state.contexts[device] = Context(device)
+    elif context.threads != _threads:
+        context.follow_thread_limit()
     state.last = context
     return context
-
-
-def _forget_contexts() -> None:
-    global _state
-    _state = _ThreadState()
 
 
 def _forget_host_context() -> None:
@@ -85,7 +88,6 @@ def set_num_threads(threads: int | None) -> None:
     """
     global _threads
     _threads = None if threads is None else whole_number(threads, "threads", 0, MOST_THREADS)
-    _forget_contexts()
 
 
 def set_backend(backend: Backend) -> None:
@@ -93,9 +95,23 @@ def set_backend(backend: Backend) -> None:
 
     `"cpu"` is the fastest that the CPU has. `"scalar"` is the plain code that defines the results.
     """
-    global _backend
+    global _backend, _state
     _backend = number_of(backend, Backend, "backend")
-    _forget_contexts()
+    _state = _ThreadState()
+
+
+def clear_plans() -> None:
+    """Frees the plans that this thread has kept. Its next calls plan anew."""
+    for context in _state.contexts.values():
+        context.cached.cache_clear()
+
+
+def cpu_capability() -> str:
+    """The best code that arrays on the CPU get: `"avx2"`, `"neon"` or `"scalar"`.
+
+    `"avx2"` includes AVX-512 in places, if the CPU has it.
+    """
+    return _kernels.context_implementation(Context(HOST).handle)
 
 
 def last_engine() -> str:

@@ -55,7 +55,7 @@ def check_ignore_index(ignore_index: int, dtype: str) -> None:
 def move_sample(
     sample: Sample,
     picture: Image,
-    moved_picture: Any,
+    move_picture: Callable[[], Any],
     move_boxes: Callable[[Floats], Floats],
     move_mask: Callable[[Image, int | None], Any],
 ) -> Sample:
@@ -67,4 +67,5 @@ def move_sample(
         mask = move_mask(_read_mask(mask, "mask", picture), sample.ignore_index)
     if instances is not None:
         instances = move_mask(_read_mask(instances, "instances", picture), None)
-    return Sample(moved_picture, boxes, mask, instances, sample.box_format, sample.ignore_index)
+    # The picture comes last, because its output may lie over anything that the others read.
+    return Sample(move_picture(), boxes, mask, instances, sample.box_format, sample.ignore_index)

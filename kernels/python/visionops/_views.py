@@ -37,6 +37,8 @@ class View:
     description: bytes  # empty if the library cannot address the array as it is
     strides: tuple[int, ...]  # of the items, channels and rows, in bytes, as it describes them
     extent: int  # in bytes
+    needs_copy: bool  # if the library takes the dtype, but not these strides
+    is_gapless: bool  # if the samples lie side by side, in the order of the axes
 
     def dense(self, height: int, width: int, dtype: str | None = None) -> "View":
         """An array without gaps that is like this one, but for its size."""
@@ -117,9 +119,11 @@ def view_of(
         )
     extent = size * (1 + sum((length - 1) * stride for length, stride in axes))
     fields = lengths, items, *sizes, is_interleaved, description, steps, extent
-    return View(shape, dtype, device, layout, *fields)
+    is_gapless = all(map(_steps_by, axes, gapless_strides(shape)))
+    return View(shape, dtype, device, layout, *fields, bool(size) and not description, is_gapless)
 
 
+@functools.lru_cache(maxsize=1024)
 def dense_view(
     leading: tuple[int, ...],
     channels: int,

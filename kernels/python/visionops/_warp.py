@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Warps by a matrix, and by a map of positions."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, cast
@@ -26,6 +27,8 @@ from visionops._views import View
 
 Convention = Literal["visionops", "opencv"]
 Fill = float | Sequence[float]
+
+POSITION_DTYPES = frozenset(["float32"])
 
 # Samples an image, given the mode, the border, the fill and the output.
 Sampler = Callable[[Image, WarpMode, Border, Any, Any], Any]
@@ -63,8 +66,8 @@ def _sampled_sample(
         check_ignore_index(ignore_index, mask.given_dtype)
         return sampler(mask, "nearest", border, ignore_index, None)
 
-    picture = sampler(source, mode, border, fill, out)
-    return move_sample(sample, source, picture, move_boxes, move_mask)
+    move_picture = functools.partial(sampler, source, mode, border, fill, out)
+    return move_sample(sample, source, move_picture, move_boxes, move_mask)
 
 
 def _read_matrix(matrix: Any, rows: int, convention: Convention) -> Floats:
@@ -85,6 +88,15 @@ def _shift(x: float, y: float) -> Floats:
     return np.array([[1, 0, x], [0, 1, y], [0, 0, 1]], np.float64)
 
 
+def _warped(
+    matrix: Floats, size: Any, image: Image, mode: WarpMode, border: Border, fill: Any, out: Any
+) -> Any:
+    cached = image.context().cached
+    plan, target = cached(_plan, _kernels.warp_create, image.view, size, mode, border, fill)
+    dtype = image.given_dtype
+    return produce(image, target, dtype, out, _kernels.warp_run, plan, image.handle, (matrix,))
+
+
 def _warp(
     x: Any,
     matrix: Floats,
@@ -95,20 +107,15 @@ def _warp(
     layout: Layout,
     out: Any,
 ) -> Any:
-    def sampler(image: Image, mode: WarpMode, border: Border, fill: Any, out: Any) -> Any:
-        options = _kernels.warp_create, image.view, size, mode, border, fill
-        plan, target = image.context().cached(_plan, *options)
-        dtype = image.given_dtype
-        return produce(image, target, dtype, out, _kernels.warp_run, plan, image.handle, matrix)
-
     if not isinstance(x, Sample):
-        return sampler(Image(x, layout), mode, border, fill, out)
+        return _warped(matrix, size, Image(x, layout), mode, border, fill, out)
     source = Image(x.image, layout, "image")
 
     def move_boxes(corners: Floats) -> Floats:
         height, width = size or (source.view.height, source.view.width)
         return envelopes(corners, matrix, (0, 0, width, height))
 
+    sampler = functools.partial(_warped, matrix, size)
     return _sampled_sample(x, source, sampler, move_boxes, mode, border, fill, out)
 
 
@@ -171,7 +178,7 @@ def affine_matrix(
     angle: float = 0,
     translate: Sequence[float] = (0, 0),
     scale: float = 1,
-    shear: Sequence[float] = (0, 0),
+    shear: float | Sequence[float] = 0,
 ) -> Floats:
     """Makes the matrix of torchvision's `affine`, for `warp_affine`.
 
@@ -180,11 +187,13 @@ def affine_matrix(
         angle: The clockwise turn, in degrees.
         translate: The shift in x and y, in pixels.
         scale: How many times larger the picture becomes.
-        shear: The slant along x and along y, in degrees.
+        shear: The slant along x and along y, in degrees. One number is the slant along x.
     """
     height, width = height_and_width(frozen(size))
     shift_x, shift_y = finite_numbers(frozen(translate), 2, "translate")
-    slant_x, slant_y = np.tan(np.radians(finite_numbers(frozen(shear), 2, "shear")))
+    shears = frozen(shear)
+    shears = shears if isinstance(shears, tuple) else (shears, 0)
+    slant_x, slant_y = np.tan(np.radians(finite_numbers(shears, 2, "shear")))
     cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
     if angle % 90 == 0:  # Without round-off, a quarter turn loses nothing.
         cosine, sine = round(cosine), round(sine)
@@ -196,7 +205,7 @@ def affine_matrix(
 
 
 def _read_positions(positions: Any) -> Image:
-    image = Image(positions, "hwc", "positions", frozenset(["float32"]))
+    image = Image(positions, "hwc", "positions", POSITION_DTYPES)
     if image.view.channels != 2 or image.view.dtype != "float32":
         raise ValueError(
             "positions must be float32 of the shape (H, W, 2), "
@@ -205,6 +214,28 @@ def _read_positions(positions: Any) -> Image:
     if image.view.is_interleaved:
         return image
     return Image(image.kind.copy(image.array, "float32"), "hwc")
+
+
+def _remapped(
+    grid: Image, image: Image, mode: WarpMode, border: Border, fill: Any, out: Any
+) -> Any:
+    check_same_device(image, grid, "the picture and positions")
+    if grid.view.items != 1 and grid.view.leading != image.view.leading:
+        raise ValueError(
+            f"positions has the leading axes {grid.view.leading}, "
+            f"but the picture has {image.view.leading}"
+        )
+    cached, size = image.context().cached, (grid.view.height, grid.view.width)
+    plan, target = cached(_plan, _kernels.remap_create, image.view, size, mode, border, fill)
+    dtype, run = image.given_dtype, _kernels.remap_run
+    return produce(image, target, dtype, out, run, plan, image.handle, (grid.handle,), (grid,))
+
+
+def _remapped_boxes(grid: Image, corners: Floats) -> Floats:
+    if grid.view.items != 1:
+        raise ValueError("boxes can follow one map of positions, but not a batch of them")
+    positions = grid.kind.to_host(grid.array, "positions")
+    return remapped(corners, positions.reshape(grid.view.height, grid.view.width, 2))
 
 
 def remap(
@@ -226,28 +257,12 @@ def remap(
     The other arguments are those of `warp_affine`. A box of a `Sample` becomes the box around the
     pixels that show it.
     """
-    grid = _read_positions(positions)
-    size = grid.view.height, grid.view.width
-
-    def sampler(image: Image, mode: WarpMode, border: Border, fill: Any, out: Any) -> Any:
-        check_same_device(image, grid, "the picture and positions")
-        if grid.view.items != 1 and grid.view.leading != image.view.leading:
-            raise ValueError(
-                f"positions has the leading axes {grid.view.leading}, "
-                f"but the picture has {image.view.leading}"
-            )
-        options = _kernels.remap_create, image.view, size, mode, border, fill
-        plan, target = image.context().cached(_plan, *options)
-        inputs = image.handle, grid.handle
-        return produce(image, target, image.given_dtype, out, _kernels.remap_run, plan, *inputs)
-
-    def move_boxes(corners: Floats) -> Floats:
-        if grid.view.items != 1:
-            raise ValueError("boxes can follow one map of positions, but not a batch of them")
-        return remapped(corners, grid.kind.to_host(grid.array).reshape(*size, 2))
-
-    fills = frozen(fill)
+    grid, fills = _read_positions(positions), frozen(fill)
     if not isinstance(x, Sample):
-        return cast(Array, sampler(Image(x, layout), mode, border, fills, out))
+        return cast(Array, _remapped(grid, Image(x, layout), mode, border, fills, out))
     source = Image(x.image, layout, "image")
+    sampler, move_boxes = (
+        functools.partial(_remapped, grid),
+        functools.partial(_remapped_boxes, grid),
+    )
     return cast(Array, _sampled_sample(x, source, sampler, move_boxes, mode, border, fills, out))

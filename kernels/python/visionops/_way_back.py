@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from visionops import _kernels
+from visionops._argmax import read_logits
 from visionops._arguments import Array, Layout, finite_numbers, whole_number
 from visionops._boxes import BoxFormat, Floats, envelopes, moved_boxes
-from visionops._images import Image, produce
+from visionops._images import produce
 from visionops._views import PLANES, View, dense_view
 
 Rect = tuple[int, int, int, int]
 
-LOGIT_DTYPES = frozenset(["float16", "float32"])
 VOID_OF_BYTES, VOID_OF_WORDS = 255, 65535
 
 
@@ -137,12 +137,10 @@ def labels_to_source(
         The ids, of the shape (..., height, width). They are uint8 if they fit, and else uint16.
     """
     _check(placement)
-    source = Image(logits, layout, "logits", LOGIT_DTYPES)
-    if "float" not in source.given_dtype:
-        raise TypeError(f"logits must be floats, not {source.given_dtype}")
+    source = read_logits(logits, layout)
     target, way = _way_back(source.view, placement, threshold, ignore_index)
     context = source.context().handle
     ids = produce(
-        source, target, target.dtype, out, _kernels.argmax_run, context, source.handle, *way
+        source, target, target.dtype, out, _kernels.argmax_warp, context, source.handle, way
     )
     return cast(Array, ids)

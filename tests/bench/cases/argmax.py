@@ -11,12 +11,13 @@ import numpy as np
 import onnxruntime
 import torch
 
-from bench import native
+import visionops
+from bench import BUILD, ROOT, native
+from bench.arrays import aligned, empty
 from bench.cases.confmat import street_labels
 from bench.cases.tensor import MEAN, STD
 from bench.harness import Case, Row
-from binding import labels
-from binding.core import BUILD, ROOT, aligned, empty
+from bench.ours import reusing_output
 
 MODEL = ROOT / "pipelines/support/scene.onnx"
 # The model takes a square, and its logits have half that size.
@@ -95,19 +96,18 @@ def make_case(ours, logits, size):
 
 
 def enlarged(logits, size):
-    return make_case(labels.prepare_argmax(logits, size), logits, size)
+    return make_case(
+        reusing_output(visionops.argmax, logits, size[::-1], layout="chw"), logits, size
+    )
 
 
 def to_source():
     """The kernel of `labeldec coordinates=source`, which plans anew for each frame.
     The peers are handed the logits with their padding cut off."""
     logits, size = from_model(), (1920, 1080)
-    _, height, width = logits.shape
-    scale, top = size[0] / width, PICTURE_ROWS.start
-    matrix = [[scale, 0, 0], [0, scale, -scale * top], [0, 0, 1]]
-    rows = np.arange(height).clip(top, PICTURE_ROWS.stop - 1)
-    substitutes = np.int32(rows[:, None] * width + np.arange(width))
-    ours = labels.prepare_argmax_warp(logits, matrix, size, substitutes)
+    frame = np.zeros(size[::-1], np.uint8)
+    _, placement = visionops.model_input(frame, (SIDE, SIDE), fit="letterbox")
+    ours = reusing_output(visionops.labels_to_source, logits, placement, layout="chw")
     return make_case(ours, logits[:, PICTURE_ROWS], size)
 
 

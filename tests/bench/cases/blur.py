@@ -6,16 +6,15 @@ from functools import partial
 import cv2
 import numpy as np
 
-from bench import content, ipp, native
+from bench import content, ipp, native, ours
+from bench.arrays import aligned
 from bench.harness import Case, Peer, Row
-from binding import conv
-from binding.core import aligned
 
 FORMATS = {"GRAY8": 1, "RGB": 3}
 
 
 def make_case(src, kernel, peers):
-    return Case(conv.prepare(src, kernel), peers, native.floor(src, src), tolerance=1)
+    return Case(ours.correlate(src, kernel), peers, native.floor(src, src), tolerance=1)
 
 
 def box(channels, side):

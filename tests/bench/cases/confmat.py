@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from PIL import Image
 
-from bench import content, native
+import visionops
+from bench import content, native, ours
+from bench.arrays import aligned
 from bench.harness import Case, Row, expect_close
-from binding.confmat import ConfusionMatrix
-from binding.core import aligned
 
 VOID = 255
 
@@ -36,6 +36,10 @@ def noise(width, height, classes):
     return np.random.default_rng(0).integers(0, classes, (2, height, width), np.uint8)
 
 
+def counter(classes, truth, pred):
+    return ours.counting(visionops.ConfusionMatrix(classes, ignore_index=VOID), truth, pred)
+
+
 def c_loops():
     library = native.load("confmat")
     names = {"plain C": "count_pairs", "AVX2 run-length loop": "count_runs"}
@@ -58,10 +62,10 @@ def bincount(count, truth, pred, classes):
     return counts[: classes * classes].reshape(classes, classes)
 
 
-def check_first_frame(plan, theirs):
+def check_first_frame(total, theirs):
     """We add up frames, and the peers are checked on their first."""
-    frames = plan.matrix().sum() // theirs.sum()
-    expect_close(plan.matrix(), frames * theirs, 0)
+    frames = total.matrix().sum() // theirs.sum()
+    expect_close(total.matrix(), frames * theirs, 0)
 
 
 def case(maps, width, height, classes):
@@ -69,7 +73,7 @@ def case(maps, width, height, classes):
     wide = [labels.ravel().astype(np.int16) for labels in (truth, pred)]
     tensors = [torch.from_numpy(labels) for labels in wide]
     return Case(
-        ours=ConfusionMatrix(classes, VOID).prepare(truth, pred),
+        ours=counter(classes, truth, pred),
         peers={
             **{name: in_c(count, truth, pred, classes) for name, count in c_loops().items()},
             "OpenCV": lambda: histogram(truth, pred, classes).astype(np.int64),
@@ -84,11 +88,12 @@ def case(maps, width, height, classes):
 def stream_case(width, height, classes, count):
     """A CPU learns the branches of one pair that is counted again and again, but not of many."""
     pairs = [[aligned(m) for m in real_maps(width, height, classes, i)] for i in range(count)]
-    plan, matrix = ConfusionMatrix(classes, VOID), np.zeros((classes, classes), np.int64)
+    total = visionops.ConfusionMatrix(classes, ignore_index=VOID)
+    matrix = np.zeros((classes, classes), np.int64)
     *_, (name, loop) = c_loops().items()
     steps = [native.bound(loop, *pair, pair[0].size, classes, matrix) for pair in pairs]
     return Case(
-        ours=native.in_turn([plan.prepare(*pair) for pair in pairs], plan),
+        ours=native.in_turn([ours.counting(total, *pair) for pair in pairs], total),
         peers={name: native.in_turn(steps, matrix)},
         floor=native.floor([labels for pair in pairs for labels in pair]),
         check=check_first_frame,

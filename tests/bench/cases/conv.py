@@ -7,10 +7,9 @@ from functools import cache, partial
 import cv2
 import numpy as np
 
-from bench import content, ipp, native
+from bench import content, ipp, native, ours
+from bench.arrays import aligned
 from bench.harness import Case, Row, best_times
-from binding import conv
-from binding.core import aligned, to_c
 
 SMALL_SIDES, LARGE_SIDES = [3, 5, 7], [15, 31, 63, 127]
 FFTW_TILES = [64, 128, 192, 256, 384, 512]
@@ -23,9 +22,9 @@ def random_kernel(side):
     return (kernel / kernel.sum()).astype(np.float32)
 
 
-def make_case(src, ours, peers):
+def make_case(src, run, peers):
     tolerance = 1 if src.dtype == np.uint8 else 1e-4 * src.max()
-    return Case(ours, peers, native.floor(src, ours()), tolerance)
+    return Case(run, peers, native.floor(src, run()), tolerance)
 
 
 def filter2d(src, kernel):
@@ -39,7 +38,7 @@ def small(kernel, dtype=np.uint8, special=None):
     if special:
         name, *arguments = special
         peers[f"OpenCV ({name})"] = partial(getattr(cv2, name), src, *arguments, dst=aligned(src))
-    return make_case(src, conv.prepare(src, kernel), peers)
+    return make_case(src, ours.correlate(src, kernel), peers)
 
 
 def small_and_valid():
@@ -52,13 +51,13 @@ def small_and_valid():
         return inner
 
     peers = {"OpenCV": opencv, **ipp.valid_filter(src, kernel)}
-    return make_case(src, conv.prepare(src, kernel, mode="valid"), peers)
+    return make_case(src, ours.correlate(src, kernel, mode="valid"), peers)
 
 
 def fftw_tiles(src, kernel, tile, paired):
     library, dst = native.load("conv_fftw", "fftw3f"), aligned(src)
     library.tiles_new.restype = ctypes.c_void_p
-    tiles = ctypes.c_void_p(library.tiles_new(tile, paired, to_c(kernel), len(kernel)))
+    tiles = ctypes.c_void_p(library.tiles_new(tile, paired, native.to_c(kernel), len(kernel)))
     form = *src.shape[::-1], int(src.dtype == np.uint8)
     return native.bound(library.tiles_filter, tiles, src, dst, *form, result=dst)
 
@@ -82,7 +81,7 @@ def large(side, dtype):
         # Beyond this size, the direct method takes many times as long as an FFT.
         **(ipp.direct_filter(src, kernel) if side <= 15 else {}),
     }
-    return make_case(src, conv.prepare(src, kernel), peers)
+    return make_case(src, ours.correlate(src, kernel), peers)
 
 
 def small_cases(dtype):

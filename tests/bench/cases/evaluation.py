@@ -19,9 +19,9 @@ import numpy as np
 from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official
 from PIL import Image
 
+from bench import BUILD
 from bench.cases.confmat import c_loops, histogram, in_c, street_labels
 from bench.harness import Case, Peer, Row
-from binding.core import BUILD
 
 WIDTH, HEIGHT, LABEL_IDS, DISTINCT = 2048, 1024, 34, 20
 # CamVid's classes and void, as Cityscapes' label ids.

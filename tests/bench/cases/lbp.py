@@ -3,10 +3,10 @@
 
 import numpy as np
 
-from bench import content, native
+from bench import content, native, ours
+from bench.arrays import aligned, as_nhwc
 from bench.harness import Case, Row
-from binding import lbp, lbp_reference
-from binding.core import aligned, as_nhwc
+from references import lbp as lbp_reference
 
 STEPS = lbp_reference.steps_by_pattern()
 
@@ -44,7 +44,7 @@ def numpy_blends(src, layout):
 
 def case(src, layout="hwc"):
     return Case(
-        ours=lbp.prepare(src, layout=layout),
+        ours=ours.lbp_rotate(src, layout=layout),
         peers={"plain C": plain_c(src), "NumPy": numpy_blends(src, layout)},
         floor=native.floor(src, src),
     )

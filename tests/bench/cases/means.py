@@ -16,10 +16,10 @@ from PIL import Image
 from scipy.stats import bootstrap
 from torchmetrics.functional.classification import multiclass_stat_scores
 
+from bench import BUILD
 from bench.cases.confmat import street_labels
 from bench.cases.evaluation import AS_CITYSCAPES, HEIGHT, WIDTH, children_time, read_by_opencv
 from bench.harness import Case, Row
-from binding.core import BUILD
 
 FIRST_WITH_OBJECTS, OBJECTS_OF_A_CLASS = 24, 6
 

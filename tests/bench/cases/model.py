@@ -18,11 +18,11 @@ import gi
 import numpy as np
 import onnxruntime
 
+from bench import BUILD
 from bench.cases import argmax
 from bench.cases.argmax import MODEL, SIDE, STRIDE
 from bench.cases.confmat import histogram
 from bench.harness import Case, Peer, Row
-from binding.core import BUILD
 
 gi.require_version("Gst", "1.0")
 from gi.repository import Gst  # noqa: E402

@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 
 from bench import native, stream
+from bench.arrays import aligned, empty
 from bench.cases.confmat import street_labels
 from bench.cases.tensor import people, planes_of
 from bench.harness import Case, Peer, Row, expect_close
-from binding.core import aligned, empty
 
 WIDTH, HEIGHT = SIZE = 1920, 1080
 OPACITY, LINE_WIDTH = 0.4, 3

@@ -1,31 +1,29 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Resizing photos that each have a size of their own, so that everyone's time includes planning."""
 
-from ctypes import byref, c_void_p
 from functools import partial
 
 import numpy as np
 
-from bench import content, ipp, native
+import visionops
+from bench import content, ipp, native, ours
 from bench.cases import resize as peers
 from bench.harness import Case, Peer, Row
-from binding import resize
-from binding.core import Context, Image, bind, empty, library
 
 # Sizes that are common in ImageNet, VOC and COCO.
 SIZES = [(500, 375), (333, 500), (640, 480), (500, 334), (427, 640), (640, 426), (375, 500)]
 SIZE = (224, 224)
 
 
-def ours(src, antialias):
-    dst, plan, context = empty((*SIZE, 3), np.uint8), c_void_p(), Context()
-    params = resize.make_params(Image.of(src).shape, *SIZE, antialias=antialias)
-    steps = [
-        bind("vops_resize_create", byref(plan), context, params),
-        bind("vops_resize_run", plan, Image.of(src), Image.of(dst)),
-        partial(library().vops_resize_destroy, plan),
-    ]
-    return native.in_turn(steps, dst)
+def planning_anew(photos, antialias):
+    """The package would keep these few plans, so it is made to forget them before each round."""
+    run = peers.in_turn([ours.resize(photo, SIZE, antialias=antialias) for photo in photos])
+
+    def forget_and_run():
+        visionops.clear_plans()
+        return run()
+
+    return forget_and_run
 
 
 def zimg(src):
@@ -72,7 +70,7 @@ def case(antialias):
     photos = [content.photo(*size, 3) for size in SIZES]
     by_photo = [peers_of(photo, antialias) for photo in photos]
     rivals = {name: on_all_photos([found[name] for found in by_photo]) for name in by_photo[0]}
-    run = peers.in_turn([ours(photo, antialias) for photo in photos])
+    run = planning_anew(photos, antialias)
     return Case(run, rivals, native.floor(photos, run()))
 
 

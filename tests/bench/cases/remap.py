@@ -6,11 +6,11 @@ import functools
 import cv2
 import numpy as np
 
-from bench import content, ipp, native
+import visionops
+from bench import content, ipp, native, ours
+from bench.arrays import aligned
 from bench.cases import warp
 from bench.harness import Case, Peer, Row
-from binding import remap
-from binding.core import aligned
 
 SIZE = (1920, 1080)
 CAMERA = np.array([[1400, 0, 960], [0, 1400, 540], [0, 0, 1.0]])
@@ -47,7 +47,7 @@ def case(channels, method, make_map=lens):
         for name, run in ipp.remap(src, positions, method).items():
             peers[name] = Peer(run, check=warp.expect_same_but_for_the_outline)
     return Case(
-        ours=remap.prepare(src, positions, method=method),
+        ours=ours.reusing_output(visionops.remap, src, positions, mode=method),
         peers=peers,
         floor=native.floor(positions, src),
         tolerance=0 if method == "nearest" else 1,

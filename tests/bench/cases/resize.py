@@ -11,10 +11,9 @@ import numpy as np
 import torch
 from PIL import Image
 
-from bench import content, ipp, native
+from bench import content, ipp, native, ours
+from bench.arrays import aligned, empty
 from bench.harness import Case, Peer, Row
-from binding import resize
-from binding.core import aligned, empty
 
 FILTERS = ["bilinear", "bicubic", "nearest-exact"]
 LIBYUV_FILTERS = ["none", "linear", "bilinear", "box"]
@@ -164,14 +163,14 @@ def general_peers(src, size, method):
 
 def byte_case(before, after, channels, method, more_peers=None, check=same_filter):
     src = content.photo(*before, channels)
-    ours = resize.prepare(src, *after, method)
+    run = ours.resize(src, after, method)
     peers = general_peers(src, after, method) | {
         "swscale": by_planes(swscale, src, after, method),
         "videoscale": videoscale(src, after, method),
         "Pillow": pillow(src, after, method),
     }
     peers |= more_peers(src) if more_peers else {}
-    return Case(ours, peers, native.floor(src, ours()), check=check)
+    return Case(run, peers, native.floor(src, run()), check=check)
 
 
 def nearest_case(size):
@@ -197,23 +196,23 @@ def plain_peers(src, size):
 
 def plain_case(before, after, channels):
     src = content.photo(*before, channels)
-    ours = resize.prepare(src, *after, antialias=False)
+    run = ours.resize(src, after, antialias=False)
     # Each output row needs at most two rows of the source.
-    floor = native.floor(src[: 2 * after[1]], ours())
-    return Case(ours, plain_peers(src, after), floor, check=same_filter)
+    floor = native.floor(src[: 2 * after[1]], run())
+    return Case(run, plain_peers(src, after), floor, check=same_filter)
 
 
 def area_case(channels):
     """At half the size, plain bilinear is the same filter, so the peers may use either."""
     src, size = content.photo(*FULL_HD, channels), (960, 540)
-    ours = resize.prepare(src, *size, "area")
+    run = ours.resize(src, size, "area")
     peers = {
         "OpenCV": opencv(src, size, cv2.INTER_AREA),
         "libyuv": libyuv(src, size, "box"),
         **ipp.resize(src, size, "area"),
         **{f"{name} (bilinear)": peer for name, peer in plain_peers(src, size).items()},
     }
-    return Case(ours, peers, native.floor(src, ours()), check=same_filter)
+    return Case(run, peers, native.floor(src, run()), check=same_filter)
 
 
 def yuv_case(name, swscale_name):
@@ -231,7 +230,7 @@ def yuv_case(name, swscale_name):
         return planned(peer, frame, dst, FULL_HD, NHD, "bilinear", format_name.encode())
 
     frame = aligned(joined(planes))
-    ours = in_turn([resize.prepare(p, *size) for p, size in zip(planes, sizes, strict=True)])
+    run = in_turn([ours.resize(p, size) for p, size in zip(planes, sizes, strict=True)])
     peers = {
         "swscale": by_frame("swscale", swscale_name),
         "videoscale": by_frame("videoscale", name),
@@ -242,28 +241,27 @@ def yuv_case(name, swscale_name):
         in_turn([zimg(planes[0], NHD, "bilinear"), *chroma_runs]),
         lambda outputs: joined([outputs[0], as_ours(outputs[1:])]),
     )
-    floor = native.floor(planes, ours())
-    return Case(ours, peers, floor, check=lambda got, theirs: same_filter(joined(got), theirs))
+    floor = native.floor(planes, run())
+    return Case(run, peers, floor, check=lambda got, theirs: same_filter(joined(got), theirs))
 
 
 def pillow_case(before, after, channels, method):
     src = content.photo(*before, channels)
-    ours = resize.prepare(src, *after, method, pillow_exact=True)
-    return Case(ours, {"Pillow": pillow(src, after, method)}, native.floor(src, ours()))
+    run = ours.resize(src, after, method, pillow_exact=True)
+    return Case(run, {"Pillow": pillow(src, after, method)}, native.floor(src, run()))
 
 
 def float_case(layout):
     src = content.photo(*PORTRAIT, 3, np.float32)
-    ours = resize.prepare(
-        content.photo(*PORTRAIT, 3, np.float32, layout), *THUMBNAIL, layout=layout
-    )
+    src_in_layout = content.photo(*PORTRAIT, 3, np.float32, layout)
+    run = ours.resize(src_in_layout, THUMBNAIL, layout=layout)
     peers = general_peers(src, THUMBNAIL, "bilinear")
     peers["torch"] = by_torch(src, THUMBNAIL, "bilinear", torch.contiguous_format)
 
     def check(got, theirs):
         same_filter(got if layout == "hwc" else interleaved(list(got)), theirs)
 
-    return Case(ours, peers, native.floor(src, ours()), check=check)
+    return Case(run, peers, native.floor(src, run()), check=check)
 
 
 def picture_cases(make):

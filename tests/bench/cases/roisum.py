@@ -6,10 +6,10 @@ from functools import partial
 import cv2
 import numpy as np
 
-from bench import content, ipp, ipp_jobs, native
+from bench import content, ipp, ipp_jobs, native, ours
+from bench.arrays import aligned, as_nhwc, empty
 from bench.harness import Case, Peer, Row
-from binding import roisum
-from binding.core import aligned, as_nhwc, empty
+from references.geometry import random_boxes
 
 MOST_BOXES_ONE_BY_ONE = 100
 
@@ -19,7 +19,7 @@ def sum_elems(src, boxes):
     channels = as_nhwc(src, "hwc").shape[-1]
     return Peer(
         lambda: [cv2.sumElems(view) for view in views],
-        convert=lambda sums: np.array(sums)[None, :, :channels],
+        convert=lambda sums: np.array(sums)[:, :channels],
     )
 
 
@@ -40,11 +40,11 @@ def integral(images, boxes, bind_integral=opencv_integral):
     look_ups = [native.bound(look_up, table, width, channels, boxes, len(boxes), s) for s in sums]
     integrals = [bind_integral(image, table) for image in images]
     steps = [step for pair in zip(integrals, look_ups, strict=True) for step in pair]
-    return Peer(native.in_turn(steps, sums), convert=lambda parts: np.hstack(parts)[None])
+    return Peer(native.in_turn(steps, sums), convert=np.hstack)
 
 
 def video_case(channels, count):
-    src, boxes = content.photo(1920, 1080, channels), roisum.random_boxes(count, 1920, 1080)
+    src, boxes = content.photo(1920, 1080, channels), random_boxes(count, 1920, 1080)
     peers = {"OpenCV (integral)": integral([src], boxes)}
     if count <= MOST_BOXES_ONE_BY_ONE:
         peers["OpenCV (sumElems)"] = sum_elems(src, boxes)
@@ -52,25 +52,25 @@ def video_case(channels, count):
     if ipp.AVAILABLE:
         planes = [aligned(plane) for plane in np.atleast_3d(src).transpose(2, 0, 1)]
         peers["IPP (integral)"] = integral(planes, boxes, ipp_jobs.integral)
-    ours = roisum.prepare(src, boxes)
-    return Case(ours=ours, peers=peers, floor=native.floor([src, boxes], ours()))
+    run = ours.roi_sum(src, boxes)
+    return Case(ours=run, peers=peers, floor=native.floor([src, boxes], run()))
 
 
 def feature_map_case():
-    src, boxes = content.patches(1, 256, 64, 64)[0], roisum.random_boxes(1000, 64, 64)
+    src, boxes = content.patches(1, 256, 64, 64)[0], random_boxes(1000, 64, 64)
 
     def interleaved(channels):
         return [aligned(part.transpose(1, 2, 0)) for part in src.reshape(-1, channels, 64, 64)]
 
-    ours = roisum.prepare(src, boxes, layout="chw")
+    run = ours.roi_sum(src, boxes, layout="chw")
     return Case(
-        ours=ours,
+        ours=run,
         peers={
             "OpenCV (integral)": integral(list(src), boxes),
             "OpenCV (integral, 4 channels)": integral(interleaved(4), boxes),
             "OpenCV (integral, 64 channels)": integral(interleaved(64), boxes),
         },
-        floor=native.floor(src, ours()),
+        floor=native.floor(src, run()),
     )
 
 

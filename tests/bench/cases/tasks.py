@@ -13,11 +13,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import content
+from bench import BUILD, content
 from bench.cases.evaluation import children_time
 from bench.harness import Case, Peer, Row
-from binding import task_references as tasks
-from binding.core import BUILD
+from references import tasks
 
 SIDES = "pred", "truth"
 

@@ -15,10 +15,10 @@ from ctypes import c_float, c_int, c_void_p
 import cv2
 import numpy as np
 
+import visionops
 from bench import content, ipp_jobs, native
+from bench.arrays import aligned, empty
 from bench.harness import Case, Peer, Row
-from binding import tensor
-from binding.core import aligned, empty
 
 WIDTH, HEIGHT = 1920, 1080
 SIDE, INNER_ROWS = 640, 360
@@ -53,6 +53,13 @@ def planes_of(video_format: str) -> list[np.ndarray]:
     return [
         aligned(p) for p in [luma, *(chroma if video_format == "I420" else [np.dstack(chroma)])]
     ]
+
+
+def frame_of(video_format: str, planes: list[np.ndarray]) -> np.ndarray | visionops.Yuv:
+    if video_format == "RGB":
+        return planes[0]
+    planes = planes[:1] if video_format == "YUY2" else planes
+    return visionops.Yuv(planes, video_format, "bt601", chroma_site="jpeg")
 
 
 def libyuv(
@@ -138,10 +145,11 @@ def camera_case(video_format: str, antialias: bool) -> Case:
             video_format, planes, method, aligned(ours), INNER_ROWS, GAINS, BIASES
         ),
     }
+    frame, out = frame_of(video_format, planes), ours[0]
+    options = {"fit": "letterbox", "antialias": antialias, **NORMALISED}
+    run = functools.partial(visionops.model_input, frame, (SIDE, SIDE), out=out, **options)
     return Case(
-        tensor.prepare(
-            video_format, planes, placement, ours, "chw", no_antialias=not antialias, **NORMALISED
-        ),
+        native.in_turn([run], ours),
         peers,
         native.floor(planes[:1] if video_format == "YUY2" else planes, ours),
         check=same_picture,
@@ -157,14 +165,14 @@ def people() -> np.ndarray:
     return np.hstack([corners, sizes]).astype(np.int32)
 
 
-def with_new_boxes(run: Callable, placements: np.ndarray) -> Callable:
+def with_new_boxes(run: Callable, boxes: np.ndarray) -> Callable:
     """Reverses the boxes before each run. Every item then needs a new plan, and the work stays the
     same. The items come back in their first order, for the check."""
     steps = itertools.cycle([-1, 1])
 
     def next_frame() -> np.ndarray:
-        placements[:] = placements[::-1]
-        return run()[:: next(steps)]
+        boxes[:] = boxes[::-1]
+        return run()[0][:: next(steps)]
 
     return next_frame
 
@@ -174,7 +182,6 @@ def crops_case(video_format: str, dtype: type) -> Case:
     shape = (3, CROP_HEIGHT, CROP_WIDTH) if is_float else (CROP_HEIGHT, CROP_WIDTH, 3)
     ours, by_opencv, by_libyuv = (empty((BOXES, *shape), dtype) for _ in range(3))
     boxes = people()
-    placements = np.hstack([boxes, np.tile(np.int32([0, 0, CROP_WIDTH, CROP_HEIGHT]), (BOXES, 1))])
     steps = OpenCV(CROP_WIDTH, CROP_HEIGHT, antialias=False)
 
     def opencv() -> np.ndarray:
@@ -190,10 +197,10 @@ def crops_case(video_format: str, dtype: type) -> Case:
                 steps.resize(crops[0], item)
         return by_opencv
 
-    options = {"no_antialias": True} | (NORMALISED if is_float else {})
-    run = tensor.prepare(
-        video_format, planes, placements, ours, "chw" if is_float else "hwc", **options
-    )
+    options = {"box_format": "xywh", "antialias": False, "layout": "hwc", "out": ours}
+    options |= NORMALISED if is_float else {"dtype": "uint8", "output_layout": "hwc"}
+    frame, moving, size = frame_of(video_format, planes), boxes.copy(), (CROP_HEIGHT, CROP_WIDTH)
+    run = functools.partial(visionops.model_crops, frame, moving, size, **options)
     name = f"{'' if is_float else 'byte_'}crops_from_{video_format.lower()}"
     peers = {
         "OpenCV": opencv,
@@ -204,7 +211,7 @@ def crops_case(video_format: str, dtype: type) -> Case:
         ),
         **ipp_jobs.crops(planes, boxes, (CROP_WIDTH, CROP_HEIGHT), aligned(ours), GAINS, BIASES),
     }
-    return Case(with_new_boxes(run, placements), peers, native.floor([], ours), check=same_picture)
+    return Case(with_new_boxes(run, moving), peers, native.floor([], ours), check=same_picture)
 
 
 ROWS = [

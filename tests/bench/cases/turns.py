@@ -6,10 +6,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from bench import content, ipp, native
+from bench import content, ipp, native, ours
+from bench.arrays import aligned, empty
 from bench.harness import Case, Row, expect_close
-from binding import warp
-from binding.core import aligned, empty
 
 # The width, height and channels of each plane.
 LUMA = (1920, 1080, 1)
@@ -73,13 +72,16 @@ def same_planes(ours, theirs):
 
 
 def make_case(planes, runs, peers):
-    ours = native.in_turn(runs, [run() for run in runs])
-    return Case(ours, peers, native.floor(planes, planes), check=same_planes)
+    whole = native.in_turn(runs, [run() for run in runs])
+    return Case(whole, peers, native.floor(planes, planes), check=same_planes)
 
 
 def turn(name):
     planes = [content.photo(*shape) for shape in FORMATS[name]]
-    runs = [warp.prepare(p, [[0, -1, len(p)], [1, 0, 0], [0, 0, 1]], p.shape[:2]) for p in planes]
+    runs = [
+        ours.warp(p, np.array([[0.0, -1, len(p)], [1, 0, 0], [0, 0, 1]]), p.shape[:2])
+        for p in planes
+    ]
     peers = {
         "OpenCV": by_planes(opencv_turn, planes, turned_like(planes)),
         **ipp.quarter_turn(planes, turned_like(planes)),
@@ -91,7 +93,7 @@ def turn(name):
 
 def flip(name):
     planes = [content.photo(*shape) for shape in FORMATS[name]]
-    runs = [warp.prepare(p, [[-1, 0, p.shape[1]], [0, 1, 0], [0, 0, 1]]) for p in planes]
+    runs = [ours.warp(p, np.array([[-1.0, 0, p.shape[1]], [0, 1, 0], [0, 0, 1]])) for p in planes]
     peers = {
         "OpenCV": by_planes(opencv_flip, planes, copies_of(planes)),
         "libyuv": by_planes(libyuv_flip, planes, copies_of(planes)),

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from bench import content, ipp, native
+from bench import content, ipp, native, ours
+from bench.arrays import aligned
 from bench.harness import Case, Peer, Row, expect_close
-from binding import warp
-from binding.core import aligned
+from references.geometry import about_centre
 
 SIZE = (1920, 1080)
-TURN = warp.about_centre(SIZE, 30, 0.9)
+TURN = about_centre(SIZE, 30, 0.9)
 FORMATS = {"GRAY8": 1, "RGB": 3, "RGBA": 4}
 OPENCV_METHODS = {
     "nearest": cv2.INTER_NEAREST,
@@ -74,7 +74,7 @@ def case(channels, method, matrix=TURN, border="constant", dtype=np.uint8):
     if method == "nearest" and matrix is TURN and border == "constant":
         peers["Pillow"] = pillow_nearest(src, matrix)
     return Case(
-        ours=warp.prepare(src, matrix, method=method, border=border),
+        ours=ours.warp(src, matrix, mode=method, border=border),
         peers=peers,
         floor=native.floor(src, src),
         check=expect_same_but_for_ties if method == "nearest" else expect_same_blend,
@@ -91,7 +91,7 @@ ROWS = [
         target=3.2,
         cases={
             f"{method} {name}": functools.partial(case, channels, method)
-            for method in warp.METHODS
+            for method in ("bilinear", "bicubic", "nearest")
             for name, channels in FORMATS.items()
         },
     ),
@@ -100,8 +100,8 @@ ROWS = [
         target=1,
         cases={
             **{f"RGB, {border}": bilinear(3, border=border) for border in list(OPENCV_BORDERS)[1:]},
-            "RGB, perspective": bilinear(3, matrix=warp.about_centre(SIZE, 5, 1, (1e-4, 3e-4))),
-            "RGB, 2°": bilinear(3, matrix=warp.about_centre(SIZE, 2)),
+            "RGB, perspective": bilinear(3, matrix=about_centre(SIZE, 5, 1, (1e-4, 3e-4))),
+            "RGB, 2°": bilinear(3, matrix=about_centre(SIZE, 2)),
             "GRAY16": bilinear(1, dtype=np.uint16),
             "float32 grey": bilinear(1, dtype=np.float32),
             "float32 RGB": bilinear(3, dtype=np.float32),

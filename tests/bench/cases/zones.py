@@ -1,15 +1,15 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Sums in polygons. Each side is given its zones ready made: spans for us, and masks for OpenCV."""
+"""Sums in polygons. Each side gets its zones ready made: `Zones` for us, and masks for OpenCV."""
 
 from functools import partial
 
 import cv2
 import numpy as np
 
-from bench import content, native
+import visionops
+from bench import content, native, ours
+from bench.arrays import aligned
 from bench.harness import Case, Peer, Row
-from binding import spansum
-from binding.core import aligned
 
 WIDTH, HEIGHT = 1920, 1080
 
@@ -36,16 +36,16 @@ def opencv_means(src: np.ndarray, masks: list[np.ndarray]) -> Peer:
     channels = np.atleast_3d(src).shape[2]
     return Peer(
         lambda: [cv2.mean(view, mask) for view, mask in parts],
-        convert=lambda means: np.rint(np.array(means)[:, :channels] * areas)[None],
+        convert=lambda means: np.rint(np.array(means)[:, :channels] * areas),
     )
 
 
 def polygon_case(channels: int, count: int, radius: int) -> Case:
     src, masks = content.photo(WIDTH, HEIGHT, channels), hexagons(count, radius)
-    ours = spansum.prepare(src, masks)
+    run = ours.roi_sum(src, visionops.Zones(masks))
     inside = aligned(src[np.any(masks, axis=0)])
     peers = {"OpenCV (mean with a mask)": opencv_means(src, masks)}
-    return Case(ours, peers, native.floor(inside, ours()))
+    return Case(run, peers, native.floor(inside, run()))
 
 
 ROWS = [

@@ -40,12 +40,9 @@ def judge(row: Row, ours: float, ratio: float) -> str:
 def measure_row(device: Device, row: Row) -> list[str]:
     """A peer that fails or disagrees is named, and the others are still timed."""
     cases = [row.make(device, *row.options) for _ in range(device.calls)]
-    fetches = [device.move_images(case.steps) for case in cases]
     first = cases[0]
     result = first.run()
-    fetches[0]()
-    assert device.context.implementation == "cuda"
-    output = first.convert(result)
+    output = first.convert(result) if first.convert else device.download(result)
     faults = {name: find_fault(output, peer) for name, peer in first.peers.items()}
     failures = [f"{name} FAILED: {fault}" for name, fault in faults.items() if fault]
 
@@ -64,8 +61,6 @@ def measure_sweep(device: Device, sweep: Sweep) -> list[str]:
         method: [sweep.prepare(device, sweep.size, method) for _ in range(device.calls)]
         for method in ("auto", *sweep.methods)
     }
-    for runs in series.values():
-        device.move_images(runs)
     times = device.time(series)
     if device.is_emulated:
         return ["", f"{', '.join(series)} ran", ""]

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 import torch.nn.functional as functional
 
-from binding.core import aligned
 from gpubench.device import Device
 
 
@@ -27,14 +26,9 @@ class Peer:
 
 @dataclass
 class Case:
-    steps: list[Callable]  # our bound calls
+    run: Callable  # our call
     peers: dict[str, Peer]
-    convert: Callable = np.asarray  # makes an array of what the last step gives
-    before: Callable[[], None] = lambda: None  # runs at the start of each call
-
-    def run(self) -> object:
-        self.before()
-        return [step() for step in self.steps][-1]
+    convert: Callable | None = None  # makes a NumPy array of a result that is not on the GPU
 
 
 def sized(device, *sides):
@@ -56,7 +50,7 @@ def photo(width, height, channels):
 
 def frame(device: Device, channels: int, size: tuple[int, int] = (1920, 1080)) -> np.ndarray:
     """A new uint8 array in the layout HWC."""
-    return aligned(pixels_of(*sized(device, *size), channels))
+    return pixels_of(*sized(device, *size), channels).copy()
 
 
 @functools.cache

@@ -9,10 +9,11 @@ import numpy as np
 import torch
 import torch.nn.functional as functional
 
-from binding import confmat, lbp, lbp_reference, roisum
-from binding.core import aligned
+import visionops
 from gpubench import pictures
 from gpubench.case import Case, Peer, photo, sized, smooth_noise
+from references import lbp as lbp_reference
+from references.geometry import random_boxes
 
 
 @functools.cache
@@ -24,21 +25,25 @@ def count_labels(device, classes, width, height):
     """Patches of one class each, and a prediction that has them a little out of place."""
     truth = label_map(*sized(device, width, height), classes)
     pred = truth.roll((2, 3), (0, 1))
-    counter = confmat.ConfusionMatrix(classes, context=device.context)
-    ours = counter.prepare(aligned(truth.numpy()), aligned(pred.numpy()))
+    total = visionops.ConfusionMatrix(classes)
+    ours = functools.partial(
+        total.update, device.upload(pred.numpy()), device.upload(truth.numpy())
+    )
     truth, pred = (labels.flatten().to(device.for_torch) for labels in (truth, pred))
 
     def peer():
         cells = torch.bincount(truth.int() * classes + pred, minlength=classes**2)
         return cells.view(classes, classes).cpu()
 
-    return Case([ours], {"torch": Peer(peer)}, convert=confmat.ConfusionMatrix.matrix)
+    return Case(ours, {"torch": Peer(peer)}, convert=lambda _: total.matrix())
 
 
 def sum_boxes(device, planes, count):
-    """Both take the boxes from the host, and bring the sums there."""
-    boxes = roisum.random_boxes(count, planes.shape[2], planes.shape[1])
-    ours = roisum.prepare(aligned(planes.numpy()), boxes, layout="chw", context=device.context)
+    """Both take the boxes from the host, and give the sums on the device."""
+    boxes = random_boxes(count, planes.shape[2], planes.shape[1])
+    ours = functools.partial(
+        visionops.roi_sum, device.upload(planes.numpy()), boxes, box_format="xywh"
+    )
     is_float = planes.is_floating_point()
     wide = torch.float64 if is_float else torch.int32
     planes, boxes = planes.to(device.for_torch), torch.from_numpy(boxes).long()
@@ -48,9 +53,9 @@ def sum_boxes(device, planes, count):
         right, bottom = left + width, top + height
         table = functional.pad(planes.cumsum(2, dtype=wide).cumsum(1, dtype=wide), (1, 0, 1, 0))
         sums = table[:, bottom, right] - table[:, top, right]
-        return (sums - table[:, bottom, left] + table[:, top, left]).T[None].cpu()
+        return (sums - table[:, bottom, left] + table[:, top, left]).T
 
-    return Case([ours], {"torch": Peer(peer, 1e-6 * 255 * planes[0].numel() if is_float else 0)})
+    return Case(ours, {"torch": Peer(peer, 1e-6 * 255 * planes[0].numel() if is_float else 0)})
 
 
 def sum_frame(device, count):
@@ -65,7 +70,7 @@ def turn_windows(device, planes):
     """planes is NCHW, cut here to whole windows."""
     rows, columns = (side // 3 for side in planes.shape[2:])
     planes = planes[..., : 3 * rows, : 3 * columns].contiguous()
-    ours = lbp.prepare(aligned(planes.numpy()), layout="chw", context=device.context)
+    ours = device.bind(visionops.lbp_rotate, planes.numpy())
     cells = np.arange(9).reshape(3, 3)
     turns = [lbp_reference.turn(cells, int(n)).ravel() for n in lbp_reference.steps_by_pattern()]
     bits = np.zeros((3, 3), np.int64)
@@ -80,7 +85,7 @@ def turn_windows(device, planes):
         turned = windows.gather(1, turns[((windows >= windows[:, 4:5]) * bits).sum(1)])
         return turned.view(-1, columns, 3, 3).transpose(1, 2).reshape(planes.shape)
 
-    return Case([ours], {"torch": Peer(peer)})
+    return Case(ours, {"torch": Peer(peer)})
 
 
 def turn_frame(device):

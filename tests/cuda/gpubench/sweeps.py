@@ -3,13 +3,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from binding import conv, roisum
+import visionops
 from gpubench.case import frame
 from gpubench.device import Device
-from gpubench.pictures import random_kernel
+from gpubench.pictures import correlate, random_kernel
+from references.geometry import random_boxes
 
 
 @dataclass
@@ -21,20 +23,19 @@ class Sweep:
 
 
 def convolve(device: Device, side: int, method: str) -> Callable:
-    return conv.prepare(
-        frame(device, 1), random_kernel(side), method=method, context=device.context
-    )
+    return correlate(device, frame(device, 1), random_kernel(side), method=method)
 
 
 def blur(device: Device, side: int, method: str) -> Callable:
     row = np.hamming(side) / np.hamming(side).sum()
-    return conv.prepare(frame(device, 1), np.outer(row, row), method=method, context=device.context)
+    return correlate(device, frame(device, 1), np.outer(row, row), method=method)
 
 
 def sum_boxes(device: Device, count: int, method: str) -> Callable:
     array = frame(device, 1)
-    boxes = roisum.random_boxes(count, *array.shape[1::-1])
-    return roisum.prepare(array, boxes, method=method, context=device.context)
+    boxes = random_boxes(count, *array.shape[1::-1])
+    options = {"box_format": "xywh", "method": method, "layout": "hwc"}
+    return partial(visionops.roi_sum, device.upload(array), boxes, **options)
 
 
 SWEEPS = [
