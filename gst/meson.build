@@ -64,4 +64,5 @@ plugin = shared_library('gstvisionops', 'plugin.c', element_sources,
   install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_dir = meson.current_build_dir()
 
+subdir('api')
 subdir('onnx')

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "elements/elements.h"
-#include "meta/boxes.h"
-#include "meta/results.h"
+#include "meta/register.h"
 #include "util/debug.h"
 
 static const struct {
@@ -35,8 +34,7 @@ static const struct {
 
 static gboolean plugin_init(GstPlugin *plugin)
 {
-    gst_vops_regions_register_metas();
-    gst_vops_results_register_metas();
+    gst_vops_metas_register();
     for (int i = 0; elements[i].name; i++)
         if (!gst_vops_element_register(plugin, elements[i].name, elements[i].get_type()))
             return FALSE;

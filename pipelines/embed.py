@@ -18,7 +18,8 @@ PIPELINE = (
 
 
 def print_sums(frame: Gst.Buffer) -> None:
-    # Tables are plain bytes; numpy.frombuffer reads them too.
+    # Tables are plain bytes; numpy.frombuffer reads them too. get_value only lends a table, so the
+    # structure must stay in a variable until get_data has copied it.
     results = frame.get_custom_meta("VisionOpsRoiSums").get_structure()
     box = memoryview(results.get_value("boxes").get_data()).cast("i")
     sums = memoryview(results.get_value("sums").get_data()).cast("d")

@@ -14,3 +14,4 @@ install_man('eval/visionops-eval.1')
 
 executable('embed-library', 'embed_library.c', dependencies: visionops_dep)
 executable('embed', 'embed.c', dependencies: gst_dep)
+executable('embed-detections', 'embed_detections.c', dependencies: meta_dep)

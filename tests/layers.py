@@ -24,6 +24,7 @@ MAY_INCLUDE = {
 }
 MAY_INCLUDE["elements"] = list(MAY_INCLUDE)
 MAY_INCLUDE["onnx"] = list(MAY_INCLUDE)
+MAY_INCLUDE["api"] = ["util", "model", "meta"]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)[">]')
 

@@ -8,31 +8,9 @@
 #include "meta/mask.h"
 #include "meta/movebox.h"
 #include "meta/shapes_meta.h"
-#include "meta/sourcetransform.h"
 #include "util/error.h"
 
 typedef GstVideoRegionOfInterestMeta Roi;
-
-static gboolean never_follow(G_GNUC_UNUSED GstStructure *fields,
-                             G_GNUC_UNUSED const GstVopsStockMove *stock)
-{
-    return FALSE;
-}
-
-void gst_vops_regions_register_metas(void)
-{
-    gst_vops_meta_register(GST_VOPS_LABELS_META, NULL);
-    gst_vops_meta_register(GST_VOPS_MASK_META, gst_vops_mask_follow);
-    gst_vops_meta_register(GST_VOPS_NAME_META, NULL);
-    gst_vops_meta_register(GST_VOPS_PICTURE_INFO_META, NULL);
-    gst_vops_meta_register(GST_VOPS_REGIONS_META, gst_vops_boxes_meta_follow);
-    gst_vops_meta_register(GST_VOPS_SEGMENTS_META, NULL);
-    gst_vops_meta_register(GST_VOPS_SHAPES_META, gst_vops_shapes_meta_follow);
-    gst_vops_meta_register(GST_VOPS_SOURCE_META, gst_vops_source_follow);
-    gst_vops_meta_register(GST_VOPS_STILL_META, never_follow);
-    gst_vops_meta_register(GST_VOPS_VOLUME_META, NULL);
-    gst_vops_meta_register(GST_VOPS_WITNESS_META, NULL);
-}
 
 GstVopsRegions *gst_vops_regions_new(guint room)
 {

@@ -7,9 +7,6 @@
 #include "meta/move.h"
 #include "model/shapes.h"
 
-/* Registers every meta of this folder. */
-void gst_vops_regions_register_metas(void);
-
 typedef struct GstVopsRegions GstVopsRegions;
 
 /* The frame's boxes, each once; there may be none. NULL on failure. */

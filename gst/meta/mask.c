@@ -10,8 +10,7 @@
 
 static const char *const kind_names[] = {"class", "instance"};
 
-/* Takes the bytes. */
-static void set_samples(GstVopsMask *mask, VopsShape shape, GBytes *data)
+void gst_vops_mask_take_samples(GstVopsMask *mask, VopsShape shape, GBytes *data)
 {
     mask->data = data;
     mask->image =
@@ -22,7 +21,7 @@ void gst_vops_mask_alloc(GstVopsMask *mask, VopsSampleType type, int width, int 
 {
     const VopsShape shape = {type, .width = width, .height = height};
     const gsize size = vops_shape_bytes(&shape);
-    set_samples(mask, shape, g_bytes_new_take(g_malloc(size), size));
+    gst_vops_mask_take_samples(mask, shape, g_bytes_new_take(g_malloc(size), size));
 }
 
 void gst_vops_mask_copy_image(GstVopsMask *mask, const VopsImage *image)
@@ -51,8 +50,9 @@ static void write_fields(const GstVopsMask *mask, GstStructure *fields)
                       shape->width, "height", G_TYPE_INT, shape->height, "depth", G_TYPE_INT,
                       shape->type == VOPS_U8 ? 8 : 16, "ignore-index", G_TYPE_INT,
                       mask->ignore_index, NULL);
-    static int last_serial;
-    const guint serial = mask->serial ? mask->serial : (guint)g_atomic_int_add(&last_serial, 1) + 1;
+    /* GStreamer does the counting, since the plugins and the library each have a copy of this code.
+     */
+    const guint serial = mask->serial ? mask->serial : gst_util_seqnum_next();
     gst_structure_set(fields, "serial", G_TYPE_UINT, serial, NULL);
     gst_vops_results_take_table(fields, "data", g_bytes_ref(mask->data));
     gst_vops_meta_set_frame(fields, mask->area.width, mask->area.height);
@@ -87,7 +87,7 @@ static gboolean read_fields(GstVopsMask *mask, const GstStructure *fields, int w
                              "the data of a " GST_VOPS_MASK_META
                              " is not the %dx%d samples of 8 or 16 bits that it must be",
                              shape.width, shape.height);
-    set_samples(mask, shape, g_bytes_ref(data));
+    gst_vops_mask_take_samples(mask, shape, g_bytes_ref(data));
     return TRUE;
 }
 
@@ -101,7 +101,7 @@ void gst_vops_mask_attach_layers(VopsLayers *layers, GstBuffer *buffer, int widt
     const VopsShape shape = {layers->type, .width = layers->width, .height = layers->height};
     for (guint i = 0; i < layers->planes->len; i++) {
         g_auto(GstVopsMask) mask = {GST_VOPS_MASK_INSTANCE, -1, .area = {0, 0, width, height}};
-        set_samples(
+        gst_vops_mask_take_samples(
             &mask, shape,
             g_bytes_new_take(g_steal_pointer(&layers->planes->pdata[i]), vops_shape_bytes(&shape)));
         gst_vops_mask_attach(&mask, buffer);

@@ -20,6 +20,9 @@ typedef struct GstVopsMask {
     guint serial; /* given when it is first attached, and kept through every move; 0 = none yet */
 } GstVopsMask;
 
+/* Gives the mask these samples, and takes the reference to them. */
+void gst_vops_mask_take_samples(GstVopsMask *mask, VopsShape shape, GBytes *data);
+
 /* Gives the mask samples of its own, which are not initialised. */
 void gst_vops_mask_alloc(GstVopsMask *mask, VopsSampleType type, int width, int height);
 

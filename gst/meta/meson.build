@@ -16,6 +16,7 @@ support_sources += files(
   'pictureinfo.c',
   'projection.c',
   'refit.c',
+  'register.c',
   'results.c',
   'segments.c',
   'shapes_meta.c',

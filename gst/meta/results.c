@@ -1,15 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "meta/results.h"
 
-#include "meta/common.h"
 #include "util/clock.h"
-
-void gst_vops_results_register_metas(void)
-{
-    /* No tags: the results tell of the frame where they were taken, and stay true of that. */
-    gst_vops_meta_register(GST_VOPS_ROI_SUMS_META, NULL);
-    gst_vops_meta_register(GST_VOPS_SCORES_META, NULL);
-}
 
 GstStructure *gst_vops_results_new(gpointer element, guint64 frame, GstBuffer *buffer,
                                    const GstSegment *segment)

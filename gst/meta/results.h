@@ -7,8 +7,6 @@
 #define GST_VOPS_ROI_SUMS_META "VisionOpsRoiSums"
 #define GST_VOPS_SCORES_META "VisionOpsScores"
 
-void gst_vops_results_register_metas(void);
-
 /* A structure named after the element's factory, with frame, timestamp, running-time and duration.
  * buffer may be NULL, for results that belong to no frame. */
 GstStructure *gst_vops_results_new(gpointer element, guint64 frame, GstBuffer *buffer,

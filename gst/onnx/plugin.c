@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-#include "meta/boxes.h"
-#include "meta/results.h"
+#include "meta/register.h"
 #include "onnx/onnxrun.h"
 #include "util/debug.h"
 
 static gboolean plugin_init(GstPlugin *plugin)
 {
     /* Whichever of the two plugins loads first registers the metas. */
-    gst_vops_regions_register_metas();
-    gst_vops_results_register_metas();
+    gst_vops_metas_register();
     return gst_vops_element_register(plugin, "onnxrun", gst_vops_onnx_run_get_type());
 }
 

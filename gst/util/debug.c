@@ -16,7 +16,7 @@ gboolean gst_vops_element_register(GstPlugin *plugin, const char *name, GType ty
 GstDebugCategory *gst_vops_debug_category(gconstpointer element)
 {
     /* An application's subclass logs to the category of the element that it derives from. */
-    for (GType type = G_OBJECT_TYPE(element); type; type = g_type_parent(type)) {
+    for (GType type = element ? G_OBJECT_TYPE(element) : 0; type; type = g_type_parent(type)) {
         GstDebugCategory *category = g_type_get_qdata(type, category_quark());
         if (category)
             return category;

@@ -27,6 +27,7 @@ source "$ROOT/pipelines/support/onnxruntime.sh"
         libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
         libpng-dev libdeflate-dev libexif-dev libyajl-dev libyaml-dev libcairo2-dev libpango1.0-dev
         libjpeg-dev libtiff-dev libgif-dev libwebp-dev libgdk-pixbuf-2.0-dev libzip-dev libnifti2-dev
+        gobject-introspection libgirepository1.0-dev
         libjson-glib-dev # Only the element tests use it, as a second reader of JSON.
     )
     # For CUDA memory in pipelines; of no use without the CUDA Toolkit.

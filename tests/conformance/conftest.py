@@ -15,8 +15,9 @@ BUILD = Path(os.environ.get("VISIONOPS_BUILD", ROOT / "build")).resolve()
 
 os.environ["GST_PLUGIN_PATH_1_0"] = str(BUILD / "gst")
 os.environ["GST_REGISTRY_1_0"] = str(BUILD / "conformance-registry.bin")
-os.environ["PYTHONPATH"] = str(BUILD / "kernels" / "python")
-sys.path.insert(0, os.environ["PYTHONPATH"])
+os.environ["GI_TYPELIB_PATH"] = str(BUILD / "gst/api")
+sys.path[:0] = [str(BUILD / "kernels/python"), str(ROOT / "gst/api/python")]
+os.environ["PYTHONPATH"] = os.pathsep.join(sys.path[:2])
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from pipeline import Gst
 from gi.repository import GObject  # isort: skip
 
 LIST = ROOT / "tests/conformance/interface.txt"
+LIBRARIES = ["kernels/libvisionops.so", "gst/libgstvisionops.so", "gst/api/libvisionops-meta.so"]
 TABLE = re.compile(r"(<!-- properties -->\n).*?(<!-- end -->)", re.DOTALL)
 COMMON = ["backend", "cuda-device-id", "n-threads", "tensor-layout", "implementation"]
 
@@ -91,8 +92,8 @@ def offered():
         lines += [
             f"{name} signal {s}" for s in GObject.signal_list_names(factory.get_element_type())
         ]
-    for path in ("kernels/libvisionops.so", "gst/libgstvisionops.so"):
-        lines += [f"{path.split('/')[1]} {symbol}" for symbol in exported_by(BUILD / path)]
+    for path in LIBRARIES:
+        lines += [f"{path.split('/')[-1]} {symbol}" for symbol in exported_by(BUILD / path)]
     return sorted(lines)
 
 

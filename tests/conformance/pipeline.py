@@ -5,6 +5,7 @@ A video frame is a list of its components (R, G, B, A or Y, U, V), each a 2-D ar
 grid. A tensor is one array, outermost dimension first.
 """
 
+import ctypes
 import os
 import signal
 import subprocess
@@ -15,7 +16,7 @@ from pathlib import Path
 import gi
 import numpy as np
 import pytest
-from conftest import ROOT
+from conftest import BUILD, ROOT
 
 gi.require_version("Gst", "1.0")
 gi.require_version("GstVideo", "1.0")
@@ -37,6 +38,14 @@ def data(path):
 def need_onnxrun():
     if not Gst.ElementFactory.find("onnxrun"):
         pytest.skip("onnxrun is not built, because there is no ONNX Runtime")
+
+
+def need_introspection():
+    """The typelib names its library without a folder, which finds one that is loaded already."""
+    if not (BUILD / "gst/api/VisionOps-1.0.typelib").exists():
+        pytest.skip("the build has no GObject introspection", allow_module_level=True)
+    ctypes.CDLL(BUILD / "gst/api/libvisionops-meta.so")
+    gi.require_version("VisionOps", "1.0")
 
 
 def is_polling(process):

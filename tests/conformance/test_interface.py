@@ -26,6 +26,9 @@ def test_only_the_public_api_is_exported():
     headers = "".join(path.read_text() for path in (ROOT / "kernels/include/visionops").iterdir())
     declared = re.findall(r"^VOPS_API[^(;]*?(vops_\w+)\(", headers, re.MULTILINE)
     assert sorted(interface.exported_by(BUILD / "kernels/libvisionops.so")) == sorted(declared)
+    header = (ROOT / "gst/api/include/visionops/meta.h").read_text()
+    declared = re.findall(r"^VISIONOPS_API[^(;]*?(visionops_\w+)\(", header, re.MULTILINE)
+    assert sorted(interface.exported_by(BUILD / "gst/api/libvisionops-meta.so")) == sorted(declared)
     plugin = interface.exported_by(BUILD / "gst/libgstvisionops.so")
     assert plugin == ["gst_plugin_visionops_get_desc", "gst_plugin_visionops_register"]
 
@@ -46,5 +49,6 @@ def test_the_embedding_examples():
     assert output_of(BUILD / "pipelines/embed").splitlines() == [
         f"frame {frame}, box 50,40,20,10: 51000 51000 51000" for frame in range(3)
     ]
+    assert output_of(BUILD / "pipelines/embed-detections") == "car at 200,100,80,40\n"
     printed = output_of(sys.executable, ROOT / "pipelines/embed.py")
     assert printed == "box [180, 80, 40, 20]: [800.0, 1600.0, 2400.0]\n"

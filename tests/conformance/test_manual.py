@@ -15,7 +15,7 @@ from conftest import BUILD
 from interface import exported_by
 from manual_files import make_files
 from manual_samples import samples_of
-from pipeline import ROOT, need_onnxrun
+from pipeline import ROOT, need_introspection, need_onnxrun
 
 import visionops
 
@@ -31,7 +31,7 @@ def run_shell(script):
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
         "PKG_CONFIG_PATH": str(BUILD / "meson-uninstalled"),
-        "LD_LIBRARY_PATH": str(BUILD / "kernels"),
+        "LD_LIBRARY_PATH": f"{BUILD}/kernels:{BUILD}/gst/api",
     }
     command = ["bash", "-e", "-o", "pipefail", "-c", script]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -108,6 +108,8 @@ def test_the_samples_of_a_page(page, files, tmp_path, monkeypatch):
     for sample in samples_of(page):
         if ".onnx" in sample.text:
             need_onnxrun()
+        if sample.language == "python" and '"VisionOps"' in sample.text:
+            need_introspection()
         printed = try_sample(sample, variables, printed)
 
 
@@ -123,6 +125,7 @@ def test_the_references_describe_the_interface(tmp_path):
     subprocess.run([ROOT / "docs/reference/build", tmp_path], check=True)
     pages = "".join(page.read_text() for page in tmp_path.glob("c/*_8h.html"))
     exported = exported_by(BUILD / "kernels/libvisionops.so")
+    exported += exported_by(BUILD / "gst/api/libvisionops-meta.so")
     assert [name for name in exported if f"{name}()" not in pages] == []
     assert "The two images must not overlap" in pages
     page = (tmp_path / "python/visionops.html").read_text()

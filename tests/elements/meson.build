@@ -67,6 +67,10 @@ foreach name : element_tests
   test(name, program, suite: 'elements', env: element_env, depends: plugin, timeout: 600)
 endforeach
 
+program = executable('test-application', 'application.c', dependencies: [stream_dep, meta_dep],
+  c_args: '-Wno-unused-parameter')
+test('application', program, suite: 'elements', env: element_env, depends: plugin, timeout: 600)
+
 if have_onnx
   # AddressSanitizer can follow the runtime's exceptions only if C++'s library is there at the start.
   onnx_test_dep = declare_dependency(
