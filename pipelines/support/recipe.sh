@@ -46,6 +46,19 @@ frames_of() {
     fi
 }
 
+# Like frames_of, but it turns a photo or a phone's video upright, as OpenCV and labelling tools do.
+upright_frames_of() {
+    frames_of "$1"
+    [[ -d $1 || " ${FOLDER_OPTIONS[*]} " == *" on-orientation=ignore "* ]] && return
+    case ${1,,} in
+    # decodebin does not pass on a JPEG's EXIF data in every version of GStreamer.
+    *.jpg | *.jpeg)
+        FRAMES=(foldersrc "location=$1" decode=true numbering=order "${FOLDER_OPTIONS[@]}" ! videoconvert)
+        ;;
+    *) FRAMES+=(! affinewarp follow-orientation=true) ;;
+    esac
+}
+
 # Sets FRAGMENT to the words of a launch fragment, whether it was quoted as a whole or not.
 # gst-launch takes a space within an argument for part of a value, as in "location=my file".
 # Each word gets a tab in front, which tells gst_launch that it is pipeline text already.
@@ -56,6 +69,17 @@ fragment_of() {
         words=("$argument")
         [[ $argument =~ ^[[:alnum:]_:-]+= ]] || read -rd '' -a words <<<"$argument" || true
         FRAGMENT+=("${words[@]/#/$'\t'}")
+    done
+}
+
+# filesink empties its file before the source has read anything.
+expect_not_in_fragment() {
+    local word path
+    for word in "${FRAGMENT[@]}"; do
+        path=${word#*=}
+        path=${path#[\"\']}
+        path=${path%[\"\']}
+        [[ ! ${path#file://} -ef $1 ]] || die "$1 is the input"
     done
 }
 

@@ -3,6 +3,7 @@
 
 import csv
 import json
+import struct
 import subprocess
 
 import cv2
@@ -83,6 +84,16 @@ def test_undistort(pictures, tmp_path, lens):
     want = undistort(picture, camera, distortion, None, camera)
     got = cv2.VideoCapture(str(tmp_path / "out.mkv")).read()[1]
     assert cv2.absdiff(got, want).max() < 30 < cv2.absdiff(picture, want).max()
+
+
+@pytest.mark.parametrize(
+    "source", ["filesrc location={}", 'filesrc location="{}" ! queue', "urisourcebin uri=file://{}"]
+)
+def test_undistort_keeps_its_input(tmp_path, source):
+    video = tmp_path / "in.mkv"
+    video.write_text("precious")
+    assert "is the input" in recipe("undistort", "c.yaml", video, source.format(video), status=1)
+    assert video.read_text() == "precious"
 
 
 def test_letterbox(pictures, tmp_path):
@@ -229,6 +240,36 @@ def test_blur_people(tmp_path):
     assert np.array_equal(made, source)
     recipe("blur-people", *given)
     assert np.array(Image.open(given[2]).convert("RGB"))[:50, 100:150].std() < 5
+
+
+def save_on_its_side(path, picture):
+    """As a phone saves a photo or a video that is to be turned clockwise."""
+    if path.suffix == ".jpg":
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = 6
+        Image.fromarray(picture).save(path, exif=exif)
+        return
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"jpeg"), 25, picture.shape[1::-1])
+    video.write(picture)
+    video.release()
+    data = bytearray(path.read_bytes())
+    matrix = data.rindex(b"tkhd") + 44
+    struct.pack_into(">9i", data, matrix, 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+    path.write_bytes(data)
+
+
+@pytest.mark.parametrize("name", ["IMG_0042.jpg", "in.mov"])
+@pytest.mark.parametrize("options", [[], ["--on-orientation=ignore"]])
+def test_blur_people_turns_its_input_upright(tmp_path, name, options):
+    stored = np.dstack([np.random.default_rng(0).integers(0, 256, (64, 96), np.uint8)] * 3)
+    save_on_its_side(tmp_path / name, stored)
+    (tmp_path / "found.csv").write_text("frame,x,y,w,h\n0,0,0,32,32\n")
+    recipe("blur-people", *options, *(tmp_path / it for it in (name, "found.csv", "out.mkv")))
+    made = cv2.VideoCapture(str(tmp_path / "out.mkv")).read()[1]
+    want = stored if options else np.rot90(stored, -1)
+    assert made.shape == want.shape
+    assert made[:32, :32].std() < 5
+    assert np.corrcoef(made[32:].ravel(), want[32:].ravel())[0, 1] > 0.9
 
 
 def test_zone_occupancy(tmp_path):
