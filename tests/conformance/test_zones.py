@@ -117,6 +117,15 @@ ZONE_FILES = {
             {"label": "", "points": [[4, 6], [1, 2]], "shape_type": "rectangle"},
         ]
     },
+    "larger-labelme.json": {
+        "shapes": [
+            {"label": "door", "points": np.multiply(TRIANGLE, 2).tolist()},
+            {"label": "", "points": [[8, 12], [2, 4]], "shape_type": "rectangle"},
+        ],
+        "imageWidth": 2 * WIDTH,
+        "imageHeight": 2 * HEIGHT,
+    },
+    "contours.json": [{"name": "door", "polygon": [[point] for point in TRIANGLE]}, [1, 2, 3, 4]],
     "quoted.csv": f'name,polygon\ndoor,"{TRIANGLE}"\n,"1,2,4,2,4,6,1,6"\n',
     "mixed.csv": "# Zones\nlabel;x;y;w;h;polygon\ndoor;;;;;2 1 60.3 7 20 40.1\n;1;2;3;4;\n",
     "titled.csv": "Zones of the hall\n\nlabel,points\ndoor,2 1 60.3 7 20 40.1\n,1 2 4 2 4 6 1 6\n",
@@ -129,6 +138,30 @@ def test_zone_files(name):
     results = results_of(f"roisum rois-location={name}")
     assert areas(results) == [inside(TRIANGLE).sum(), 12]
     assert results.get_value("names") == ["door", ""]
+
+
+def test_reference_size_overrides_the_size_in_a_file():
+    save({"zones.json": ZONE_FILES["larger-labelme.json"]})
+    results = results_of(f"roisum rois-location=zones.json reference-size={WIDTH}x{HEIGHT}")
+    assert areas(results)[1] == 48
+
+
+def test_columns_of_corners_are_not_taken_for_a_box():
+    save({"zones.csv": "name,x1,y1,x2,y2,x3,y3,x4,y4\ndoor,1,1,30,2,30,30,0,30\n"})
+    with pytest.raises(RuntimeError, match="one column named polygon"):
+        results_of("roisum rois-location=zones.csv")
+
+
+@pytest.mark.parametrize(
+    ("properties", "words"),
+    [
+        ("grid=2x2 count-boxes=true", "every count was 0"),
+        ("polygons=0.1,0.1,0.9,0.1,0.5,0.9", "reference-size=1x1"),
+    ],
+)
+def test_results_that_say_nothing_draw_a_warning(properties, words):
+    (warning,) = run(f"roisum {properties}", [d.noise_frame(GREY)] * 2, GREY).warnings
+    assert words in warning
 
 
 def test_points_beside_a_box_are_not_its_polygon():

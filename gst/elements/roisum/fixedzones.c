@@ -57,7 +57,7 @@ static VopsPoint stretched(VopsPoint point, Stretch stretch)
                        point.y * stretch.to.y / stretch.from.y};
 }
 
-static Stretch stretch_of(const Listing *listing, gboolean are_shares)
+static Stretch stretch_of(const Listing *listing, GBytes *list, gboolean are_shares)
 {
     const double scale = listing->settings->spatial_scale;
     const VopsPoint picture = {listing->frame.width / scale, listing->frame.height / scale};
@@ -65,8 +65,9 @@ static Stretch stretch_of(const Listing *listing, gboolean are_shares)
         gst_vops_text_data(&listing->settings->reference_size, sizeof *reference, NULL);
     if (are_shares)
         return (Stretch){{1, 1}, picture};
-    return reference ? (Stretch){{reference->width, reference->height}, picture}
-                     : (Stretch){{1, 1}, {1, 1}};
+    const VopsPoint drawn_on = reference ? (VopsPoint){reference->width, reference->height}
+                                         : vops_fixed_boxes_picture_size(list);
+    return drawn_on.x > 0 ? (Stretch){drawn_on, picture} : (Stretch){{1, 1}, {1, 1}};
 }
 
 static void add_zone(Listing *listing, VopsBox box, const GArray *polygon, Stretch stretch)
@@ -98,9 +99,9 @@ static gboolean add_list(Listing *listing, const char *property, const GstVopsTe
         g_prefix_error(error, "%s: ", property);
         return FALSE;
     }
-    const Stretch stretch =
-        stretch_of(listing, list == &listing->settings->location &&
-                                vops_fixed_boxes_are_shares(list->value, boxes));
+    const Stretch stretch = stretch_of(listing, list->value,
+                                       list == &listing->settings->location &&
+                                           vops_fixed_boxes_are_shares(list->value, boxes));
     for (guint i = 0; i < boxes->len; i++)
         add_zone(listing, g_array_index(boxes, VopsBox, i),
                  vops_fixed_boxes_polygon(list->value, i), stretch);
@@ -165,6 +166,13 @@ gboolean gst_vops_fixed_zones_check(const GstVopsZoneSettings *settings, GError 
     const gboolean is_sound = gst_vops_fixed_zones_place(&fixed, settings, 1, 1, error);
     gst_vops_fixed_zones_clear(&fixed);
     return is_sound;
+}
+
+gboolean gst_vops_fixed_zones_follow_frame(const GstVopsZoneSettings *settings)
+{
+    GBytes *file = settings->location.value;
+    return settings->reference_size.text || (file && vops_fixed_boxes_picture_size(file).x > 0 &&
+                                             !settings->rois.text && !settings->polygons.text);
 }
 
 void gst_vops_fixed_zones_clear(GstVopsFixedZones *fixed)

@@ -32,6 +32,9 @@ typedef struct GstVopsFixedZones {
 /* Fails for settings that are wrong on any frame. */
 gboolean gst_vops_fixed_zones_check(const GstVopsZoneSettings *settings, GError **error);
 
+/* Whether all zones are stretched to each frame's size. */
+gboolean gst_vops_fixed_zones_follow_frame(const GstVopsZoneSettings *settings);
+
 /* Clear the zones whatever is returned. */
 gboolean gst_vops_fixed_zones_place(GstVopsFixedZones *fixed, const GstVopsZoneSettings *settings,
                                     int width, int height, GError **error);

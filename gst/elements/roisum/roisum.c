@@ -44,7 +44,7 @@ typedef struct GstVopsRoiSum {
     GstVopsMessageTimer timer;
     GstVopsSumLog log;
     Warned warned;
-    gboolean has_checked_boxes, has_seen_a_box;
+    gboolean has_checked_boxes, has_seen_a_box, has_counted_a_box;
     gboolean has_logged_boxes; /* those from the properties, as they are now */
 } GstVopsRoiSum;
 
@@ -116,7 +116,7 @@ static gboolean start(GstVopsFilter *filter, GError **error)
     self->timer = (GstVopsMessageTimer){0};
     self->frame_check = (VopsFrameCheck){0};
     self->warned = (Warned){0};
-    self->has_seen_a_box = FALSE;
+    self->has_seen_a_box = self->has_counted_a_box = FALSE;
     self->classes = gst_vops_classes_resolve(&settings->classes);
     return gst_vops_fixed_zones_check(&settings->zones, error) &&
            gst_vops_sum_log_open(&self->log, self, &settings->log, error);
@@ -125,9 +125,14 @@ static gboolean start(GstVopsFilter *filter, GError **error)
 static gboolean finish(GstVopsFilter *filter, GError **error)
 {
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
+    const Settings *settings = gst_vops_settings_peek(self);
     if (filter->frame > 0 && !self->has_seen_a_box)
         gst_vops_warn(self, "no frame had a box; set rois or grid, or see that no stock element "
                             "before roisum drops the boxes");
+    /* One picture that shows nobody is no sign of a mistake. */
+    else if (filter->frame > 1 && settings->count_boxes && !self->has_counted_a_box)
+        gst_vops_warn(self, "count-boxes: no frame had a box, so every count was 0. Unless the "
+                            "scene was empty, put a detector or regionattach before roisum");
     return vops_log_finish(self->log.file, error);
 }
 
@@ -266,6 +271,7 @@ static void count_boxes(GstVopsRoiSum *self, const GstVopsRegions *regions,
     VopsOccupancy *occupancy = &results->occupancy;
     guint count;
     const VopsBox *boxes = gst_vops_regions_boxes(regions, &count);
+    self->has_counted_a_box |= count > 0;
     occupancy->box_counts = g_array_new(FALSE, FALSE, sizeof(VopsBoxCount));
     occupancy->box_labels =
         vops_zones_count_boxes(results->zones, boxes, count, settings->zones.spatial_scale,
@@ -335,11 +341,14 @@ static void warn_of_mistakes(GstVopsRoiSum *self)
     if (!self->fixed.boxes || !is_news(&self->has_checked_boxes))
         return;
     /* Zones that follow the frame are not cut by a change of its size. */
-    if (settings->zones.reference_size.text)
+    if (gst_vops_fixed_zones_follow_frame(&settings->zones))
         self->frame_check.width = self->frame_check.height = 0;
+    const gboolean had_warned_of_shares = self->frame_check.has_warned_of_shares;
     GError *warning = vops_frame_check_boxes(
         &self->frame_check, (const VopsBox *)self->fixed.boxes->data, self->fixed.n_listed,
         settings->zones.spatial_scale, in->width, in->height);
+    if (self->frame_check.has_warned_of_shares && !had_warned_of_shares)
+        gst_vops_error_append(&warning, ". With reference-size=1x1, rois and polygons take shares");
     if (warning)
         gst_vops_post_warning(self, warning);
 }

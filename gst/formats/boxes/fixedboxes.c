@@ -20,9 +20,10 @@ const GEnumValue vops_box_formats[] = {
 typedef struct Entry {
     VopsBox box; /* as written */
     VopsBoxFormat format;
-    int line;        /* 0 if it has none of its own */
-    GQuark path;     /* 0 in a property */
-    GArray *polygon; /* of VopsPoint; NULL for a box */
+    int line;               /* 0 if it has none of its own */
+    GQuark path;            /* 0 in a property */
+    GArray *polygon;        /* of VopsPoint; NULL for a box */
+    VopsPoint picture_size; /* of the picture that it was drawn on; 0 if the file does not say */
 } Entry;
 
 static void clear_entry(gpointer entry)
@@ -245,6 +246,10 @@ static gboolean load_table(VopsTable *table, Entry entry, GArray *entries, GErro
     const gboolean named = vops_box_columns_find(&columns, table);
     if (!vops_box_fields_check(&columns.box, table, error))
         return FALSE;
+    if (vops_table_column(table, "x3") >= 0 && vops_table_column(table, "y3") >= 0)
+        return vops_text_fail(error, g_quark_to_string(entry.path), 0,
+                              "it has the columns x3 and y3, so its rows are not boxes. Put all "
+                              "points of a polygon in one column named polygon");
     const int frame = columns.frame >= 0 ? columns.frame : vops_box_column_of_pictures(table);
     g_autofree char *first_frame = NULL;
     entry.format = columns.box.format;
@@ -273,6 +278,17 @@ static gboolean load_json_entry(VopsJson *node, Entry entry, GArray *entries, GE
            append_polygon(entries, entry, polygon, error);
 }
 
+static VopsPoint labelme_picture_size(const VopsJson *root)
+{
+    VopsPoint size;
+    return vops_json_member(root, "shapes") &&
+                   vops_json_number(vops_json_member(root, "imageWidth"), &size.x) &&
+                   vops_json_number(vops_json_member(root, "imageHeight"), &size.y) &&
+                   size.x >= 1 && size.y >= 1
+               ? size
+               : (VopsPoint){0};
+}
+
 static gboolean load_json(const char *text, Entry entry, GArray *entries, GError **error)
 {
     const char *path = g_quark_to_string(entry.path);
@@ -284,7 +300,10 @@ static gboolean load_json(const char *text, Entry entry, GArray *entries, GError
     for (gsize i = 0; !boxes && i < G_N_ELEMENTS(wrappers); i++)
         boxes = vops_json_array(vops_json_member(root, wrappers[i]));
     if (!boxes)
-        return vops_text_fail(error, path, 0, "the JSON must be an array of boxes");
+        return vops_text_fail(error, path, 0,
+                              "the JSON must be an array of boxes or polygons, or have one under "
+                              "the key \"zones\"");
+    entry.picture_size = labelme_picture_size(root);
     for (guint i = 0; i < vops_json_length(boxes); i++) {
         if (!load_json_entry(vops_json_item(boxes, i), entry, entries, error)) {
             g_prefix_error(error, "%s, box %u: ", path, i + 1);
@@ -335,6 +354,12 @@ GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **er
 const GArray *vops_fixed_boxes_polygon(GBytes *list, guint index)
 {
     return ((const Entry *)g_bytes_get_data(list, NULL))[index].polygon;
+}
+
+VopsPoint vops_fixed_boxes_picture_size(GBytes *list)
+{
+    return g_bytes_get_size(list) ? ((const Entry *)g_bytes_get_data(list, NULL))->picture_size
+                                  : (VopsPoint){0};
 }
 
 gboolean vops_fixed_boxes_are_shares(GBytes *list, const GArray *boxes)

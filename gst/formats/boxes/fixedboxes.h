@@ -4,6 +4,7 @@
 #pragma once
 
 #include <glib-object.h>
+#include <visionops/matrix.h>
 
 #include "model/box.h"
 #include "util/text.h"
@@ -35,6 +36,9 @@ GArray *vops_fixed_boxes_resolve(GBytes *list, VopsBoxFormat format, GError **er
 
 /* The VopsPoint of one entry, which belong to the list; NULL for a box. */
 const GArray *vops_fixed_boxes_polygon(GBytes *list, guint index);
+
+/* The width and height of the picture that a file says it was drawn on, or zeros. */
+VopsPoint vops_fixed_boxes_picture_size(GBytes *list);
 
 /* Whether a file's boxes, which were resolved from the list, are all shares of the picture's sides.
  */

@@ -64,6 +64,9 @@ static gboolean read_number(const VopsJson *node, GArray *numbers)
 
 static gboolean read_point(VopsJson *node, GArray *numbers)
 {
+    /* OpenCV's contours have each point in a list of its own. */
+    if (vops_json_length(node) == 1)
+        node = vops_json_item(node, 0);
     if (vops_json_length(node) == 2)
         return read_number(vops_json_item(node, 0), numbers) &&
                read_number(vops_json_item(node, 1), numbers);
