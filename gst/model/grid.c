@@ -64,6 +64,11 @@ static double cross(VopsPoint a, VopsPoint b)
     return a.x * b.y - a.y * b.x;
 }
 
+static gboolean holds(VopsExtent extent, double x, double y)
+{
+    return x >= extent.left && x <= extent.right && y >= extent.top && y <= extent.bottom;
+}
+
 /* The point must be finite. */
 static Slope slope_at(const VopsGrid *grid, VopsPoint point)
 {
@@ -96,6 +101,19 @@ static gboolean mostly_mirrors(const VopsGrid *grid)
         votes += (turn < 0) - (turn > 0);
     }
     return votes > 0;
+}
+
+gboolean vops_grid_shows_mirror_image(const VopsGrid *grid)
+{
+    const VopsExtent input = {0, 0, grid->in_width, grid->in_height};
+    for (int y = 0; y < grid->height; y += CELL / 2) {
+        for (int x = 0; x < grid->width; x += CELL / 2) {
+            const Slope slope = slope_at(grid, (VopsPoint){x + 0.5, y + 0.5});
+            if (holds(input, slope.at.x, slope.at.y) && cross(slope.across, slope.down) < 0)
+                return TRUE;
+        }
+    }
+    return FALSE;
 }
 
 VopsGrid *vops_grid_new(GBytes *samples, int width, int height, int in_width, int in_height)
@@ -146,6 +164,44 @@ gboolean vops_grid_equal(const VopsGrid *a, const VopsGrid *b)
 VopsPoint vops_grid_source_of(const VopsGrid *grid, VopsPoint point)
 {
     return isfinite(point.x + point.y) ? slope_at(grid, point).at : VOPS_NO_POINT;
+}
+
+/* With steps this short, slope_at finds no cut between the row and the one below it. */
+static gboolean are_rows_smooth(const float *row, int count)
+{
+    const float *below = row + count, longest = LONGEST_STEP / 4.0F;
+    int is_rough = 0;
+    for (int i = 0; i < count; i++)
+        is_rough |= fabsf(below[i] - row[i]) > longest;
+    for (int i = 2; i < count; i++)
+        is_rough |=
+            (fabsf(row[i] - row[i - 2]) > longest) | (fabsf(below[i] - below[i - 2]) > longest);
+    return !is_rough;
+}
+
+gboolean vops_grid_sample_row(const VopsGrid *grid, VopsPoint first, double step, int count,
+                              float *restrict positions)
+{
+    if (grid->width < 2 || grid->height < 2)
+        return FALSE;
+    const int top = (int)CLAMP(first.y - 0.5, 0, grid->height - 2), stride = 2 * grid->width;
+    const float *row = grid->positions + (gsize)top * stride;
+    if (!are_rows_smooth(row, stride))
+        return FALSE;
+    const float down = (float)(first.y - 0.5 - top);
+    float *between = g_new(float, stride);
+    for (int i = 0; i < stride; i++)
+        between[i] = row[i] + down * (row[stride + i] - row[i]);
+    const double last = grid->width - 2;
+    for (int i = 0; i < count; i++, positions += 2) {
+        const double u = first.x - 0.5 + i * step;
+        const gsize left = (int)CLAMP(u, 0, last);
+        const float *pair = between + 2 * left, across = (float)(u - (int)left);
+        positions[0] = pair[0] + across * (pair[2] - pair[0]);
+        positions[1] = pair[1] + across * (pair[3] - pair[1]);
+    }
+    g_free(between);
+    return TRUE;
 }
 
 static int distance_from_middle(const VopsGrid *grid, int x, int y)
@@ -306,11 +362,6 @@ VopsPoint vops_grid_place_of(VopsGrid *grid, VopsPoint point)
     return converge(grid, point, &place) || length_of(minus(slope_at(grid, place).at, point)) <= 1
                ? place
                : VOPS_NO_POINT;
-}
-
-static gboolean holds(VopsExtent extent, double x, double y)
-{
-    return x >= extent.left && x <= extent.right && y >= extent.top && y <= extent.bottom;
 }
 
 /* A centre that lies on the extent's edge would be lost to rounding, so it counts as outside. */

@@ -38,9 +38,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsGrid, vops_grid_unref)
 
 gboolean vops_grid_equal(const VopsGrid *a, const VopsGrid *b);
 
+/* Whether any part of the output shows the input with left and right exchanged. */
+gboolean vops_grid_shows_mirror_image(const VopsGrid *grid);
+
 /* The point of the input that a point of the output shows. Positions are interpolated between the
  * pixels, and continued in a straight line past the output's edges. */
 VopsPoint vops_grid_source_of(const VopsGrid *grid, VopsPoint point);
+
+/* The same for count points in a row, which are step apart, and much faster. It writes an x and a y
+ * for each, in the form of the stored positions. Near a cut in the grid it gives FALSE instead. */
+gboolean vops_grid_sample_row(const VopsGrid *grid, VopsPoint first, double step, int count,
+                              float *positions);
 
 /* The reverse, or VOPS_NO_POINT if the grid shows that point nowhere. If it shows it more than
  * once, this gives one of the places. */

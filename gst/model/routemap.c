@@ -57,12 +57,51 @@ static VopsPoint follow(const Request *request, VopsPoint point, gboolean *was_p
     return is_within(request->end, point) ? point : VOPS_NO_POINT;
 }
 
+static gboolean only_undoes_one_grid(const Request *request)
+{
+    const VopsBends *bends = &request->route->bends;
+    return bends->count == 1 && bends->list[0].undoes && !bends->list[0].shown && !request->start &&
+           !request->end;
+}
+
+static gboolean only_scales_and_shifts(const VopsMatrix *matrix)
+{
+    const double(*m)[3] = matrix->m;
+    return m[0][1] == 0 && m[1][0] == 0 && m[2][0] == 0 && m[2][1] == 0 && m[2][2] == 1;
+}
+
+/* A plane of chroma needs such a map for every frame of an elastic warp. Gives FALSE for any other
+ * map, and for a row that has to be followed point by point. */
+static gboolean write_scaled_row(const Request *request, int y, float *positions)
+{
+    const VopsRoute *route = request->route;
+    const VopsBend *bend = &route->bends.list[0];
+    if (!only_undoes_one_grid(request) || !only_scales_and_shifts(&route->matrix) ||
+        !only_scales_and_shifts(&bend->then) ||
+        !vops_grid_sample_row(bend->grid,
+                              vops_matrix_apply(&route->matrix, (VopsPoint){0.5, y + 0.5}),
+                              route->matrix.m[0][0], request->width, positions))
+        return FALSE;
+    const VopsPoint origin = vops_matrix_apply(&bend->then, (VopsPoint){0.5, 0.5});
+    const float scale_x = (float)bend->then.m[0][0], shift_x = (float)(origin.x - 0.5);
+    const float scale_y = (float)bend->then.m[1][1], shift_y = (float)(origin.y - 0.5);
+    for (int x = 0; x < request->width; x++, positions += 2) {
+        positions[0] = positions[0] * scale_x + shift_x;
+        positions[1] = positions[1] * scale_y + shift_y;
+    }
+    return TRUE;
+}
+
 static VopsRouteMap *write_out(const Request *request)
 {
     const gsize count = 2 * (gsize)request->width * request->height;
     float *position = g_new(float, count);
     VopsRouteMap *map = new_map(request, g_bytes_new_take(position, count * sizeof *position));
     for (int y = 0; y < request->height; y++) {
+        if (write_scaled_row(request, y, position)) {
+            position += 2 * (gsize)request->width;
+            continue;
+        }
         const VopsRect row = request->start ? vops_convex_row(request->start, y)
                                             : (VopsRect){0, y, request->width, 1};
         for (int x = 0; x < request->width; x++) {
@@ -87,8 +126,7 @@ static gboolean asks_for_the_grid_itself(const Request *request)
 {
     const VopsRoute *route = request->route;
     const VopsBend *bend = &route->bends.list[0];
-    return route->bends.count == 1 && bend->undoes && !bend->shown && !request->start &&
-           !request->end && request->width == bend->grid->width &&
+    return only_undoes_one_grid(request) && request->width == bend->grid->width &&
            request->height == bend->grid->height && vops_matrix_is_identity(&route->matrix) &&
            vops_matrix_is_identity(&bend->then);
 }

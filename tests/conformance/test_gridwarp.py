@@ -116,6 +116,25 @@ def test_a_map_of_a_matrix_equals_affinewarp(tmp_path, video_format):
         assert np.abs(ours.astype(int) - theirs).max() <= (2 if "16" in video_format else 1)
 
 
+@pytest.mark.parametrize("has_cut", [False, True])
+def test_chroma_follows_the_field_between_its_pixels(tmp_path, has_cut):
+    """The two chroma planes are ramps, so they show the positions that they were sampled at."""
+    positions = elastic_map(200, 4)
+    if has_cut:
+        positions[41:60, 41:80] = -1000
+    chroma = ramps((80, 60)).transpose(2, 0, 1) * 12
+    frame = [np.zeros(SIZE[::-1], np.uint16), *chroma.astype(np.uint16)]
+    caps = video_caps("I420_10LE", *SIZE, ",chroma-site=jpeg")
+    line = f"gridwarp map-location={saved(tmp_path, positions)} border=replicate"
+    got = np.dstack(through(line, frame, caps)[1:])
+    middles = positions.reshape(60, 2, 80, 2, 2).mean((1, 3))
+    want = ((middles - 0.5) / 2).clip(0, (79, 59)) * 12
+    if has_cut:
+        # A sample that lies across the cut takes the position of its last pixel.
+        want[20, 20:40] = want[20:30, 20] = 0
+    assert np.abs(got - want).max() <= 2
+
+
 @pytest.mark.parametrize("suffix", ["yml", "xml", "json"])
 @pytest.mark.parametrize(
     "names", [("camera_matrix", "distortion_coefficients"), ("cameraMatrix", "dist_coeffs"), "KD"]

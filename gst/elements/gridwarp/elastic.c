@@ -26,7 +26,7 @@ gboolean gst_vops_elastic_open(GstVopsElastic *elastic, int width, int height, d
 {
     const int side = (int)(8 * sigma + 1) | 1;
     double *weights = gaussian_weights(side, sigma);
-    const VopsShape shape = {VOPS_F32, VOPS_PLANAR, width, height, .channels = 2};
+    const VopsShape shape = {VOPS_F32, VOPS_INTERLEAVED, width, height, .channels = 2};
     const VopsConvParams params = {
         shape, shape, {weights, side, side}, .border = VOPS_BORDER_REFLECT101};
     const gboolean is_open =
@@ -34,8 +34,7 @@ gboolean gst_vops_elastic_open(GstVopsElastic *elastic, int width, int height, d
             vops_context_create(&elastic->context, &(VopsContextParams){.threads = threads}),
             error) &&
         gst_vops_check(vops_conv_create(&elastic->blur, elastic->context, &params), error) &&
-        gst_vops_check(vops_image_alloc(elastic->context, &shape, &elastic->noise), error) &&
-        gst_vops_check(vops_image_alloc(elastic->context, &shape, &elastic->smooth), error);
+        gst_vops_check(vops_image_alloc(elastic->context, &shape, &elastic->noise), error);
     g_free(weights);
     return is_open;
 }
@@ -45,37 +44,38 @@ void gst_vops_elastic_close(GstVopsElastic *elastic)
     if (!elastic->context)
         return;
     vops_image_free(elastic->context, &elastic->noise);
-    vops_image_free(elastic->context, &elastic->smooth);
     g_clear_pointer(&elastic->blur, vops_conv_destroy);
     g_clear_pointer(&elastic->context, vops_context_destroy);
 }
 
 /* Each half of a random number is read as a signed share of 2^31. */
-static void draw_noise(float *across, float *down, gsize count, guint64 state)
+static void draw_noise(float *noise, gsize count, guint64 state)
 {
     for (gsize i = 0; i < count; i++) {
         const guint64 bits = vops_random_next(&state);
-        across[i] = (float)(gint32)(bits >> 32) * 0x1p-31F;
-        down[i] = (float)(gint32)bits * 0x1p-31F;
+        noise[2 * i] = (float)(gint32)(bits >> 32) * 0x1p-31F;
+        noise[2 * i + 1] = (float)(gint32)bits * 0x1p-31F;
     }
 }
 
+/* The field is too large for the caches, so the blur writes straight into the result. */
 GBytes *gst_vops_elastic_draw(GstVopsElastic *elastic, double alpha, guint64 state, GError **error)
 {
     const int width = elastic->noise.shape.width, height = elastic->noise.shape.height;
     const gsize count = (gsize)width * height;
-    draw_noise(elastic->noise.data, (float *)elastic->noise.data + count, count, state);
-    if (!gst_vops_check(vops_conv_run(elastic->blur, &elastic->noise, &elastic->smooth), error))
+    draw_noise(elastic->noise.data, count, state);
+    g_autofree float *positions = g_malloc_n(count, sizeof(float[2]));
+    const VopsImage smooth = {positions, elastic->noise.shape};
+    if (!gst_vops_check(vops_conv_run(elastic->blur, &elastic->noise, &smooth), error))
         return NULL;
     /* torchvision adds alpha / size to coordinates in which the frame is 2 long. */
     const float gain = (float)(alpha / 2);
-    float *positions = g_malloc_n(count, sizeof(float[2]));
-    const float *across = elastic->smooth.data, *down = across + count;
-    for (gsize start = 0, y = 0; start < count; start += width, y++) {
-        for (int x = 0; x < width; x++) {
-            positions[2 * (start + x)] = (float)x + gain * across[start + x];
-            positions[2 * (start + x) + 1] = (float)y + gain * down[start + x];
+    float *position = positions;
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++, position += 2) {
+            position[0] = (float)x + gain * position[0];
+            position[1] = (float)y + gain * position[1];
         }
     }
-    return g_bytes_new_take(positions, 2 * count * sizeof *positions);
+    return g_bytes_new_take(g_steal_pointer(&positions), count * sizeof(float[2]));
 }

@@ -13,7 +13,7 @@
 typedef struct GstVopsElastic {
     VopsContext *context;
     VopsConv *blur;
-    VopsImage noise, smooth; /* each has a plane for x and one for y */
+    VopsImage noise; /* for x and y in turn */
 } GstVopsElastic;
 
 /* It must be closed even if this fails. */
