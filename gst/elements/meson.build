@@ -17,6 +17,7 @@ element_sources += files(
   'foldersrc/frames.c',
   'gridwarp/elastic.c',
   'gridwarp/gridwarp.c',
+  'gridwarp/mistakes.c',
   'labeldec/canvas.c',
   'labeldec/decoder.c',
   'labeldec/filequeue.c',

@@ -10,9 +10,11 @@
 #include "util/xml.h"
 #include "util/yaml.h"
 
-/* The names in OpenCV's samples and interactive calibration, and in ROS's files and messages. */
-#define CAMERA_NAMES "cameramatrix|k"
-#define DISTORTION_NAMES "distortioncoefficients|distcoeffs|d"
+/* The names in OpenCV's samples, Python tutorial and interactive calibration, and in ROS's files
+ * and messages. */
+#define CAMERA_NAMES "cameramatrix|k|mtx"
+#define DISTORTION_NAMES "distortioncoefficients|distcoeffs|distcoeff|d|dist"
+#define FISHEYE_MODELS "equidistant|fisheye"
 
 enum {
     MOST_NUMBERS = 16, /* that any entry of interest has. Longer lists are cut off */
@@ -135,7 +137,7 @@ static gboolean read_ros_model(const Entries *entries, int model_index, VopsLens
 {
     const char *model = entries->values->pdata[model_index];
     lens->names_model = TRUE;
-    if (vops_text_is_named(model, "equidistant|fisheye"))
+    if (vops_text_is_named(model, FISHEYE_MODELS))
         lens->model = VOPS_LENS_FISHEYE;
     else if (!vops_text_is_named(model, "plumbbob|rationalpolynomial"))
         return vops_text_fail(error, entries->path, 0,
@@ -162,6 +164,10 @@ static gboolean read_model(const Entries *entries, VopsLens *lens, GError **erro
     const int model_index = find_entry(entries, "distortionmodel");
     if (model_index >= 0)
         return read_ros_model(entries, model_index, lens, error);
+    /* Any other text under these names may be the camera's make. */
+    const int loose_index = find_entry(entries, "cameramodel|model");
+    if (loose_index >= 0 && vops_text_is_named(entries->values->pdata[loose_index], FISHEYE_MODELS))
+        return read_ros_model(entries, loose_index, lens, error);
     double is_fisheye = NAN;
     if (!read_exactly(entries, "fisheyemodel", &is_fisheye, 1, error))
         return FALSE;
@@ -173,6 +179,8 @@ static gboolean read_model(const Entries *entries, VopsLens *lens, GError **erro
 static gboolean read_size(const Entries *entries, VopsLens *lens, GError **error)
 {
     double size[2] = {0};
+    /* These names may also stand for something else, such as "1080p", which is passed over. */
+    read_exactly(entries, "dim|resolution", size, 2, NULL);
     if (!read_exactly(entries, "cameraresolution|imagesize", size, 2, error) ||
         !read_exactly(entries, "imagewidth|width", &size[0], 1, error) ||
         !read_exactly(entries, "imageheight|height", &size[1], 1, error))

@@ -8,7 +8,9 @@ GBytes *gst_vops_parse_numbers(const char *text, guint least, guint most, const 
                                GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GArray) numbers = vops_numbers_parse(text, &cause);
+    /* Python prints a matrix or a list of points in brackets. */
+    g_autofree char *bare = g_strdelimit(g_strdup(text), "[]()", ' ');
+    g_autoptr(GArray) numbers = vops_numbers_parse(bare, &cause);
     if (!numbers) {
         GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "%s; write %s", cause->message, form);
         return NULL;

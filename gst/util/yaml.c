@@ -19,6 +19,7 @@ typedef struct Builder {
     VopsYaml *root;
     VopsYaml *open[VOPS_MAX_NESTING];
     int depth;
+    gboolean is_in_later_document;
     GHashTable *anchors; /* from a name to its node */
 } Builder;
 
@@ -44,10 +45,16 @@ static VopsYaml *add_node(Builder *builder, const yaml_event_t *event, const yam
     return node;
 }
 
+static gboolean is_empty_scalar(const yaml_event_t *event)
+{
+    return event->type == YAML_SCALAR_EVENT && event->data.scalar.length == 0 &&
+           event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+}
+
 static void add_scalar(Builder *builder, const yaml_event_t *event)
 {
     VopsYaml *node = add_node(builder, event, event->data.scalar.anchor);
-    if (event->data.scalar.length > 0 || event->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+    if (!is_empty_scalar(event))
         node->text = g_strdup((const char *)event->data.scalar.value);
 }
 
@@ -78,9 +85,15 @@ static const char *add_alias(Builder *builder, const yaml_char_t *anchor)
 
 static const char *take_event(Builder *builder, const yaml_event_t *event)
 {
+    /* ROS ends each message that it prints with "---", which begins an empty document. */
+    if (builder->is_in_later_document) {
+        builder->is_in_later_document = FALSE;
+        return is_empty_scalar(event) ? NULL : "a second document begins";
+    }
     switch (event->type) {
     case YAML_DOCUMENT_START_EVENT:
-        return builder->root ? "a second document begins" : NULL;
+        builder->is_in_later_document = builder->root != NULL;
+        return NULL;
     case YAML_SCALAR_EVENT:
         add_scalar(builder, event);
         return NULL;

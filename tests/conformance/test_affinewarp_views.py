@@ -102,6 +102,17 @@ def test_wrong_points_are_refused(properties, words):
         run(f"videotestsrc num-buffers=1 ! affinewarp {properties}")
 
 
+@pytest.mark.parametrize("name", ["from-points", "to-points"])
+@pytest.mark.parametrize(
+    ("points", "words"),
+    [(ROAD / SIZE, "look like shares"), (ROAD * 6, "outside the frame of 160x120"), (ROAD, None)],
+)
+def test_points_for_another_frame_draw_a_warning(name, points, words):
+    source = f"videotestsrc num-buffers=2 ! {video_caps('GRAY8', *SIZE)}"
+    warnings = run(f'{source} ! affinewarp {name}="{points.tolist()}"').warnings
+    assert [words in warning for warning in warnings] == ([True] if words else [])
+
+
 @pytest.mark.parametrize("flip", ["", "flip-"])
 @pytest.mark.parametrize("angle", [0, 90, 180, 270])
 def test_the_orientation_tag_is_followed_once_as_videoflip_follows_it(flip, angle):

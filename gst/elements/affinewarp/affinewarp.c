@@ -293,6 +293,27 @@ static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstV
     return TRUE;
 }
 
+/* Such points give a picture of one colour, which does not show its cause. */
+static void warn_of_points(GstVopsFilter *filter, const char *property, const GstVopsText *text,
+                           GstVopsSize frame)
+{
+    const VopsPoint *points = gst_vops_text_data(text, sizeof *points, NULL);
+    if (!points)
+        return;
+    VopsExtent extent = VOPS_NO_EXTENT;
+    for (int i = 0; i < 4; i++)
+        vops_extent_include(&extent, points[i].x, points[i].y);
+    if (extent.left >= 0 && extent.top >= 0 && extent.right <= 1 && extent.bottom <= 1)
+        gst_vops_warn(
+            filter, "%s: the points look like shares of the frame's sides, but they are in pixels",
+            property);
+    else if (extent.left >= frame.width || extent.top >= frame.height)
+        gst_vops_warn(filter,
+                      "%s: all four points lie outside the frame of %dx%d, so they may be for "
+                      "another resolution",
+                      property, frame.width, frame.height);
+}
+
 static gboolean configure(GstVopsFilter *filter, GError **error)
 {
     GstVopsAffineWarp *self = (GstVopsAffineWarp *)filter;
@@ -307,6 +328,10 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
                                         settings->antialias, error))
             return FALSE;
     }
+    warn_of_points(filter, "from-points", &settings->from_points,
+                   upright_size(filter, &filter->in.format));
+    warn_of_points(filter, "to-points", &settings->to_points,
+                   (GstVopsSize){filter->out.format.width, filter->out.format.height});
     return TRUE;
 }
 

@@ -8,6 +8,7 @@
 #include "base/filter/sampling.h"
 #include "elements/elements.h"
 #include "elements/gridwarp/elastic.h"
+#include "elements/gridwarp/mistakes.h"
 #include "formats/calibration.h"
 #include "formats/positionmap.h"
 #include "meta/sourcetransform.h"
@@ -69,8 +70,7 @@ static const GstVopsProperty properties[] = {
      GST_VOPS_TEXT, FIELD(calibration), .load = vops_calibration_load, .file = GST_VOPS_READS},
     {"camera-matrix",
      "OpenCV's camera matrix, as fx,fy,cx,cy or as 9 numbers row by row. Use it with distortion, "
-     "in "
-     "place of a file",
+     "in place of a file",
      GST_VOPS_TEXT, FIELD(camera_matrix), .parse = parse_camera},
     {"distortion",
      "The coefficients in OpenCV's order: k1,k2,p1,p2 and up to ten more for a pinhole lens, or "
@@ -138,9 +138,11 @@ static gboolean lens_of_file(const Settings *settings, const GstVopsFormat *in, 
 {
     const VopsLens *file = gst_vops_text_data(&settings->calibration, sizeof *file, NULL);
     *lens = *file;
+    const gboolean is_lens_given = gst_vops_settings_given(settings, "lens");
+    lens->names_model |= is_lens_given;
     if (!file->names_model)
         lens->model = settings->lens;
-    else if (gst_vops_settings_given(settings, "lens") && settings->lens != file->model)
+    else if (is_lens_given && settings->lens != file->model)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "it is for a %s lens, but lens=%s is set",
                              gst_vops_enum_nick(lenses, file->model),
                              gst_vops_enum_nick(lenses, settings->lens));
@@ -159,23 +161,23 @@ static gboolean lens_of_properties(const Settings *settings, VopsLens *lens, GEr
     const VopsMatrix *camera = gst_vops_text_data(&settings->camera_matrix, sizeof *camera, NULL);
     if (!camera)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "it needs camera-matrix, which is not set");
-    *lens = (VopsLens){settings->lens, .camera = *camera, .view = *camera,
+    *lens = (VopsLens){settings->lens, .names_model = TRUE, .camera = *camera, .view = *camera,
                        .rotation = vops_matrix_identity()};
     gsize count;
     const double *coefficients = gst_vops_text_data(&settings->distortion, sizeof(double), &count);
     return vops_lens_set_distortion(lens, coefficients, count, error);
 }
 
-static GBytes *lens_positions(const Settings *settings, const GstVopsFormat *in, GError **error)
+static GBytes *lens_positions(const Settings *settings, const GstVopsFormat *in, VopsLens *lens,
+                              GError **error)
 {
-    VopsLens lens;
     const char *file = settings->calibration.text;
     const VopsMatrix *view = gst_vops_text_data(&settings->new_camera_matrix, sizeof *view, NULL);
     GBytes *positions = NULL;
-    if (file ? lens_of_file(settings, in, &lens, error)
-             : lens_of_properties(settings, &lens, error)) {
-        lens.view = view ? *view : lens.view;
-        positions = vops_lens_positions(&lens, in->width, in->height, error);
+    if (file ? lens_of_file(settings, in, lens, error)
+             : lens_of_properties(settings, lens, error)) {
+        lens->view = view ? *view : lens->view;
+        positions = vops_lens_positions(lens, in->width, in->height, error);
     }
     const char *property = settings->distortion.text ? "distortion" : "new-camera-matrix";
     if (!positions)
@@ -225,6 +227,24 @@ static gboolean set_grid(GstVopsGridWarp *self, GBytes *positions, GError **erro
     return TRUE;
 }
 
+static gboolean use_lens(GstVopsGridWarp *self, const Settings *settings, GError **error)
+{
+    VopsLens lens;
+    if (!set_grid(self, lens_positions(settings, &self->filter.in.format, &lens, error), error))
+        return FALSE;
+    const char *file = settings->calibration.text;
+    gst_vops_warn_of_lens(self, file ? file : "camera-matrix", &lens, self->grid);
+    return TRUE;
+}
+
+static gboolean use_map(GstVopsGridWarp *self, const Settings *settings, GError **error)
+{
+    if (!set_grid(self, map_positions(settings, &self->filter.out.format, error), error))
+        return FALSE;
+    gst_vops_warn_of_map(self, self->grid);
+    return TRUE;
+}
+
 static gboolean has_lens(const Settings *settings)
 {
     return settings->calibration.text || settings->camera_matrix.text ||
@@ -247,9 +267,8 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
             return FALSE;
     }
     if (has_lens(settings))
-        return set_grid(self, lens_positions(settings, &filter->in.format, error), error);
-    return !settings->map.text ||
-           set_grid(self, map_positions(settings, &filter->out.format, error), error);
+        return use_lens(self, settings, error);
+    return !settings->map.text || use_map(self, settings, error);
 }
 
 static void release(GstVopsFilter *filter)
