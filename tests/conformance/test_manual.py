@@ -39,7 +39,11 @@ def run_shell(script):
 
 
 def run_command(sample):
-    result = run_shell(sample.text)
+    script = sample.text
+    if "fails" in sample.marks:
+        # After an error that came before its main loop began, gst-launch 1.22 may wait for ever.
+        script = script.replace("gst-launch-1.0", "timeout 10 gst-launch-1.0")
+    result = run_shell(script)
     assert (result.returncode != 0) == ("fails" in sample.marks), (sample.place, result.stdout)
     if "fails" not in sample.marks:
         warned = "WARNING" in result.stdout
