@@ -171,7 +171,7 @@ def test_a_label_outside_the_classes_counts_nothing(label, shape):
 
 
 @pytest.mark.parametrize("classes", [None, 400])
-@pytest.mark.parametrize("ignore_index", [None, -1, 0, 255, 65535])
+@pytest.mark.parametrize("ignore_index", [None, -1, 0, 255, 65535, 65539])
 @pytest.mark.parametrize("top", [9, 254, 255, 256])
 def test_wide_labels_count_as_floats_do(classes, ignore_index, top):
     """Integers are narrowed to bytes or words, whose largest value then stands for the ignored."""
@@ -184,6 +184,13 @@ def test_wide_labels_count_as_floats_do(classes, ignore_index, top):
             total.update(pred.astype(dtypes[0]), truth.astype(dtypes[1]), ignore_mask=ignore_mask)
         results.append((total.matrix().tolist(), total.missed().tolist()))
     assert results[0] == results[1] == results[2]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_narrow_labels_take_a_mask(dtype):
+    labels, mask = np.array([[1, 0, 255]], dtype), np.array([[False, True, False]])
+    options = {"ignore_mask": mask, "ignore_index": 255}
+    assert visionops.confusion_matrix(labels, labels, **options).tolist() == [[0, 0], [0, 1]]
 
 
 def test_ignored_pixels_may_hold_any_label():

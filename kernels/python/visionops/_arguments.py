@@ -22,6 +22,7 @@ LARGEST_SIDE = 32768
 # A tensor does not count as a number. It could change in place while it is part of a plan's key.
 WHOLE_TYPES = int, np.integer
 NUMBER_TYPES = float, np.floating, *WHOLE_TYPES
+_FROZEN_TYPES = tuple, int, float
 
 
 def number_of(value: object, choices: Any, name: str) -> int:
@@ -43,7 +44,7 @@ def whole_number(value: Any, name: str, least: int, most: int) -> int:
 
 def frozen(value: Any) -> Any:
     """A list or an array as a tuple, so that it can be part of a plan's key."""
-    if value is None or isinstance(value, (tuple, int, float)):
+    if value is None or isinstance(value, _FROZEN_TYPES):
         return value
     value = value.tolist() if hasattr(value, "tolist") else value
     return tuple(value) if isinstance(value, Sequence) and not isinstance(value, str) else value

@@ -26,21 +26,15 @@ _FROM_CORNERS = {name: np.linalg.inv(matrix) for name, matrix in _TO_CORNERS.ite
 _X_OF_CORNER, _Y_OF_CORNER = np.array([0, 2, 0, 2]), np.array([1, 1, 3, 3])
 
 
-def read_boxes(boxes: Any) -> NDArray[Any]:
-    """The boxes on the host, with four numbers along the last axis."""
+def read_boxes(boxes: Any, is_list: bool = False) -> NDArray[Any]:
+    """The boxes on the host, with four numbers along the last axis. A list has only two axes."""
     values = host_array(boxes, "boxes")
-    if values.shape == (0,):
-        return values.reshape(0, 4)
-    if values.shape[-1:] != (4,):
-        raise ValueError(f"boxes must have the shape (N, 4), not {values.shape}")
-    return values
-
-
-def read_box_list(boxes: Any) -> NDArray[Any]:
-    values = read_boxes(boxes)
-    if values.ndim != 2:
-        raise ValueError(f"boxes must have the shape (N, 4), not {values.shape}")
-    return values
+    shape = values.shape
+    if shape[-1:] == (4,) and (len(shape) == 2 or not is_list):
+        return values
+    if shape != (0,):
+        raise ValueError(f"boxes must have the shape (N, 4), not {shape}")
+    return values.reshape(0, 4)
 
 
 def moved_boxes(boxes: Any, box_format: BoxFormat, move: Callable[[Floats], Floats]) -> Any:

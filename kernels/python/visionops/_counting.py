@@ -62,8 +62,9 @@ def sum_of(first: Counts, second: Counts) -> Counts:
 
 def is_picture(pred: Any, truth: Any, ignore_mask: Any) -> bool:
     """Checks that the three go together, and tells whether the library takes their shape."""
-    kind_of(pred, "pred")
     kind, shape = kind_of(truth, "truth"), truth.shape
+    if type(pred) is not type(truth):
+        kind_of(pred, "pred")
     if pred.shape != shape:
         raise ValueError(
             f"pred has the shape {tuple(pred.shape)}, but truth has {tuple(shape)}. "

@@ -102,6 +102,7 @@ class TorchKind(Kind):
         torch = self.library = sys.modules["torch"]
         dtypes = [value for value in vars(torch).values() if isinstance(value, torch.dtype)]
         self.names = {dtype: str(dtype).removeprefix("torch.") for dtype in dtypes}
+        self.strided, self.note_change = torch.strided, torch.autograd.graph.increment_version
         self.dtypes = {name: dtype for dtype, name in self.names.items()}
 
     def adopt(self, given: Any, name: str) -> Any:
@@ -112,7 +113,7 @@ class TorchKind(Kind):
                     f"Pass {name}.detach(), or call it under torch.no_grad()"
                 )
             given = given.detach()
-        if not (given.is_cpu or given.is_cuda) or given.layout is not self.library.strided:
+        if not (given.is_cpu or given.is_cuda) or given.layout is not self.strided:
             raise TypeError(f"{name} must be a dense tensor on the CPU or on a CUDA device")
         return given.resolve_neg() if given.is_neg() else given
 
@@ -128,7 +129,8 @@ class TorchKind(Kind):
         return int(self.library.cuda.current_stream(array.device).cuda_stream)
 
     def allocate(self, like: Any, shape: tuple[int, ...], dtype: str) -> tuple[Any, int]:
-        array = like.new_empty(shape, dtype=self.dtypes[dtype])
+        # torch reads separate numbers faster than a tuple.
+        array = like.new_empty(*shape or [()], dtype=self.dtypes[dtype])
         return array, array.data_ptr()
 
     def permute(self, array: Any, order: tuple[int, ...]) -> Any:
@@ -139,7 +141,7 @@ class TorchKind(Kind):
 
     def before_writing(self, array: Any) -> None:
         # Autograd then notices if it had saved the old values.
-        self.library.autograd.graph.increment_version(array)
+        self.note_change(array)
 
     def to_host(self, given: Any, name: str) -> NDArray[Any]:
         try:
@@ -273,7 +275,7 @@ def host_array(given: Any, name: str) -> NDArray[Any]:
         except ValueError:
             raise ValueError(f"the rows of {name} differ in length") from None
     else:
-        values = kind_of(given, name).to_host(given, name)
+        values = (KNOWN_KINDS.get(type(given)) or kind_of(given, name)).to_host(given, name)
     if values.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {values.dtype}")
     return values

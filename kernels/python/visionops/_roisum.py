@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from visionops import _kernels
 from visionops._arguments import Array, Layout, number_of
-from visionops._boxes import BoxFormat, Floats, read_box_list
+from visionops._boxes import BoxFormat, Floats, read_boxes
 from visionops._images import OTHER_INTEGERS, SAMPLE_DTYPES, Image
 from visionops._views import View
 from visionops._zones import Zones
@@ -36,7 +36,7 @@ def _measure(
         run = _kernels.spansum_run
         arguments = context.handle, source.handle, boxes._lists_for(view.height, view.width)
     else:
-        boxes = read_box_list(boxes)
+        boxes = read_boxes(boxes, is_list=True)
         # The library's own rectangles need no conversion.
         is_native = box_format == "xywh" and boxes.dtype == np.int32
         rows = np.ascontiguousarray(boxes, np.int32 if is_native else np.float64)
