@@ -14,6 +14,7 @@ enum {
 static void free_picture(gpointer data)
 {
     VopsPanopticPicture *picture = data;
+    g_free(picture->image_id);
     g_bytes_unref(picture->segments);
     g_array_unref(picture->colors);
     g_free(picture);
@@ -103,6 +104,7 @@ static gboolean read_annotation(VopsPanoptic *panoptic, VopsJson *annotation, GE
         return vops_text_fail(error, path, line, "%s has two annotations", name);
     VopsSegment *segments = g_new0(VopsSegment, count);
     VopsPanopticPicture *picture = g_new(VopsPanopticPicture, 1);
+    picture->image_id = vops_json_to_text(vops_json_member(annotation, "image_id"));
     picture->segments = g_bytes_new_take(segments, count * sizeof *segments);
     picture->colors = g_array_sized_new(FALSE, TRUE, sizeof(VopsLabelColor), count + 1);
     g_array_set_size(picture->colors, 1); /* black is void */
@@ -136,6 +138,11 @@ VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *option
     if (!is_read)
         g_clear_pointer(&panoptic, vops_panoptic_free);
     return panoptic;
+}
+
+guint vops_panoptic_count(const VopsPanoptic *panoptic)
+{
+    return g_hash_table_size(panoptic->pictures);
 }
 
 const VopsPanopticPicture *vops_panoptic_find(const VopsPanoptic *panoptic, const char *path)

@@ -8,6 +8,7 @@
 #include "util/text.h"
 
 typedef struct VopsPanopticPicture {
+    char *image_id;   /* may be NULL */
     GBytes *segments; /* VopsSegment */
     GArray *colors;   /* VopsLabelColor, from each colour to its segment's number, with void's */
 } VopsPanopticPicture;
@@ -21,6 +22,9 @@ typedef struct VopsPanoptic {
 /* NULL on failure. Threads may share the result. */
 VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error);
 void vops_panoptic_free(VopsPanoptic *panoptic);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsPanoptic, vops_panoptic_free)
+
+guint vops_panoptic_count(const VopsPanoptic *panoptic);
 
 /* The annotation whose "file_name" is the longest end of the path, or NULL. */
 const VopsPanopticPicture *vops_panoptic_find(const VopsPanoptic *panoptic, const char *path);

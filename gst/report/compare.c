@@ -128,6 +128,11 @@ static void add_all_scores(VopsSummary *details, VopsTotals *const totals[2])
     add_scores(
         details, totals, VOPS_AMOUNT,
         &(VopsScoreTable){"distances", "Distances", "Lower is better.", "distance", amounts});
+    static const VopsFigure counts[] = {{"a", "A", VOPS_COUNT}, {"b", "B", VOPS_COUNT}, {0}};
+    add_scores(details, totals, VOPS_COUNT,
+               &(VopsScoreTable){"left_out", "Cases that the distances leave out",
+                                 "The distances compare fairly only if these are equal.",
+                                 "cases left out", counts});
 }
 
 static double iou_of(const VopsTotals *totals, int id)
@@ -214,6 +219,8 @@ static VopsComparison *compare(char *const paths[2], VopsTotals *const totals[2]
         .mious = {vops_totals_scores(totals[A]).miou, vops_totals_scores(totals[B]).miou},
         .resamples = resamples,
         .seed = seed,
+        .differing_option =
+            vops_score_options_difference(&totals[A]->rules.options, &totals[B]->rules.options),
         .details = vops_summary_new(TRUE),
     };
     vops_bootstrap_miou(totals[B]->samples, totals[A]->samples, resamples, seed, &comparison->low,

@@ -14,6 +14,8 @@ typedef struct VopsComparison {
     int resamples, seed;
     /* The frames whose own mIoU is higher in B, and lower. Frames in a block count as one. */
     guint gained, lost;
+    /* If the runs differ in an option, the scores that options add are not compared. */
+    const VopsScoreOption *differing_option;
     VopsSummary *details; /* only tables */
 } VopsComparison;
 

@@ -26,6 +26,7 @@ typedef struct VopsScoreOption {
     const GEnumValue *choices; /* numbered from 0, which is the default */
     /* For a text: gives NULL and an error if it is wrong, and else any bytes. May be NULL. */
     GBytes *(*check)(const char *text, GError **error);
+    const char *needs;          /* the command's words that turn on the option's score, or NULL */
     gboolean is_always_written; /* Otherwise a report leaves out an option at its default. */
 } VopsScoreOption;
 

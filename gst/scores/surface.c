@@ -145,16 +145,32 @@ static gboolean prepare(G_GNUC_UNUSED gpointer state, const VopsTotals *totals, 
 
 /* Scoring a case. */
 
-/* Gives the case that is being gathered. */
-static VopsImage gather(GByteArray *voxels, const VopsPair *pair, const VopsImage *slice)
+/* The kernel measures every id but 0, so another background trades places with that. */
+static int swap_background(const VopsRules *rules, int id)
 {
+    const int background = MAX(vops_rules_background(rules), 0);
+    return id == 0 ? background : id == background ? 0 : id;
+}
+
+/* Gives the case that is being gathered. */
+static VopsImage gather(GByteArray *voxels, const VopsRules *rules, const VopsPair *pair,
+                        const VopsImage *slice)
+{
+    const gboolean swaps = vops_rules_background(rules) > 0;
     VopsShape shape = slice->shape;
     shape.batch = MAX(pair->pieces, 1);
+    if (vops_rules_background(rules) > G_MAXUINT8)
+        shape = (VopsShape){VOPS_U16, .width = shape.width, .height = shape.height,
+                            .batch = shape.batch};
     g_byte_array_set_size(voxels, vops_shape_bytes(&shape));
     const VopsImage all = vops_image_resolve(&(VopsImage){voxels->data, shape});
-    for (int y = 0; y < shape.height; y++)
-        memcpy(vops_id_row(&all, pair->piece * shape.height + y), vops_id_row(slice, y),
-               all.row_stride);
+    for (int y = 0; y < shape.height; y++) {
+        void *row = vops_id_row(&all, pair->piece * shape.height + y);
+        if (!swaps)
+            memcpy(row, vops_id_row(slice, y), all.row_stride);
+        for (int x = 0; swaps && x < shape.width; x++)
+            vops_id_set(&all, row, x, swap_background(rules, vops_id_at(slice, x, y)));
+    }
     return all;
 }
 
@@ -198,8 +214,8 @@ static gboolean add(gpointer state, const VopsTotals *totals, const VopsPair *pa
 {
     Surface *self = state;
     const VopsRules *rules = &totals->rules;
-    const VopsImage truth = gather(self->voxels[VOPS_TRUTH], pair, &pair->truth);
-    const VopsImage pred = gather(self->voxels[VOPS_PRED], pair, &pair->pred);
+    const VopsImage truth = gather(self->voxels[VOPS_TRUTH], rules, pair, &pair->truth);
+    const VopsImage pred = gather(self->voxels[VOPS_PRED], rules, pair, &pair->pred);
     if (totals->counts.frame.ignored > 0)
         erase_on_void(&pred, pair, rules->ignore_index);
     if (!vops_pair_ends_frame(pair))
@@ -213,9 +229,11 @@ static gboolean add(gpointer state, const VopsTotals *totals, const VopsPair *pa
         !gst_vops_check(
             vops_surfaces_compare(pair->context, &params, &truth, &pred, &surfaces, &count), error))
         return FALSE;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        surfaces[i].id = swap_background(rules, surfaces[i].id);
         if (surfaces[i].id != rules->ignore_index)
             count_class(self, pair, &surfaces[i]);
+    }
     free(surfaces);
     return TRUE;
 }
@@ -355,10 +373,10 @@ static const VopsScoreOption options[] = {
      "Add the Hausdorff distance, its 95th percentile, the mean surface distance and surface Dice",
      VOPS_OPTION_FLAG},
     {"surface-tolerance", "D", "The distance within which surface Dice counts a point as right",
-     VOPS_OPTION_REAL, 1, .high = 1e12},
+     VOPS_OPTION_REAL, 1, .high = 1e12, .needs = "--surface"},
     {"spacing", "X,Y,Z",
      "The distances between columns, rows and slices; by default a NIfTI truth's own, or 1",
-     VOPS_OPTION_TEXT, .check = parse_spacing},
+     VOPS_OPTION_TEXT, .check = parse_spacing, .needs = "--surface"},
     {0},
 };
 

@@ -381,7 +381,7 @@ static char *advise(gconstpointer state, const VopsTotals *totals)
 
 static const VopsScoreOption options[] = {
     {"vos-all-frames", NULL, "With the task vos, also score the first and last frame of each video",
-     VOPS_OPTION_FLAG},
+     VOPS_OPTION_FLAG, .needs = "--task vos"},
     {0},
 };
 

@@ -69,8 +69,11 @@ static gboolean list_frames(Annotated *truth, GError **error)
     const VopsAnnotations *annotations = truth->annotations;
     if (!annotations->has_outlines && !annotations->info->has_oriented_boxes)
         return VOPS_FILE_FAIL(
-            error, "%s has no polygons or masks, so it cannot be the truth of a segmentation",
-            annotations->path);
+            error, "%s has no polygons or masks, so it cannot be the truth of a segmentation%s",
+            annotations->path,
+            vops_path_has_extension(annotations->path, ".json")
+                ? "; if it is in COCO's panoptic format, add --task panoptic"
+                : "");
     for (guint i = 0; i < annotations->frames->len; i++) {
         VopsAnnotated *frame = annotations->frames->pdata[i];
         if (!frame->name)

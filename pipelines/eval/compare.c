@@ -39,6 +39,10 @@ gboolean compare_reports(const Options *options, GError **error)
         vops_compare_reports(options->arguments + 1, &text, (int)resamples, (int)seed, error);
     if (warning)
         say("warning: %s", warning->message);
+    if (comparison && comparison->differing_option)
+        say("warning: the two runs differ in --%s, so only the scores that every run has are "
+            "compared",
+            comparison->differing_option->name);
     return comparison && save(options->json, vops_comparison_print_json, comparison, error) &&
            save(options->html, vops_comparison_print_html, comparison, error) &&
            save(options_take_output(options) ? NULL : "-", table_print_comparison, comparison,

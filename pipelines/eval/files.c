@@ -328,6 +328,40 @@ gboolean files_pair(Files *files, const char *pred, const char *truth, const Fil
     return TRUE;
 }
 
+static int by_name(gconstpointer a, gconstpointer b)
+{
+    return vops_name_compare(((const VopsListedFile *)a)->name, ((const VopsListedFile *)b)->name);
+}
+
+GArray *files_of_side(const Files *files, int side)
+{
+    GArray *all = vops_file_list_new();
+    for (guint i = 0; i < files->paired[side]->len; i++)
+        append_copy(all, item(files->paired[side], i));
+    for (guint i = 0; i < files->lone[side]->len; i++)
+        append_copy(all, item(files->lone[side], i));
+    g_array_sort(all, by_name);
+    return all;
+}
+
+void files_pair_by_keys(Files *files, GHashTable *const keys[2])
+{
+    g_autoptr(GArray) preds = files_of_side(files, PRED), truths = files_of_side(files, TRUTH);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < truths->len; i++)
+        g_hash_table_insert(names, g_hash_table_lookup(keys[TRUTH], item(truths, i)->path),
+                            item(truths, i)->name);
+    for (guint i = 0; i < preds->len; i++) {
+        VopsListedFile *pred = item(preds, i);
+        const char *name = g_hash_table_lookup(names, g_hash_table_lookup(keys[PRED], pred->path));
+        g_autofree char *own = pred->name;
+        pred->name = name ? g_strdup(name) : g_strconcat(own, " (no truth)", NULL);
+    }
+    g_array_sort(preds, by_name);
+    g_auto(Files) joined = join(preds, truths);
+    replace(files, &joined);
+}
+
 char *files_describe_missing(const Files *files, gboolean are_photos)
 {
     const char *const lacks[] = {"no truth", are_photos ? "no photo" : "no prediction"};

@@ -29,6 +29,14 @@ typedef struct FileRules {
  * left out. */
 gboolean files_pair(Files *files, const char *pred, const char *truth, const FileRules *rules,
                     GError **error);
+
+/* A new listing of a side's paired and lone files. */
+GArray *files_of_side(const Files *files, int side);
+
+/* Pairs the files anew, by the key that each has in its side's table, which goes from paths to
+ * texts. No key may repeat on one side. The truth's files keep their names. */
+void files_pair_by_keys(Files *files, GHashTable *const keys[2]);
+
 void files_clear(Files *files);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Files, files_clear)
 

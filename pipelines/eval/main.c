@@ -5,6 +5,7 @@
 #include "annotated.h"
 #include "compare.h"
 #include "files.h"
+#include "mistakes.h"
 #include "panoptic.h"
 #include "preprocessing.h"
 #include "report/merge.h"
@@ -113,7 +114,8 @@ static gboolean choose_files(Files *files, const Options *options, const Annotat
     const FileRules rules = {are_photos, options_get(options, "instance-iou") != NULL,
                              options_get(options, "encoding"),
                              annotated ? annotated_listing(annotated) : NULL};
-    if (!files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &rules, error))
+    if (!files_pair(files, options->arguments[PRED], options->arguments[TRUTH], &rules, error) ||
+        !panoptic_pair_files(files, options, error))
         return FALSE;
     g_autofree char *missing = files_describe_missing(files, are_photos);
     const guint pairs = files->paired[PRED]->len;
@@ -128,7 +130,7 @@ static gboolean choose_files(Files *files, const Options *options, const Annotat
         say("warning: %s", missing);
     if (files->has_label_ids)
         follow_label_ids(options);
-    return TRUE;
+    return mistakes_check_files(options, files, error);
 }
 
 static gboolean are_logits(const Options *options, const GArray *preds)
@@ -163,7 +165,7 @@ static char *score(const Options *options, GError **error)
 {
     const char *pred = options->arguments[PRED], *truth = options->arguments[TRUTH];
     g_autoptr(Annotated) annotated = NULL;
-    if (!annotated_open(&annotated, options, error))
+    if (!mistakes_check_arguments(options, error) || !annotated_open(&annotated, options, error))
         return NULL;
     if (annotated && is_video(pred)) {
         g_set_error(
@@ -208,6 +210,7 @@ static VopsTotals *evaluate(const Options *options, GError **error)
         vops_report_save(options->json, vops_report_print_json, totals, failure ? NULL : &failure);
     if (!failure)
         return g_steal_pointer(&totals);
+    panoptic_reword_error(options, failure);
     g_propagate_error(error, failure);
     return NULL;
 }

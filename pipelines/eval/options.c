@@ -142,6 +142,41 @@ static gboolean check_model_options(const Options *options, GError **error)
     return TRUE;
 }
 
+/* A value that the element will refuse later does no harm here. */
+static double number_of(const VopsScoreOption *option, const char *text)
+{
+    for (const GEnumValue *choice = option->choices; choice && choice->value_nick; choice++)
+        if (g_str_equal(text, choice->value_nick))
+            return choice->value;
+    return option->kind == VOPS_OPTION_FLAG
+               ? 1
+               : CLAMP(g_ascii_strtod(text, NULL), option->low, option->high);
+}
+
+static VopsRules rules_of(const Options *options)
+{
+    VopsRules rules = {.options = vops_score_options_default()};
+    const VopsScoreOption *option;
+    for (int i = 0; (option = vops_score_option_at(i)); i++) {
+        const char *text = options_get(options, option->name);
+        if (!text)
+            continue;
+        rules.options.values[i].text = g_intern_string(text);
+        rules.options.values[i].number = number_of(option, text);
+    }
+    return rules;
+}
+
+static gboolean check_score_options(const Options *options, GError **error)
+{
+    const VopsRules rules = rules_of(options);
+    for (const VopsScore *const *score = vops_scores; *score; score++)
+        for (const VopsScoreOption *option = (*score)->options; option && option->name; option++)
+            if (option->needs && options_get(options, option->name) && !(*score)->is_on(&rules))
+                return WRONG_CALL(error, "--%s needs %s", option->name, option->needs);
+    return TRUE;
+}
+
 static gboolean check_call(Options *options, const char *shard, GError **error)
 {
     const guint count = options->arguments ? g_strv_length(options->arguments) : 0;
@@ -228,7 +263,7 @@ gboolean options_parse(Options *options, char **argv, GError **error)
                                 flags[i] ? g_strdup("true") : values[i]);
     return is_parsed && (!size || parse_size(options, size, error)) &&
            check_call(options, shard, error) && check_model_options(options, error) &&
-           check_outputs(options, error);
+           check_score_options(options, error) && check_outputs(options, error);
 }
 
 gboolean options_take_output(const Options *options)
@@ -241,28 +276,9 @@ const char *options_get(const Options *options, const char *option)
     return g_hash_table_lookup(options->forwarded, option);
 }
 
-/* A value that the element will refuse later does no harm here. */
-static double number_of(const VopsScoreOption *option, const char *text)
-{
-    for (const GEnumValue *choice = option->choices; choice && choice->value_nick; choice++)
-        if (g_str_equal(text, choice->value_nick))
-            return choice->value;
-    return option->kind == VOPS_OPTION_FLAG
-               ? 1
-               : CLAMP(g_ascii_strtod(text, NULL), option->low, option->high);
-}
-
 const VopsScore *options_strictest_score(const Options *options)
 {
-    VopsRules rules = {.options = vops_score_options_default()};
-    const VopsScoreOption *option;
-    for (int i = 0; (option = vops_score_option_at(i)); i++) {
-        const char *text = options_get(options, option->name);
-        if (!text)
-            continue;
-        rules.options.values[i].text = g_intern_string(text);
-        rules.options.values[i].number = number_of(option, text);
-    }
+    const VopsRules rules = rules_of(options);
     return vops_strictest_score(&rules);
 }
 

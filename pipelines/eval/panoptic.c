@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 #include "panoptic.h"
 
-#include "files.h"
+#include "formats/panoptic.h"
 #include "util/error.h"
 #include "util/writefile.h"
 
@@ -35,9 +35,14 @@ static gboolean find_side(Options *options, int side, GError **error)
                           argument, json, option, json);
 }
 
+static gboolean is_panoptic(const Options *options)
+{
+    return g_strcmp0(options_get(options, "task"), "panoptic") == 0;
+}
+
 gboolean panoptic_find_files(Options *options, GError **error)
 {
-    if (g_strcmp0(options_get(options, "task"), "panoptic") != 0)
+    if (!is_panoptic(options))
         return TRUE;
     if (options_get(options, "model")) {
         g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
@@ -56,4 +61,99 @@ gboolean panoptic_find_files(Options *options, GError **error)
         g_hash_table_insert(options->forwarded, "categories",
                             g_strdup(options_get(options, segment_options[TRUTH])));
     return TRUE;
+}
+
+static gboolean check_truth(const VopsPanoptic *truth, guint files, GError **error)
+{
+    if (g_bytes_get_size(truth->kinds) == 0)
+        return VOPS_FILE_FAIL(error,
+                              "%s has no \"categories\" with \"isthing\", which the truth needs; "
+                              "give the predictions first and the truth second",
+                              truth->path);
+    if (files < vops_panoptic_count(truth))
+        say("warning: the score is of a part of the data set: %s lists %u pictures, and the files "
+            "of only %u were found",
+            truth->path, vops_panoptic_count(truth), files);
+    return TRUE;
+}
+
+/* Fills in a table from the paths to their image ids. It is left empty unless every file has an id
+ * of its own. */
+static gboolean read_image_ids(GHashTable *ids, const Files *files, int side,
+                               const Options *options, GError **error)
+{
+    const VopsTextOptions text = options_for_text(options, NULL);
+    g_autoptr(VopsPanoptic) panoptic =
+        vops_panoptic_load(options_get(options, segment_options[side]), &text, error);
+    g_autoptr(GArray) listing = files_of_side(files, side);
+    if (!panoptic || (side == TRUTH && !check_truth(panoptic, listing->len, error)))
+        return FALSE;
+    g_autoptr(GHashTable) met = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < listing->len; i++) {
+        const char *path = g_array_index(listing, VopsListedFile, i).path;
+        g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
+        const VopsPanopticPicture *picture = vops_panoptic_find(panoptic, whole_path);
+        if (!picture || !picture->image_id || !g_hash_table_add(met, picture->image_id)) {
+            g_hash_table_remove_all(ids);
+            break;
+        }
+        g_hash_table_insert(ids, g_strdup(path), g_strdup(picture->image_id));
+    }
+    return TRUE;
+}
+
+static gboolean share_an_id(GHashTable *const ids[2])
+{
+    g_autoptr(GHashTable) of_preds = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTableIter entries;
+    gpointer id;
+    for (g_hash_table_iter_init(&entries, ids[PRED]); g_hash_table_iter_next(&entries, NULL, &id);)
+        g_hash_table_add(of_preds, id);
+    for (g_hash_table_iter_init(&entries, ids[TRUTH]); g_hash_table_iter_next(&entries, NULL, &id);)
+        if (g_hash_table_contains(of_preds, id))
+            return TRUE;
+    return FALSE;
+}
+
+/* Ids that only count the files would pair them wrongly. */
+static void warn_of_conflict(const Files *by_name, GHashTable *const ids[2])
+{
+    for (guint i = 0; i < by_name->paired[PRED]->len; i++) {
+        const char *pred = g_array_index(by_name->paired[PRED], VopsListedFile, i).path;
+        const char *truth = g_array_index(by_name->paired[TRUTH], VopsListedFile, i).path;
+        const char *pred_id = g_hash_table_lookup(ids[PRED], pred);
+        const char *truth_id = g_hash_table_lookup(ids[TRUTH], truth);
+        if (!g_str_equal(pred_id, truth_id)) {
+            say("warning: %s has the image_id %s and %s has %s, so they are not partners although "
+                "their names agree",
+                pred, pred_id, truth, truth_id);
+            return;
+        }
+    }
+}
+
+gboolean panoptic_pair_files(Files *files, const Options *options, GError **error)
+{
+    if (!is_panoptic(options))
+        return TRUE;
+    g_autoptr(GHashTable) pred_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) true_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    GHashTable *const ids[] = {pred_ids, true_ids};
+    for (int side = PRED; side <= TRUTH; side++)
+        if (!read_image_ids(ids[side], files, side, options, error))
+            return FALSE;
+    if (share_an_id(ids)) {
+        warn_of_conflict(files, ids);
+        files_pair_by_keys(files, ids);
+    }
+    return TRUE;
+}
+
+void panoptic_reword_error(const Options *options, GError *error)
+{
+    static const char prefix[] = "--classes: ";
+    if (!options_get(options, "categories") || !g_str_has_prefix(error->message, prefix))
+        return;
+    g_autofree char *message = error->message;
+    error->message = g_strdup(message + strlen(prefix));
 }

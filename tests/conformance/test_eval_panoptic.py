@@ -177,3 +177,63 @@ def test_the_usual_mistakes(pairs, tmp_path):
     assert "8-bit RGB" in refusal(pred, truth, "--task=panoptic")
     pred.unlink()
     assert "with --pred-segments" in refusal(*folders, "--task=panoptic")
+
+
+def edit_annotations(path, edit):
+    content = json.loads(path.read_text())
+    for index, annotation in enumerate(content["annotations"]):
+        edit(index, annotation)
+    path.write_text(json.dumps(content))
+
+
+def test_pictures_are_paired_by_image_id(pairs, tmp_path):
+    pred, truth = save_pairs(tmp_path, pairs[4:8])
+    want = report_of(pred, truth, "--task=panoptic")
+
+    def rename(names):
+        def edit(index, annotation):
+            (tmp_path / "pred" / annotation["file_name"]).rename(tmp_path / "pred" / names[index])
+            annotation["file_name"] = names[index]
+
+        edit_annotations(pred, edit)
+        done = command(pred, truth, "--task=panoptic", "--json=-")
+        assert json.loads(done.stdout) == want
+        return done.stderr
+
+    assert not rename(["d.png", "c.png", "b.png", "a.png"])
+    assert "although their names agree" in rename(["003.png", "002.png", "001.png", "000.png"])
+    assert_shards_add_up(tmp_path, [pred, truth, "--task=panoptic"], ["pq", "samples"])
+    edit_annotations(pred, lambda index, annotation: annotation.update(image_id=index or 9))
+    assert "1 with no truth" in command(pred, truth, "--task=panoptic", status=1).stderr
+    assert report_of(pred, truth, "--task=panoptic", "--allow-missing")["frames"] == 3
+
+
+@pytest.mark.parametrize("image_id", [None, 0, "other {}"])
+def test_names_pair_where_the_ids_cannot(pairs, tmp_path, image_id):
+    pred, truth = save_pairs(tmp_path, pairs[4:7])
+    want = report_of(pred, truth, "--task=panoptic")
+    edit_annotations(pred, lambda i, entry: entry.update(image_id=image_id and image_id.format(i)))
+    assert report_of(pred, truth, "--task=panoptic") == want
+
+
+def test_a_listed_picture_that_neither_side_has(pairs, tmp_path):
+    files = save_pairs(tmp_path, pairs[4:7])
+    for path in files:
+        (path.with_suffix("") / "001.png").unlink()
+    assert "lists 3 pictures" in command(*files, "--task=panoptic").stderr
+
+
+def test_errors_in_the_truth_name_no_other_option(pairs, tmp_path):
+    pred, truth = save_pairs(tmp_path, pairs[4:6])
+    assert "add --task panoptic" in command(pred, truth, status=1).stderr
+    coco = tmp_path / "coco.json"
+    images = [{"id": index, "file_name": f"{index:03d}.jpg"} for index in range(2)]
+    with_boxes = truth.read_text().replace('"category_id"', '"bbox": [0, 0, 1, 1], "category_id"')
+    coco.write_text(json.dumps({**json.loads(with_boxes), "images": images}))
+    assert "add --task panoptic" in command(tmp_path / "pred", coco, status=1).stderr
+    assert "the truth second" in command(truth, pred, "--task=panoptic", status=1).stderr
+    text = truth.read_text()
+    for spoiled in text[:-9], text.replace('"name"', '"title"'):
+        truth.write_text(spoiled)
+        refusal = command(pred, truth, "--task=panoptic", status=1).stderr
+        assert refusal.startswith(f"visionops-eval: {truth}")

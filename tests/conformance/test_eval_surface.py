@@ -2,12 +2,13 @@
 """Surface distances against MONAI, and the NIfTI volumes that they are mostly measured in."""
 
 import gzip
+import re
 
 import nibabel
 import numpy as np
 import pytest
 from masks import assert_shards_add_up, command, full_matrix, report_of, save, sklearn_matrix
-from pipeline import launch, run
+from pipeline import PATIENCE, launch, playing, run
 
 from references.tasks import SURFACE_KEYS, lumps, monai_on_files, monai_surfaces, save_volume
 
@@ -172,3 +173,58 @@ def test_a_volume_is_not_scored_by_one_slice(volumes, tmp_path):
         f"foldersrc location={truth} ! labeldec ! {resize} ! m.truth"
     )
     assert "but not the volume" in done.stderr
+
+
+@pytest.mark.parametrize("branches", [["m.truth"], ["fakesink"], ["m.truth", "foldersink"]])
+def test_an_element_that_sees_one_slice_draws_a_warning(volumes, tmp_path, branches):
+    pred, truth = volumes[0] / "case0.nii", volumes[1] / "case0.nii.gz"
+    line = f"foldersrc location={truth} ! labeldec ! tee name=t"
+    line += "".join(f" t. ! queue ! {branch}" for branch in branches)
+    if "foldersink" in branches:
+        line += f" location={tmp_path}"
+    if "m.truth" in branches:
+        line += f" segconfmat name=m ! fakesink foldersrc location={pred} ! labeldec ! m.pred"
+    with playing(line) as running:
+        assert running.has_ended or running.read_bus(PATIENCE)
+    warned = re.findall(
+        r"but (?:vops)?([a-z]+)\d+ gets only the middle one", " ".join(running.warnings)
+    )
+    assert set(warned) == set(branches) - {"m.truth"}
+
+
+@pytest.mark.parametrize("background", [2, 255, 300])
+def test_surfaces_leave_out_the_background_that_is_named(tmp_path, background):
+    truth, pred = organs(1, (70, 95))
+    ids = np.uint16([background, 1, 0, 3])
+    plain = save(tmp_path / "a", [pred]), save(tmp_path / "b", [truth])
+    moved = save(tmp_path / "c", [ids[pred]]), save(tmp_path / "d", [ids[truth]])
+    options = ["--surface", "--ignore-index=-1"]
+    want, got = report_of(*plain, *options), report_of(*moved, *options, "--background", background)
+    assert_close(values_of(got), values_of(want))
+    assert_close(values_of(got["classes"][0]), values_of(want["classes"][2]))
+
+
+def test_an_array_is_not_taken_for_a_volume_in_silence(volumes, tmp_path):
+    array, volume = tmp_path / "case.npy", volumes[1] / "case0.nii.gz"
+    np.save(array, TRUTH)
+    for option in "--surface", "--case-dice":
+        assert "each of its slices" in command(array, array, option).stderr
+    assert not command(array, array).stderr
+    assert "save both as NIfTI" in command(array, volume, status=1).stderr
+
+
+@pytest.mark.parametrize("option", ["--spacing=2", "--surface-tolerance=2", "--vos-all-frames"])
+def test_an_option_needs_its_score(volumes, option):
+    assert f"{option.split('=')[0]} needs --" in command(*volumes, option, status=2).stderr
+
+
+def test_a_comparison_tells_what_it_leaves_out(tmp_path):
+    truth, pred = organs(1, (70, 95))
+    runs = {"a": (pred, 1), "b": (pred * (pred != 2), 1), "c": (pred, 2)}
+    for name, (mask, tolerance) in runs.items():
+        folders = save(tmp_path / name, [mask]), save(tmp_path / "truth", [truth])
+        options = "--surface", "--surface-tolerance", tolerance
+        command(*folders, *options, "--json", tmp_path / f"{name}.json")
+    a, b, c = (tmp_path / f"{name}.json" for name in runs)
+    assert report_of("compare", a, b)["left_out"] == [{"name": "surface_one_sided", "a": 0, "b": 1}]
+    assert "differ in --surface-tolerance" in command("compare", a, c).stderr

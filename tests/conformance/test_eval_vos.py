@@ -115,3 +115,15 @@ def test_the_usual_mistakes(tmp_path, truth_ids, pred_ids, frames, words):
     done = command(tmp_path / "pred", tmp_path / "truth", "--task=vos", "--json=-")
     assert words in done.stderr if words else json.loads(done.stdout)["jf_mean"] == 1
     assert words or not done.stderr
+
+
+def test_predictions_that_lack_the_ends_of_a_video(tmp_path):
+    truths = np.zeros((6, 20, 20), np.uint8)
+    truths[:, 5:15, 5:15] = 1
+    preds = [np.roll(truth, frame, 0) for frame, truth in enumerate(truths)]
+    call = save(tmp_path / "pred", preds), save(tmp_path / "truth", truths), "--task=vos"
+    want = report_of(*call)["jf_mean"]
+    for name in "000.png", "005.png":
+        (call[0] / name).unlink()
+    assert "add --vos-all-frames" in command(*call, "--allow-missing").stderr
+    assert report_of(*call, "--allow-missing", "--vos-all-frames")["jf_mean"] == want

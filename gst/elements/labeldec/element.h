@@ -40,6 +40,7 @@ struct _GstVopsLabelDec {
     GstVopsFindings findings; /* that have been warned of */
     gboolean has_named_input;
     gboolean goes_to_source, has_warned_of_source, has_warned_of_classifier;
+    gboolean has_sent_volume;
 };
 
 /* output.c */

@@ -325,6 +325,7 @@ static gboolean start(GstVopsLabelDec *self)
     self->decoder = gst_vops_decoder_new(self->backend.context);
     self->frames = 0;
     self->has_warned_of_source = self->has_warned_of_classifier = FALSE;
+    self->has_sent_volume = FALSE;
     self->findings = (GstVopsFindings){0};
     GError *error = NULL;
     if (make_palette(self, &error) && load_segments(self, settings, &error))

@@ -6,6 +6,7 @@
 #include "meta/labels.h"
 #include "meta/movebox.h"
 #include "meta/name.h"
+#include "meta/volume.h"
 #include "util/error.h"
 
 static char *title_of(GstVopsLabelDec *self, GstBuffer *input)
@@ -143,6 +144,21 @@ static void warn_of(GstVopsLabelDec *self, GstBuffer *input, GstVopsFindings fin
 
 /* Picture files. */
 
+static void warn_of_lost_slices(GstVopsLabelDec *self, GstBuffer *input, GstBuffer *labels)
+{
+    GstVopsVolume volume;
+    if (self->has_sent_volume || !gst_vops_volume_from_frame(labels, &volume, NULL) ||
+        !volume.slices || gst_buffer_list_length(volume.slices) == 1)
+        return;
+    self->has_sent_volume = TRUE;
+    g_autofree char *title = title_of(self, input), *end = gst_vops_find_unscored_end(self->src);
+    if (end)
+        gst_vops_warn(self,
+                      "%s: this is a volume of %u slices, but %s gets only the middle one. Only "
+                      "segconfmat reads all the slices",
+                      title, gst_buffer_list_length(volume.slices), end);
+}
+
 GstFlowReturn gst_vops_label_dec_send_files(GstVopsLabelDec *self, gboolean all)
 {
     GstFlowReturn flow = GST_FLOW_OK;
@@ -151,6 +167,8 @@ GstFlowReturn gst_vops_label_dec_send_files(GstVopsLabelDec *self, gboolean all)
            (all || gst_vops_file_queue_is_full(self->files)) &&
            gst_vops_file_queue_pop(self->files, &decoded)) {
         warn_of(self, decoded.file, decoded.findings);
+        if (decoded.labels)
+            warn_of_lost_slices(self, decoded.file, decoded.labels);
         flow = decoded.labels ? send_picture(self, decoded.labels, decoded.file)
                               : gst_vops_label_dec_fail(self, decoded.file, decoded.error);
         gst_buffer_unref(decoded.file);

@@ -69,3 +69,26 @@ void gst_vops_findings_warn(gpointer element, GstVopsFindings *met, GstVopsFindi
     warn_of_floats(element, met, findings, frame);
     warn_of_shades(element, met, findings, frame);
 }
+
+static gboolean follow_branch(GstPad *source, gpointer end)
+{
+    *(char **)end = gst_vops_find_unscored_end(source);
+    return *(char **)end != NULL;
+}
+
+/* A query would not do, because a tee answers it as soon as one of its branches does. */
+char *gst_vops_find_unscored_end(GstPad *source)
+{
+    g_autoptr(GstPad) sink = gst_pad_get_peer(source);
+    if (!sink)
+        return NULL;
+    g_autoptr(GstElement) element = gst_pad_get_parent_element(sink);
+    GstElementFactory *factory = element ? gst_element_get_factory(element) : NULL;
+    if (factory && g_str_equal(GST_OBJECT_NAME(factory), "segconfmat"))
+        return NULL;
+    if (element && GST_OBJECT_FLAG_IS_SET(element, GST_ELEMENT_FLAG_SINK) && !GST_IS_BIN(element))
+        return gst_element_get_name(element);
+    char *end = NULL;
+    gst_pad_forward(sink, follow_branch, &end);
+    return end;
+}

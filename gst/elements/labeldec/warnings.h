@@ -8,3 +8,7 @@
  * frame is the title of the frame that was decoded last. */
 void gst_vops_findings_warn(gpointer element, GstVopsFindings *met, GstVopsFindings findings,
                             const VopsClasses *classes, const char *frame);
+
+/* Follows every branch from a source pad, and gives the name of the last element of one that leads
+ * to no segconfmat. NULL if there is no such branch. */
+char *gst_vops_find_unscored_end(GstPad *source);
