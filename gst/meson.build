@@ -55,8 +55,12 @@ support_lib = static_library('gstvisionops-support', support_sources,
 support_dep = declare_dependency(link_with: support_lib, include_directories: plugin_include,
   dependencies: plugin_deps)
 
+package_args = [
+  '-DPACKAGE_NAME="@0@"'.format(get_option('package-name')),
+  '-DPACKAGE_ORIGIN="@0@"'.format(get_option('package-origin')),
+]
 plugin = shared_library('gstvisionops', 'plugin.c', element_sources,
-  c_args: plugin_args,
+  c_args: plugin_args + package_args,
   dependencies: support_dep,
   gnu_symbol_visibility: 'hidden',
   install: true,

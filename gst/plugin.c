@@ -43,4 +43,4 @@ static gboolean plugin_init(GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, visionops,
                   "Fast, exact image operations that keep boxes and masks in step", plugin_init,
-                  VERSION, "LGPL", PACKAGE, "Unknown package origin")
+                  VERSION, "LGPL", PACKAGE_NAME, PACKAGE_ORIGIN)

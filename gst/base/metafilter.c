@@ -148,8 +148,8 @@ static void gst_vops_meta_filter_class_init(GstVopsMetaFilterClass *klass)
     gst_element_class_add_pad_template(
         element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
     static const GstVopsProperty properties[] = {
-        {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
-         offsetof(GstVopsMetaFilterSettings, tensor_layout), GST_VOPS_FIXED,
+        {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).",
+         GST_VOPS_ENUM, offsetof(GstVopsMetaFilterSettings, tensor_layout), GST_VOPS_FIXED,
          .values = gst_vops_tensor_layouts},
         {0},
     };

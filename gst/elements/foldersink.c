@@ -62,25 +62,28 @@ struct _GstVopsFolderSink {
 G_DEFINE_TYPE(GstVopsFolderSink, gst_vops_folder_sink, GST_TYPE_BASE_SINK)
 
 static const GEnumValue formats[] = {
-    {FORMAT_AUTO, "PNG for video, .npy for tensors, and encoded pictures as they come", "auto"},
-    {FORMAT_JPEG, "JPEG, which is refused for labels", "jpeg"},
-    {FORMAT_NPY, "NumPy arrays, also for video", "npy"},
+    {FORMAT_AUTO, "Write video as PNG and tensors as .npy. Write encoded pictures as they arrive.",
+     "auto"},
+    {FORMAT_JPEG, "Write JPEG files. Labels are refused, because JPEG would change their ids.",
+     "jpeg"},
+    {FORMAT_NPY, "Write NumPy arrays, even for video.", "npy"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"location", "The folder to write into. It is made if it is not there", GST_VOPS_TEXT,
+    {"location", "The folder to write into. It is created if it does not exist.", GST_VOPS_TEXT,
      FIELD(location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES_PICTURES},
     {"names",
-     "The files' names without their extension. {frame} is the frame's place in the stream in six "
-     "digits, and {name} is its name or else that",
+     "A pattern for the file names, without the extension. {frame} stands for the frame's place in "
+     "the stream, in six digits. {name} stands for the frame's name, or for {frame} if it has "
+     "none.",
      GST_VOPS_TEXT, FIELD(names), GST_VOPS_FIXED, .initial_text = "{name}"},
-    {"format", "The format of the files", GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED,
+    {"format", "The format of the files.", GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED,
      .values = formats},
-    {"quality", "The quality of the JPEG files that it encodes", GST_VOPS_INT, FIELD(quality),
-     GST_VOPS_FIXED, .initial = 95, .low = 1, .high = 100},
+    {"quality", "The quality of the JPEG files that the element encodes.", GST_VOPS_INT,
+     FIELD(quality), GST_VOPS_FIXED, .initial = 95, .low = 1, .high = 100},
     {0},
 };
 
@@ -414,7 +417,8 @@ static void gst_vops_folder_sink_class_init(GstVopsFolderSinkClass *klass)
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
         element, "Folder sink", "Sink/File",
-        "Writes pictures, label maps and tensors under their frames' names", GST_VOPS_AUTHOR);
+        "Writes pictures, label maps and tensors to files that are named after their frames.",
+        GST_VOPS_AUTHOR);
     static GstStaticPadTemplate sink =
         GST_STATIC_PAD_TEMPLATE("sink", GST_PAD_SINK, GST_PAD_ALWAYS, GST_STATIC_CAPS(CAPS));
     gst_element_class_add_static_pad_template(element, &sink);

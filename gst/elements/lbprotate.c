@@ -32,30 +32,37 @@ static gboolean check_kernel_size(int side, GError **error)
 }
 
 static const GEnumValue tie_breaks[] = {
-    {VOPS_LBP_TIE_FIRST, "The first of the step counts 0, 1, 3, 6, 2, 7, 5, 4", "first"},
-    {VOPS_LBP_TIE_INVARIANT, "The smallest ring, so that all eight turns give one output",
+    {VOPS_LBP_TIE_FIRST,
+     "Try the turns of 0, 1, 3, 6, 2, 7, 5 and 4 steps in that order, and take the first.",
+     "first"},
+    {VOPS_LBP_TIE_INVARIANT,
+     "Take the turn whose ring of pixels is smallest, so that all eight turns of a window give the "
+     "same output.",
      "invariant"},
     {0},
 };
 
 static const GEnumValue outputs[] = {
-    {VOPS_LBP_PIXELS, "The turned windows", "pixels"},
-    {VOPS_LBP_CODES, "One 8-bit sample for each window: its smallest code", "codes"},
+    {VOPS_LBP_PIXELS, "Send the turned windows.", "pixels"},
+    {VOPS_LBP_CODES, "Send each window's smallest code, as one 8-bit sample.", "codes"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"kernel-size", "The side of a window: 3, 5 or 7", GST_VOPS_INT, FIELD(kernel_size),
-     .initial = 3, .high = G_MAXINT, .check = check_kernel_size},
-    {"stride", "The distance between windows; 0 = kernel-size, which keeps the frame's size",
+    {"kernel-size", "The side of a window, in pixels. It must be 3, 5 or 7.", GST_VOPS_INT,
+     FIELD(kernel_size), .initial = 3, .high = G_MAXINT, .check = check_kernel_size},
+    {"stride",
+     "The distance between windows, in pixels. With 0, it equals kernel-size, and the frame keeps "
+     "its size.",
      GST_VOPS_INT, FIELD(stride), .high = VOPS_MAX_SIDE},
-    {"padding", "Zeros added on all sides first", GST_VOPS_INT, FIELD(padding),
-     .high = VOPS_MAX_SIDE},
-    {"tie-break", "Which turn wins when several give the smallest code", GST_VOPS_ENUM,
+    {"padding",
+     "How many pixels of zeros to add on each side before the frame is cut into windows.",
+     GST_VOPS_INT, FIELD(padding), .high = VOPS_MAX_SIDE},
+    {"tie-break", "Which turn to take when several give the smallest code.", GST_VOPS_ENUM,
      FIELD(tie_break), .values = tie_breaks},
-    {"output", "What comes out", GST_VOPS_ENUM, FIELD(output), .values = outputs},
+    {"output", "What to send for each window.", GST_VOPS_ENUM, FIELD(output), .values = outputs},
     {0},
 };
 
@@ -152,7 +159,8 @@ static void gst_vops_lbp_rotate_class_init(GstVopsLbpRotateClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "LBP rotation", "Filter/Effect/Video",
-        "Turns each window to where its local binary pattern is smallest", GST_VOPS_AUTHOR);
+        "Rotates each window of a frame so that its local binary pattern is as small as possible.",
+        GST_VOPS_AUTHOR);
     gst_vops_filter_install_moves(klass);
     gst_vops_settings_install(klass, properties, 0);
     klass->traits = traits;

@@ -35,18 +35,22 @@ typedef GstVopsPairingClass GstVopsMaskAttachClass;
 G_DEFINE_TYPE(GstVopsMaskAttach, gst_vops_mask_attach, gst_vops_pairing_get_type())
 
 static const GEnumValue kinds[] = {
-    {GST_VOPS_MASK_CLASS, "Each id is a class", "class"},
-    {GST_VOPS_MASK_INSTANCE, "Each id is one object, and 0 is none", "instance"},
+    {GST_VOPS_MASK_CLASS, "Each id is a class.", "class"},
+    {GST_VOPS_MASK_INSTANCE, "Each id is one object, and 0 means no object.", "instance"},
     {0},
 };
 
 static const GstVopsProperty properties[] = {
-    {"kind", "What the ids stand for", GST_VOPS_ENUM, offsetof(Settings, kind), .values = kinds},
-    {"ignore-index", "The class that means void; -1 = as the label stream says, else 255",
+    {"kind", "What the ids in the mask stand for.", GST_VOPS_ENUM, offsetof(Settings, kind),
+     .values = kinds},
+    {"ignore-index",
+     "The id that marks pixels without a class. With -1, it is taken from the label stream, or is "
+     "255 if the stream names none.",
      GST_VOPS_INT, offsetof(Settings, ignore_index), .initial = -1, .low = -1, .high = G_MAXUINT16},
-    {"geometry", "How a mask is placed on a frame that was cropped, padded or warped differently",
+    {"geometry",
+     "How to place a mask on a frame that was cropped, padded or warped in a different way.",
      GST_VOPS_ENUM, offsetof(Settings, geometry), .values = gst_vops_geometries},
-    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+    {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).", GST_VOPS_ENUM,
      offsetof(Settings, backend.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
     {0},
 };
@@ -124,9 +128,10 @@ static gboolean pair(GstVopsPairing *pairing, GstVopsFrame *video, const GstVops
 
 static void gst_vops_mask_attach_class_init(GstVopsMaskAttachClass *klass)
 {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Mask attach", "Muxer/Video",
-                                          "Puts a label stream on a video's frames as their masks",
-                                          GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Mask attach", "Muxer/Video",
+        "Attaches the frames of a label stream to the frames of a video, as their masks.",
+        GST_VOPS_AUTHOR);
     gst_vops_pairing_install(klass, offsetof(Settings, pairing), "video", GST_VOPS_ANY_FRAME_CAPS,
                              "mask", GST_VOPS_LABEL_INPUT_CAPS, GST_VOPS_ANY_FRAME_CAPS);
     ((GstVopsPairingClass *)klass)->other_takes_ids = TRUE;

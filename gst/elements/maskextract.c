@@ -59,23 +59,25 @@ typedef GstElementClass GstVopsMaskExtractClass;
 G_DEFINE_TYPE(GstVopsMaskExtract, gst_vops_mask_extract, GST_TYPE_ELEMENT)
 
 static const GEnumValue kinds[] = {
-    {KIND_AUTO, "Classes if the frame has them, else instances", "auto"},
-    {GST_VOPS_MASK_CLASS, "Class masks", "class"},
-    {GST_VOPS_MASK_INSTANCE, "Instance masks", "instance"},
+    {KIND_AUTO, "Take the class masks if the frame has any. Otherwise take its instance masks.",
+     "auto"},
+    {GST_VOPS_MASK_CLASS, "Take the class masks.", "class"},
+    {GST_VOPS_MASK_INSTANCE, "Take the instance masks.", "instance"},
     {0},
 };
 
 static const GEnumValue resolutions[] = {
-    {RESOLUTION_MASK, "The mask's own, if it covers the whole frame", "mask"},
-    {RESOLUTION_FRAME, "The frame's", "frame"},
+    {RESOLUTION_MASK, "Keep the mask's own size, if the mask covers the whole frame.", "mask"},
+    {RESOLUTION_FRAME, "Use the frame's size.", "frame"},
     {0},
 };
 
 static const GstVopsProperty properties[] = {
-    {"kind", "Which masks to take", GST_VOPS_ENUM, offsetof(Settings, kind), .values = kinds},
-    {"resolution", "The size of the labels", GST_VOPS_ENUM, offsetof(Settings, resolution),
+    {"kind", "Which kind of mask to extract.", GST_VOPS_ENUM, offsetof(Settings, kind),
+     .values = kinds},
+    {"resolution", "Which size the output has.", GST_VOPS_ENUM, offsetof(Settings, resolution),
      .values = resolutions},
-    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+    {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).", GST_VOPS_ENUM,
      offsetof(Settings, tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
     {0},
 };
@@ -313,9 +315,9 @@ static void gst_vops_mask_extract_class_init(GstVopsMaskExtractClass *klass)
         GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS, GST_STATIC_CAPS(LABEL_CAPS));
     gst_element_class_add_static_pad_template(klass, &sink);
     gst_element_class_add_static_pad_template(klass, &src);
-    gst_element_class_set_static_metadata(klass, "Mask extract", "Filter/Converter/Video",
-                                          "Turns the frames' masks into a label stream",
-                                          GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(
+        klass, "Mask extract", "Filter/Converter/Video",
+        "Turns the masks that are attached to frames into a label stream.", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     klass->change_state = change_state;
 }

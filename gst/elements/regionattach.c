@@ -53,94 +53,106 @@ typedef GstVopsMetaFilterClass GstVopsRegionAttachClass;
 G_DEFINE_TYPE(GstVopsRegionAttach, gst_vops_region_attach, GST_VOPS_TYPE_META_FILTER)
 
 static const GEnumValue formats[] = {
-    {VOPS_ANNOTATIONS_AUTO, "By the content", "auto"},
-    {VOPS_ANNOTATIONS_JSONL, "JSON or JSON Lines, as from regionlog, DL Streamer or CreateML",
-     "jsonl"},
-    {VOPS_ANNOTATIONS_CSV, "A table, with a header or none", "csv"},
-    {VOPS_ANNOTATIONS_MOT, "MOTChallenge text", "mot"},
-    {VOPS_ANNOTATIONS_COCO, "COCO JSON: a data set or results", "coco"},
-    {VOPS_ANNOTATIONS_YOLO, "A folder of YOLO text files", "yolo"},
-    {VOPS_ANNOTATIONS_VOC, "A folder of PASCAL VOC XML files", "voc"},
-    {VOPS_ANNOTATIONS_CVAT, "CVAT's XML for images or video", "cvat"},
-    {VOPS_ANNOTATIONS_LABELME, "A folder of labelme's JSON files", "labelme"},
-    {VOPS_ANNOTATIONS_VISDRONE, "A folder of VisDrone's text files for pictures", "visdrone"},
+    {VOPS_ANNOTATIONS_AUTO, "Detect the format from the content.", "auto"},
+    {VOPS_ANNOTATIONS_JSONL,
+     "Read JSON or JSON Lines, as regionlog, DL Streamer or CreateML writes it.", "jsonl"},
+    {VOPS_ANNOTATIONS_CSV, "Read a table, with or without a header.", "csv"},
+    {VOPS_ANNOTATIONS_MOT, "Read a MOTChallenge text file.", "mot"},
+    {VOPS_ANNOTATIONS_COCO, "Read a COCO data set or COCO results.", "coco"},
+    {VOPS_ANNOTATIONS_YOLO, "Read a folder of YOLO text files.", "yolo"},
+    {VOPS_ANNOTATIONS_VOC, "Read a folder of PASCAL VOC XML files.", "voc"},
+    {VOPS_ANNOTATIONS_CVAT, "Read CVAT's XML for images or for video.", "cvat"},
+    {VOPS_ANNOTATIONS_LABELME, "Read a folder of labelme's JSON files.", "labelme"},
+    {VOPS_ANNOTATIONS_VISDRONE, "Read a folder of VisDrone's text files for pictures.", "visdrone"},
     {0},
 };
 
 static const GEnumValue yolo_tasks[] = {
-    {VOPS_YOLO_AUTO, "As data.yaml says, or else as all the rows show", "auto"},
-    {VOPS_YOLO_DETECT, "A box", "detect"},
-    {VOPS_YOLO_SEGMENT, "A polygon, or a box", "segment"},
-    {VOPS_YOLO_OBB, "The four corners of an oriented box", "obb"},
-    {VOPS_YOLO_POSE, "A box, then x, y and a visibility for each keypoint", "pose"},
-    {VOPS_YOLO_POSE_XY, "A box, then x and y for each keypoint", "pose-xy"},
+    {VOPS_YOLO_AUTO, "Follow data.yaml, or else detect the task from the rows.", "auto"},
+    {VOPS_YOLO_DETECT, "A row holds a box.", "detect"},
+    {VOPS_YOLO_SEGMENT, "A row holds a polygon or a box.", "segment"},
+    {VOPS_YOLO_OBB, "A row holds the four corners of an oriented box.", "obb"},
+    {VOPS_YOLO_POSE, "A row holds a box, and then x, y and a visibility for each keypoint.",
+     "pose"},
+    {VOPS_YOLO_POSE_XY, "A row holds a box, and then x and y for each keypoint.", "pose-xy"},
     {0},
 };
 
 static const GEnumValue yolo_extras[] = {
-    {VOPS_YOLO_EXTRAS_AUTO, "As all the rows show", "auto"},
-    {VOPS_YOLO_EXTRAS_NONE, "Nothing", "none"},
-    {VOPS_YOLO_EXTRAS_CONFIDENCE, "A confidence", "confidence"},
-    {VOPS_YOLO_EXTRAS_TRACK, "A track's id", "track"},
-    {VOPS_YOLO_EXTRAS_BOTH, "A confidence, then a track's id", "both"},
+    {VOPS_YOLO_EXTRAS_AUTO, "Detect the extra values from the rows.", "auto"},
+    {VOPS_YOLO_EXTRAS_NONE, "A row ends with its shape.", "none"},
+    {VOPS_YOLO_EXTRAS_CONFIDENCE, "A row ends with a confidence.", "confidence"},
+    {VOPS_YOLO_EXTRAS_TRACK, "A row ends with a track id.", "track"},
+    {VOPS_YOLO_EXTRAS_BOTH, "A row ends with a confidence and then a track id.", "both"},
     {0},
 };
 
 static const GEnumValue matches[] = {
-    {VOPS_MATCH_AUTO, "By name where both sides have one, else by time, else by number", "auto"},
-    {VOPS_MATCH_NUMBER, "By number", "number"},
-    {VOPS_MATCH_TIME, "By time, to within a millisecond", "time"},
+    {VOPS_MATCH_AUTO,
+     "Match by name if the frames and the annotations both have names, or else by time, or else by "
+     "number.",
+     "auto"},
+    {VOPS_MATCH_NUMBER, "Match by frame number.", "number"},
+    {VOPS_MATCH_TIME, "Match by time, to within a millisecond.", "time"},
     {0},
 };
 
 static const GEnumValue numberings[] = {
-    {VOPS_FILE_NUMBERING_AUTO, "By order, unless the folder's layout shows how its names count",
+    {VOPS_FILE_NUMBERING_AUTO,
+     "Count the files in order, unless the folder's layout shows how its names are numbered.",
      "auto"},
-    {VOPS_FILE_NUMBERING_ORDER, "By order", "order"},
-    {VOPS_FILE_NUMBERING_FROM_0, "By the number that ends the name; 0 is the first frame",
-     "from-0"},
-    {VOPS_FILE_NUMBERING_FROM_1, "By the number that ends the name; 1 is the first frame",
-     "from-1"},
+    {VOPS_FILE_NUMBERING_ORDER, "Count the files in order.", "order"},
+    {VOPS_FILE_NUMBERING_FROM_0,
+     "Use the number at the end of the name, where 0 is the first frame.", "from-0"},
+    {VOPS_FILE_NUMBERING_FROM_1,
+     "Use the number at the end of the name, where 1 is the first frame.", "from-1"},
     {0},
 };
 
 static const GEnumValue reactions[] = {
-    {OTHER_SIZE_AUTO, "Warn, and take the boxes as written; with masks, an error", "auto"},
-    {OTHER_SIZE_ERROR, "An error", "error"},
-    {OTHER_SIZE_SCALE, "Stretch boxes and masks to the frame", "scale"},
+    {OTHER_SIZE_AUTO,
+     "Warn, and use the boxes as they are written. If there are masks, stop with an error.",
+     "auto"},
+    {OTHER_SIZE_ERROR, "Stop with an error.", "error"},
+    {OTHER_SIZE_SCALE, "Stretch the boxes and masks to fit the frame.", "scale"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(rois),
-     .parse = vops_fixed_boxes_parse},
-    {"location", "A file or folder of annotations", GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED,
-     .file = GST_VOPS_READS},
-    {"format", "The format of location", GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED,
+    {"rois", "Boxes to attach to every frame, written as x,y,w,h;x,y,w,h.", GST_VOPS_TEXT,
+     FIELD(rois), .parse = vops_fixed_boxes_parse},
+    {"location", "The file or folder of annotations to read.", GST_VOPS_TEXT, FIELD(location),
+     GST_VOPS_FIXED, .file = GST_VOPS_READS},
+    {"format", "The format of the annotations.", GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED,
      .values = formats},
-    {"box-format", "The meaning of four numbers that have no names", GST_VOPS_ENUM,
-     FIELD(box_format), GST_VOPS_FIXED, .values = vops_box_formats},
-    {"yolo-task", "What follows the class in a row of YOLO", GST_VOPS_ENUM, FIELD(yolo_task),
-     GST_VOPS_FIXED, .values = yolo_tasks},
-    {"yolo-extras", "What follows the shape in a row of YOLO", GST_VOPS_ENUM, FIELD(yolo_extras),
-     GST_VOPS_FIXED, .values = yolo_extras},
+    {"box-format", "What the four numbers of a box mean, if the annotations do not name them.",
+     GST_VOPS_ENUM, FIELD(box_format), GST_VOPS_FIXED, .values = vops_box_formats},
+    {"yolo-task", "Which shape follows the class in each row of a YOLO file.", GST_VOPS_ENUM,
+     FIELD(yolo_task), GST_VOPS_FIXED, .values = yolo_tasks},
+    {"yolo-extras", "Which values follow the shape in each row of a YOLO file.", GST_VOPS_ENUM,
+     FIELD(yolo_extras), GST_VOPS_FIXED, .values = yolo_extras},
     {"origin",
-     "The coordinate of the first pixel in VOC, MOT and other tables. The original VOC and MOT "
-     "data sets count from 1",
+     "The coordinate of the first pixel in VOC, MOT and other tables. Set it to 1 for the original "
+     "VOC and MOT data sets.",
      GST_VOPS_INT, FIELD(origin), GST_VOPS_FIXED, .high = 1},
-    {"classes-location", "A file of names for the class numbers in location", GST_VOPS_TEXT,
-     FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
-    {"match", "How frames find their annotations", GST_VOPS_ENUM, FIELD(match), .values = matches},
-    {"numbering", "Which frame each file of a folder describes, where frames go by number",
+    {"classes-location", "A file that gives names to the class numbers in the annotations.",
+     GST_VOPS_TEXT, FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
+    {"match", "How each frame finds its annotations.", GST_VOPS_ENUM, FIELD(match),
+     .values = matches},
+    {"numbering",
+     "How each file in a folder of annotations gets its frame number, when frames are matched by "
+     "number.",
      GST_VOPS_ENUM, FIELD(numbering), GST_VOPS_FIXED, .values = numberings},
-    {"on-other-size", "What to do where location gives another size than the frame has",
+    {"on-other-size",
+     "What to do when the annotations state a picture size that differs from the frame's.",
      GST_VOPS_ENUM, FIELD(on_other_size), .values = reactions},
-    {"min-confidence", "Leave out boxes with a lower confidence; by default none", GST_VOPS_DOUBLE,
-     FIELD(min_confidence), .initial = -G_MAXDOUBLE},
-    {"masks", "Make an instance mask from polygons and run lengths", GST_VOPS_BOOLEAN, FIELD(masks),
-     GST_VOPS_FIXED, .initial = TRUE},
+    {"min-confidence",
+     "Boxes with a lower confidence than this are left out. By default all boxes are kept.",
+     GST_VOPS_DOUBLE, FIELD(min_confidence), .initial = -G_MAXDOUBLE},
+    {"masks", "Make an instance mask from the annotations' polygons and run-length masks.",
+     GST_VOPS_BOOLEAN, FIELD(masks), GST_VOPS_FIXED, .initial = TRUE},
     {0},
 };
 
@@ -453,9 +465,10 @@ static gboolean attach(GstVopsMetaFilter *filter, GstBuffer *buffer, GError **er
 
 static void gst_vops_region_attach_class_init(GstVopsRegionAttachClass *klass)
 {
-    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Region attach", "Filter/Video",
-                                          "Puts boxes and masks from annotation files on frames",
-                                          GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(
+        GST_ELEMENT_CLASS(klass), "Region attach", "Filter/Video",
+        "Reads boxes and masks from annotation files, and attaches them to frames.",
+        GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_text_options_install(klass, offsetof(Settings, text));
     klass->start = start;

@@ -43,53 +43,58 @@ typedef GstVopsMetaFilterClass GstVopsRegionLogClass;
 G_DEFINE_TYPE(GstVopsRegionLog, gst_vops_region_log, GST_VOPS_TYPE_META_FILTER)
 
 static const GEnumValue formats[] = {
-    {VOPS_OUTPUT_JSONL, "A JSON line for each frame", "jsonl"},
-    {VOPS_OUTPUT_CSV, "A row for each box", "csv"},
-    {VOPS_OUTPUT_MOT, "MOTChallenge text", "mot"},
-    {VOPS_OUTPUT_COCO, "COCO JSON, with instance masks", "coco"},
-    {VOPS_OUTPUT_YOLO, "A folder with a text file for each frame", "yolo"},
-    {VOPS_OUTPUT_VOC, "A folder with a PASCAL VOC XML file for each frame", "voc"},
-    {VOPS_OUTPUT_COCO_RESULTS, "The list of detections that pycocotools' loadRes reads",
+    {VOPS_OUTPUT_JSONL, "Write a line of JSON for each frame.", "jsonl"},
+    {VOPS_OUTPUT_CSV, "Write a row of CSV for each box.", "csv"},
+    {VOPS_OUTPUT_MOT, "Write a MOTChallenge text file.", "mot"},
+    {VOPS_OUTPUT_COCO, "Write a COCO data set, with instance masks.", "coco"},
+    {VOPS_OUTPUT_YOLO, "Write a folder with a YOLO text file for each frame.", "yolo"},
+    {VOPS_OUTPUT_VOC, "Write a folder with a PASCAL VOC XML file for each frame.", "voc"},
+    {VOPS_OUTPUT_COCO_RESULTS, "Write the list of detections that loadRes in pycocotools reads.",
      "coco-results"},
     {0},
 };
 
 static const GEnumValue choices[] = {
-    {VOPS_SHAPES_AUTO, "Write boxes and, in COCO, masks and keypoints. Warn of the rest", "auto"},
-    {VOPS_SHAPES_KEEP, "Write all that the format can hold, and keep the data set's ids", "keep"},
-    {VOPS_SHAPES_DROP, "Write only boxes and, in COCO, masks. Do not warn", "drop"},
+    {VOPS_SHAPES_AUTO,
+     "Write boxes, and in COCO also masks and keypoints. Warn about anything that is left out.",
+     "auto"},
+    {VOPS_SHAPES_KEEP, "Write everything that the format can hold, and keep the data set's ids.",
+     "keep"},
+    {VOPS_SHAPES_DROP, "Write only boxes, and in COCO also masks. Do not warn.", "drop"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"location", "The file or, for YOLO and VOC, the folder to write; - = standard output",
+    {"location", "The file to write, or the folder for YOLO and VOC. Use - for standard output.",
      GST_VOPS_TEXT, FIELD(location), GST_VOPS_FIXED, .initial_text = "-", .file = GST_VOPS_WRITES},
-    {"append", "Add to an earlier JSON Lines, CSV or MOT file, instead of replacing it",
+    {"append", "Add to an existing JSON Lines, CSV or MOT file instead of replacing it.",
      GST_VOPS_BOOLEAN, FIELD(append), GST_VOPS_FIXED},
-    {"format", "What to write; if not set, a location that ends with .csv means csv", GST_VOPS_ENUM,
-     FIELD(format), GST_VOPS_FIXED, .values = formats},
-    {"shapes", "What to do with keypoints, polygons, oriented boxes and unknown fields",
+    {"format",
+     "The format to write. If it is not set and location ends with .csv, the format is csv.",
+     GST_VOPS_ENUM, FIELD(format), GST_VOPS_FIXED, .values = formats},
+    {"shapes", "What to do with keypoints, polygons, oriented boxes and unknown fields.",
      GST_VOPS_ENUM, FIELD(shapes), GST_VOPS_FIXED, .values = choices},
-    {"origin", "The coordinate that MOT and VOC give to the first pixel", GST_VOPS_INT,
+    {"origin", "The coordinate of the first pixel in MOT and VOC files.", GST_VOPS_INT,
      FIELD(origin), GST_VOPS_FIXED, .high = 1},
     {"ids-location",
-     "A COCO data set whose image ids and category ids are written, so that detections can be "
-     "scored against it",
+     "A COCO data set to take the image ids and category ids from, so that the detections can be "
+     "scored against it.",
      GST_VOPS_TEXT, FIELD(ids_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"yaml-location",
-     "Where shapes=keep writes YOLO's data.yaml. By default it goes into the folder of labels",
+     "Where to write YOLO's data.yaml with shapes=keep. By default it goes into the folder of "
+     "labels.",
      GST_VOPS_TEXT, FIELD(yaml_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
-    {"classes-location", "A file of class names, which gives the labels their numbers",
+    {"classes-location", "A file of class names, from which the labels get their class numbers.",
      GST_VOPS_TEXT, FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"picture-names",
-     "The pictures' file names in COCO, YOLO and VOC; {frame} is the frame's number in six digits, "
-     "and "
-     "{name} its name or else that",
+     "A pattern for the pictures' file names in COCO, YOLO and VOC. {frame} stands for the frame's "
+     "number, in six digits. {name} stands for the frame's name, or for {frame} if it has none.",
      GST_VOPS_TEXT, FIELD(picture_names), GST_VOPS_FIXED, .initial_text = "{name}.jpg"},
-    {"coordinates", "Whose coordinates are written", GST_VOPS_ENUM, FIELD(coordinates),
-     .values = gst_vops_coordinates},
+    {"coordinates",
+     "Whether to write positions in the frame as it arrives, or in the original picture.",
+     GST_VOPS_ENUM, FIELD(coordinates), .values = gst_vops_coordinates},
     {0},
 };
 
@@ -358,7 +363,7 @@ static void gst_vops_region_log_class_init(GstVopsRegionLogClass *klass)
 {
     gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Region log",
                                           "Filter/Analyzer/Video",
-                                          "Writes each frame's boxes to a file", GST_VOPS_AUTHOR);
+                                          "Writes each frame's boxes to a file.", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_text_options_install(klass, offsetof(Settings, text));
     klass->start = start;

@@ -35,9 +35,9 @@ typedef GstVopsPairingClass GstVopsRegionMergeClass;
 G_DEFINE_TYPE(GstVopsRegionMerge, gst_vops_region_merge, gst_vops_pairing_get_type())
 
 static const GstVopsProperty properties[] = {
-    {"geometry", "How the frames of the pad regions are placed on those of the pad video",
+    {"geometry", "How to line up the frames on the regions pad with those on the video pad.",
      GST_VOPS_ENUM, offsetof(Settings, geometry), .values = gst_vops_geometries},
-    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+    {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).", GST_VOPS_ENUM,
      offsetof(Settings, backend.tensor_layout), GST_VOPS_FIXED, .values = gst_vops_tensor_layouts},
     {0},
 };
@@ -200,10 +200,10 @@ static gboolean finish(GstVopsPairing *pairing, G_GNUC_UNUSED gboolean is_comple
 
 static void gst_vops_region_merge_class_init(GstVopsRegionMergeClass *klass)
 {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Region merge", "Muxer/Video",
-        "Puts the boxes and masks of a resized, warped or cropped branch on the original frames",
-        GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Region merge", "Muxer/Video",
+                                          "Copies the boxes and masks of a resized, warped or "
+                                          "cropped branch back to the original frames.",
+                                          GST_VOPS_AUTHOR);
     gst_vops_pairing_install(klass, offsetof(Settings, pairing), "video", GST_VOPS_ANY_FRAME_CAPS,
                              "regions", GST_VOPS_ANY_FRAME_CAPS, GST_VOPS_ANY_FRAME_CAPS);
     gst_vops_settings_install(klass, properties, 0);

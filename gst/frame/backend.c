@@ -9,9 +9,11 @@
 static G_DEFINE_QUARK(GstVopsBackend, backend);
 
 static const GEnumValue backends[] = {
-    {GST_VOPS_BACKEND_AUTO, "Wherever the buffers are", "auto"},
-    {GST_VOPS_BACKEND_CPU, "The CPU", "cpu"},
-    {GST_VOPS_BACKEND_CUDA, "The GPU; system memory is copied there and back", "cuda"},
+    {GST_VOPS_BACKEND_AUTO, "Use the GPU for buffers in CUDA memory, and the CPU for others.",
+     "auto"},
+    {GST_VOPS_BACKEND_CPU, "Use the CPU.", "cpu"},
+    {GST_VOPS_BACKEND_CUDA, "Use the GPU. Buffers in system memory are copied there and back.",
+     "cuda"},
     {0},
 };
 
@@ -25,15 +27,19 @@ static void get_implementation(GstElement *element, GValue *value)
 #define FIELD(name) offsetof(GstVopsBackendSettings, name)
 
 static const GstVopsProperty properties[] = {
-    {"backend", "Where the work is done", GST_VOPS_ENUM, FIELD(choice), GST_VOPS_FIXED,
-     .values = backends},
-    {"cuda-device-id", "The GPU to use; -1 = the neighbours', or else the first", GST_VOPS_INT,
-     FIELD(cuda_device), GST_VOPS_FIXED, .initial = -1, .low = -1, .high = G_MAXINT},
-    {"n-threads", "The most threads to use; 0 = as many as pay off. Never changes a result",
+    {"backend", "Whether to work on the CPU or on the GPU.", GST_VOPS_ENUM, FIELD(choice),
+     GST_VOPS_FIXED, .values = backends},
+    {"cuda-device-id",
+     "The number of the GPU to use. With -1, it is the GPU of the neighbouring elements, or else "
+     "the first one.",
+     GST_VOPS_INT, FIELD(cuda_device), GST_VOPS_FIXED, .initial = -1, .low = -1, .high = G_MAXINT},
+    {"n-threads",
+     "The largest number of threads to use. With 0, the element uses as many as make it faster. "
+     "The result does not depend on it.",
      GST_VOPS_INT, FIELD(threads), GST_VOPS_CONTROLLABLE, .high = G_MAXINT},
-    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM, FIELD(tensor_layout),
-     .values = gst_vops_tensor_layouts},
-    {"implementation", "The code that runs: scalar, avx2, neon or cuda", GST_VOPS_REPORT,
+    {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).", GST_VOPS_ENUM,
+     FIELD(tensor_layout), .values = gst_vops_tensor_layouts},
+    {"implementation", "Which code is running: scalar, avx2, neon or cuda.", GST_VOPS_REPORT,
      .get = get_implementation},
     {0},
 };

@@ -11,10 +11,13 @@ enum {
 };
 
 const GEnumValue gst_vops_tensor_layouts[] = {
-    {GST_VOPS_LAYOUT_AUTO, "From the caps' layout field, else where the dimensions leave no doubt",
+    {GST_VOPS_LAYOUT_AUTO,
+     "Follow the layout field of the caps. Without it, detect the layout if the dimensions leave "
+     "no doubt.",
      "auto"},
-    {GST_VOPS_LAYOUT_CHW, "Planar: the dimensions are W:H:C:N", "chw"},
-    {GST_VOPS_LAYOUT_HWC, "Interleaved: the dimensions are C:W:H:N", "hwc"},
+    {GST_VOPS_LAYOUT_CHW, "Each channel is a plane, and the caps' dimensions are W:H:C:N.", "chw"},
+    {GST_VOPS_LAYOUT_HWC, "The channels are interleaved, and the caps' dimensions are C:W:H:N.",
+     "hwc"},
     {0},
 };
 

@@ -6,10 +6,11 @@
 
 const GEnumValue gst_vops_geometries[] = {
     {GST_VOPS_GEOMETRY_AUTO,
-     "Through their source, unless the sizes show that one frame was made from the other", "auto"},
-    {GST_VOPS_GEOMETRY_SOURCE, "Through their source, undoing each crop, letterbox and warp",
+     "Act as source, unless the sizes show that one frame was made from the other.", "auto"},
+    {GST_VOPS_GEOMETRY_SOURCE,
+     "Line the frames up through their original picture, by undoing each crop, letterbox and warp.",
      "source"},
-    {GST_VOPS_GEOMETRY_FRAME, "One frame is stretched over the other, padding and all", "frame"},
+    {GST_VOPS_GEOMETRY_FRAME, "Stretch one frame over the other, including any padding.", "frame"},
     {0},
 };
 

@@ -8,8 +8,9 @@
 static const char *const what = "way back to the source";
 
 const GEnumValue gst_vops_coordinates[] = {
-    {GST_VOPS_COORDINATES_FRAME, "Those of the frame as it is here", "frame"},
-    {GST_VOPS_COORDINATES_SOURCE, "Those of the picture before it was resized, cropped or warped",
+    {GST_VOPS_COORDINATES_FRAME, "Use the coordinates of the frame as it arrives.", "frame"},
+    {GST_VOPS_COORDINATES_SOURCE,
+     "Use the coordinates of the original picture, before it was resized, cropped or warped.",
      "source"},
     {0},
 };

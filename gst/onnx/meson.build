@@ -22,7 +22,7 @@ endif
 if have_onnx
   onnx_plugin = shared_library('gstvisionopsonnx', 'gpu.c', 'input.c', 'model.c', 'onnxrun.c',
     'plugin.c',
-    c_args: plugin_args + onnx_args,
+    c_args: plugin_args + package_args + onnx_args,
     dependencies: [support_dep, onnxruntime_dep],
     gnu_symbol_visibility: 'hidden',
     install: true,

@@ -52,34 +52,35 @@ typedef GstElementClass GstVopsOnnxRunClass;
 G_DEFINE_TYPE(GstVopsOnnxRun, gst_vops_onnx_run, GST_TYPE_ELEMENT)
 
 static const GEnumValue providers[] = {
-    {GST_VOPS_ONNX_CPU, "The CPU", "cpu"},
-    {GST_VOPS_ONNX_CUDA, "An NVIDIA GPU, with a CUDA build of ONNX Runtime", "cuda"},
+    {GST_VOPS_ONNX_CPU, "Run on the CPU.", "cpu"},
+    {GST_VOPS_ONNX_CUDA, "Run on an NVIDIA GPU. This needs a CUDA build of ONNX Runtime.", "cuda"},
     {0},
 };
 
 static const GEnumValue layouts[] = {
-    {GST_VOPS_LAYOUT_AUTO, "Found from the shape", "auto"},
-    {GST_VOPS_LAYOUT_CHW, "Channels first, as in PyTorch", "chw"},
-    {GST_VOPS_LAYOUT_HWC, "Channels last, as in TensorFlow", "hwc"},
+    {GST_VOPS_LAYOUT_AUTO, "Detect the layout from the shape.", "auto"},
+    {GST_VOPS_LAYOUT_CHW, "The channels come first, as in PyTorch.", "chw"},
+    {GST_VOPS_LAYOUT_HWC, "The channels come last, as in TensorFlow.", "hwc"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"model", "The ONNX file to run", GST_VOPS_TEXT, FIELD(model), GST_VOPS_FIXED,
+    {"model", "The ONNX file to run.", GST_VOPS_TEXT, FIELD(model), GST_VOPS_FIXED,
      .file = GST_VOPS_READS},
-    {"output", "The name of the model's output to send on. The default is its first.",
+    {"output",
+     "The name of the model's output to send downstream. The default is its first output.",
      GST_VOPS_TEXT, FIELD(output), GST_VOPS_FIXED},
-    {"provider", "Where the model runs", GST_VOPS_ENUM, FIELD(provider), GST_VOPS_FIXED,
-     .values = providers},
-    {"cuda-device-id", "The GPU that provider=cuda uses", GST_VOPS_INT, FIELD(cuda_device),
-     GST_VOPS_FIXED, .high = G_MAXINT},
-    {"n-threads", "How many threads run the model. 0 means one for each core.", GST_VOPS_INT,
-     FIELD(threads), GST_VOPS_FIXED, .high = MOST_THREADS},
-    {"input-layout", "The order of the axes of the model's input", GST_VOPS_ENUM,
+    {"provider", "Whether the model runs on the CPU or on the GPU.", GST_VOPS_ENUM, FIELD(provider),
+     GST_VOPS_FIXED, .values = providers},
+    {"cuda-device-id", "The number of the GPU that provider=cuda uses.", GST_VOPS_INT,
+     FIELD(cuda_device), GST_VOPS_FIXED, .high = G_MAXINT},
+    {"n-threads", "How many threads run the model. With 0, there is one for each core.",
+     GST_VOPS_INT, FIELD(threads), GST_VOPS_FIXED, .high = MOST_THREADS},
+    {"input-layout", "Whether the model's input has its channels first or last.", GST_VOPS_ENUM,
      FIELD(input_layout), GST_VOPS_FIXED, .values = layouts},
-    {"output-layout", "The order of the axes of the model's output", GST_VOPS_ENUM,
+    {"output-layout", "Whether the model's output has its channels first or last.", GST_VOPS_ENUM,
      FIELD(output_layout), GST_VOPS_FIXED, .values = layouts},
     {0},
 };
@@ -451,7 +452,7 @@ static GstStaticPadTemplate src_template =
 static void gst_vops_onnx_run_class_init(GstVopsOnnxRunClass *klass)
 {
     gst_element_class_set_static_metadata(klass, "ONNX model runner", "Filter/Tensor",
-                                          "Runs an ONNX model on each tensor", GST_VOPS_AUTHOR);
+                                          "Runs an ONNX model on each tensor.", GST_VOPS_AUTHOR);
     gst_element_class_add_static_pad_template(klass, &sink_template);
     gst_element_class_add_static_pad_template(klass, &src_template);
     klass->change_state = change_state;

@@ -12,4 +12,4 @@ static gboolean plugin_init(GstPlugin *plugin)
 
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, visionopsonnx,
                   "Runs ONNX models on the tensors of visionops", plugin_init, VERSION, "LGPL",
-                  PACKAGE, "Unknown package origin")
+                  PACKAGE_NAME, PACKAGE_ORIGIN)

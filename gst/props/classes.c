@@ -3,11 +3,12 @@
 #include "formats/classes/read.h"
 
 static const GEnumValue datasets[] = {
-    {VOPS_DATASET_NONE, "No preset", "none"},
-    {VOPS_DATASET_VOC, "PASCAL VOC: 21 classes", "voc"},
-    {VOPS_DATASET_CITYSCAPES, "Cityscapes: 19 train ids", "cityscapes"},
-    {VOPS_DATASET_CAMVID, "CamVid: 11 classes, ignoring 11", "camvid"},
-    {VOPS_DATASET_ADE20K, "ADE20K: 150 classes, after reduce-zero", "ade20k"},
+    {VOPS_DATASET_NONE, "Use no preset.", "none"},
+    {VOPS_DATASET_VOC, "Use the 21 classes of PASCAL VOC.", "voc"},
+    {VOPS_DATASET_CITYSCAPES, "Use the 19 train ids of Cityscapes.", "cityscapes"},
+    {VOPS_DATASET_CAMVID, "Use the 11 classes of CamVid, and ignore the id 11.", "camvid"},
+    {VOPS_DATASET_ADE20K,
+     "Use the 150 classes of ADE20K, as they are numbered after map=reduce-zero.", "ade20k"},
     {0},
 };
 
@@ -20,9 +21,11 @@ static GBytes *load_table(const char *path, const VopsTextOptions *options, GErr
 }
 
 static const GstVopsProperty properties[] = {
-    {"dataset", "A preset of class names, colours and the ignore index. It never implies a map",
+    {"dataset",
+     "A well-known data set to take the class names, the colours and the ignore index from. It "
+     "does not renumber any ids.",
      GST_VOPS_ENUM, offsetof(GstVopsClassSettings, dataset), GST_VOPS_FIXED, .values = datasets},
-    {"classes-location", "A table of class names, and optionally their ids and colours",
+    {"classes-location", "A file that lists the class names, and optionally their ids and colours.",
      GST_VOPS_TEXT, offsetof(GstVopsClassSettings, location), GST_VOPS_FIXED, .load = load_table,
      .file = GST_VOPS_READS},
     {0},

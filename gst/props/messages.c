@@ -7,9 +7,11 @@
 void gst_vops_messages_install(gpointer element_class, gsize base, GstClockTime interval)
 {
     const GstVopsProperty properties[] = {
-        {"post-messages", "Post the results on the bus", GST_VOPS_BOOLEAN,
+        {"post-messages", "Post the results as messages on the bus.", GST_VOPS_BOOLEAN,
          offsetof(GstVopsMessageSettings, post_messages), .initial = TRUE},
-        {"interval", "The least running time between two messages, in ns; 0 = every frame",
+        {"interval",
+         "The shortest running time between two messages, in nanoseconds. With 0, every frame "
+         "posts one.",
          GST_VOPS_UINT64, offsetof(GstVopsMessageSettings, interval), GST_VOPS_CONTROLLABLE,
          .initial = (double)interval},
         {0},

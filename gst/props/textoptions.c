@@ -8,25 +8,26 @@ static GBytes *check_encoding(const char *name, GError **error)
 
 static const GstVopsProperty encoding[] = {
     {"encoding",
-     "The encoding of the text files that are read, such as UTF-8, GBK or ISO-8859-2. If it is "
-     "not set, they may be UTF-8, UTF-16 or, with a warning, Windows-1252",
+     "The encoding of the text files that the element reads, such as UTF-8, GBK or ISO-8859-2. If "
+     "it is not set, UTF-8 and UTF-16 are detected, and other files are read as Windows-1252 with "
+     "a warning.",
      GST_VOPS_TEXT, offsetof(GstVopsTextSettings, encoding), GST_VOPS_FIXED,
      .parse = check_encoding},
     {0},
 };
 
 static const GEnumValue separators[] = {
-    {0, "The one in the header, or else the one in most rows", "auto"},
-    {',', "A comma", "comma"},
-    {';', "A semicolon", "semicolon"},
-    {'\t', "A tab", "tab"},
-    {'|', "A vertical bar", "bar"},
-    {' ', "Any run of spaces and tabs", "space"},
+    {0, "Use the separator of the header, or else the one that most rows have.", "auto"},
+    {',', "Commas separate the cells.", "comma"},
+    {';', "Semicolons separate the cells.", "semicolon"},
+    {'\t', "Tabs separate the cells.", "tab"},
+    {'|', "Vertical bars separate the cells.", "bar"},
+    {' ', "Any number of spaces and tabs separate the cells.", "space"},
     {0},
 };
 
 static const GstVopsProperty separator[] = {
-    {"separator", "What stands between the cells of the table that is read", GST_VOPS_ENUM,
+    {"separator", "What separates the cells in a table that the element reads.", GST_VOPS_ENUM,
      offsetof(GstVopsTextSettings, separator), GST_VOPS_FIXED, .values = separators},
     {0},
 };

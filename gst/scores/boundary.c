@@ -98,8 +98,9 @@ static gboolean merge(gpointer state, gconstpointer part, G_GNUC_UNUSED GError *
 
 static const VopsScoreOption options[] = {
     {"boundary-ratio", "X",
-     "Add boundary IoU, in a band of this share of the diagonal, such as 0.02", VOPS_OPTION_REAL,
-     .high = 1, .is_always_written = TRUE},
+     "Also report boundary IoU. The band's width is this share of the frame's diagonal, such as "
+     "0.02.",
+     VOPS_OPTION_REAL, .high = 1, .is_always_written = TRUE},
     {0},
 };
 

@@ -102,7 +102,8 @@ static gboolean merge(gpointer state, gconstpointer other, G_GNUC_UNUSED GError 
 }
 
 static const VopsScoreOption options[] = {
-    {"case-dice", NULL, "Add the mean Dice of the cases, each of which is a frame or a volume",
+    {"case-dice", NULL,
+     "Also report the mean Dice of the cases. A case is one frame or one volume.",
      VOPS_OPTION_FLAG},
     {0},
 };

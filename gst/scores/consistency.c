@@ -180,7 +180,7 @@ static gboolean merge(gpointer state, gconstpointer part, G_GNUC_UNUSED GError *
 
 static const VopsScoreOption options[] = {
     {"consistency-frames", "N",
-     "Add video consistency (mVC) over this many frames, such as 8 or 16", VOPS_OPTION_INT,
+     "Also report video consistency (mVC) over this many frames, such as 8 or 16.", VOPS_OPTION_INT,
      .high = G_MAXUINT8, .is_always_written = TRUE},
     {0},
 };

@@ -154,7 +154,7 @@ static char *advise(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals)
 }
 
 static const VopsScoreOption options[] = {
-    {"per-folder", NULL, "Add the scores of each video or folder", VOPS_OPTION_FLAG},
+    {"per-folder", NULL, "Also report the scores of each video or folder.", VOPS_OPTION_FLAG},
     {0},
 };
 

@@ -255,7 +255,8 @@ static char *advise(gconstpointer state, const VopsTotals *totals)
 }
 
 static const VopsScoreOption options[] = {
-    {"instance-iou", NULL, "Add Cityscapes' iIoU. The truth is then its _instanceIds files",
+    {"instance-iou", NULL,
+     "Also report Cityscapes' iIoU. The truth must then be its _instanceIds files.",
      VOPS_OPTION_FLAG},
     {0},
 };

@@ -29,16 +29,20 @@ const VopsScore *const vops_scores[] = {
 };
 
 static const GEnumValue tasks[] = {
-    {VOPS_TASK_SEMANTIC, "The ids are classes", "semantic"},
-    {VOPS_TASK_VOS, "The ids are objects in videos; adds J and F of DAVIS", "vos"},
-    {VOPS_TASK_PANOPTIC, "The ids are segments; adds PQ, SQ and RQ", "panoptic"},
+    {VOPS_TASK_SEMANTIC, "The ids are classes.", "semantic"},
+    {VOPS_TASK_VOS,
+     "The ids are objects in videos. The report also has J and F, as DAVIS defines them.", "vos"},
+    {VOPS_TASK_PANOPTIC, "The ids are segments. The report also has PQ, SQ and RQ.", "panoptic"},
     {0},
 };
 
 const VopsScoreOption vops_shared_score_options[] = {
-    {"task", "T", "What is scored: semantic, vos (adds J and F) or panoptic (adds PQ, SQ and RQ)",
+    {"task", "T",
+     "The kind of segmentation to score: semantic, vos (objects in videos) or panoptic.",
      VOPS_OPTION_CHOICE, .choices = tasks},
-    {"background", "ID", "The class that is the background, which adds means without it; -1 = none",
+    {"background", "ID",
+     "The id of the background class. Unless it is -1, the report also has means without that "
+     "class.",
      VOPS_OPTION_INT, -1, -1, G_MAXUINT16},
     {0},
 };

@@ -370,12 +370,15 @@ static char *advise(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals)
 
 static const VopsScoreOption options[] = {
     {"surface", NULL,
-     "Add the Hausdorff distance, its 95th percentile, the mean surface distance and surface Dice",
+     "Also report the Hausdorff distance, its 95th percentile, the mean surface distance and "
+     "surface Dice.",
      VOPS_OPTION_FLAG},
-    {"surface-tolerance", "D", "The distance within which surface Dice counts a point as right",
+    {"surface-tolerance", "D",
+     "Surface Dice counts a point as right if the other surface is within this distance.",
      VOPS_OPTION_REAL, 1, .high = 1e12, .needs = "--surface"},
     {"spacing", "X,Y,Z",
-     "The distances between columns, rows and slices; by default a NIfTI truth's own, or 1",
+     "The distances between columns, rows and slices, as X,Y,Z. The default is the spacing of a "
+     "NIfTI truth, or else 1.",
      VOPS_OPTION_TEXT, .check = parse_spacing, .needs = "--surface"},
     {0},
 };

@@ -380,7 +380,8 @@ static char *advise(gconstpointer state, const VopsTotals *totals)
 }
 
 static const VopsScoreOption options[] = {
-    {"vos-all-frames", NULL, "With the task vos, also score the first and last frame of each video",
+    {"vos-all-frames", NULL,
+     "When the task is vos, also score the first and the last frame of each video.",
      VOPS_OPTION_FLAG, .needs = "--task vos"},
     {0},
 };

@@ -15,11 +15,12 @@ static const char summary[] =
     "  visionops-eval --model MODEL.onnx [OPTION...] IMAGES TRUTH\n"
     "  visionops-eval merge REPORT... [--json FILE] [--html FILE] [--min-miou X]\n"
     "  visionops-eval compare A.json B.json [--json FILE] [--html FILE]\n\n"
-    "Scores predicted masks against true ones. PRED and TRUTH are each a folder, a pattern, a "
-    "text\n"
-    "file of paths, one picture or array, or a lossless video. Files are paired by name.\n"
+    "Scores predicted segmentation masks against the true ones, which it pairs by file name.\n"
+    "PRED and TRUTH can each be a folder, a wildcard pattern, a text file that lists paths,\n"
+    "a single picture or array, or a lossless video.\n"
     "TRUTH may also be a COCO file, or a folder of labelme or YOLO annotations.\n"
-    "With --model, the model makes the predictions from IMAGES, which are photos or a video.";
+    "With --model, the model makes the predictions from IMAGES, which are photos or a video.\n"
+    "merge adds up the reports of shards. compare tells which of two reports is better.";
 
 static const char examples[] =
     "Examples:\n"
@@ -33,7 +34,8 @@ static const char examples[] =
     "  visionops-eval pred gt --dataset voc --shard 0/2 --json 0.json\n"
     "  visionops-eval merge 0.json 1.json --json all.json\n"
     "  visionops-eval compare baseline.json new.json --html comparison.html\n\n"
-    "Exit status: 0, 1 for an error, 2 for a wrong call, 3 for a score under --min-miou.\n";
+    "The exit status is 0 on success, 1 after an error, 2 if the command line is wrong,\n"
+    "and 3 if the mIoU is below --min-miou.\n";
 
 /* The last entries have no help, and are not on the command line. Other options imply them. */
 static const struct Forwarded {
@@ -41,40 +43,60 @@ static const struct Forwarded {
     const char *property, *elements;
     gboolean is_flag;
 } fixed_options[] = {
-    {"dataset", "NAME", "voc, cityscapes, camvid or ade20k", "dataset", "pred truth scorer"},
-    {"num-classes", "N", "The number of classes, if no table gives it", "num-classes", "scorer"},
-    {"classes", "FILE", "A table of names, and optionally ids and colours", "classes-location",
+    {"dataset", "NAME", "Use the classes of voc, cityscapes, camvid or ade20k.", "dataset",
      "pred truth scorer"},
-    {"encoding", "NAME", "The encoding of that table and of lists of paths, such as GBK",
+    {"num-classes", "N", "Set the number of classes, if no table gives it.", "num-classes",
+     "scorer"},
+    {"classes", "FILE", "Read the class names, and any ids and colours, from this table.",
+     "classes-location", "pred truth scorer"},
+    {"encoding", "NAME", "Read that table and lists of paths in this encoding, such as GBK.",
      "encoding", "pred truth scorer"},
-    {"separator", "S", "Between that table's cells: comma, semicolon, tab, bar or space",
+    {"separator", "S", "Split that table's cells at each comma, semicolon, tab, bar or space.",
      "separator", "pred truth scorer"},
-    {"ignore-index", "N", "Truth that is not counted (255); -1 = none", "ignore-index", "scorer"},
-    {"pred-map", "M", "none, binary, reduce-zero, cityscapes or 7=0,8=1,*=255", "map", "pred"},
-    {"truth-map", "M", "The same for the truth", "map", "truth"},
-    {"pred-segments", "FILE", "For --task panoptic, the JSON file of PRED (PRED.json)",
+    {"ignore-index", "N", "Skip pixels whose truth is N. The default is 255, and -1 skips none.",
+     "ignore-index", "scorer"},
+    {"pred-map", "M",
+     "Renumber the predictions by none, binary, reduce-zero, cityscapes or rules like "
+     "7=0,8=1,*=255.",
+     "map", "pred"},
+    {"truth-map", "M", "Renumber the truth. It takes the same values as --pred-map.", "map",
+     "truth"},
+    {"pred-segments", "FILE",
+     "With --task panoptic, read PRED's segments from FILE instead of PRED.json.",
      "segments-location", "pred"},
-    {"truth-segments", "FILE", "The same for the truth (TRUTH.json)", "segments-location", "truth"},
-    {"tensor-layout", "L", "chw or hwc, for .npy logits", "tensor-layout", "pred"},
-    {"threshold", "X", "Where logits of one channel are cut (0), or the greys of binary masks",
+    {"truth-segments", "FILE",
+     "With --task panoptic, read TRUTH's segments from FILE instead of TRUTH.json.",
+     "segments-location", "truth"},
+    {"tensor-layout", "L", "Say whether .npy logits have their channels first (chw) or last (hwc).",
+     "tensor-layout", "pred"},
+    {"threshold", "X",
+     "Count values above X as class 1, in one-channel logits (default 0) or binary masks.",
      "threshold", "pred"},
-    {"truth-threshold", "X", "The same for the truth alone", "threshold", "truth"},
-    {"bootstrap", "N", "Resamples for the interval of mIoU (1000)", "bootstrap", "scorer"},
-    {"seed", "N", "Of those resamples", "seed", "scorer"},
-    {"jobs", "N", "Threads for each side and the model; default: all cores", "n-threads",
-     "pred truth scorer pred_resize pred_model"},
-    {"model", "FILE", "An ONNX model that makes the predictions", "model", "pred_model"},
-    {"model-output", "NAME", "The model's output with the logits (its first)", "output",
+    {"truth-threshold", "X", "Set that threshold for the truth alone.", "threshold", "truth"},
+    {"bootstrap", "N", "Use N resamples for the confidence interval of mIoU. The default is 1000.",
+     "bootstrap", "scorer"},
+    {"seed", "N", "Set the seed of those resamples.", "seed", "scorer"},
+    {"jobs", "N",
+     "Use N threads for each side and for the model. The default is one for each core.",
+     "n-threads", "pred truth scorer pred_resize pred_model"},
+    {"model", "FILE", "Make the predictions with this ONNX model.", "model", "pred_model"},
+    {"model-output", "NAME",
+     "Take the logits from this output of the model. The default is its first.", "output",
      "pred_model"},
-    {"provider", "NAME", "Where the model runs: cpu or cuda", "provider", "pred_model"},
-    {"fit", "F", "How a photo meets the model's size: stretch, letterbox or cover", "fit",
+    {"provider", "NAME", "Run the model on cpu (the default) or cuda.", "provider", "pred_model"},
+    {"fit", "F", "Fit each photo to the model's size by stretch (the default), letterbox or cover.",
+     "fit", "pred_resize"},
+    {"align", "A", "Place a letterboxed photo at center (the default) or top-left.", "align",
      "pred_resize"},
-    {"align", "A", "Where a letterboxed photo lies: center or top-left", "align", "pred_resize"},
-    {"fill", "R,G,B", "The colour of the letterbox's padding (0)", "fill", "pred_resize"},
-    {"method", "M", "The resize filter, such as bilinear or bicubic", "method", "pred_resize"},
-    {"channel-order", "O", "The model's colours: rgb or bgr", "channel-order", "pred_resize"},
-    {"mean", "R,G,B", "The model gets (value / 255 - mean) / std", "mean", "pred_resize"},
-    {"std", "R,G,B", "See --mean", "std", "pred_resize"},
+    {"fill", "R,G,B", "Pad a letterboxed photo with this colour. The default is black.", "fill",
+     "pred_resize"},
+    {"method", "M", "Resize photos with this filter, such as bilinear (the default) or bicubic.",
+     "method", "pred_resize"},
+    {"channel-order", "O", "Give the model its channels as rgb (the default) or bgr.",
+     "channel-order", "pred_resize"},
+    {"mean", "R,G,B", "Normalise the photos, so that the model gets (value / 255 - mean) / std.",
+     "mean", "pred_resize"},
+    {"std", "R,G,B", "Set the standard deviation in that formula.", "std", "pred_resize"},
     {"categories", .property = "classes-location", "scorer"},
     {"width", .property = "width", "pred_resize"},
     {"height", .property = "height", "pred_resize"},
@@ -229,23 +251,24 @@ gboolean options_parse(Options *options, char **argv, GError **error)
                 row.is_flag ? (gpointer)&flags[i] : &values[i], row.help, row.value};
     }
     const GOptionEntry own[] = {
-        {"size", 0, 0, G_OPTION_ARG_STRING, &size, "The input size of a model that takes any",
-         "WxH"},
+        {"size", 0, 0, G_OPTION_ARG_STRING, &size,
+         "Resize photos to this size, for a model that takes any size.", "WxH"},
         {"no-preprocessor-config", 0, 0, G_OPTION_ARG_NONE, &options->ignores_config,
-         "Ignore the preprocessor_config.json beside the model"},
+         "Ignore the preprocessor_config.json beside the model."},
         {"resize-pred", 0, 0, G_OPTION_ARG_NONE, &options->resize_pred,
-         "Bring predictions to the truth's size"},
+         "Resize each prediction to the size of its truth."},
         {"truth-annotations", 0, 0, G_OPTION_ARG_NONE, &options->truth_is_annotated,
-         "TRUTH is annotations, even if pictures that could be masks lie among them"},
+         "Read TRUTH as annotations, even if it also holds pictures that could be masks."},
         {"allow-missing", 0, 0, G_OPTION_ARG_NONE, &options->allow_missing,
-         "Score the files that have partners, and count the rest"},
-        {"shard", 0, 0, G_OPTION_ARG_STRING, &shard, "Score every Nth pair, from number I (from 0)",
-         "I/N"},
+         "Score the files that have partners, and only count the others."},
+        {"shard", 0, 0, G_OPTION_ARG_STRING, &shard,
+         "Score every Nth pair, starting with number I. The first is number 0.", "I/N"},
         {"json", 0, 0, G_OPTION_ARG_FILENAME, &options->json,
-         "Write the report; - is standard output", "FILE"},
-        {"html", 0, 0, G_OPTION_ARG_FILENAME, &options->html, "Write it as a web page", "FILE"},
-        {"min-miou", 0, 0, G_OPTION_ARG_DOUBLE, &options->min_miou, "Exit with 3 below this score",
-         "X"},
+         "Write the report as JSON. Use - for standard output.", "FILE"},
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &options->html, "Write the report as a web page.",
+         "FILE"},
+        {"min-miou", 0, 0, G_OPTION_ARG_DOUBLE, &options->min_miou,
+         "Exit with status 3 if the mIoU is below X.", "X"},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
         {0},
     };

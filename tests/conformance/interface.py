@@ -20,6 +20,35 @@ LIBRARIES = ["kernels/libvisionops.so", "gst/libgstvisionops.so", "gst/api/libvi
 TABLE = re.compile(r"(<!-- properties -->\n).*?(<!-- end -->)", re.DOTALL)
 COMMON = ["backend", "cuda-device-id", "n-threads", "tensor-layout", "implementation"]
 
+# The properties that open each element's table, and those that close every table.
+MOST_USED = {
+    "affinewarp": "angle scale translate-x translate-y flip width height expand fill method border "
+    "random-angle random-scale random-translate random-shear random-flip seed from-points "
+    "to-points matrix center shear-x shear-y antialias",
+    "fftconv": "kernel kernel-location apply-to labels normalize gain bias border",
+    "foldersink": "location format names",
+    "foldersrc": "location decode framerate shard formats on-orientation",
+    "labeldec": "map dataset classes-location coordinates threshold",
+    "lbprotate": "kernel-size output",
+    "maskattach": "kind ignore-index",
+    "regionattach": "location rois format classes-location min-confidence masks match box-format",
+    "regionlog": "location format coordinates classes-location shapes append picture-names",
+    "regionmerge": "geometry",
+    "regionoverlay": "boxes labels mask-opacity dataset classes-location",
+    "regionresize": "width height fit method mean std fill crop per-region batch region-margin "
+    "align channel-order antialias pillow-exact",
+    "roisum": "rois polygons rois-location grid location variance count-boxes class-areas",
+    "segconfmat": "dataset classes-location num-classes ignore-index location html-location view "
+    "resize-pred min-miou task pairing on-unpaired frames-location append window background "
+    "per-folder boundary-ratio surface surface-tolerance spacing case-dice",
+}
+LEAST_USED = [
+    *("min-visibility", "mask-fill", "content"),
+    *("pairing", "on-unpaired", "tolerance", "max-queued"),
+    *("post-messages", "interval", "stats", "report"),
+    *("encoding", "separator"),
+]
+
 
 def factories():
     features = []
@@ -102,13 +131,21 @@ def cell(text):
 
 
 def table_of(specs):
-    rows = ["| Property | Default | |", "|---|---|---|"]
+    rows = ["| Property | Default | Description |", "|---|---|---|"]
     for spec in specs:
         default = f"`{default_of(spec)}`" if is_enum(spec) else default_of(spec)
         choices = choices_of(spec) if is_enum(spec) else []
         lines = [cell(spec.blurb), *(f"`{c.value_nick}`: {cell(c.value_name)}" for c in choices)]
         rows.append(f"| `{spec.name}` | {default} | {'<br>'.join(lines)} |")
     return "\n".join(rows) + "\n"
+
+
+def rank_of(spec, element):
+    """Where a property stands in its table. Those of one rank keep the order of the C tables."""
+    first, last = MOST_USED.get(element, "").split(), LEAST_USED + COMMON
+    if spec.name in first:
+        return 0, first.index(spec.name)
+    return (2, last.index(spec.name)) if spec.name in last else (1, 0)
 
 
 def pages():
@@ -119,8 +156,7 @@ def pages():
         if "implementation" in [spec.name for spec in specs]:
             specs_by_page["common.md"] = [spec for spec in specs if spec.name in COMMON]
             specs = [spec for spec in specs if spec.name not in COMMON]
-        # What is the element's own comes first.
-        specs.sort(key=lambda spec: (spec.name in COMMON, -spec.owner_type.depth))
+        specs.sort(key=lambda spec: rank_of(spec, factory.get_name()))
         specs_by_page[f"elements/{factory.get_name()}.md"] = specs
     for name, specs in specs_by_page.items():
         page = ROOT / "docs" / name

@@ -11,18 +11,20 @@ static GBytes *parse_fill(const char *text, GError **error)
 }
 
 static const GEnumValue contents[] = {
-    {GST_VOPS_CONTENT_AUTO, "Labels if the caps say labels=true", "auto"},
-    {GST_VOPS_CONTENT_PICTURE, "A picture, to be filtered", "picture"},
-    {GST_VOPS_CONTENT_LABELS, "Class ids, which are never blended", "labels"},
+    {GST_VOPS_CONTENT_AUTO, "Treat the frame as labels if its caps say labels=true.", "auto"},
+    {GST_VOPS_CONTENT_PICTURE, "Treat the frame as a picture, whose pixels may be blended.",
+     "picture"},
+    {GST_VOPS_CONTENT_LABELS, "Treat the frame as class ids, which are never blended.", "labels"},
     {0},
 };
 
 static const GstVopsProperty properties[] = {
-    {"content", "What the frame holds", GST_VOPS_ENUM, offsetof(GstVopsFillSettings, content),
-     .values = contents},
+    {"content", "Whether the frame holds a picture or labels.", GST_VOPS_ENUM,
+     offsetof(GstVopsFillSettings, content), .values = contents},
     {"fill",
-     "For pixels that no input reaches: one grey value or R,G,B[,A] in 0..255 (tensors take raw "
-     "values); default opaque black",
+     "The colour of output pixels that the input does not cover. Give one grey value, R,G,B or "
+     "R,G,B,A, each from 0 to 255. For a tensor, give raw sample values. The default is opaque "
+     "black.",
      GST_VOPS_TEXT, offsetof(GstVopsFillSettings, fill), .parse = parse_fill},
     {0},
 };

@@ -399,12 +399,13 @@ GstVopsRegions *gst_vops_filter_read_regions(GstVopsFilter *filter, GstBuffer *b
 void gst_vops_filter_install_moves(gpointer element_class)
 {
     static const GstVopsProperty properties[] = {
-        {"min-visibility", "Drop a box that has less than this share of its area left in the frame",
+        {"min-visibility",
+         "A box is dropped if less than this share of its area is left in the frame.",
          GST_VOPS_DOUBLE, offsetof(GstVopsFilterSettings, min_visibility), GST_VOPS_CONTROLLABLE,
          .high = 1},
         {"mask-fill",
-         "The id for mask and label pixels that no input reaches; -1 = the ignore id (else 255) "
-         "for classes, 0 for instances",
+         "The id for pixels of masks and labels that the input does not cover. With -1, instance "
+         "masks get 0, and class masks get their ignore index, or 255 if they have none.",
          GST_VOPS_INT, offsetof(GstVopsFilterSettings, mask_fill), GST_VOPS_CONTROLLABLE,
          .initial = -1, .low = -1, .high = G_MAXUINT16},
         {0},

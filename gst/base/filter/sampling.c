@@ -4,27 +4,30 @@
 #include "util/error.h"
 
 static const GEnumValue methods[] = {
-    {VOPS_WARP_BILINEAR, "Bilinear", "bilinear"},
-    {VOPS_WARP_BICUBIC, "Bicubic, a = -0.75", "bicubic"},
-    {VOPS_WARP_NEAREST, "The pixel that holds the point", "nearest"},
+    {VOPS_WARP_BILINEAR, "Interpolate between the 2x2 nearest pixels.", "bilinear"},
+    {VOPS_WARP_BICUBIC, "Interpolate between the 4x4 nearest pixels, with a = -0.75.", "bicubic"},
+    {VOPS_WARP_NEAREST, "Take the nearest pixel.", "nearest"},
     {0},
 };
 
 static const GEnumValue borders[] = {
-    {VOPS_BORDER_CONSTANT, "The fill", "constant"},
-    {VOPS_BORDER_REPLICATE, "aaa|abcd|ddd", "replicate"},
-    {VOPS_BORDER_REFLECT, "cba|abcd|dcb", "reflect"},
-    {VOPS_BORDER_REFLECT101, "dcb|abcd|cba", "reflect101"},
-    {VOPS_BORDER_WRAP, "bcd|abcd|abc", "wrap"},
+    {VOPS_BORDER_CONSTANT, "Use the colour that fill gives.", "constant"},
+    {VOPS_BORDER_REPLICATE, "Repeat the edge pixel, as in aaa|abcd|ddd.", "replicate"},
+    {VOPS_BORDER_REFLECT, "Mirror the picture, as in cba|abcd|dcb.", "reflect"},
+    {VOPS_BORDER_REFLECT101, "Mirror it without repeating the edge pixel, as in dcb|abcd|cba.",
+     "reflect101"},
+    {VOPS_BORDER_WRAP, "Continue from the opposite edge, as in bcd|abcd|abc.", "wrap"},
     {0},
 };
 
 #define FIELD(name) offsetof(GstVopsSamplingSettings, name)
 
 static const GstVopsProperty properties[] = {
-    {"method", "How the input is sampled", GST_VOPS_ENUM, FIELD(method), .values = methods},
-    {"border", "What lies outside the input", GST_VOPS_ENUM, FIELD(border), .values = borders},
-    {"refit-boxes", "Shrink each moved box to its object's mask or polygons, where it has them",
+    {"method", "How to interpolate between the input's pixels.", GST_VOPS_ENUM, FIELD(method),
+     .values = methods},
+    {"border", "How to extend the input beyond its edges.", GST_VOPS_ENUM, FIELD(border),
+     .values = borders},
+    {"refit-boxes", "Shrink each moved box to fit its object's mask or polygons, if it has any.",
      GST_VOPS_BOOLEAN, FIELD(refit_boxes)},
     {0},
 };

@@ -14,10 +14,17 @@ G_DEFINE_ABSTRACT_TYPE_WITH_PRIVATE(GstVopsPairing, gst_vops_pairing, GST_TYPE_A
 #define PARENT GST_AGGREGATOR_CLASS(gst_vops_pairing_parent_class)
 
 const GEnumValue gst_vops_pairings[] = {
-    {GST_VOPS_BY_AUTO, "By name if both have names, else by time if both are timed", "auto"},
-    {GST_VOPS_BY_NAME, "By name; the names must come in natural order", "name"},
-    {GST_VOPS_BY_TIME, "By running time", "time"},
-    {GST_VOPS_BY_ORDER, "The first with the first, and so on", "order"},
+    {GST_VOPS_BY_AUTO,
+     "Pair by name if both streams have names, or else by time if both have timestamps, or else by "
+     "order.",
+     "auto"},
+    {GST_VOPS_BY_NAME,
+     "Pair frames that have the same name. The names must arrive in natural order, with 2 before "
+     "10.",
+     "name"},
+    {GST_VOPS_BY_TIME, "Pair frames that have the same running time.", "time"},
+    {GST_VOPS_BY_ORDER,
+     "Pair the first frame with the first, the second with the second, and so on.", "order"},
     {0},
 };
 
@@ -210,23 +217,25 @@ static void add_template(gpointer element_class, const char *name, GstPadDirecti
 }
 
 static const GEnumValue reactions[] = {
-    {GST_VOPS_UNPAIRED_AUTO, "An error when pairing by name, else skip", "auto"},
-    {GST_VOPS_UNPAIRED_ERROR, "An error", "error"},
-    {GST_VOPS_UNPAIRED_SKIP, "Count it, and warn", "skip"},
+    {GST_VOPS_UNPAIRED_AUTO, "Stop with an error when pairing by name. Otherwise skip the frame.",
+     "auto"},
+    {GST_VOPS_UNPAIRED_ERROR, "Stop with an error.", "error"},
+    {GST_VOPS_UNPAIRED_SKIP, "Skip the frame, count it and warn.", "skip"},
     {0},
 };
 
 #define FIELD(name) offsetof(GstVopsPairingSettings, name)
 
 static const GstVopsProperty properties[] = {
-    {"pairing", "How a frame finds its partner", GST_VOPS_ENUM, FIELD(matching.by),
-     .values = gst_vops_pairings},
+    {"pairing", "How each frame finds its partner in the other stream.", GST_VOPS_ENUM,
+     FIELD(matching.by), .values = gst_vops_pairings},
     {"tolerance",
-     "How far a pair's running times may differ, in ns; 0 = under half the faster stream's period",
+     "How far the running times of two partners may differ, in nanoseconds. With 0, they must "
+     "differ by less than half a frame of the faster stream.",
      GST_VOPS_UINT64, .offset = FIELD(matching.tolerance)},
-    {"on-unpaired", "What becomes of a frame without a partner", GST_VOPS_ENUM, FIELD(on_unpaired),
-     .values = reactions},
-    {"max-queued", "The most frames of a live stream that wait for their partners", GST_VOPS_INT,
+    {"on-unpaired", "What to do with a frame that has no partner.", GST_VOPS_ENUM,
+     FIELD(on_unpaired), .values = reactions},
+    {"max-queued", "How many frames of a live stream may wait for their partners.", GST_VOPS_INT,
      FIELD(max_queued), .initial = DEFAULT_MAX_QUEUED, .low = 1, .high = G_MAXINT},
     {0},
 };

@@ -52,79 +52,91 @@ typedef GstVopsFilterClass GstVopsFftConvClass;
 G_DEFINE_TYPE(GstVopsFftConv, gst_vops_fft_conv, GST_VOPS_TYPE_FILTER)
 
 static const GEnumValue operations[] = {
-    {CORRELATE, "As conv2d and OpenCV", "correlate"},
-    {CONVOLVE, "The kernel is flipped first, as in SciPy", "convolve"},
+    {CORRELATE, "Apply the kernel as it is, as conv2d and OpenCV do.", "correlate"},
+    {CONVOLVE, "Flip the kernel first, as SciPy's convolve does.", "convolve"},
     {0},
 };
 
 static const GEnumValue modes[] = {
-    {VOPS_CONV_SAME, "The input's size", "same"},
-    {VOPS_CONV_VALID, "Only where the kernel lies wholly inside", "valid"},
-    {VOPS_CONV_FULL, "Wherever the kernel touches the input", "full"},
+    {VOPS_CONV_SAME, "The output has the input's size.", "same"},
+    {VOPS_CONV_VALID,
+     "The output has only the positions where the whole kernel lies inside the input.", "valid"},
+    {VOPS_CONV_FULL, "The output has every position where the kernel touches the input.", "full"},
     {0},
 };
 
 static const GEnumValue borders[] = {
-    {VOPS_BORDER_REFLECT101, "dcb|abcd|cba", "reflect101"},
-    {VOPS_BORDER_CONSTANT, "000|abcd|000", "zero"},
-    {VOPS_BORDER_REPLICATE, "aaa|abcd|ddd", "replicate"},
-    {VOPS_BORDER_REFLECT, "cba|abcd|dcb", "reflect"},
-    {VOPS_BORDER_WRAP, "bcd|abcd|abc", "wrap"},
+    {VOPS_BORDER_REFLECT101,
+     "Mirror the picture without repeating the edge pixel, as in dcb|abcd|cba.", "reflect101"},
+    {VOPS_BORDER_CONSTANT, "Use zeros, as in 000|abcd|000.", "zero"},
+    {VOPS_BORDER_REPLICATE, "Repeat the edge pixel, as in aaa|abcd|ddd.", "replicate"},
+    {VOPS_BORDER_REFLECT, "Mirror the picture, as in cba|abcd|dcb.", "reflect"},
+    {VOPS_BORDER_WRAP, "Continue from the opposite edge, as in bcd|abcd|abc.", "wrap"},
     {0},
 };
 
 static const GEnumValue methods[] = {
-    {VOPS_CONV_AUTO, "The fastest for the kernel", "auto"},
-    {VOPS_CONV_FFT, "Fourier transforms of tiles", "fft"},
-    {VOPS_CONV_DIRECT, "The sliding dot product", "direct"},
-    {VOPS_CONV_SEPARABLE, "Columns and rows apart, for a kernel that allows it", "separable"},
+    {VOPS_CONV_AUTO, "Choose the fastest method for the kernel.", "auto"},
+    {VOPS_CONV_FFT, "Use Fourier transforms of tiles of the frame.", "fft"},
+    {VOPS_CONV_DIRECT, "Multiply and add the kernel's weights at every pixel.", "direct"},
+    {VOPS_CONV_SEPARABLE,
+     "Filter columns and rows separately. The kernel must be a column times a row.", "separable"},
     {0},
 };
 
 static const GEnumValue parts[] = {
-    {GST_VOPS_APPLY_TO_FRAME, "The whole frame", "frame"},
-    {GST_VOPS_APPLY_TO_BOXES, "The frame's boxes", "boxes"},
-    {GST_VOPS_APPLY_TO_MASK, "The objects in its masks, and any box that has no mask", "mask"},
-    {GST_VOPS_APPLY_TO_BACKGROUND, "Everything but those objects", "background"},
+    {GST_VOPS_APPLY_TO_FRAME, "Filter the whole frame.", "frame"},
+    {GST_VOPS_APPLY_TO_BOXES, "Filter inside the frame's boxes.", "boxes"},
+    {GST_VOPS_APPLY_TO_MASK,
+     "Filter the objects in the frame's masks, and any box that has no mask.", "mask"},
+    {GST_VOPS_APPLY_TO_BACKGROUND, "Filter everything except those objects.", "background"},
     {0},
 };
 
 static const GEnumValue no_mask_policies[] = {
-    {GST_VOPS_NO_MASK_FILTER, "Filter the whole frame, and warn", "filter"},
-    {GST_VOPS_NO_MASK_PASS, "Leave the frame as it is", "pass"},
-    {GST_VOPS_NO_MASK_ERROR, "Stop with an error", "error"},
+    {GST_VOPS_NO_MASK_FILTER, "Filter the whole frame, and warn.", "filter"},
+    {GST_VOPS_NO_MASK_PASS, "Leave the frame as it is.", "pass"},
+    {GST_VOPS_NO_MASK_ERROR, "Stop with an error.", "error"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"kernel", "The kernel: " VOPS_KERNEL_FORMS "; default the identity", GST_VOPS_TEXT,
-     FIELD(kernel), .parse = vops_kernel_parse, .rival = "kernel-location"},
+    {"kernel",
+     "The kernel to filter with. The default changes nothing. Write " VOPS_KERNEL_FORMS ".",
+     GST_VOPS_TEXT, FIELD(kernel), .parse = vops_kernel_parse, .rival = "kernel-location"},
     {"kernel-location",
-     "A file that holds the kernel: text, CSV, a grey PNG, or .npy, which may hold one kernel for "
-     "each channel",
+     "A text, CSV, grey PNG or .npy file that holds the kernel. A .npy file may hold one kernel "
+     "for each channel.",
      GST_VOPS_TEXT, FIELD(kernel_location), .load = vops_kernel_load, .file = GST_VOPS_READS,
      .rival = "kernel"},
-    {"apply-to", "Which pixels are filtered", GST_VOPS_ENUM, FIELD(selection.apply_to),
+    {"apply-to", "Which pixels to filter.", GST_VOPS_ENUM, FIELD(selection.apply_to),
      .values = parts},
     {"labels",
-     "The objects that apply-to means, by label or class number: person,face; default all",
+     "The objects that apply-to selects, as a list of labels or class numbers such as person,face. "
+     "By default it selects all objects.",
      GST_VOPS_TEXT, FIELD(selection.labels), .parse = gst_vops_labels_parse},
-    {"on-no-mask", "What apply-to=mask does with a frame that has no mask and no box",
+    {"on-no-mask", "What apply-to=mask does with a frame that has no mask and no box.",
      GST_VOPS_ENUM, FIELD(selection.on_no_mask), .values = no_mask_policies},
-    {"operation", "Whether the kernel is flipped", GST_VOPS_ENUM, FIELD(operation),
-     .values = operations},
-    {"mode", "The output's size", GST_VOPS_ENUM, FIELD(mode), .values = modes},
-    {"border", "What lies outside the input", GST_VOPS_ENUM, FIELD(border), .values = borders},
-    {"method", "How it is computed; never changes the result beyond the tolerance", GST_VOPS_ENUM,
-     FIELD(method), .values = methods},
-    {"normalize", "Divide the kernel by its sum", GST_VOPS_BOOLEAN, FIELD(normalize)},
-    {"gain", "out = gain * result + bias", GST_VOPS_DOUBLE, FIELD(gain), GST_VOPS_CONTROLLABLE,
-     .initial = 1},
-    {"bias", "out = gain * result + bias, in the units of the samples; not added to chroma",
+    {"operation", "Whether to flip the kernel before it is applied.", GST_VOPS_ENUM,
+     FIELD(operation), .values = operations},
+    {"mode", "How large the output is.", GST_VOPS_ENUM, FIELD(mode), .values = modes},
+    {"border", "How to extend the input beyond its edges.", GST_VOPS_ENUM, FIELD(border),
+     .values = borders},
+    {"method",
+     "How to compute the convolution. All methods give the same result, within the documented "
+     "tolerance.",
+     GST_VOPS_ENUM, FIELD(method), .values = methods},
+    {"normalize", "Divide the kernel by the sum of its weights.", GST_VOPS_BOOLEAN,
+     FIELD(normalize)},
+    {"gain", "The factor that the filtered values are multiplied by.", GST_VOPS_DOUBLE, FIELD(gain),
+     GST_VOPS_CONTROLLABLE, .initial = 1},
+    {"bias",
+     "The value that is added after gain, in the units of the samples. It is not added to chroma.",
      GST_VOPS_DOUBLE, FIELD(bias), GST_VOPS_CONTROLLABLE},
-    {"luma-only", "On YUV, leave the chroma unfiltered", GST_VOPS_BOOLEAN, FIELD(luma_only)},
+    {"luma-only", "Filter only the luma of YUV video, and leave its chroma unfiltered.",
+     GST_VOPS_BOOLEAN, FIELD(luma_only)},
     {0},
 };
 
@@ -443,7 +455,7 @@ static void gst_vops_fft_conv_class_init(GstVopsFftConvClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Convolution", "Filter/Effect/Video",
-        "Convolves a frame with a kernel of any size, by the fastest method", GST_VOPS_AUTHOR);
+        "Convolves a frame with a kernel of any size, using the fastest method.", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_filter_install_moves(klass);

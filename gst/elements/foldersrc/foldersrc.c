@@ -88,47 +88,61 @@ static GBytes *parse_shard(const char *text, GError **error)
 }
 
 static const GEnumValue numberings[] = {
-    {NUMBERING_AUTO, "By order, which counts as a guess where the names skip numbers", "auto"},
-    {NUMBERING_ORDER, "By the order of the files, counting all shards", "order"},
-    {NUMBERING_FROM_0, "By the number in the name; the first frame is 0", "from-0"},
-    {NUMBERING_FROM_1, "By the number in the name; the first frame is 1, as in MOT", "from-1"},
+    {NUMBERING_AUTO,
+     "Count the files in order. If their names skip numbers, this is treated as a guess.", "auto"},
+    {NUMBERING_ORDER, "Count the files in order, including those of other shards.", "order"},
+    {NUMBERING_FROM_0, "Use the number in the file's name, where 0 is the first frame.", "from-0"},
+    {NUMBERING_FROM_1, "Use the number in the file's name, where 1 is the first frame, as in MOT.",
+     "from-1"},
     {0},
 };
 
 static const GEnumValue reactions[] = {
-    {ON_ORIENTATION_WARN, "Turn it upright if decode is true, and otherwise warn once", "warn"},
-    {ON_ORIENTATION_ERROR, "Fail with an error", "error"},
-    {ON_ORIENTATION_IGNORE, "Leave it as it is stored", "ignore"},
+    {ON_ORIENTATION_WARN, "Turn the picture upright if decode is true. Otherwise warn once.",
+     "warn"},
+    {ON_ORIENTATION_ERROR, "Stop with an error.", "error"},
+    {ON_ORIENTATION_IGNORE, "Leave the picture as it is stored.", "ignore"},
     {0},
 };
 
 static const GEnumValue format_choices[] = {
-    {FORMATS_AUTO, "As all if decode is true, as most before labeldec, and else pass them over",
+    {FORMATS_AUTO,
+     "Act as all if decode is true, and as most if labeldec follows. Otherwise skip these files.",
      "auto"},
-    {FORMATS_ALL, "Take them", "all"},
-    {FORMATS_MOST, "Take them if they are more than half of the files", "most"},
+    {FORMATS_ALL, "Read these files too.", "all"},
+    {FORMATS_MOST, "Read these files if they are more than half of all the files.", "most"},
     {0},
 };
 
 static const GstVopsProperty properties[] = {
-    {"location", "A file, a folder (searched in depth), a wildcard pattern or a text file of paths",
+    {"location",
+     "What to read: a file, a folder with its subfolders, a wildcard pattern, or a text file that "
+     "lists paths.",
      GST_VOPS_TEXT, offsetof(Settings, location), GST_VOPS_FIXED, .file = GST_VOPS_READS_PICTURES},
-    {"framerate", "The rate that gives the frames their times", GST_VOPS_TEXT,
+    {"framerate", "The frame rate, from which the frames get their timestamps.", GST_VOPS_TEXT,
      offsetof(Settings, framerate), GST_VOPS_FIXED, .parse = parse_rate, .initial_text = "30/1"},
-    {"shard", "I/N takes every Nth name, starting with number I (from 0)", GST_VOPS_TEXT,
-     offsetof(Settings, shard), GST_VOPS_FIXED, .parse = parse_shard},
-    {"numbering", "Which frame of its sequence a file is, for boxes that go by frame number",
+    {"shard",
+     "Read only a part of the files. I/N takes every Nth file, starting with number I. The first "
+     "file is number 0.",
+     GST_VOPS_TEXT, offsetof(Settings, shard), GST_VOPS_FIXED, .parse = parse_shard},
+    {"numbering",
+     "How a file gets its frame number. This matters for annotations that refer to frames by "
+     "number.",
      GST_VOPS_ENUM, offsetof(Settings, numbering), GST_VOPS_FIXED, .values = numberings},
     {"on-orientation",
-     "What to do when a picture has an EXIF rotation, which stock decoders ignore", GST_VOPS_ENUM,
-     offsetof(Settings, on_orientation), GST_VOPS_FIXED, .values = reactions},
-    {"decode", "Send upright raw video, from any mix of formats, instead of the files' bytes",
+     "What to do when a picture has an EXIF rotation. GStreamer's own decoders ignore it.",
+     GST_VOPS_ENUM, offsetof(Settings, on_orientation), GST_VOPS_FIXED, .values = reactions},
+    {"decode",
+     "Decode the files, and send upright raw video instead of their bytes. The files may have any "
+     "mix of formats.",
      GST_VOPS_BOOLEAN, offsetof(Settings, decode), GST_VOPS_FIXED},
-    {"formats", "What to do with files of other formats that lie among PNG, JPEG or .npy files",
+    {"formats",
+     "What to do with files of other formats, such as TIFF, that lie among PNG, JPEG or .npy "
+     "files.",
      GST_VOPS_ENUM, offsetof(Settings, formats), GST_VOPS_FIXED, .values = format_choices},
     {"pieces",
-     "Send a TIFF mask that is too large for one frame in pieces, which segconfmat counts as one "
-     "frame",
+     "Split a TIFF mask into pieces if it is too large for one frame. segconfmat counts the pieces "
+     "as one frame.",
      GST_VOPS_BOOLEAN, offsetof(Settings, pieces), GST_VOPS_FIXED},
     {0},
 };
@@ -432,9 +446,10 @@ static GstPadProbeReturn watch_for_early_end(G_GNUC_UNUSED GstPad *pad, GstPadPr
 static void gst_vops_folder_src_class_init(GstVopsFolderSrcClass *klass)
 {
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
-    gst_element_class_set_static_metadata(element, "Folder source", "Source/File",
-                                          "Reads pictures and NumPy arrays as timed, named frames",
-                                          GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(
+        element, "Folder source", "Source/File",
+        "Reads pictures and NumPy arrays as frames that have names and timestamps.",
+        GST_VOPS_AUTHOR);
     static GstStaticPadTemplate src = GST_STATIC_PAD_TEMPLATE("src", GST_PAD_SRC, GST_PAD_ALWAYS,
                                                               GST_STATIC_CAPS(GST_VOPS_FILE_CAPS));
     gst_element_class_add_static_pad_template(element, &src);

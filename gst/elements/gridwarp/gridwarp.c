@@ -56,9 +56,9 @@ static GBytes *parse_distortion(const char *text, GError **error)
 }
 
 static const GEnumValue lenses[] = {
-    {VOPS_LENS_PINHOLE, "OpenCV's usual model, which ROS calls plumb_bob or rational_polynomial",
-     "pinhole"},
-    {VOPS_LENS_FISHEYE, "The model of cv2.fisheye, which ROS calls equidistant", "fisheye"},
+    {VOPS_LENS_PINHOLE,
+     "Use OpenCV's usual model, which ROS calls plumb_bob or rational_polynomial.", "pinhole"},
+    {VOPS_LENS_FISHEYE, "Use the model of cv2.fisheye, which ROS calls equidistant.", "fisheye"},
     {0},
 };
 
@@ -66,33 +66,36 @@ static const GEnumValue lenses[] = {
 
 static const GstVopsProperty properties[] = {
     {"calibration-location",
-     "A camera's calibration file, as OpenCV or ROS writes it. Its distortion is undone",
+     "A camera's calibration file, as OpenCV or ROS writes it. The element removes the distortion "
+     "that it describes.",
      GST_VOPS_TEXT, FIELD(calibration), .load = vops_calibration_load, .file = GST_VOPS_READS},
     {"camera-matrix",
-     "OpenCV's camera matrix, as fx,fy,cx,cy or as 9 numbers row by row. Use it with distortion, "
-     "in place of a file",
+     "OpenCV's camera matrix, as fx,fy,cx,cy or as 9 numbers row by row. Set it together with "
+     "distortion if you have no calibration file.",
      GST_VOPS_TEXT, FIELD(camera_matrix), .parse = parse_camera},
     {"distortion",
-     "The coefficients in OpenCV's order: k1,k2,p1,p2 and up to ten more for a pinhole lens, or "
-     "k1,k2,k3,k4 for a fisheye",
+     "The distortion coefficients, in OpenCV's order. A pinhole lens has k1,k2,p1,p2 and up to ten "
+     "more. A fisheye lens has k1,k2,k3,k4.",
      GST_VOPS_TEXT, FIELD(distortion), .parse = parse_distortion},
-    {"lens", "The model that the coefficients belong to, unless the calibration file names one",
+    {"lens",
+     "The lens model that the coefficients belong to, unless the calibration file names one.",
      GST_VOPS_ENUM, FIELD(lens), .values = lenses},
     {"new-camera-matrix",
-     "The camera matrix of the output, in the form of camera-matrix. Shorter focal lengths show "
-     "more of the picture",
+     "The camera matrix of the output, written like camera-matrix. Shorter focal lengths show more "
+     "of the picture.",
      GST_VOPS_TEXT, FIELD(new_camera_matrix), .parse = parse_camera},
     {"elastic-alpha",
-     "The strength of a random elastic warp, as in torchvision, whose default is 50. 0 turns it "
-     "off",
+     "The strength of a random elastic warp. It is torchvision's alpha, whose default there is 50. "
+     "With 0, there is no elastic warp.",
      GST_VOPS_DOUBLE, FIELD(elastic_alpha), GST_VOPS_CONTROLLABLE, .high = 1e6},
-    {"elastic-sigma", "The smoothness of the elastic warp, in pixels", GST_VOPS_DOUBLE,
+    {"elastic-sigma", "The smoothness of the elastic warp, in pixels.", GST_VOPS_DOUBLE,
      FIELD(elastic_sigma), .initial = 5, .high = GST_VOPS_MOST_ELASTIC_SIGMA},
-    {"seed", "Decides the elastic warps, together with each frame's name, time or number",
+    {"seed",
+     "The seed of the elastic warps. They also depend on each frame's name, time or number.",
      GST_VOPS_UINT64, FIELD(seed), GST_VOPS_CONTROLLABLE},
     {"map-location",
-     "A .npy file of height x width x 2 numbers: the x and y in the input that each output pixel "
-     "shows, as in OpenCV's remap",
+     "A .npy file with the shape (height, width, 2). For each output pixel, it gives the x and y "
+     "to read in the input, as in OpenCV's remap.",
      GST_VOPS_TEXT, FIELD(map), .parse = vops_position_map_load, .file = GST_VOPS_READS},
     {0},
 };
@@ -326,10 +329,11 @@ static gboolean process(GstVopsFilter *filter, GError **error)
 
 static void gst_vops_grid_warp_class_init(GstVopsGridWarpClass *klass)
 {
-    gst_element_class_set_static_metadata(
-        GST_ELEMENT_CLASS(klass), "Lens, elastic and map warp", "Filter/Effect/Video",
-        "Undistorts a camera, or warps a frame elastically or by a map, with its boxes and masks",
-        GST_VOPS_AUTHOR);
+    gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Lens, elastic and map warp",
+                                          "Filter/Effect/Video",
+                                          "Removes lens distortion, or warps a frame elastically "
+                                          "or by a map. Boxes and masks move with the frame.",
+                                          GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_sampling_install(klass);
     klass->traits = traits;

@@ -29,25 +29,37 @@ G_DEFINE_TYPE(GstVopsLabelDec, gst_vops_label_dec, GST_TYPE_ELEMENT)
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"map", "none, binary, reduce-zero, cityscapes, or rules such as \"7=0,8=1,*=255\"",
+    {"map",
+     "How to renumber the ids. Give none, binary, reduce-zero, cityscapes, or rules such as "
+     "\"7=0,8=1,*=255\".",
      GST_VOPS_TEXT, FIELD(map), .parse = vops_label_map_parse, .initial_text = "none"},
-    {"width", "Resize logits bilinearly to this width before the argmax; 0 = keep", GST_VOPS_INT,
-     FIELD(width), .high = VOPS_MAX_SIDE},
-    {"height", "Resize logits bilinearly to this height before the argmax; 0 = keep", GST_VOPS_INT,
-     FIELD(height), .high = VOPS_MAX_SIDE},
+    {"width",
+     "The width that logits are resized to, bilinearly, before the argmax. With 0, they keep their "
+     "width.",
+     GST_VOPS_INT, FIELD(width), .high = VOPS_MAX_SIDE},
+    {"height",
+     "The height that logits are resized to, bilinearly, before the argmax. With 0, they keep "
+     "their height.",
+     GST_VOPS_INT, FIELD(height), .high = VOPS_MAX_SIDE},
     {"threshold",
-     "Floats of one channel give 1 above this, else 0. With map=binary, so do pictures",
+     "A single channel of floats becomes 1 above this value, and 0 elsewhere. With map=binary, the "
+     "threshold also applies to pictures.",
      GST_VOPS_DOUBLE, FIELD(threshold), .change = GST_VOPS_CONTROLLABLE},
-    {"coordinates", "Whose coordinates the labels have", GST_VOPS_ENUM, FIELD(coordinates),
-     .values = gst_vops_coordinates},
-    {"n-threads", "The most threads to use; 0 = one for each core. Never changes a result",
+    {"coordinates",
+     "Whether the labels line up with the frame as it arrives, or with the original picture.",
+     GST_VOPS_ENUM, FIELD(coordinates), .values = gst_vops_coordinates},
+    {"n-threads",
+     "The largest number of threads to use. With 0, there is one for each core. The result does "
+     "not depend on it.",
      GST_VOPS_INT, FIELD(backend.threads), .high = G_MAXINT},
-    {"tensor-layout", "The order of a tensor's dimensions", GST_VOPS_ENUM,
+    {"tensor-layout", "Whether a tensor has its channels first (chw) or last (hwc).", GST_VOPS_ENUM,
      FIELD(backend.tensor_layout), .values = gst_vops_tensor_layouts},
-    {"tensor-id", "Which tensor of a frame's GstTensorMeta holds the logits, if there are several",
+    {"tensor-id",
+     "The id of the tensor that holds the logits, if a frame's GstTensorMeta has several.",
      GST_VOPS_TEXT, FIELD(tensor_id), GST_VOPS_FIXED},
-    {"segments-location", "A JSON file in COCO's panoptic format, which lists each mask's segments",
-     GST_VOPS_TEXT, FIELD(segments_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
+    {"segments-location",
+     "A JSON file in COCO's panoptic format, which lists the segments of each mask.", GST_VOPS_TEXT,
+     FIELD(segments_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {0},
 };
 
@@ -357,7 +369,8 @@ static void gst_vops_label_dec_class_init(GstVopsLabelDecClass *klass)
     GstElementClass *element = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(
         element, "Label decoder", "Filter/Converter/Video",
-        "Turns masks, colours, ids and logits into a label stream", GST_VOPS_AUTHOR);
+        "Turns mask files, colours, ids and logits into a stream of class labels.",
+        GST_VOPS_AUTHOR);
     gst_element_class_add_static_pad_template(element, &sink_template);
     gst_element_class_add_static_pad_template(element, &src_template);
     element->change_state = change_state;

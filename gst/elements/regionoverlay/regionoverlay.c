@@ -66,28 +66,31 @@ typedef struct Item {
 } Item;
 
 static const GEnumValue values[] = {
-    {VALUES_SUM, "Each channel's sum", "sum"},
-    {VALUES_MEAN, "Each channel's mean", "mean"},
-    {VALUES_NONE, "Nothing", "none"},
+    {VALUES_SUM, "Show the sum of each channel.", "sum"},
+    {VALUES_MEAN, "Show the mean of each channel.", "mean"},
+    {VALUES_NONE, "Show no results.", "none"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"boxes", "Draw the boxes", GST_VOPS_BOOLEAN, FIELD(boxes), .initial = TRUE},
-    {"shapes", "Draw keypoints, polygons and oriented boxes", GST_VOPS_BOOLEAN, FIELD(shapes),
+    {"boxes", "Draw the outline of each box.", GST_VOPS_BOOLEAN, FIELD(boxes), .initial = TRUE},
+    {"shapes", "Draw keypoints, polygons and oriented boxes.", GST_VOPS_BOOLEAN, FIELD(shapes),
      .initial = TRUE},
-    {"labels", "Write each box's label, id and confidence", GST_VOPS_BOOLEAN, FIELD(labels),
+    {"labels", "Write each box's label, id and confidence.", GST_VOPS_BOOLEAN, FIELD(labels),
      .initial = TRUE},
-    {"values", "What to write of roisum's results", GST_VOPS_ENUM, FIELD(values), .values = values},
-    {"mask-opacity", "How strongly masks are tinted; 0 = not at all", GST_VOPS_DOUBLE,
-     FIELD(mask_opacity), .initial = 0.4, .high = 1},
-    {"background", "The class that is not tinted; -1 = none", GST_VOPS_INT, FIELD(background),
-     .low = -1, .high = G_MAXUINT16},
-    {"line-width", "In pixels; 0 = to suit the frame", GST_VOPS_INT, FIELD(line_width),
-     .high = 100},
-    {"text-size", "In pixels; 0 = to suit the frame", GST_VOPS_INT, FIELD(text_size), .high = 500},
+    {"values", "Which of roisum's results to show.", GST_VOPS_ENUM, FIELD(values),
+     .values = values},
+    {"mask-opacity", "How strongly masks tint the picture. With 0, they do not tint it.",
+     GST_VOPS_DOUBLE, FIELD(mask_opacity), .initial = 0.4, .high = 1},
+    {"background", "The class that is not tinted. With -1, every class is tinted.", GST_VOPS_INT,
+     FIELD(background), .low = -1, .high = G_MAXUINT16},
+    {"line-width",
+     "The width of the lines, in pixels. With 0, it is chosen to suit the frame's size.",
+     GST_VOPS_INT, FIELD(line_width), .high = 100},
+    {"text-size", "The size of the text, in pixels. With 0, it is chosen to suit the frame's size.",
+     GST_VOPS_INT, FIELD(text_size), .high = 500},
     {0},
 };
 
@@ -401,7 +404,7 @@ static void gst_vops_region_overlay_class_init(GstVopsRegionOverlayClass *klass)
     gst_element_class_add_static_pad_template(element, &sink);
     gst_element_class_add_static_pad_template(element, &src);
     gst_element_class_set_static_metadata(element, "Region overlay", "Filter/Editor/Video",
-                                          "Draws boxes, their labels and sums, and masks",
+                                          "Draws a frame's boxes, labels, sums and masks on it.",
                                           GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));

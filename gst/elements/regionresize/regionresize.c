@@ -423,7 +423,7 @@ static void gst_vops_region_resize_class_init(GstVopsRegionResizeClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Resize with boxes and masks", "Filter/Converter/Video/Scaler",
-        "Crops and resizes a frame together with its boxes and masks", GST_VOPS_AUTHOR);
+        "Crops and resizes a frame together with its boxes and masks.", GST_VOPS_AUTHOR);
     gst_vops_filter_install_output(klass, GST_VOPS_CAPS "; " GST_VOPS_TENSOR_CAPS("float16"));
     gst_vops_resize_settings_install(klass);
     klass->traits = traits;

@@ -53,59 +53,70 @@ typedef GstVopsFilterClass GstVopsRoiSumClass;
 G_DEFINE_TYPE(GstVopsRoiSum, gst_vops_roi_sum, GST_VOPS_TYPE_FILTER)
 
 static const GEnumValue shapes[] = {
-    {SHAPE_BOX, "Its box", "box"},
-    {SHAPE_MASK, "Its own mask, or else its polygon or oriented box", "mask"},
+    {SHAPE_BOX, "Sum the object's box.", "box"},
+    {SHAPE_MASK, "Sum the object's mask. If it has none, sum its polygon or oriented box.", "mask"},
     {0},
 };
 
 static const GEnumValue methods[] = {
-    {VOPS_ROISUM_AUTO, "The cheaper of the two for each frame", "auto"},
-    {VOPS_ROISUM_DIRECT, "Add up each box by itself", "direct"},
-    {VOPS_ROISUM_INTEGRAL, "From running sums of the whole frame", "integral"},
+    {VOPS_ROISUM_AUTO, "Choose the faster method for each frame.", "auto"},
+    {VOPS_ROISUM_DIRECT, "Add up the pixels of each box separately.", "direct"},
+    {VOPS_ROISUM_INTEGRAL, "Look the sums up in an integral image of the whole frame.", "integral"},
     {0},
 };
 
 #define FIELD(name) offsetof(Settings, name)
 
 static const GstVopsProperty properties[] = {
-    {"rois", "Boxes for every frame: x,y,w,h;x,y,w,h", GST_VOPS_TEXT, FIELD(zones.rois),
-     .parse = vops_fixed_boxes_parse},
-    {"polygons", "Polygons for every frame: x,y,x,y,x,y;x,y,x,y,x,y", GST_VOPS_TEXT,
-     FIELD(zones.polygons), .parse = vops_fixed_polygons_parse},
-    {"rois-location", "A CSV or JSON file of boxes and polygons for every frame", GST_VOPS_TEXT,
-     FIELD(zones.location), .load = vops_fixed_boxes_load, .file = GST_VOPS_READS},
-    {"grid", "Equal cells as boxes, columns by rows: 8x6", GST_VOPS_TEXT, FIELD(zones.grid),
-     .parse = gst_vops_zone_grid_parse},
+    {"rois", "Boxes to measure in every frame, written as x,y,w,h;x,y,w,h.", GST_VOPS_TEXT,
+     FIELD(zones.rois), .parse = vops_fixed_boxes_parse},
+    {"polygons", "Polygons to measure in every frame, written as x,y,x,y,x,y;x,y,x,y,x,y.",
+     GST_VOPS_TEXT, FIELD(zones.polygons), .parse = vops_fixed_polygons_parse},
+    {"rois-location", "A CSV or JSON file of boxes and polygons to measure in every frame.",
+     GST_VOPS_TEXT, FIELD(zones.location), .load = vops_fixed_boxes_load, .file = GST_VOPS_READS},
+    {"grid",
+     "Divide the frame into equal cells, and measure each. For example, 8x6 gives 8 columns and 6 "
+     "rows.",
+     GST_VOPS_TEXT, FIELD(zones.grid), .parse = gst_vops_zone_grid_parse},
     {"reference-size",
-     "The size of the picture that the zones were drawn on, such as 1920x1080. They are stretched "
-     "from it to each frame",
+     "The size of the picture that the zones were drawn on, such as 1920x1080. The zones are "
+     "stretched from that size to each frame's.",
      GST_VOPS_TEXT, FIELD(zones.reference_size), .parse = gst_vops_zone_reference_parse},
-    {"location", "A file for the results: .csv, else JSON Lines; - = standard output",
+    {"location",
+     "The file to write the results to. It is CSV if its name ends with .csv, and JSON Lines "
+     "otherwise. Use - for standard output.",
      GST_VOPS_TEXT, FIELD(log.location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
-    {"count-boxes", "Count the frame's boxes that stand in each zone, by label", GST_VOPS_BOOLEAN,
-     FIELD(count_boxes)},
+    {"count-boxes", "Count how many of the frame's boxes stand in each zone, for each label.",
+     GST_VOPS_BOOLEAN, FIELD(count_boxes)},
     {"class-areas",
-     "Measure the area of each class in each zone, on a label stream or in the frame's class mask",
+     "Measure the area of each class in each zone. This needs a label stream, or frames with a "
+     "class mask.",
      GST_VOPS_BOOLEAN, FIELD(class_areas)},
-    {"shape", "What is summed of each object, when the zones are the frame's own boxes",
+    {"shape", "Which part of each object to sum, when the zones are the frame's own boxes.",
      GST_VOPS_ENUM, FIELD(shape), .values = shapes},
-    {"variance", "Add each channel's population variance", GST_VOPS_BOOLEAN, FIELD(variance)},
-    {"append", "Add to an earlier file at location, instead of replacing it", GST_VOPS_BOOLEAN,
+    {"variance", "Also compute each channel's population variance.", GST_VOPS_BOOLEAN,
+     FIELD(variance)},
+    {"append", "Add to an existing file at location instead of replacing it.", GST_VOPS_BOOLEAN,
      FIELD(log.append), GST_VOPS_FIXED},
-    {"log-interval", "The least running time between two logged frames, in ns; 0 = every frame",
+    {"log-interval",
+     "The shortest running time between two logged frames, in nanoseconds. With 0, every frame is "
+     "logged.",
      GST_VOPS_UINT64, FIELD(log.interval)},
-    {"source-name", "A name for the camera, which the log and the messages carry", GST_VOPS_TEXT,
+    {"source-name", "A name for the camera, to include in the log and the messages.", GST_VOPS_TEXT,
      FIELD(log.source_name), GST_VOPS_FIXED},
     {"wall-clock",
-     "Add the date and time to the log and the messages. It is the camera's own if the frame has a "
-     "reference timestamp",
+     "Add the date and time to the log and the messages. The camera's own clock is used if the "
+     "frame has a reference timestamp.",
      GST_VOPS_BOOLEAN, FIELD(log.wall_clock), GST_VOPS_FIXED},
-    {"box-format", "The meaning of the four numbers in rois and rois-location", GST_VOPS_ENUM,
+    {"box-format", "What the four numbers of a box mean in rois and rois-location.", GST_VOPS_ENUM,
      FIELD(zones.box_format), .values = vops_box_formats},
-    {"spatial-scale", "Multiplies the boxes, as for a feature map smaller than the picture",
+    {"spatial-scale",
+     "A factor for the boxes' coordinates. Use it for a feature map that is smaller than the "
+     "picture.",
      GST_VOPS_DOUBLE, FIELD(zones.spatial_scale), GST_VOPS_CONTROLLABLE, .initial = 1, .low = 1e-9,
      .high = 1e9},
-    {"method", "How boxes are summed", GST_VOPS_ENUM, FIELD(method), .values = methods},
+    {"method", "How to compute the sums of boxes.", GST_VOPS_ENUM, FIELD(method),
+     .values = methods},
     {0},
 };
 
@@ -388,7 +399,7 @@ static void gst_vops_roi_sum_class_init(GstVopsRoiSumClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Region sums", "Filter/Analyzer/Video",
-        "Sums each channel inside boxes, polygons and masks", GST_VOPS_AUTHOR);
+        "Sums each channel inside boxes, polygons and masks.", GST_VOPS_AUTHOR);
     gst_vops_settings_install(klass, properties, 0);
     gst_vops_classes_install(klass, FIELD(classes));
     gst_vops_messages_install(klass, FIELD(messages), 0);

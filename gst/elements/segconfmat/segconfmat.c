@@ -171,7 +171,7 @@ static void gst_vops_seg_confmat_class_init(GstVopsSegConfmatClass *klass)
 {
     gst_element_class_set_static_metadata(
         GST_ELEMENT_CLASS(klass), "Segmentation confusion matrix", "Filter/Analyzer/Video",
-        "Scores predicted labels against true ones: mIoU, the matrix, reports and pictures",
+        "Scores predicted labels against the truth, and reports the mIoU and the confusion matrix.",
         GST_VOPS_AUTHOR);
     G_OBJECT_CLASS(klass)->finalize = finalize;
     gst_vops_seg_confmat_install(klass);

@@ -10,9 +10,9 @@
 #include "util/text.h"
 
 const GEnumValue vops_box_formats[] = {
-    {VOPS_BOX_XYWH, "x, y, width, height", "xywh"},
-    {VOPS_BOX_XYXY, "left, top, right, bottom", "xyxy"},
-    {VOPS_BOX_YXYX, "top, left, bottom, right", "yxyx"},
+    {VOPS_BOX_XYWH, "The numbers are x, y, width and height.", "xywh"},
+    {VOPS_BOX_XYXY, "The numbers are left, top, right and bottom.", "xyxy"},
+    {VOPS_BOX_YXYX, "The numbers are top, left, bottom and right.", "yxyx"},
     {0},
 };
 
