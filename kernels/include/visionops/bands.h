@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The bands along the inside of each class's outline in two images of ids, which boundary IoU
+/* Counts the pixels near the outline of each class in two images of ids, which is what boundary IoU
  * compares. */
 #pragma once
 
@@ -22,8 +22,9 @@ typedef struct VopsBandCounts {
     uint64_t hits, truth, pred;
 } VopsBandCounts;
 
-/* The images are one channel of VOPS_U8 or VOPS_U16, have one size, and are no batch. Writes the
- * counts of each class. A counted id that is no class gives VOPS_ERROR_LABEL.
+/* Counts the pixels in the bands of each class. counts needs an entry for each class. The two
+ * images must have the same size and one channel of VOPS_U8 or VOPS_U16, and cannot be batches. If
+ * a counted id is not a class, the result is VOPS_ERROR_LABEL.
  *
  * The operation needs no plan, and runs only on the CPU, on one thread. */
 VOPS_API VopsStatus vops_bands_count(VopsContext *context, const VopsBandParams *params,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* A confusion matrix that adds up frames of labels. Rows are the truth. Counts are exact, and a
- * frame's cost does not depend on the number of classes. */
+/* A confusion matrix that adds up frames of labels. Each row is a true class, and each column is a
+ * predicted class. The counts are exact, and the time for a frame does not depend on the number of
+ * classes. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,10 +13,11 @@
 typedef struct VopsConfmat VopsConfmat;
 
 typedef struct VopsConfmatParams {
-    int classes; /* 0 = grows to fit the labels that are counted, up to VOPS_MAX_CLASSES */
-    /* Truth equal to ignore_index is not counted, whatever is predicted there. A prediction equal
-     * to it is a miss for the true class, and nobody's false positive. It may be one of the
-     * classes, whose row and column then stay empty. */
+    /* With 0, the matrix grows to fit the labels that are counted, up to VOPS_MAX_CLASSES. */
+    int classes;
+    /* Pixels whose truth is ignore_index are not counted, whatever is predicted there. Predicting
+     * ignore_index is a miss for the true class, but is not a false positive of any class. The
+     * index may be one of the classes, whose row and column then stay empty. */
     bool has_ignore_index;
     int ignore_index;
 } VopsConfmatParams;
@@ -23,8 +25,8 @@ typedef struct VopsConfmatParams {
 /* The diagonal and margins of some counts, with one entry for each class. */
 typedef struct VopsConfmatMargins {
     const uint64_t *hits;
-    const uint64_t *truth; /* row sums, with the missed */
-    const uint64_t *pred;  /* column sums */
+    const uint64_t *truth; /* The row sums, including the missed pixels. */
+    const uint64_t *pred;  /* The column sums. */
     uint64_t ignored;
 } VopsConfmatMargins;
 
@@ -35,32 +37,39 @@ typedef struct VopsConfmatCounts {
     size_t stride;
     const uint64_t *missed; /* for each true class, the predictions equal to ignore_index */
     VopsConfmatMargins total;
-    VopsConfmatMargins frame; /* of the last frame alone */
+    VopsConfmatMargins frame; /* The margins of the last frame alone. */
 } VopsConfmatCounts;
 
+/* Creates an empty confusion matrix. */
 VOPS_API VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
                                         const VopsConfmatParams *params);
+
+/* Frees the matrix and its counts. */
 VOPS_API void vops_confmat_destroy(VopsConfmat *plan);
 
-/* Counts every sample of two images that have one size and layout, and any two sample types. Their
- * size may change from call to call. A label outside the classes, or a float that is not a whole
- * number, gives VOPS_ERROR_LABEL, naming the value and its side, and nothing of the frame counts.
- */
+/* Adds a frame to the matrix. The two images must have the same size and layout, but may have
+ * different sample types. The size may change from call to call.
+ *
+ * A label outside the classes, or a float that is not a whole number, gives VOPS_ERROR_LABEL. The
+ * message names the value and the image that holds it, and nothing of that frame is counted. */
 VOPS_API VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth,
                                      const VopsImage *pred);
 
-/* vops_confmat_add in two halves, so that the host need not wait for a GPU in each frame.
- * Submitting queues a frame's count, and returns at once. Collecting waits for the oldest frame
- * that is pending, and then does all that vops_confmat_add would have done with it, errors
- * included. Until then the frame is not in the counts, and its images must stay as they are.
+/* Queues a frame to be counted, and returns at once. Together with vops_confmat_collect, it does
+ * what vops_confmat_add does, but the host need not wait for a GPU in each frame. Until the frame
+ * is collected it is not in the counts, and its images must stay as they are.
  *
- * Up to VOPS_CONFMAT_MAX_PENDING frames may be pending, and none when vops_confmat_add is called.
- * A reset forgets them. On the CPU a frame is counted when it is collected. */
+ * Up to VOPS_CONFMAT_MAX_PENDING frames may be pending, and none may be when vops_confmat_add is
+ * called. A reset forgets them. On the CPU a frame is counted when it is collected. */
 VOPS_API VopsStatus vops_confmat_submit(VopsConfmat *plan, const VopsImage *truth,
                                         const VopsImage *pred);
+
+/* Waits for the oldest pending frame, and adds it to the counts. It gives any error that
+ * vops_confmat_add would have given for that frame. */
 VOPS_API VopsStatus vops_confmat_collect(VopsConfmat *plan);
 
-/* In host memory on every back end. Costs nothing. */
+/* Returns the counts so far. They are in host memory on every back end, and nothing is copied. */
 VOPS_API VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan);
 
+/* Sets every count to zero, and forgets any pending frames. */
 VOPS_API void vops_confmat_reset(VopsConfmat *plan);

@@ -21,7 +21,7 @@ typedef struct VopsRatio {
     int numerator, denominator;
 } VopsRatio;
 
-/* length * numerator / denominator, rounded half up, and at least 1. */
+/* Returns length * numerator / denominator, rounded half up. The result is at least 1. */
 VOPS_API int vops_fit_side(int length, int numerator, int denominator);
 
 /* Places the crop, which must not be empty, in an output of the given size. An input pixel is
@@ -31,5 +31,5 @@ VOPS_API VopsPlacement vops_fit_place(VopsFit fit, VopsAlign align, VopsRect cro
                                       VopsRatio widening, int width, int height, int step_x,
                                       int step_y);
 
-/* The matrix from the picture to the output. */
+/* Returns the matrix that maps the picture's coordinates to the output's. */
 VOPS_API VopsMatrix vops_placement_matrix(const VopsPlacement *placement);

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The one view of pixels: a video plane, a mask and a batch of feature maps are all a VopsImage.
+/* VopsImage describes pixels in memory. Every operation uses it, whether for a video plane, a mask
+ * or a batch of feature maps.
  *
- * The origin is the top left corner, y runs down, and pixel (i, j) has its centre at
- * (i + 0.5, j + 0.5). Integer results are rounded to nearest and saturate. */
+ * The origin is the top left corner, and y runs down. Pixel (i, j) has its centre at (i + 0.5,
+ * j + 0.5). Integer results are rounded to the nearest value, and are clamped to the type's
+ * range. */
 #pragma once
 
 #include <stddef.h>
@@ -20,8 +22,8 @@ typedef enum VopsSampleType {
 } VopsSampleType;
 
 typedef enum VopsLayout {
-    VOPS_INTERLEAVED, /* hwc */
-    VOPS_PLANAR,      /* chw; with one channel the two layouts are the same */
+    VOPS_INTERLEAVED, /* The channels of a pixel lie together (hwc). */
+    VOPS_PLANAR, /* Each channel is a plane (chw). With one channel, the layouts are the same. */
 } VopsLayout;
 
 typedef enum VopsMemory {
@@ -36,7 +38,7 @@ typedef enum VopsAlpha {
     VOPS_ALPHA_LAST,
 } VopsAlpha;
 
-/* What lies outside the row abcd. */
+/* How an image is extended beyond its edges. The examples show the row abcd. */
 typedef enum VopsBorder {
     VOPS_BORDER_CONSTANT,   /* a value that the operation names */
     VOPS_BORDER_REPLICATE,  /* aaa|abcd|ddd */
@@ -45,18 +47,19 @@ typedef enum VopsBorder {
     VOPS_BORDER_WRAP,       /* bcd|abcd|abc */
 } VopsBorder;
 
-/* What a plan needs to know of an image: everything but where it lies. */
+/* The type, layout and size of an image, which is all that a plan needs to know of it. */
 typedef struct VopsShape {
     VopsSampleType type;
     VopsLayout layout;
     int width, height;
-    int channels; /* 0 = 1 */
-    int batch;    /* 0 = 1 */
-    int depth;    /* VOPS_U16 results saturate at 2^depth - 1; 0 = the whole type */
+    int channels; /* 0 means 1. */
+    int batch;    /* 0 means 1. */
+    int depth;    /* VOPS_U16 results are clamped to 2^depth - 1. With 0, all the bits are used. */
 } VopsShape;
 
-/* Strides are in bytes, and 0 means "no gap". Strides and data are multiples of the sample's size;
- * nothing more is asked of their alignment. No byte outside the rows is read or written. */
+/* A view of pixels, which does not own them. Strides are in bytes, and a stride of 0 means that
+ * there are no gaps. The strides and the address must be multiples of the sample's size, and need
+ * no other alignment. No byte outside the rows is read or written. */
 typedef struct VopsImage {
     void *data;
     VopsShape shape;
@@ -66,24 +69,28 @@ typedef struct VopsImage {
     VopsMemory memory;
 } VopsImage;
 
-/* Whole pixels, half-open. */
+/* A rectangle of whole pixels. It includes column x, but not column x + width, and likewise for
+ * rows. */
 typedef struct VopsRect {
     int32_t x, y, width, height;
 } VopsRect;
 
+/* Returns the number of bytes in one sample. */
 VOPS_API size_t vops_sample_size(VopsSampleType type);
 
-/* Fails, naming the field, for a shape that is malformed or past the limits. */
+/* Fails if the shape is malformed or past the limits. The message names the cause. */
 VOPS_API VopsStatus vops_shape_check(const VopsShape *shape);
 
-/* The size of an image of a valid shape with no gaps. */
+/* Returns the number of bytes in an image that has this shape and no gaps. The shape must be
+ * valid. */
 VOPS_API size_t vops_shape_bytes(const VopsShape *shape);
 
-/* The same view with every default written out. */
+/* Returns the same view, with each zero that stands for a default replaced by its value. */
 VOPS_API VopsImage vops_image_resolve(const VopsImage *image);
 
-/* A view of a part of the image. The rectangle must lie inside it. */
+/* Returns a view of a part of the image, without copying it. The rectangle must lie inside the
+ * image. */
 VOPS_API VopsImage vops_image_crop(const VopsImage *image, VopsRect rect);
 
-/* The part that two rectangles share; its width and height are 0 if there is none. */
+/* Returns the part that two rectangles share. Its width and height are 0 if there is none. */
 VOPS_API VopsRect vops_rect_intersect(VopsRect a, VopsRect b);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Moving samples without filtering them: what stands between video formats and the operations. */
+/* Copies, fills and repacks samples without filtering them. These functions bring video formats
+ * into a form that the other operations take, and back. */
 #pragma once
 
 #include <visionops/context.h>
@@ -24,11 +25,14 @@ VOPS_API VopsStatus vops_shift(VopsContext *context, int bits, const VopsImage *
 VOPS_API VopsStatus vops_swap_bytes(VopsContext *context, const VopsImage *src,
                                     const VopsImage *dst);
 
-/* For a picture w pixels wide, all VOPS_U8 and interleaved: luma is w wide with one channel, chroma
- * is (w + 1) / 2 wide with two (U, V), and packed is (w + 1) / 2 wide with four. If w is odd,
- * merging repeats the last luma sample in the spare place. */
+/* Splits packed 4:2:2 video into luma and chroma. All three images are interleaved VOPS_U8. For a
+ * picture that is w pixels wide, luma is w wide and has one channel. chroma is (w + 1) / 2 wide and
+ * has the channels U and V. packed is (w + 1) / 2 wide and has four channels. */
 VOPS_API VopsStatus vops_split_422(VopsContext *context, VopsPacked422 order,
                                    const VopsImage *packed, const VopsImage *luma,
                                    const VopsImage *chroma);
+
+/* Packs luma and chroma into 4:2:2 video. The images are as for vops_split_422. If the width is
+ * odd, the last luma sample is repeated in the spare place. */
 VOPS_API VopsStatus vops_merge_422(VopsContext *context, VopsPacked422 order, const VopsImage *luma,
                                    const VopsImage *chroma, const VopsImage *packed);

@@ -13,22 +13,27 @@ typedef struct VopsRemap VopsRemap;
 
 typedef struct VopsRemapParams {
     size_t size;        /* sizeof(VopsRemapParams) */
-    VopsShape src, dst; /* the same but for the size */
+    VopsShape src, dst; /* They may differ only in width and height. */
     VopsWarpMethod method;
     VopsBorder border;
-    /* For VOPS_BORDER_CONSTANT: one for each channel, rounded to the sample type; NULL = zeros. */
+    /* The values for VOPS_BORDER_CONSTANT, one for each channel. They are rounded to the sample
+     * type. NULL means zeros. */
     const double *fill;
 } VopsRemapParams;
 
+/* Creates a plan that warps images of one shape by maps. */
 VOPS_API VopsStatus vops_remap_create(VopsRemap **plan, VopsContext *context,
                                       const VopsRemapParams *params);
+
+/* Frees the plan. */
 VOPS_API void vops_remap_destroy(VopsRemap *plan);
 
-/* The map has the output's width and height, and two interleaved channels of VOPS_F32: x and y. It
- * is either one item, which serves the whole batch, or has an item for each of the batch's. It lies
- * in the same kind of memory as the images, and may differ with every run at no cost.
+/* Warps src into dst by the map. The map has the output's width and height, and two interleaved
+ * channels of VOPS_F32 for x and y. It has either one item, which serves the whole batch, or an
+ * item for each image. It lies in the same kind of memory as the images, and may differ with every
+ * run at no cost.
  *
- * A position more than 2^30 pixels out is taken to be 2^30 pixels out, and NaN counts as -2^30.
- * The border decides the value there. The output must not overlap the source or the map. */
+ * A position more than 2^30 pixels out is taken to be 2^30 pixels out, and NaN counts as -2^30. The
+ * border decides the value there. The output must not overlap the source or the map. */
 VOPS_API VopsStatus vops_remap_run(VopsRemap *plan, const VopsImage *map, const VopsImage *src,
                                    const VopsImage *dst);

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The sum of each channel inside each of many boxes.
+/* Sums each channel inside each of many boxes.
  *
- * Integer sums are exact at any size. A float sum is within 1e-6 of the box's own sum of
- * magnitudes: a NaN, an infinity or a huge value outside a box does not touch it. A box that
- * the integral method cannot vouch for is summed directly, at the cost of its area. A variance is
- * within 1e-6 of its own value, so a flat box gives exactly 0. */
+ * Integer sums are exact at any size. The error of a float sum is at most 1e-6 of the sum of the
+ * absolute values in the box. A NaN, an infinity or a huge value outside the box does not affect
+ * it. Where an integral image cannot give that accuracy, the box is summed directly, in a time that
+ * grows with its area.
+ *
+ * A variance has a relative error of at most 1e-6, so a flat box gives exactly 0. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +17,7 @@
 typedef struct VopsRoiSum VopsRoiSum;
 
 typedef enum VopsRoiSumMethod {
-    VOPS_ROISUM_AUTO, /* picks by cost for each run */
+    VOPS_ROISUM_AUTO, /* Chooses the faster method for each run. */
     VOPS_ROISUM_DIRECT,
     VOPS_ROISUM_INTEGRAL,
 } VopsRoiSumMethod;
@@ -25,12 +27,18 @@ typedef struct VopsRoiSumParams {
     VopsRoiSumMethod method;
 } VopsRoiSumParams;
 
+/* Creates a plan that sums boxes in images of one shape. */
 VOPS_API VopsStatus vops_roisum_create(VopsRoiSum **plan, VopsContext *context,
                                        const VopsRoiSumParams *params);
+
+/* Frees the plan. */
 VOPS_API void vops_roisum_destroy(VopsRoiSum *plan);
 
-/* Boxes are clipped to the image; an empty or outside one gives 0. The results are laid out
- * [item][box][channel]. variances, the population variances, may be NULL. The three arrays are in
- * host memory on every back end, and the results are there on return. */
+/* Sums each channel of src inside each box. Boxes are clipped to the image, and one that is empty
+ * or outside it gives 0. The results are laid out as [item][box][channel]. variances receives the
+ * population variances, and may be NULL.
+ *
+ * The three arrays are in host memory on every back end, and the results are there when the call
+ * returns. */
 VOPS_API VopsStatus vops_roisum_run(VopsRoiSum *plan, const VopsImage *src, const VopsRect *boxes,
                                     int n_boxes, double *sums, double *variances);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* The sum of each channel inside zones of any shape, such as polygons and masks.
+/* Sums each channel inside zones of any shape, such as polygons and masks. A zone is a list of
+ * horizontal spans, so the time grows with its area.
  *
- * A zone is a list of spans, so the cost follows its area. Integer sums are exact at any size.
- * A float sum is within 1e-6 of the zone's own sum of magnitudes, and no sample outside the zone
- * touches it. A variance is within 1e-6 of its own value, so a flat zone gives exactly 0. */
+ * Integer sums are exact at any size. The error of a float sum is at most 1e-6 of the sum of the
+ * absolute values in the zone, and no sample outside the zone affects it. A variance has a relative
+ * error of at most 1e-6, so a flat zone gives exactly 0. */
 #pragma once
 
 #include <visionops/context.h>
@@ -26,7 +27,8 @@ typedef struct VopsSpanSumParams {
     int n_zones;
 } VopsSpanSumParams;
 
-/* The results are laid out [item][zone][channel], and are 0 for an empty zone. variances, the
- * population variances, may be NULL. The operation needs no plan, and runs only on the CPU. */
+/* Sums each channel of src inside each zone. The results are laid out as [item][zone][channel], and
+ * are 0 for an empty zone. variances receives the population variances, and may be NULL. The
+ * operation needs no plan, and runs only on the CPU. */
 VOPS_API VopsStatus vops_spansum(VopsContext *context, const VopsSpanSumParams *params,
                                  const VopsImage *src, double *sums, double *variances);

@@ -18,12 +18,12 @@ typedef enum VopsSurfaceKind {
 typedef struct VopsSurfaceParams {
     size_t size; /* sizeof(VopsSurfaceParams) */
     VopsSurfaceKind kind;
-    double spacing[3]; /* between columns, rows and slices; 0 = 1 */
+    double spacing[3]; /* The distances between columns, rows and slices. 0 means 1. */
     /* A point is matched if the other surface is no further away. The two distances are compared
      * as floats, because a spacing that was stored as a float is no more precise. */
     double tolerance;
-    double percentile; /* up to 100; 0 = 95 */
-    bool only_matches; /* is faster, and leaves every distance at 0 */
+    double percentile; /* It may be up to 100. 0 means 95. */
+    bool only_matches; /* If true, the run is faster, and every distance stays 0. */
 } VopsSurfaceParams;
 
 /* How far the points of one surface are from the nearest point of the other. The distances are 0
@@ -39,10 +39,11 @@ typedef struct VopsSurfacePair {
     VopsSurfaceSide truth, pred;
 } VopsSurfacePair;
 
-/* The images are one channel of VOPS_U8 or VOPS_U16, and have one size. The items of a batch are
- * the slices of a volume. Id 0 is the background, and has no surface.
+/* Measures the distances between each object's true surface and its predicted one. The images must
+ * have the same size, and one channel of VOPS_U8 or VOPS_U16. The items of a batch are the slices
+ * of a volume. Id 0 is the background, and has no surface.
  *
- * Gives a pair for each id that has a surface in either image, in ascending order. Release the
+ * It gives a pair for each id that has a surface in either image, in ascending order. Release the
  * array with free(). The distances are exact, and the time grows with the surfaces rather than with
  * the space between them. The operation needs no plan, and runs only on the CPU. */
 VOPS_API VopsStatus vops_surfaces_compare(VopsContext *context, const VopsSurfaceParams *params,

@@ -51,9 +51,10 @@ typedef struct VopsTensorComponent {
 } VopsTensorComponent;
 
 typedef struct VopsTensorYuv {
-    double kr, kb;                    /* the weights of red and blue in luma; both 0 = BT.601 */
-    bool full_range;                  /* otherwise 8-bit luma is 16..235, and chroma 16..240 */
-    int subsampling_x, subsampling_y; /* of chroma, 1 or 2; 0 = 1 */
+    /* The weights of red and blue in luma. If both are 0, they are those of BT.601. */
+    double kr, kb;
+    bool full_range; /* If false, 8-bit luma is from 16 to 235, and chroma is from 16 to 240. */
+    int subsampling_x, subsampling_y; /* The subsampling of chroma is 1 or 2. 0 means 1. */
     /* Chroma sample i has its centre at subsampling * (i + 0.5) + siting in the picture. So 0 is
      * between two pixels as in JPEG, and -0.5 is on the first of them. */
     double siting_x, siting_y;
@@ -73,25 +74,29 @@ typedef struct VopsTensorParams {
 
     VopsResizeMethod method;
     bool no_antialias;
-    double fill[3];           /* R, G and B on the scale of step 2; a grey source takes the first */
+    double fill[3]; /* R, G and B, on the scale of step 2. A grey source uses only the first. */
     double fill_transparency; /* for RGBA: 0 is opaque, and 1 is clear */
 
     int width, height;
-    int channels; /* 1 or 3; 0 = 1 for a grey source, and else 3 */
+    int channels; /* It is 1 or 3. With 0, a grey source gives 1 channel, and any other gives 3. */
     VopsTensorType type;
     VopsLayout layout;
     bool bgr;               /* the output's channels are in the order B, G, R */
     double mean[3], std[3]; /* for R, G and B, even with bgr. A std of 0 counts as 1 */
 } VopsTensorParams;
 
-/* The picture's rectangle from is resized to the output's rectangle to, and the rest of the output
- * is the fill. from may reach outside the picture. If to is empty, the whole output is the fill. */
+/* Where a picture goes in the output. The rectangle "from" of the picture is resized to the
+ * rectangle "to" of the output, and the rest of the output gets the fill. "from" may reach outside
+ * the picture. If "to" is empty, the whole output gets the fill. */
 typedef struct VopsPlacement {
     VopsRect from, to;
 } VopsPlacement;
 
+/* Creates a plan that makes tensors of one size from pictures of one format and size. */
 VOPS_API VopsStatus vops_tensor_create(VopsTensor **plan, VopsContext *context,
                                        const VopsTensorParams *params);
+
+/* Frees the plan. */
 VOPS_API void vops_tensor_destroy(VopsTensor *plan);
 
 /* Makes each item of dst, whose batch may differ from run to run, from the same picture. There is

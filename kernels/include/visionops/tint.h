@@ -14,10 +14,12 @@ typedef struct VopsTintParams {
     int count;
     /* From 0 to 1. They are rounded to 255ths. */
     double opacity, outline_opacity;
-    /* A pixel is on an outline if there is another id within this many pixels in its row, or just
-     * this many rows above or below it. The mask's edges are repeated. 0 = no outlines. */
+    /* A pixel is on an outline if there is another id within this many pixels in its row, or
+     * exactly this many rows above or below it. The mask's edges are repeated. With 0, there are no
+     * outlines. */
     int outline_width;
-    /* 1 or 2; 0 = 1. A sample of the plane takes the colour of the first pixel that it covers. */
+    /* Each is 1 or 2, and 0 means 1. A sample of the plane takes the colour of the first pixel that
+     * it covers. */
     int subsampling_x, subsampling_y;
     /* The number of unused low bits in a VOPS_U16 sample, which is 6 for P010. The colours are
      * given without them. */

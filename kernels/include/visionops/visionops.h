@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* libvisionops: the whole public API.
+/* Include this header to get the whole public API of libvisionops.
  *
  * Make a context, make a plan in it for one shape of image, and run the plan on each frame:
  *
@@ -7,8 +7,8 @@
  *     vops_resize_create(&plan, context, &(VopsResizeParams){.src = big, .dst = small});
  *     vops_resize_run(plan, &input, &output);
  *
- * In every parameter struct zero means "the default". A plan copies what its parameters point to.
- * Every *_destroy accepts NULL. A run's input and output must not overlap.
+ * In every parameter struct, a field that is zero has its default. A plan copies what its
+ * parameters point to. Every *_destroy accepts NULL. A run's input and output must not overlap.
  *
  * The API only grows, so a program built with older headers keeps working. A released struct never
  * gets a new member. A new capability gets new functions and structs instead, and each new

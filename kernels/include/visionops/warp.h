@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
-/* Affine and perspective warps. Each output pixel's centre is mapped back to the source and sampled
- * there, as torch's grid_sample does in float64. Every channel is treated alike.
+/* Warps images by an affine or perspective matrix. Each output pixel's centre is mapped back to the
+ * source, which is sampled there. The reference is torch's grid_sample in float64. Every channel is
+ * treated alike.
  *
- * 8-bit results are within 1 level of the rounded definition, 16-bit within 2, and float32 within
- * 1e-4 of the largest sample. Nearest sampling gives the same bits everywhere, and may differ from
- * its definition only within 0.002 pixel of a tie. A matrix that maps pixel centres to pixel
- * centres is lossless with every method. */
+ * 8-bit results are within 1 level of the rounded reference, and 16-bit results within 2. The error
+ * of float32 results is at most 1e-4 of the largest sample. Nearest sampling gives the same bits on
+ * every back end. It may differ from the reference only within 0.002 pixel of a tie. A matrix that
+ * maps pixel centres to pixel centres is lossless with every method. */
 #pragma once
 
 #include <visionops/context.h>
@@ -20,21 +21,26 @@ typedef enum VopsWarpMethod {
 } VopsWarpMethod;
 
 typedef struct VopsWarpParams {
-    VopsShape src, dst; /* the same but for the size */
+    VopsShape src, dst; /* They may differ only in width and height. */
     VopsWarpMethod method;
     VopsBorder border;
-    /* For VOPS_BORDER_CONSTANT: one for each channel, rounded to the sample type; NULL = zeros. */
+    /* The values for VOPS_BORDER_CONSTANT, one for each channel. They are rounded to the sample
+     * type. NULL means zeros. */
     const double *fill;
 } VopsWarpParams;
 
+/* Creates a plan that warps images of one shape into another. */
 VOPS_API VopsStatus vops_warp_create(VopsWarp **plan, VopsContext *context,
                                      const VopsWarpParams *params);
+
+/* Frees the plan. */
 VOPS_API void vops_warp_destroy(VopsWarp *plan);
 
-/* The matrix maps the source to the output, and may differ with every run at no cost.
- * A singular one is an error. All its multiples, negative ones too, mean the same: as in OpenCV, a
- * point beyond the horizon is mapped like any other. A point on the horizon, or more than 2^30
- * pixels out, is taken to be 2^30 pixels out, where the border decides its value.
- * The images must not overlap. */
+/* Warps src into dst, which must not overlap it. The matrix maps the source to the output, and may
+ * differ with every run at no cost. A singular matrix is an error.
+ *
+ * Multiplying the matrix by any number but 0 changes nothing, so a point beyond the horizon is
+ * mapped like any other, as in OpenCV. A point on the horizon, or more than 2^30 pixels out, is
+ * taken to be 2^30 pixels out, where the border decides its value. */
 VOPS_API VopsStatus vops_warp_run(VopsWarp *plan, const VopsMatrix *matrix, const VopsImage *src,
                                   const VopsImage *dst);
