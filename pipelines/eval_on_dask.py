@@ -39,9 +39,16 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
     )
-    parser.add_argument("--scheduler", help="its address; default: a cluster on this machine")
-    parser.add_argument("--shards", type=int, default=16, help="at most the number of frames")
-    parser.add_argument("--command", default="visionops-eval", help="the program's path")
+    parser.add_argument(
+        "--scheduler", help="The scheduler's address. By default, the work runs on this machine."
+    )
+    parser.add_argument(
+        "--shards",
+        type=int,
+        default=16,
+        help="How many shards to make. Give no more than there are frames.",
+    )
+    parser.add_argument("--command", default="visionops-eval", help="The path of visionops-eval.")
     merge_options = [parser.add_argument(name) for name in ("--json", "--html", "--min-miou")]
     options, for_shards = parser.parse_known_args()
     if options.shards < 1:

@@ -126,11 +126,15 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("photos", help="what foldersrc takes")
-    parser.add_argument("truth", help="masks with the same names")
-    parser.add_argument("--model", default=DEFAULT_MODEL, help="a name on the hub, or a folder")
-    parser.add_argument("--truth-map", default="none", help="as labeldec's map")
-    parser.add_argument("--report", help="a .json, .csv or .html file to write")
+    parser.add_argument("photos", help="A folder, a wildcard pattern or a list of photos.")
+    parser.add_argument("truth", help="The true masks, which have the names of the photos.")
+    parser.add_argument(
+        "--model", default=DEFAULT_MODEL, help="The model's name on the hub, or its folder."
+    )
+    parser.add_argument(
+        "--truth-map", default="none", help="How to renumber the truth, as in labeldec's map."
+    )
+    parser.add_argument("--report", help="Write the report to this .json, .csv or .html file.")
     options = parser.parse_args()
 
     Gst.init(None)
