@@ -92,8 +92,8 @@ static GArray *select_masks(GstVopsMaskExtract *self, GstBuffer *buffer)
     if (masks->len == 0 && !stale && !self->warned_of_none) {
         self->warned_of_none = TRUE;
         gst_vops_warn(self,
-                      "a frame has no mask, and gives blank labels; stock elements that crop, "
-                      "flip or mix may drop masks");
+                      "a frame has no mask, so its labels are blank. Check whether an earlier "
+                      "element that crops, flips or mixes frames has dropped the mask");
     }
     gst_vops_warn_once(self, &self->warned_of_stale, stale);
     return masks;

@@ -256,7 +256,7 @@ static gboolean check_size(GstVopsRegionAttach *self, const VopsAnnotated *frame
         return TRUE;
     g_autofree char *number = g_strdup_printf("%" G_GINT64_FORMAT, frame->number);
     g_autofree char *cause = g_strdup_printf(
-        "%s tells of a picture of %dx%d, but frame %s is %dx%d; %s", self->annotations->path,
+        "%s describes a picture of %dx%d, but frame %s is %dx%d; %s", self->annotations->path,
         frame->width, frame->height, frame->name ? frame->name : number, filter->width,
         filter->height,
         frame->width == filter->height && frame->height == filter->width

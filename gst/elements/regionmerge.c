@@ -107,9 +107,9 @@ static GstVopsGeometry geometry_for(GstVopsRegionMerge *self, GstBuffer *part)
 static void warn_of_logits(GstVopsRegionMerge *self)
 {
     if (!self->warned_of_logits)
-        gst_vops_warn(self, "the pad regions has tensors, and only the boxes and masks that are "
-                            "attached to them are merged; if they are a model's logits or ids, "
-                            "put labeldec after the model");
+        gst_vops_warn(self, "the pad regions receives tensors, but regionmerge merges only the "
+                            "boxes and masks that are attached to them. If they are a model's "
+                            "logits or ids, put labeldec after the model");
     self->warned_of_logits = TRUE;
 }
 

@@ -65,9 +65,9 @@ static gboolean plain_is_source(GstVopsAligner *aligner, int changed_side,
     const gboolean is_source = is_source_size || (!is_frame_size && changed_side == MOVED);
     if (!aligner->warned_of_doubt)
         gst_vops_warn(aligner->element,
-                      "%s was cropped or warped, and %s was not, but has a size that fits both "
-                      "before and after. It is taken to match %s. Set geometry=source or "
-                      "geometry=frame to say which is meant",
+                      "%s was cropped or warped, and %s was not. The size of the latter fits the "
+                      "picture both before and after that change, so it is assumed to match %s. "
+                      "Set geometry=source or geometry=frame to say which is meant",
                       aligner->pad_names[changed_side], aligner->pad_names[!changed_side],
                       is_source ? "the source" : "the changed frame");
     aligner->warned_of_doubt = TRUE;

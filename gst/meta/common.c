@@ -139,10 +139,11 @@ gboolean gst_vops_meta_check_kept(GstBuffer *buffer, const char *name, const cha
     const GstStructure *witness = gst_vops_meta_first(buffer, GST_VOPS_WITNESS_META);
     if (!witness || !gst_structure_has_field(witness, name) || gst_vops_meta_first(buffer, name))
         return TRUE;
-    return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                         "lost %s: dropped by another element, as by videocrop and videoflip "
-                         "before GStreamer 1.28; crop with regionresize, and flip with affinewarp",
-                         what);
+    return GST_VOPS_FAIL(
+        error, STREAM, FORMAT,
+        "lost %s: another element has dropped the meta, as videocrop and videoflip do before "
+        "GStreamer 1.28; crop with regionresize, and flip with affinewarp",
+        what);
 }
 
 void gst_vops_meta_mark_still(GstBuffer *buffer)
@@ -203,10 +204,11 @@ gboolean gst_vops_meta_check(const GstStructure *fields, const char *what, int w
     gst_structure_get_int(fields, "frame-height", &own_height);
     gst_structure_get_boolean(fields, "stale", &is_stale);
     if (own_width > 0 && width > 0 && (own_width != width || own_height != height))
-        return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "stale %s: made for a frame of %dx%d, which another element has since "
-                             "made %dx%d; crop and resize with regionresize",
-                             what, own_width, own_height, width, height);
+        return GST_VOPS_FAIL(
+            error, STREAM, FORMAT,
+            "stale %s: the meta was made for a frame of %dx%d, but another element has since "
+            "changed the frame to %dx%d; crop and resize with regionresize",
+            what, own_width, own_height, width, height);
     if (is_stale)
         return GST_VOPS_FAIL(
             error, STREAM, FORMAT,

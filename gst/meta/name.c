@@ -96,11 +96,12 @@ GstVopsIdentity gst_vops_identity_of(GstBuffer *buffer, guint64 place)
 gboolean gst_vops_identity_check_number(const GstVopsIdentity *identity, GError **error)
 {
     return !identity->is_guessed ||
-           GST_VOPS_FAIL(error, STREAM, FAILED,
-                         "the pictures' names skip numbers, so it is not known which frame %s is; "
-                         "on foldersrc set numbering=from-1 if a picture named 1 is the first "
-                         "frame (as in MOT), from-0 if that is 0, or order to count the files",
-                         identity->name);
+           GST_VOPS_FAIL(
+               error, STREAM, FAILED,
+               "the pictures' names skip numbers, so it is not known which frame %s is. On "
+               "foldersrc, set numbering=from-1 if a picture named 1 is the first frame (as in "
+               "MOT). Set from-0 if the first is named 0, or order to count the files",
+               identity->name);
 }
 
 static char *crop_name(const GstVopsIdentity *frame, guint box)

@@ -249,10 +249,11 @@ gboolean gst_vops_source_read_output(GstBuffer *buffer, int item, int width, int
         gst_vops_source_read(buffer, item, frame_width, frame_height, source, error) &&
         (gst_vops_is_same_shape(width, height, frame_width, frame_height) ||
          gst_vops_source_is_plain(source) ||
-         GST_VOPS_FAIL(error, STREAM, FORMAT,
-                       "the %s was recorded for a frame of %dx%d, and this one is %dx%d. It has "
-                       "another shape, so it is not known which part of that frame it covers",
-                       what, frame_width, frame_height, width, height));
+         GST_VOPS_FAIL(
+             error, STREAM, FORMAT,
+             "the %s was recorded for a frame of %dx%d, and this one is %dx%d. Their aspect ratios "
+             "differ, so it is not known which part of that frame this one covers",
+             what, frame_width, frame_height, width, height));
     if (is_usable)
         gst_vops_source_stretch(source, width, height);
     else
@@ -267,11 +268,11 @@ gboolean gst_vops_source_get(GstBuffer *buffer, int width, int height, GstVopsMo
     const gboolean is_usable = gst_vops_source_read(buffer, 0, width, height, &source, error);
     *back = source.back;
     /* An element that drops every meta leaves no witness, but no name either. */
-    return is_usable &&
-           (source.is_recorded || gst_vops_meta_first(buffer, GST_VOPS_NAME_META) ||
-            GST_VOPS_FAIL(error, STREAM, FORMAT,
-                          "no way back to the source: the frame is taken for its own source, which "
-                          "is wrong if it was resized and an element has since dropped its metas"));
+    return is_usable && (source.is_recorded || gst_vops_meta_first(buffer, GST_VOPS_NAME_META) ||
+                         GST_VOPS_FAIL(error, STREAM, FORMAT,
+                                       "no way back to the source is recorded, so the frame is "
+                                       "treated as the original picture. That is wrong if it was "
+                                       "resized and an element has since dropped its metas"));
 }
 
 /* earlier may be NULL. */

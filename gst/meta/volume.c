@@ -32,6 +32,6 @@ gboolean gst_vops_volume_from_frame(GstBuffer *frame, GstVopsVolume *volume, GEr
     /* The two share their memory, so an element that writes to the frame has to copy it first. */
     return gst_buffer_peek_memory(frame, 0) == gst_buffer_peek_memory(shown_slice(volume), 0) ||
            GST_VOPS_FAIL(error, STREAM, FORMAT,
-                         "another element has changed the slice that shows a volume, but not the "
-                         "volume; link labeldec straight to the element that scores it");
+                         "another element has changed the slice that stands for a volume, but not "
+                         "the volume itself; link labeldec straight to the element that scores it");
 }

@@ -51,7 +51,7 @@ static gboolean apply_rule(VopsLabelMap *map, const char *rule, guint8 *named, G
                              rule);
     const gint64 place = from < 0 ? from + VOPS_MAP_ENTRIES : from;
     if (named[place]++)
-        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s has two rules", sides[0]);
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "the id %s has two rules", sides[0]);
     map->makes_void |= to == VOID_ID;
     if (place < VOPS_MAP_ENTRIES) {
         map->table[place] = to;

@@ -135,7 +135,7 @@ static gboolean check_apart(const Use *a, const Use *b, GError **error)
     if (a->role == GST_VOPS_WRITES_PICTURES || b->role == GST_VOPS_WRITES_PICTURES)
         return a->role != b->role || check_sinks_apart(a, b, error);
     if (vops_paths_are_one_file(a->path, b->path))
-        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s and %s are one %s, %s", a->title,
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%s and %s are the same %s, %s", a->title,
                              b->title, g_file_test(b->path, G_FILE_TEST_IS_DIR) ? "folder" : "file",
                              b->path);
     return check_outside(a, b, error) && check_outside(b, a, error);

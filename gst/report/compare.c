@@ -76,8 +76,8 @@ static char *find_truth_difference(const VopsTotals *a, const VopsTotals *b)
     for (guint i = 0; i < MAX(a->samples->len, b->samples->len) && !found; i++) {
         if (a->samples->len != b->samples->len ||
             sample_at(a, i)->frames != sample_at(b, i)->frames)
-            return g_strdup("their frames were joined into different blocks. Cut both runs into "
-                            "the same shards");
+            return g_strdup("the two reports group their frames into different blocks. Run both "
+                            "with the same shards");
         const VopsSample *first = sample_at(a, i), *second = sample_at(b, i);
         if (!names_agree(first->name, second->name))
             return g_strdup_printf("the first has the frame %s where the second has %s",

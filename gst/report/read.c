@@ -166,10 +166,10 @@ VopsTotals *vops_report_parse(const char *path, const char *text, GError **error
     read_scores(&reader, root, totals);
     if (!reader.fault)
         return g_steal_pointer(&totals);
-    vops_text_fail(error, path, 0,
-                   "it is not a sound segconfmat report: \"%s\" is missing, or does not agree with "
-                   "the rest",
-                   reader.fault);
+    vops_text_fail(
+        error, path, 0,
+        "it is not a valid segconfmat report: \"%s\" is missing, or does not agree with the rest",
+        reader.fault);
     return NULL;
 }
 

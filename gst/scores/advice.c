@@ -122,10 +122,10 @@ static char *explain_refused(const VopsTotals *totals, VopsSide side, const Vops
     const int ignore_index = totals->rules.ignore_index;
     if (survey.top == VOPS_USUAL_IGNORE_INDEX && ignore_index >= 0 &&
         ignore_index != VOPS_USUAL_IGNORE_INDEX && top <= MAX(classes - 1, ignore_index))
-        return g_strdup_printf(
-            "void is %d here, but padding is 255 unless labeldec knows that. Set "
-            "the same dataset on the %s's labeldec, or mask-fill=%d where it is padded",
-            ignore_index, name, ignore_index);
+        return g_strdup_printf("the ignore index is %d here, but padding gets 255 unless labeldec "
+                               "knows that index. Set the same dataset on the %s's labeldec, or "
+                               "set mask-fill=%d on the element that pads it",
+                               ignore_index, name, ignore_index);
     char *spoiled = vops_advice_for_spoiled(side, ids, TRUE);
     if (spoiled)
         return spoiled;
@@ -199,7 +199,7 @@ char *vops_advice_for_totals(const VopsTotals *totals)
                                side, totals->rules.ignore_index, side);
     if (totals->classes->reduces_zero && totals->frames > 0 && !counts->total.ignored &&
         vops_label_maps_agree(totals->decodings[VOPS_TRUTH].map, "none"))
-        return g_strdup("no truth was ignored, though this data set's files say 0 for void; set "
-                        "labeldec map=reduce-zero on the truth");
+        return g_strdup("no truth was ignored, though this data set's files use 0 for unlabelled "
+                        "pixels; set labeldec map=reduce-zero on the truth");
     return explain_counted_void(totals);
 }

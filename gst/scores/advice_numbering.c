@@ -81,7 +81,7 @@ static char *describe(const struct Mistake *mistake, const VopsTotals *totals)
 {
     const VopsSide side = mistake->side;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "the score is low because, it seems, %s: set labeldec map=%s on the %s",
+    g_string_printf(text, "the score is low, probably because %s: set labeldec map=%s on the %s",
                     mistake->symptom, mistake->map, vops_side_name(side));
     if (g_strcmp0(totals->decodings[!side].map, mistake->map) == 0)
         g_string_append_printf(text, " too, or give the %s no map", vops_side_name(!side));

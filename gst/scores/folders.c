@@ -146,9 +146,9 @@ static char *advise(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals)
 {
     const Folders *self = state;
     return self->shared_name
-               ? g_strdup_printf("files from several folders are scored together as \"%s\". A "
-                                 "folder goes by the name of the truth's own, so give each video a "
-                                 "folder of truth with a name of its own",
+               ? g_strdup_printf("files from several folders are scored together as \"%s\", "
+                                 "because their folders of truth have the same name. Give each "
+                                 "video's folder of truth a name of its own",
                                  self->shared_name)
                : NULL;
 }

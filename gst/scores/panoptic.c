@@ -91,12 +91,11 @@ static gboolean check_segments(const VopsPair *pair, VopsSide side, int void_id,
         const int id = segments->segments[i].class_id;
         if ((gsize)id >= MIN(truth->classes, VOPS_MAX_CLASSES) ||
             (truth->kinds[id] != VOPS_CLASS_STUFF && truth->kinds[id] != VOPS_CLASS_THING))
-            return GST_VOPS_FAIL(
-                error, STREAM, FORMAT,
-                "a segment of the %s has the category_id %d, but the truth's "
-                "\"categories\" have no such \"id\" with an \"isthing\". Write the "
-                "data set's ids, not the places of the classes in the model",
-                name, id);
+            return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                                 "a segment of the %s has the category_id %d, but the truth's "
+                                 "\"categories\" have no such \"id\" with an \"isthing\". Write "
+                                 "the data set's ids, not the model's class indices",
+                                 name, id);
         if (id == void_id)
             return GST_VOPS_FAIL(error, STREAM, FORMAT,
                                  "the category %d is also the id of void; set ignore-index=%d", id,
@@ -340,8 +339,7 @@ static char *advise(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals)
         matches += g_array_index(self->tallies, Tally, id).ious.count;
     if (self->confused > matches)
         return g_strdup("most predicted segments that fit a true one have another class. In "
-                        "\"category_id\", write the data set's ids, not the places of the classes "
-                        "in the model");
+                        "\"category_id\", write the data set's ids, not the model's class indices");
     return self->empty ? g_strdup_printf("%" G_GUINT64_FORMAT " of the pred's listed segments have "
                                          "no pixel, and are not counted; check that the JSON file "
                                          "and the pictures come from one run",

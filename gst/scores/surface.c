@@ -102,7 +102,7 @@ static GBytes *parse_spacing(const char *text, GError **error)
         are_spacings((const double *)numbers->data, (int)numbers->len))
         return g_bytes_new(numbers->data, numbers->len * sizeof(double));
     GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS,
-                       "it is up to three numbers from 1e-7 to 1e6, such as 0.7,0.7,2.5");
+                       "give up to three numbers from 1e-7 to 1e6, such as 0.7,0.7,2.5");
     return NULL;
 }
 
@@ -140,7 +140,9 @@ static gboolean prepare(G_GNUC_UNUSED gpointer state, const VopsTotals *totals, 
     return pair->piece > 0 ||
            (find_spacing(&totals->rules, pair, spacing, error) &&
             (voxels <= G_MAXINT / sizeof(guint16) ||
-             GST_VOPS_FAIL(error, STREAM, FORMAT, "surfaces are measured in up to 2^30 voxels")));
+             GST_VOPS_FAIL(
+                 error, STREAM, FORMAT,
+                 "the input is too large: surfaces can be measured in at most 2^30 voxels")));
 }
 
 /* Scoring a case. */
@@ -362,9 +364,9 @@ static char *advise(gconstpointer state, G_GNUC_UNUSED const VopsTotals *totals)
     const guint64 count = count_one_sided(state);
     if (count == 0)
         return NULL;
-    return g_strdup_printf("a class that is only in the truth or only in the pred of a case has no "
-                           "surface distances, so their means leave it out. Its surface Dice is 0. "
-                           "The number of such cases is %" G_GUINT64_FORMAT,
+    return g_strdup_printf("some cases have a class only in the truth or only in the pred. Such a "
+                           "class has no surface distances, so their means leave it out. Its "
+                           "surface Dice is 0. The number of such cases is %" G_GUINT64_FORMAT,
                            count);
 }
 

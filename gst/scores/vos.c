@@ -304,10 +304,11 @@ static gboolean merge(gpointer state, gconstpointer part, GError **error)
     for (guint i = 0; i < videos->len; i++) {
         const char *name = ((const Video *)videos->pdata[i])->name;
         if (g_ptr_array_find_with_equal_func(self->videos, name, is_named, NULL))
-            return VOPS_FILE_FAIL(error,
-                                  "two reports have the video \"%s\", but J and F need each video "
-                                  "whole in one report; visionops-eval --shard cuts them so",
-                                  name);
+            return VOPS_FILE_FAIL(
+                error,
+                "two reports have the video \"%s\", but J and F need each video whole in one "
+                "report. Split the run with visionops-eval --shard, which keeps videos whole",
+                name);
     }
     for (guint i = 0; i < videos->len; i++) {
         const Video *video = videos->pdata[i];
@@ -326,9 +327,9 @@ static char *explain_unmatched(const Video *video, const Object *object)
         return NULL;
     g_autofree char *name = name_of(video, object);
     return g_strdup_printf(
-        "the object %s of the truth has the id %d in the pred, so the ids were never matched to "
-        "the truth's. J and F compare equal ids only: number the objects as the truth's first "
-        "frame does, or for this video alone set labeldec map=%d=%d,*=0 on the pred",
+        "the object %s of the truth has the id %d in the pred, so the pred's ids seem not to "
+        "follow the truth's. J and F compare equal ids only. Number the objects as the truth's "
+        "first frame does, or for this video alone set labeldec map=%d=%d,*=0 on the pred",
         name, object->covering_id, object->covering_id, object->id);
 }
 

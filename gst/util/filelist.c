@@ -169,9 +169,9 @@ static gboolean find(const Search *search, const char *location, const VopsTextO
     if (!g_file_test(location, G_FILE_TEST_EXISTS)) {
         if (strpbrk(location, "*?["))
             return find_pattern(search, location, error);
-        return GST_VOPS_FAIL(error, RESOURCE, NOT_FOUND, "there is no file or folder %s%s",
-                             location,
-                             strchr(location, '%') ? "; for numbered files, write *" : "");
+        return GST_VOPS_FAIL(
+            error, RESOURCE, NOT_FOUND, "there is no file or folder %s%s", location,
+            strchr(location, '%') ? "; for numbered files, write * in place of the number" : "");
     }
     if (g_file_test(location, G_FILE_TEST_IS_DIR) ||
         vops_file_kind_by_name(location) != VOPS_FILE_OTHER)

@@ -225,10 +225,10 @@ static char *feed_parser(Builder *builder)
         builder->chunk += length;
     }
     move_to(&builder->place, builder->chunk);
-    return g_strdup(*builder->chunk
-                        ? "it is not JSON (a \\ in a string stands for no character; "
-                          "write \\\\ for itself)"
-                        : "it is not JSON (it ends before all its brackets are closed)");
+    return g_strdup(
+        *builder->chunk
+            ? "it is not JSON (a \\ in a string begins no valid escape; write \\\\ for a backslash)"
+            : "it is not JSON (it ends before all its brackets are closed)");
 }
 
 char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records)

@@ -144,7 +144,7 @@ static char *convert(const char *path, const GString *bytes, const char *encodin
     else
         vops_text_fail(
             error, path, line,
-            "it is not a text file in %s; if it has another encoding, set encoding to that",
+            "it is not a text file in %s; if it has another encoding, set encoding to its name",
             encoding);
     return NULL;
 }
@@ -156,7 +156,7 @@ static void warn_of_last_resort(const char *path, const GString *bytes, GError *
     if (warning && !*warning)
         vops_text_fail(warning, path, line_at(bytes->str, stray),
                        "it is not valid UTF-8, so the whole file is read as Windows-1252; save it "
-                       "as UTF-8, or set encoding to the one that it has");
+                       "as UTF-8, or set encoding to the file's real encoding");
 }
 
 char *vops_text_load(const char *path, const VopsTextOptions *options, GError **error)

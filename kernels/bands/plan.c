@@ -55,7 +55,7 @@ VopsStatus vops_bands_count(VopsContext *context, const VopsBandParams *params,
         return INVALID("the parameters give their size as %zu, but should give %zu", params->size,
                        sizeof *params);
     if (params->reach < 1)
-        return INVALID("a band reaches at least 1 pixel, not %d", params->reach);
+        return INVALID("the band's reach must be at least 1 pixel, not %d", params->reach);
     if (params->classes < 0)
         return INVALID("there cannot be %d classes", params->classes);
     VopsBandTask task = {.ignore_index = params->has_ignore_index ? params->ignore_index : -1,

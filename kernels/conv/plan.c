@@ -38,7 +38,7 @@ static VopsStatus accept_sources(VopsConv *plan, const int *sources)
     const VopsShape *dst = &plan->dst;
     if (dst->type != VOPS_F32 || vops_plane_channels(dst) != 1 || dst->batch != plan->src.batch)
         return VOPS_FAIL(VOPS_ERROR_INVALID,
-                         "with sources the output must be planar float32, in a batch of %d",
+                         "when sources is set, the output must be planar float32, in a batch of %d",
                          plan->src.batch);
     for (int i = 0; i < dst->channels; i++)
         if (sources[i] < 0 || sources[i] >= plan->src.channels)

@@ -141,7 +141,7 @@ static VopsStatus check_strides(const VopsImage *image, const char *role)
     if (bits & (size - 1))
         return VOPS_FAIL(
             VOPS_ERROR_INVALID,
-            "%s has an address or a stride that is no multiple of its %zu-byte samples", role,
+            "%s has an address or a stride that is not a multiple of its %zu-byte samples", role,
             size);
     return VOPS_OK;
 }

@@ -224,7 +224,7 @@ static VopsStatus move_image(VopsContext *context, VopsStatus (*move)(const Tran
                              const VopsImage *host, const VopsImage *device)
 {
     if (!context->cuda)
-        return VOPS_FAIL(VOPS_ERROR_INVALID, "only a CUDA context uploads and downloads");
+        return VOPS_FAIL(VOPS_ERROR_INVALID, "uploading and downloading need a CUDA context");
     VopsShape shape;
     VopsImage on_host, on_device;
     VOPS_TRY(vops_shape_accept(&host->shape, "the host's image", &shape));

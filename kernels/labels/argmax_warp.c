@@ -105,7 +105,8 @@ static VopsStatus check_substitutes(const int32_t *substitutes, int cells)
 {
     for (int i = 0; substitutes && i < cells; i++)
         if (substitutes[i] < 0 || substitutes[i] >= cells)
-            return VOPS_FAIL(VOPS_ERROR_INVALID, "the substitute for cell %d is not a cell", i);
+            return VOPS_FAIL(VOPS_ERROR_INVALID,
+                             "the substitute for cell %d is not the index of a cell", i);
     return VOPS_OK;
 }
 

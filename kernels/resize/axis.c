@@ -217,9 +217,10 @@ static VopsStatus check_grid(VopsResizeGrid grid, int in, int out)
     if (grid.step > 0 && grid.step <= far && fabs(grid.origin) <= far &&
         grid.step * (out - 1) <= 4.0 * in)
         return VOPS_OK;
-    return VOPS_FAIL(VOPS_ERROR_INVALID,
-                     "a grid from %g in steps of %g does not lay %d outputs over %d samples",
-                     grid.origin, grid.step, out, in);
+    return VOPS_FAIL(
+        VOPS_ERROR_INVALID,
+        "a grid that starts at %g with steps of %g cannot place %d outputs on %d source samples",
+        grid.origin, grid.step, out, in);
 }
 
 VopsStatus vops_resize_axis_init(VopsResizeAxis *axis, int in, int out, VopsResizeGrid grid,

@@ -66,7 +66,9 @@ static VopsStatus measure_zone(Run *run, VopsSpanList list, int zone)
 {
     const VopsShape *shape = &run->src.shape;
     if (list.count < 0 || (list.count > 0 && !list.spans))
-        return INVALID("zone %d does not have the %d spans that it announces", zone, list.count);
+        return INVALID(
+            "zone %d has a count of %d spans, but the count is negative or the array is NULL", zone,
+            list.count);
     int64_t area = 0;
     for (int i = 0; i < list.count; i++) {
         const VopsSpan span = list.spans[i];

@@ -91,7 +91,8 @@ static VopsStatus accept_normalisation(VopsTensorParams *params)
         params->std[colour] += params->std[colour] == 0;
         const double mean = params->mean[colour], std = params->std[colour];
         if (!(std > 0) || !isfinite((float)(1 / std)) || !isfinite((float)(mean / std)))
-            return INVALID("a mean of %g and a std of %g do not give finite values in rising order",
+            return INVALID("a mean of %g and a std of %g cannot be used: the std must be above 0, "
+                           "and the results must be finite as float32",
                            mean, std);
         if (params->type == VOPS_TENSOR_UINT8 && (mean != 0 || std != 1))
             return INVALID("mean and std need a float output, but this one is uint8");

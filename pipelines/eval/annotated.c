@@ -178,8 +178,8 @@ static void send_pair(Annotated *truth, GstElement *source)
     const VopsShape shape = {VOPS_U16, .width = size.width, .height = size.height};
     if (size.width == 0)
         GST_ELEMENT_ERROR(source, STREAM, FORMAT,
-                          ("%s states no size, and that of %s cannot be read", listed->path,
-                           listed_at(truth->files->paired[PRED], pair)->path),
+                          ("%s states no picture size, and the size of %s cannot be read",
+                           listed->path, listed_at(truth->files->paired[PRED], pair)->path),
                           (NULL));
     else if (vops_shape_check(&shape) != VOPS_OK)
         GST_ELEMENT_ERROR(source, STREAM, FORMAT, ("%s: %s", listed->path, vops_last_error()),
@@ -229,7 +229,8 @@ static void tell_of_painting(const Annotated *truth, gboolean has_table)
     const VopsClassMasks *masks = &truth->masks;
     if (masks->is_shifted && (!has_table || masks->named->names->len == 0))
         say("the annotations count their classes from 0, so class N is scored as the id N + 1, and "
-            "0 is the background; --background 255 keeps the numbers and counts only the objects");
+            "0 is the background. To keep the numbers and count only the objects, add --background "
+            "255");
     if (masks->boxes > 0)
         say("warning: objects that have only a box are painted as that box: %u", masks->boxes);
     if (masks->unpainted > 0)

@@ -120,10 +120,10 @@ static gboolean choose_files(Files *files, const Options *options, const Annotat
     g_autofree char *missing = files_describe_missing(files, are_photos);
     const guint pairs = files->paired[PRED]->len;
     if (missing && (!options->allow_missing || pairs == 0))
-        return VOPS_FILE_FAIL(
-            error, "%s\n%s", missing,
-            pairs ? "To score the rest, add --allow-missing."
-                  : "Partners need the same name, but for a suffix that all share.");
+        return VOPS_FILE_FAIL(error, "%s\n%s", missing,
+                              pairs ? "To score the rest, add --allow-missing."
+                                    : "Partners need the same name, except for a suffix that all "
+                                      "files of one side share.");
     if (!keep_shard(files, options, error))
         return FALSE;
     if (missing && options->shard.index == 0)

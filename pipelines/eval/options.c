@@ -144,8 +144,8 @@ static gboolean parse_size(Options *options, const char *size, GError **error)
     const char *width = sides[0], *height = width && sides[1] ? sides[1] : width;
     if (!width || !g_ascii_string_to_unsigned(width, 10, 1, VOPS_MAX_SIDE, NULL, NULL) ||
         !g_ascii_string_to_unsigned(height, 10, 1, VOPS_MAX_SIDE, NULL, NULL))
-        return WRONG_CALL(error, "--size is WIDTHxHEIGHT, or one number for a square, not \"%s\"",
-                          size);
+        return WRONG_CALL(
+            error, "--size must be WIDTHxHEIGHT, or one number for a square, not \"%s\"", size);
     g_hash_table_insert(options->forwarded, "width", g_strdup(width));
     g_hash_table_insert(options->forwarded, "height", g_strdup(height));
     return TRUE;
@@ -209,7 +209,8 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
     if (options->compares && count != 3)
         return WRONG_CALL(error, "compare takes two JSON reports, as --json writes them");
     if (!options->compares && (options->merges ? count < 2 : count != 2))
-        return WRONG_CALL(error, "give PRED and TRUTH, or merge and some reports");
+        return WRONG_CALL(error,
+                          "give PRED and TRUTH, or merge and some reports; --help has examples");
     const char *encoding = g_hash_table_lookup(options->forwarded, "encoding");
     if (encoding && !vops_text_check_encoding(encoding, NULL))
         return WRONG_CALL(error, "--encoding cannot be \"%s\"; iconv -l lists the known ones",
@@ -228,13 +229,13 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
         return WRONG_CALL(error,
                           "compare takes only --json, --html, --bootstrap, --seed and --encoding");
     if (!(options->min_miou >= 0 && options->min_miou <= 1))
-        return WRONG_CALL(error, "--min-miou is from 0 to 1");
+        return WRONG_CALL(error, "--min-miou must be from 0 to 1");
     const VopsScore *strictest = options_strictest_score(options);
     if (shard && strictest && strictest->sharding == VOPS_SHARD_NEVER)
         return WRONG_CALL(error, "--%s needs every frame, and --shard skips some",
                           strictest->options[0].name);
     return !shard || vops_shard_parse(&options->shard, shard, NULL) ||
-           WRONG_CALL(error, "--shard is I/N, with I from 0 to N - 1, not %s", shard);
+           WRONG_CALL(error, "--shard must be I/N, with I from 0 to N - 1, not %s", shard);
 }
 
 gboolean options_parse(Options *options, char **argv, GError **error)

@@ -50,20 +50,26 @@ def contents(folder):
 @pytest.mark.parametrize(
     "elements, words",
     [
-        ("roisum rois-location=b.csv location=./b.csv", "rois-location and location are one file"),
-        ("roisum rois-location=b.csv location=hard.csv", "one file"),
-        ("regionattach location=b.csv ! queue ! regionlog location=soft.csv", "one file"),
-        ("regionlog location=b.csv ! regionattach location=b.csv", "one file"),
-        ("roisum name=r location=new ! regionlog location=new", "r's location are one file"),
-        ("fftconv kernel-location=b.csv ! roisum location=b.csv", "one file"),
-        (f"regionattach location=b.csv ! {SCORE} location=b.csv", "one file"),
-        ("regionlog classes-location=b.csv location=b.csv", "one file"),
-        (f"regionattach location=labels/ ! {YOLO}", "one folder"),
+        (
+            "roisum rois-location=b.csv location=./b.csv",
+            "rois-location and location are the same file",
+        ),
+        ("roisum rois-location=b.csv location=hard.csv", "the same file"),
+        ("regionattach location=b.csv ! queue ! regionlog location=soft.csv", "the same file"),
+        ("regionlog location=b.csv ! regionattach location=b.csv", "the same file"),
+        ("roisum name=r location=new ! regionlog location=new", "r's location are the same file"),
+        ("fftconv kernel-location=b.csv ! roisum location=b.csv", "the same file"),
+        (f"regionattach location=b.csv ! {SCORE} location=b.csv", "the same file"),
+        ("regionlog classes-location=b.csv location=b.csv", "the same file"),
+        (f"regionattach location=labels/ ! {YOLO}", "the same folder"),
         (f"regionattach location=labels/0.txt ! {YOLO}", "among the labels"),
         ("regionattach location=labels ! regionlog location=labels/0.txt", "among the labels"),
-        ("regionlog format=yolo location=a/b/ ! regionlog format=yolo location=a/b", "are one"),
-        ("fakesink filesrc location=b.csv ! decodebin ! roisum location=b.csv", "one file"),
-        ("fakesink foldersrc location=b.csv ! labeldec ! roisum location=b.csv", "one file"),
+        (
+            "regionlog format=yolo location=a/b/ ! regionlog format=yolo location=a/b",
+            "are the same",
+        ),
+        ("fakesink filesrc location=b.csv ! decodebin ! roisum location=b.csv", "the same file"),
+        ("fakesink foldersrc location=b.csv ! labeldec ! roisum location=b.csv", "the same file"),
     ],
 )
 def test_an_output_may_not_be_another_file_of_the_pipeline(elements, words, here):
@@ -187,7 +193,7 @@ def test_coco_says_whether_it_is_complete(here):
     assert state() == (False, 0)
     play(COCO, 4)
     assert state() == (True, 4)
-    assert "the earlier set.json stays" in play(COCO, 0).warnings[0]
+    assert "the existing set.json is left as it was" in play(COCO, 0).warnings[0]
     assert state() == (True, 4)
     with pytest.raises(RuntimeError):
         play(f"identity error-after=3 ! {COCO}", 5)

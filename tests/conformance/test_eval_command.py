@@ -148,7 +148,7 @@ def test_no_report_overwrites_another_or_an_input(folders, tmp_path):
     command(*folders, "--json", report)
     assert "overwrite" in command("merge", report, "--html", alias, status=2).stderr
     command("merge", report, "--json", report)
-    with pytest.raises(RuntimeError, match="location and frames-location are one file"):
+    with pytest.raises(RuntimeError, match="location and frames-location are the same file"):
         run(f"segconfmat location={report} frames-location={alias}")
     assert json.loads(report.read_text())["frames"] == 14
 

@@ -45,7 +45,7 @@ def test_every_layout_gives_the_counts_of_the_whole(shape, dtype, layout, tmp_pa
 def test_floats_are_ids_in_every_piece_or_in_none(tmp_path):
     truth = noise(TALL, 0).astype(np.float32)
     pred = write(tmp_path / "pred.tif", noise(TALL, 0), tile=64)
-    for no_data, words in (np.nan, "is no id"), (-9999, "-9999"):
+    for no_data, words in (np.nan, "is not a class id"), (-9999, "-9999"):
         truth[-1, -1] = no_data
         path = write(tmp_path / "truth.tif", truth, tile=64)
         assert words in command(pred, path, status=1).stderr

@@ -115,7 +115,7 @@ def test_real_masks_are_told_from_their_blended_copies(path, tmp_path):
 @pytest.mark.parametrize(
     "spoiler, words",
     [
-        ("fftconv kernel=box:3", "a convolution blends"),
+        ("fftconv kernel=box:3", "a convolution would blend"),
         ("regionresize content=picture width=50 height=40", "smooth scaling"),
         (
             "videoscale ! video/x-raw,width=64,height=48 "

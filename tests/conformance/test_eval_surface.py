@@ -140,7 +140,7 @@ def test_every_way_to_store_a_volume(tmp_path, name):
 WRONG_VOLUMES = {
     "cut short": PLAIN[:-1],
     "gzip data is damaged": gzip.compress(PLAIN)[:-12],
-    "sound NIfTI header": gzip.compress(b"some text"),
+    "valid NIfTI header": gzip.compress(b"some text"),
     ".5 does not fit": encode(np.float32(TRUTH / 2)),
     "the value -1": encode(TRUTH.astype("i2") - 1),
     "take the argmax": encode(np.stack([TRUTH, TRUTH], -1)),

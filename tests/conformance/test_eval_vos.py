@@ -100,7 +100,7 @@ def test_a_stream_is_one_video_with_running_scores(videos):
 @pytest.mark.parametrize(
     ("truth_ids", "pred_ids", "frames", "words"),
     [
-        ([0, 1, 2], [0, 5, 4], 4, "never matched to the truth's"),
+        ([0, 1, 2], [0, 5, 4], 4, "seem not to follow the truth's"),
         ([0, 1, 1], [0, 255, 255], 4, "--pred-map 255=1,*=0"),
         ([0, 255, 255], [0, 1, 1], 4, "--truth-map binary"),
         ([0, 1, 1], [0, 1, 2], 4, "--pred-map binary"),

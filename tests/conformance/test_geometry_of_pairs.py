@@ -63,7 +63,7 @@ def test_truth_that_the_model_did_not_see_is_missed(folders, last, ignore_index)
     seen[..., 16:48] = PRED[..., 16:48]
     np.testing.assert_array_equal(matrix, sklearn_matrix(TRUTH, seen, 5))
     assert "covers only a part of the truth" in warning
-    with pytest.raises(RuntimeError, match="cannot be counted with ignore-index=-1"):
+    with pytest.raises(RuntimeError, match="needs an ignore index; replace ignore-index=-1"):
         scored(folders, pred, properties="ignore-index=-1")
 
 

@@ -161,7 +161,7 @@ def refused_masks():
     yield "lossy.jpg", saved(IDS, "JPEG"), "JPEG is lossy"
     yield "lossy.webp", saved(IDS, "WEBP"), "this WebP is lossy"
     yield "lossy.tif", saved(IDS, "TIFF", compression="jpeg"), "this TIFF is lossy"
-    yield "fractions.tif", tiff(IDS + 0.5), "is no id"
+    yield "fractions.tif", tiff(IDS + 0.5), "is not a class id"
     yield "bands.tif", tiff(np.dstack([IDS] * 5)), "5 bands"
     for side, words in (16000, "cannot hold 16000x16000"), (40000, "32768"):
         sides = {256: (LONG, [side]), 257: (LONG, [side]), 278: (LONG, [side])}

@@ -325,7 +325,7 @@ def test_class_tables_as_people_write_them(text, tmp_path):
         ("Street scenes\n\nsky\nroad\n", 'line 1: "Street scenes" may be a title or a class'),
         ("Street\n======\nsky\nroad\n", "may be a title or a class"),
         ("names:\n- name: sky\n  id: 0\n", "line 2: in YAML"),
-        ("things:\n- sky\n- road\n", "line 2: it is an item of a list"),
+        ("things:\n- sky\n- road\n", "line 2: it is an item of a YAML list"),
     ],
 )
 def test_bad_class_tables_are_explained(text, words, tmp_path):

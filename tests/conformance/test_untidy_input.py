@@ -23,10 +23,10 @@ def error_from(reader, text, path):
         ("[[010, 2, 3, 4]]", "needless 0"),
         ("[[0x10, 2, 3, 4]]", "needless 0"),
         ("[[18446744073709551615, 2, 3, 4]]", "limit of 2^63"),
-        (r'[{"bbox": [1, 2, 3, 4], "label": "\ud800\u0041"}]', "stands for no character"),
-        (r'[{"bbox": [1, 2, 3, 4], "label": "\ude00"}]', "stands for no character"),
-        (r'[{"bbox": [1, 2, 3, 4], "label": "a\377"}]', "stands for no character"),
-        (r'[{"bbox": [1, 2, 3, 4], "label": "\u1"}]', "stands for no character"),
+        (r'[{"bbox": [1, 2, 3, 4], "label": "\ud800\u0041"}]', "begins no valid escape"),
+        (r'[{"bbox": [1, 2, 3, 4], "label": "\ude00"}]', "begins no valid escape"),
+        (r'[{"bbox": [1, 2, 3, 4], "label": "a\377"}]', "begins no valid escape"),
+        (r'[{"bbox": [1, 2, 3, 4], "label": "\u1"}]', "begins no valid escape"),
         ('[\n{"name": "C:\\data", "rois": []}]', "line 2"),
         ("[[1, 2, 3, 4] / 5 /]", "outside the strings"),
     ],
@@ -152,7 +152,7 @@ def test_boxes_in_doubt_are_refused(reader, text, cause, saved):
     "text", ["frame,x,y,w,h\n0,1,2,3,4\n1,1,2,3,4\n", "a.bmp,1,2,3,4\nb.bmp,1,2,3,4\n"]
 )
 def test_the_boxes_of_several_frames_are_no_zones(text, saved):
-    with pytest.raises(RuntimeError, match="for another frame"):
+    with pytest.raises(RuntimeError, match="belongs to a different frame"):
         boxes_from("roisum rois-location", saved(text))
 
 
@@ -163,9 +163,9 @@ CUT = "the last line is cut short"
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("door,10,20,30,40\n", "the first column is taken for labels"),
-        ("door 0.5 0.5 0.25 0.25\n", "taken for YOLO's"),
-        ("name,label,x,y,w,h\ndoor,red,1,2,3,4\n", "taken for the picture's"),
+        ("door,10,20,30,40\n", "the first column is read as labels"),
+        ("door 0.5 0.5 0.25 0.25\n", "read as YOLO's"),
+        ("name,label,x,y,w,h\ndoor,red,1,2,3,4\n", "read as the picture's"),
         ("x,y,w,h,label\n1,2,3,4,a\n1,2,3,4", "line 3: the last line has no line end"),
         (f"{LOG_HEADER}0,0,,1,2,3,4,,,0.9", "its last value may be cut short"),
     ],
@@ -238,11 +238,11 @@ def test_kernels_as_people_save_them(text, want, saved):
         ("¼ ½ ¼\n1 2 1\n", "line 1"),
         ("1/16\n1 2 1\n2 4 2\n", 'line 1: "1/16"'),
         ("nan nan\n1 2\n", 'line 1: "nan"'),
-        ("0,25\n0,5\n0,25\n", "may mark decimals or part two columns"),
-        ("1,2;3,4\n", "one row with decimal commas, or rows"),
-        ("1,2,1;2,4,2\n1,2,1;0,0,0\n", "must be the only one"),
+        ("0,25\n0,5\n0,25\n", "may mark decimals or separate two columns"),
+        ("1,2;3,4\n", "one row with decimal commas, or several rows"),
+        ("1,2,1;2,4,2\n1,2,1;0,0,0\n", "must be the only line"),
         ("0,1\n5,2\n3,4\n", "first row may number the columns"),
-        (",a,b\n7,5,2\n3,3,4\n", "does not count the rows"),
+        (",a,b\n7,5,2\n3,3,4\n", "are not row numbers"),
         ("[[1,2],[3,4", "brackets must be closed"),
     ],
 )

@@ -49,7 +49,7 @@ def test_line_n_names_class_n(names, place):
         ("a\nb\nc\n\n\n", "abc", None),
         ("id,name\n2,c\n0,a\n1,b\n", "abc", None),
         ("a 1 2 3\nb 4 5 6\nc 7 8 9\n", "abc", None),
-        ("0 a\n1 b\n2 c\n", "abc", "taken for its id"),
+        ("0 a\n1 b\n2 c\n", "abc", "read as its id"),
         ('"0 a"\n"1 b"\n"2 c"\n', ["0 a", "1 b", "2 c"], None),
         ("5 a\n7 b\n8 c\n", ["5 a", "7 b", "8 c"], 'ids, add the header "id name"'),
         ("a 5\nb 7\nc 8\n", ["a 5", "b 7", "c 8"], 'ids, add the header "name id"'),
@@ -182,8 +182,8 @@ def test_tracks_that_count_from_0_are_in_doubt():
 
 def test_keypoints_may_lie_outside_their_box():
     assert read_rows(f"{ROW} .1 .1 1 .9 .9 1 .1 .9 2").boxes == [[BOX]]
-    assert read_rows(f"{ROW} .1 .1 0 .9 .9 2", warns="taken for keypoints").boxes == [[BOX]]
-    read_rows(f"{ROW} .1 .1 2", warns="taken for polygons")
+    assert read_rows(f"{ROW} .1 .1 0 .9 .9 2", warns="read as keypoints").boxes == [[BOX]]
+    read_rows(f"{ROW} .1 .1 2", warns="read as polygons")
 
 
 def test_a_triangle_that_ends_on_the_edge_is_no_track():

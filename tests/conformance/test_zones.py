@@ -181,7 +181,7 @@ def test_points_beside_a_box_are_not_its_polygon():
         ("polygons=0,0,1e300,0,9,9", "", "past the limit"),
         ("rois-location=z", "name,polygon\na,0,0,9,0,9,9", "line 2.*put the polygon in quotes"),
         ("rois-location=z", "name,polygon\na,0 0 9 0 9 9\nb,", "line 3.*at least 3 points"),
-        ("rois-location=z", "frame,polygon\n0,0 0 9 0 9 9\n1,0 0 9 0 9 9", "another frame"),
+        ("rois-location=z", "frame,polygon\n0,0 0 9 0 9 9\n1,0 0 9 0 9 9", "a different frame"),
         ("rois-location=z", [{"polygon": [[0, 0], [9], [9, 9]]}], "box 1.*list of points"),
         ("rois-location=z", [{"points": [[0, 0], [9, 9]], "shape_type": "circle"}], '"circle"'),
         ("rois=1,1,2,2 reference-size=1080p", "", "is not WIDTHxHEIGHT"),

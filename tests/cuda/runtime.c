@@ -93,7 +93,7 @@ static void memory_on_the_wrong_side_is_refused(void)
     CHECK_FAILS(vops_image_upload(context, &device, &host), VOPS_ERROR_INVALID, "host memory");
     CHECK_FAILS(vops_copy(context, &host, &device), VOPS_ERROR_INVALID, "device memory");
     CHECK_FAILS(vops_copy(cpu, &device, &host), VOPS_ERROR_INVALID, "host memory");
-    CHECK_FAILS(vops_image_upload(cpu, &host, &device), VOPS_ERROR_INVALID, "only a CUDA context");
+    CHECK_FAILS(vops_image_upload(cpu, &host, &device), VOPS_ERROR_INVALID, "need a CUDA context");
     CHECK_FAILS(vops_context_set_stream(cpu, NULL), VOPS_ERROR_INVALID, "only a CUDA context");
     vops_image_free(context, &device);
 }

@@ -196,7 +196,8 @@ GST_START_TEST(part_of_a_sequence_must_say_how_it_is_numbered)
     expect_numbered(late, "", "[{'image_id':8,'bbox':[1,2,3,4]}]", "|1,2,3,4|");
     expect_numbered(late, "", "1,2,3,4", "1,2,3,4|1,2,3,4|");
     g_autofree char *zero = frames_named("zero", "0");
-    launch_expect_error("0.png has no number from 1", "%s numbering=from-1 ! fakesink", zero);
+    launch_expect_error("0.png has no number that is 1 or more", "%s numbering=from-1 ! fakesink",
+                        zero);
 }
 GST_END_TEST
 
@@ -236,14 +237,14 @@ GST_START_TEST(a_table_that_would_be_misread_is_reported)
     expect_refused("x,y,w,h,File nme\n1,2,3,4,a\n", "meant to be \"filename\"");
     expect_refused("frame,id,x,y,widht,h\n1,1,1,2,3,4\n", "line 1: the header's x, y, h are not");
     expect_refused("xmin,ymin,xmax,ymxa,width,height\n1,2,3,4,100,50\n", "not the four sides");
-    expect_refused(",x,y,w,h\n0,1,2,3,4\n0,1,2,3,4\n", "line 3: the first column does not count");
+    expect_refused(",x,y,w,h\n0,1,2,3,4\n0,1,2,3,4\n",
+                   "line 3: no column names the frames, and the first column is not a row number");
     expect_refused("0,10,20,30,40,2\n", "frame,x,y,w,h,label, set format=csv");
-    expect_warned("1,10,20,30,40,2\n", "taken for MOT's");
-    expect_warned("Bild,x,y,w,h\n1,1,2,3,4\n",
-                  "\"Bild\" is passed over, and the boxes go on every");
-    expect_warned("name,class,x,y,w,h\ncat,15,1,2,3,4\n", "\"name\" is taken for the picture's");
+    expect_warned("1,10,20,30,40,2\n", "read as MOT's");
+    expect_warned("Bild,x,y,w,h\n1,1,2,3,4\n", "\"Bild\" is ignored, so the boxes go on every");
+    expect_warned("name,class,x,y,w,h\ncat,15,1,2,3,4\n", "\"name\" is read as the picture's");
     expect_warned("x,y,w,h\n0,0,0.5,0.5\n0,0,0.5,1\n0,0,1,1.5\n", "2 of its 3 boxes look like");
-    expect_warned("frame,x,y,w,h,lable\n1,1,2,3,4,cat\n", "is it \"label\"?");
+    expect_warned("frame,x,y,w,h,lable\n1,1,2,3,4,cat\n", "did you mean \"label\"?");
     launch_expect_error("not the four sides", TWO_FRAMES " ! roisum rois-location=%s ! fakesink",
                         file_of("zones.csv", "xmin,ymin,xmax,ymxa\n1,2,3,4\n"));
 }
@@ -295,7 +296,7 @@ GST_START_TEST(errors_name_the_file_and_the_line)
     expect_refused("{'rois':[]}\n{'rois':[\n{'rois':[]}", "line 3: it is not JSON");
     expect_refused("\n{'type':'annotations','x':[1,2],'images':[{'id':1}],\n'annotations':[\n"
                    "{'image_id':1,'note':'[,',\n'bbox':[1,2,3,4]},\n\n{'image_id':4}]}",
-                   "line 7: annotation 2: its \"image_id\" (4) is that of no image");
+                   "line 7: annotation 2: its \"image_id\" (4) matches no image");
     expect_refused("{'images':[{'id':1},\n{'id':1}],'annotations':[]}", "line 2: image 2 has no");
     expect_refused("[\n{'image_id':0}]", "line 2: annotation 1: it has neither");
     expect_refused("[[1,2,3,4],\n[1,2]]", "line 2: box 2: a box must be");

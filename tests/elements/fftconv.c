@@ -73,7 +73,7 @@ GST_START_TEST(bad_kernels_are_named)
 {
     filter_expect_error("kernel: \"x\"", "fftconv kernel=1,x,1");
     filter_expect_error("gaussian:SIGMA", "fftconv kernel=blur");
-    filter_expect_error("\"ring\" is no kernel", "fftconv kernel=ring:3");
+    filter_expect_error("\"ring\" is not a kernel", "fftconv kernel=ring:3");
     filter_expect_error("row 2 (\"3\") has 1 numbers, not 2", "fftconv kernel=1,2;3");
     filter_expect_error("no numbers", "fftconv kernel=;");
     filter_expect_error("a sigma above 0, not \"-1\"", "fftconv kernel=gaussian:-1");

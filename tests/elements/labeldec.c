@@ -126,7 +126,7 @@ GST_START_TEST(colours_go_through_the_table)
     stream = stream_new("labeldec dataset=ade20k", VIDEO, "GBR", 1, 1);
     stream_expect(stream, stream_process(stream, rgb_frame("\x78...\x78...\xb4...")), COUNTED(1),
                   0);
-    stream_expect_message(stream, GST_MESSAGE_WARNING, "6 and 48 have one colour");
+    stream_expect_message(stream, GST_MESSAGE_WARNING, "6 and 48 have the same colour");
     stream_free(stream);
 }
 GST_END_TEST

@@ -140,7 +140,8 @@ GST_START_TEST(faulty_masks_are_reported)
     GstBuffer *frame = stream_frame(stream, NULL);
     add_mask(frame, 8, 1, "class", 8, 2, 1, VALUES(1, 2));
     g_autoptr(GstBuffer) out = stream_process(stream, frame);
-    stream_expect_message(stream, GST_MESSAGE_WARNING, "stale mask: made for a frame of 8x1");
+    stream_expect_message(stream, GST_MESSAGE_WARNING,
+                          "stale mask: the meta was made for a frame of 8x1");
     fail_if(gst_buffer_get_custom_meta(out, "VisionOpsMask"));
     stream_free(stream);
 

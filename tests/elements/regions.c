@@ -197,7 +197,8 @@ GST_START_TEST(boxes_of_another_frame_are_reported)
     GstBuffer *small = stream_frame(log, NULL);
     gst_buffer_copy_into(small, large, GST_BUFFER_COPY_META, 0, -1);
     gst_buffer_unref(stream_process(log, small));
-    stream_expect_message(log, GST_MESSAGE_WARNING, "stale boxes: made for a frame of 20x20");
+    stream_expect_message(log, GST_MESSAGE_WARNING,
+                          "stale boxes: the meta was made for a frame of 20x20");
     stream_free(log);
     stream_free(attach);
 }

@@ -214,7 +214,7 @@ GST_START_TEST(fixed_boxes_that_do_not_suit_the_frame_draw_one_warning)
         {"300,0,200,100", NULL, "lies partly outside the frame of 384x216"},
         {"-5,-5,389,221;0,0,1,1;900,0,0,0", NULL, NULL},
         {"0,432,10,10", "lies wholly outside the frame of 768x432", NULL},
-        {"0.25,0.25,0.5,0.5", "look like shares", NULL},
+        {"0.25,0.25,0.5,0.5", "look like fractions", NULL},
     };
     for (gsize i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
         g_autofree char *launch = g_strdup_printf(

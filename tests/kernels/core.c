@@ -36,7 +36,7 @@ static void images_must_fit_their_plan(void)
                 "a stride of 2");
     image.row_stride = 5;
     CHECK_FAILS(vops_image_accept(&image, &shape, VOPS_HOST, "it", &resolved), VOPS_ERROR_INVALID,
-                "no multiple");
+                "not a multiple");
     image.row_stride = 0;
     CHECK_FAILS(vops_image_accept(&image, &shape, VOPS_DEVICE, "it", &resolved), VOPS_ERROR_INVALID,
                 "device memory");

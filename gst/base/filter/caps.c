@@ -373,7 +373,9 @@ gboolean gst_vops_filter_caps_foresee(GstVopsFilter *filter, GstCaps *in_caps, G
     filter->has_fixed_batch = has_fixed_batch;
     filter->tensor_layout = layout;
     if (!is_found && error && !*error)
-        return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "downstream does not take such an output");
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                             "downstream does not take any output that this element can make from "
+                             "its input; check the caps after it");
     return is_found;
 }
 

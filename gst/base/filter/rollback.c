@@ -23,7 +23,8 @@ static gboolean check_mask_fill(GstVopsFilter *filter, GstBuffer *buffer, GError
     g_autoptr(GArray) masks = gst_vops_masks_read(buffer, in->width, in->height, &stale);
     for (guint i = 0; i < masks->len; i++)
         if (g_array_index(masks, GstVopsMask, i).image.shape.type == VOPS_U8)
-            return GST_VOPS_FAIL(error, LIBRARY, SETTINGS, "%d does not fit a mask of 8 bits",
+            return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                                 "%d does not fit a mask of 8 bits; use an id up to 255",
                                  settings->mask_fill);
     return TRUE;
 }

@@ -16,7 +16,8 @@ gboolean gst_vops_output_part_find(GstVopsOutputPart *output_part, const GstVops
         output_part->shape.channels = 1;
         return out->tensor.layout == GST_VOPS_LAYOUT_CHW ||
                GST_VOPS_FAIL(error, CORE, NEGOTIATION,
-                             "planar %s can only become a chw tensor; for hwc convert it to RGB",
+                             "planar %s can only become a chw tensor; for an hwc tensor, convert "
+                             "it to RGB first",
                              GST_VIDEO_INFO_NAME(&in->video));
     }
     for (int channel = 0; channel < in->planes[0].shape.channels; channel++) {

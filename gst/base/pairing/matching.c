@@ -140,7 +140,7 @@ gboolean gst_vops_match_check_rates(const GstVopsMatching *matching, const GstVo
                              "%s has %d/%d frames a second, but the files of %s are timed at "
                              "foldersrc's default rate, so frames would get the wrong partners. If "
                              "there is a file for each frame, set framerate=%d/%d on foldersrc, or "
-                             "pairing=order. Otherwise set the files' true rate",
+                             "pairing=order. Otherwise set framerate to the files' true rate",
                              pad_names[!side], count, seconds, pad_names[side], count, seconds);
     }
     return TRUE;

@@ -45,9 +45,10 @@ static GstPadProbeReturn watch_crops(GstPad *pad, GstPadProbeInfo *info, gpointe
         !gst_vops_name_expects_more_crops(GST_PAD_PROBE_INFO_BUFFER(info)))
         return GST_PAD_PROBE_OK;
     GError *error = NULL;
-    GST_VOPS_SET_ERROR(&error, CORE, THREAD,
-                       "the crops come before their frame and from the same thread, so they would "
-                       "wait for it for ever; begin each branch of the tee with a queue");
+    GST_VOPS_SET_ERROR(
+        &error, CORE, THREAD,
+        "the crops arrive before their frame and in the same thread, so the pipeline would hang "
+        "while they wait for it; begin each branch of the tee with a queue");
     gst_vops_post_error(GST_OBJECT_PARENT(pad), error);
     gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
     GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_ERROR;

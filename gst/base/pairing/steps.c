@@ -230,8 +230,10 @@ static GstFlowReturn compare(GstVopsPairing *self, GstVopsFrame *const frames[2]
     priv->last_by = by;
     if (by == GST_VOPS_BY_ORDER && lead->flushes != other->flushes && !priv->has_warned_of_seek) {
         priv->has_warned_of_seek = TRUE;
-        gst_vops_warn(self, "only one stream was sought, so no frames pair by order until the "
-                            "other is too; pairing=time or pairing=name would follow the seek");
+        gst_vops_warn(
+            self,
+            "only one stream was sought, so frames cannot be paired by order until the other "
+            "stream seeks too. To seek in one stream alone, set pairing=time or pairing=name");
     }
     if (by == GST_VOPS_BY_NAME && (lead->is_gap || other->is_gap)) {
         const int side = lead->is_gap ? LEAD : OTHER;

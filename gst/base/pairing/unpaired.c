@@ -40,9 +40,9 @@ static gboolean suggests_shift(Private *priv, int side, const GstVopsFrame *fram
 static const char *shift_advice(const Private *priv)
 {
     return priv->may_be_shifted
-               ? ". The live stream may not have begun with the first file, and then every pair "
-                 "is shifted. With RTP, time 0 is the first packet that arrives: set mode=none on "
-                 "rtpjitterbuffer, and its ts-offset to that packet's true time"
+               ? ". If the live stream did not begin with the first file, every pair is shifted. "
+                 "With RTP, time 0 is when the first packet arrives. To correct that, set "
+                 "mode=none on rtpjitterbuffer, and set its ts-offset to that packet's true time"
                : "";
 }
 

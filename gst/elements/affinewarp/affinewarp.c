@@ -281,7 +281,8 @@ static gboolean find_extent(const VopsMatrix *matrix, const GstVopsFormat *in, V
 {
     return vops_warped_extent(matrix, in->width, in->height, size, middle) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                         "expand: the matrix sends a part of the frame past the horizon");
+                         "expand: the matrix sends a part of the frame past the horizon, so no "
+                         "output can hold it all; set width and height instead");
 }
 
 static gboolean output_size(GstVopsFilter *filter, const GstVopsFormat *in, GstVopsSize *size,
@@ -415,9 +416,9 @@ static gboolean check_no_regions(GstVopsFilter *filter, GstBuffer *buffer, GErro
     g_autoptr(GArray) masks = gst_vops_masks_read(buffer, in->width, in->height, &stale);
     return (n_boxes == 0 && masks->len == 0) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                         "random-per-item: the batch has boxes or masks, which belong to all its "
-                         "items and cannot follow a warp for each; warp the frames before they "
-                         "become a batch");
+                         "random-per-item: the batch has boxes or masks. All its items share them, "
+                         "so they cannot follow a different warp for each item; warp the frames "
+                         "before they become a batch");
 }
 
 static gboolean begin_frame(GstVopsFilter *filter, GstBuffer *buffer, GError **error)

@@ -243,12 +243,15 @@ static gboolean check_formats(const GstVopsFilter *filter, GError **error)
     const int kernels = count_kernels(gst_vops_settings_peek((gpointer)filter));
     const int channels = in->channels - in->has_alpha;
     if (!in->is_tensor && out->is_tensor && out->tensor.layout == GST_VOPS_LAYOUT_HWC)
-        return GST_VOPS_FAIL(error, CORE, NEGOTIATION, "video can only become a chw tensor here");
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                             "video can only become a chw tensor in fftconv; for an hwc tensor, "
+                             "put regionresize after it");
     return kernels == 1 || kernels == channels ||
-           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                         "kernel-location holds %d kernels, but the input has %d to filter; the "
-                         "shape must be (H, W), or (C, H, W) with a kernel for each channel",
-                         kernels, channels);
+           GST_VOPS_FAIL(
+               error, LIBRARY, SETTINGS,
+               "kernel-location holds %d kernels, but the input has %d to filter. Give one kernel "
+               "of the shape (H, W), or one for each channel in the shape (C, H, W)",
+               kernels, channels);
 }
 
 /* What the parameters of a plane's channels point to, until its plans are made. */
@@ -389,8 +392,9 @@ static gboolean configure(GstVopsFilter *filter, GError **error)
                             in->is_tensor == out->is_tensor;
     if (in->is_labels && weights > 1 && !self->warned_of_labels) {
         self->warned_of_labels = TRUE;
-        gst_vops_warn(self, "the input is a label stream, whose class ids a convolution blends; "
-                            "filter only the picture, and let maskattach carry the labels");
+        gst_vops_warn(self,
+                      "the input is a label stream, and a convolution would blend its class ids. "
+                      "Filter only the picture, and attach the labels to it with maskattach");
     }
     for (int plane = 0; plane < in->n_planes; plane++)
         if (!plan_plane(self, plane, error))

@@ -159,8 +159,9 @@ static gboolean check_numbers(const GArray *listing, Numbering numbering, GError
         const VopsListedFile *listed = &g_array_index(listing, VopsListedFile, i);
         if (vops_name_number(listed->name) < first)
             return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                                 "numbering: the name of %s has no number from %d", listed->path,
-                                 first);
+                                 "numbering: the name of %s has no number that is %d or more; set "
+                                 "numbering=order to count the files instead",
+                                 listed->path, first);
     }
     return TRUE;
 }
@@ -328,11 +329,12 @@ static gboolean check_orientation(GstVopsFolderSrc *self, const char *path, GByt
     if (orientation == VOPS_EXIF_UPRIGHT)
         return TRUE;
     GError *turned = NULL;
-    GST_VOPS_SET_ERROR(&turned, STREAM, FORMAT,
-                       "%s: viewers turn or mirror it (EXIF orientation %d), so boxes and masks "
-                       "drawn in a viewer do not fit its stored pixels; to turn it upright set "
-                       "%son-orientation=warn, or to keep it set on-orientation=ignore",
-                       path, orientation, settings->decode ? "" : "decode=true and ");
+    GST_VOPS_SET_ERROR(
+        &turned, STREAM, FORMAT,
+        "%s: viewers turn or mirror it (EXIF orientation %d), so boxes and masks drawn in a viewer "
+        "do not fit its stored pixels. To turn it upright, set %son-orientation=warn. To keep it "
+        "as it is stored, set on-orientation=ignore",
+        path, orientation, settings->decode ? "" : "decode=true and ");
     if (settings->on_orientation == ON_ORIENTATION_ERROR) {
         g_propagate_error(error, turned);
         return FALSE;

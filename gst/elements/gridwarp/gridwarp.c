@@ -151,8 +151,9 @@ static gboolean lens_of_file(const Settings *settings, const GstVopsFormat *in, 
                              gst_vops_enum_nick(lenses, settings->lens));
     if (file->width && !gst_vops_is_same_shape(file->width, file->height, in->width, in->height))
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "it is for pictures of %dx%d, and the frames are %dx%d. They have "
-                             "another shape, so it is not known which part of the sensor they show",
+                             "it is for pictures of %dx%d, and the frames are %dx%d. Their aspect "
+                             "ratios differ, so it is not known which part of the sensor the "
+                             "frames show. Calibrate the camera at the frames' size",
                              file->width, file->height, in->width, in->height);
     if (file->width)
         vops_lens_resize(lens, in->width, in->height);

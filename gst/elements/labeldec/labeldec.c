@@ -112,8 +112,8 @@ static gboolean configure(GstVopsLabelDec *self, GError **error)
     const gboolean has_files = g_str_has_prefix(gst_structure_get_name(caps), "image/");
     if (self->rules.panoptic && (!has_files || self->rules.map || self->goes_to_source))
         return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "panoptic masks must come as picture files, and can have neither a "
-                             "map nor coordinates=source");
+                             "panoptic masks must come as picture files, and cannot be used with "
+                             "map or coordinates=source");
     if (has_files) {
         const int threads = file_threads(self, settings);
         GST_VOPS_DEBUG(self, "plan: decode picture files on %d threads", threads);

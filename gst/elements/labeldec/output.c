@@ -106,10 +106,10 @@ static gboolean plan_way_back(GstVopsLabelDec *self, GstVopsWayBack *way, GstBuf
     if (!way->source.is_recorded && !self->has_warned_of_source &&
         (self->tensor.batch || !gst_vops_name_get(input))) {
         self->has_warned_of_source = TRUE;
-        gst_vops_warn(self,
-                      "coordinates=source: the input has no meta " GST_VOPS_SOURCE_META ", so it "
-                      "is taken for its own source. That is wrong if it was made from a resized "
-                      "picture; the model's runner must copy its input's metas to its output");
+        gst_vops_warn(self, "coordinates=source: the input has no meta " GST_VOPS_SOURCE_META
+                            ", so the labels stay in the input's own coordinates. That is wrong if "
+                            "the input was made from a resized picture. In that case, the model's "
+                            "runner must copy its input's metas to its output");
     }
     return TRUE;
 }

@@ -50,7 +50,8 @@ static gboolean draw_picture(GstVopsCanvas *canvas, const VopsImage *picture, co
                              vops_last_error());
     const guint8 *pixel =
         gst_vops_image_row(picture, y) + (gsize)x * shape->channels * (is_deep ? 2 : 1);
-    return GST_VOPS_FAIL(error, STREAM, FORMAT, "the colour %d,%d,%d at x=%d, y=%d is no id; %s",
+    return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                         "the colour %d,%d,%d at x=%d, y=%d is not a class id; %s",
                          gst_vops_sample_at(picture, pixel, places[0]),
                          gst_vops_sample_at(picture, pixel, places[1]),
                          gst_vops_sample_at(picture, pixel, places[2]), x, y,
@@ -92,7 +93,8 @@ gboolean gst_vops_canvas_draw_tiff_samples(GstVopsCanvas *canvas, GstVopsTensor 
         return gst_vops_canvas_draw_tensor(canvas, &tensor, samples, error);
     const void *ids = gst_vops_whole_numbers(canvas->decoder, &tensor, samples, error);
     if (!ids) {
-        gst_vops_error_append(error, ", so it is no id; for probabilities set threshold=0.5");
+        gst_vops_error_append(error,
+                              ", so it is not a class id; for probabilities set threshold=0.5");
         return FALSE;
     }
     tensor.type = GST_VOPS_TENSOR_INT32;

@@ -62,10 +62,10 @@ static gboolean draw_wide_ids(GstVopsCanvas *canvas, const GstVopsTensor *tensor
             const gint64 id = is_64 ? ((const gint64 *)item)[at] : ((const gint32 *)item)[at];
             row[x] = (guint16)id;
             if (!is_id(id, map))
-                return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                                     "the id %" G_GINT64_FORMAT
-                                     " at x=%d, y=%d is outside 0 to 65535%s",
-                                     id, x, y, id < 0 ? "; give it one, as in map=\"-1=255\"" : "");
+                return GST_VOPS_FAIL(
+                    error, STREAM, FORMAT,
+                    "the id %" G_GINT64_FORMAT " at x=%d, y=%d is outside 0 to 65535%s", id, x, y,
+                    id < 0 ? "; map it to a valid id, as in map=\"-1=255\"" : "");
         }
     }
     return TRUE;
@@ -150,11 +150,11 @@ gboolean gst_vops_decode_rules_check(const GstVopsDecodeRules *rules, const GstV
     if (tensor && gst_vops_tensor_is_float(tensor->type))
         return TRUE;
     if (tensor && tensor->channels != 1)
-        return GST_VOPS_FAIL(
-            error, STREAM, FORMAT,
-            "a tensor of ids has one channel, not %d; logits are float32 or "
-            "float16, and a batch of ids is W:H:1:N, or an array of shape (N, H, W)",
-            tensor->channels);
+        return GST_VOPS_FAIL(error, STREAM, FORMAT,
+                             "a tensor of ids has one channel, not %d. If these are logits, make "
+                             "them float32 or float16. If they are a batch of ids, give it the "
+                             "dimensions W:H:1:N, or the array shape (N, H, W)",
+                             tensor->channels);
     return (!rules->width && !rules->height) ||
            GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                          "width and height are for logits; resize ids with regionresize after "

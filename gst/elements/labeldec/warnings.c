@@ -10,8 +10,10 @@ static void check_colors(gpointer element, const VopsClasses *classes)
     for (guint i = 0; i < MIN(classes->colors->len, VOPS_MAX_CHANNELS); i++)
         for (guint earlier = 0; earlier < i; earlier++)
             if (colors[i].rgb == colors[earlier].rgb && colors[i].id != colors[earlier].id) {
-                gst_vops_warn(element, "the classes %d and %d have one colour, which is read as %d",
-                              colors[earlier].id, colors[i].id, colors[earlier].id);
+                gst_vops_warn(
+                    element,
+                    "the classes %d and %d have the same colour, so that colour is read as %d",
+                    colors[earlier].id, colors[i].id, colors[earlier].id);
                 return;
             }
 }
@@ -27,14 +29,15 @@ static void warn_of_floats(gpointer element, GstVopsFindings *met, GstVopsFindin
                            const char *frame)
 {
     if (is_new(&met->cut_probabilities, findings.cut_probabilities))
-        gst_vops_warn(element, "one channel of floats is cut at 0, and none of these is negative; "
-                               "for probabilities set threshold=0.5");
+        gst_vops_warn(element, "the single channel of floats is thresholded at 0, but none of its "
+                               "values is negative; for probabilities set threshold=0.5");
     if (is_new(&met->cut_whole_numbers, findings.cut_whole_numbers))
-        gst_vops_warn(element,
-                      "%s: the floats are whole numbers, but some are outside 0 to 65535, so they "
-                      "are cut at 0 as logits. If they are logits, set threshold=0. If they are "
-                      "ids, give each negative one a rule, as in map=\"-1=255\"",
-                      frame);
+        gst_vops_warn(
+            element,
+            "%s: the floats are whole numbers, but some are outside 0 to 65535, so they are "
+            "treated as logits and thresholded at 0. If they are logits, set threshold=0. If they "
+            "are ids, give each negative one a rule, as in map=\"-1=255\"",
+            frame);
 }
 
 static void warn_of_shades(gpointer element, GstVopsFindings *met, GstVopsFindings findings,
@@ -45,8 +48,8 @@ static void warn_of_shades(gpointer element, GstVopsFindings *met, GstVopsFindin
     met->kept_ones |= findings.kept_ones;
     if (met->cut_shades && met->kept_ones && !was_mixed)
         gst_vops_warn(element,
-                      "%s: some masks are cut at the threshold, while others hold only 0 and 1 and "
-                      "are taken to be binary already",
+                      "%s: the threshold is applied to only some masks. The others hold only 0 and "
+                      "1, and are taken to be binary already",
                       frame);
     if (is_new(&met->cut_all_away, findings.cut_all_away && !met->cut_shades))
         gst_vops_warn(element,

@@ -175,9 +175,10 @@ static void add_summed_boxes(GstVopsRegionOverlay *self, GstBuffer *buffer, GArr
     if (!gst_vops_meta_is_still(buffer) ||
         !gst_vops_meta_check(results, "roisum boxes", self->filter.width, self->filter.height,
                              NULL)) {
-        GST_VOPS_SET_ERROR(&stale, STREAM, FORMAT,
-                           "roisum's own boxes are not drawn, as the picture has moved since; put "
-                           "them on the frame with regionattach, and they move with it");
+        GST_VOPS_SET_ERROR(
+            &stale, STREAM, FORMAT,
+            "roisum's own boxes are not drawn, because the picture has moved since roisum measured "
+            "them. Attach the boxes with regionattach instead, so that they move with the picture");
         gst_vops_warn_once(self, &self->warned_of_sums, stale);
         return;
     }

@@ -180,8 +180,8 @@ static void warn_of_byte_scale(GstVopsRegionResize *self, const char *property,
             continue;
         self->has_warned_of_scale = TRUE;
         gst_vops_warn(self,
-                      "%s=%s seems to be for values from 0 to 255, but they are scaled to 0 to 1 "
-                      "first; divide both the mean and the std by 255",
+                      "%s=%s seems to be for values from 0 to 255, but the values are scaled to "
+                      "between 0 and 1 first; divide both the mean and the std by 255",
                       property, text->text);
     }
 }

@@ -116,14 +116,13 @@ static gboolean check_formats(GstVopsFilter *filter, GError **error)
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
     if (in->is_tensor && in->channels != 1 && in->channels != 3)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
-                             "a tensor of %d channels keeps its type, layout and values; only one "
-                             "of 1 or 3 channels can be converted, normalised or batched",
+                             "a tensor of %d channels can only be resized. To be converted, "
+                             "normalised or batched, it must have 1 or 3 channels",
                              in->channels);
     if (out->tensor.type == GST_VOPS_TENSOR_UINT16)
-        return GST_VOPS_FAIL(
-            error, CORE, NEGOTIATION,
-            "a uint16 tensor can be batched, or change its layout or channel order, "
-            "only if it becomes float32, float16 or uint8");
+        return GST_VOPS_FAIL(error, CORE, NEGOTIATION,
+                             "a uint16 tensor cannot be batched, or change its layout or channel "
+                             "order, while it stays uint16; ask for float32, float16 or uint8");
     if (gst_vops_filter_has_labels(filter) && out->tensor.type == GST_VOPS_TENSOR_UINT8 &&
         in->planes[0].shape.type != VOPS_U8)
         return GST_VOPS_FAIL(error, CORE, NEGOTIATION,

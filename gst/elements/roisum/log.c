@@ -30,8 +30,8 @@ gboolean gst_vops_sum_log_open(GstVopsSumLog *log, gpointer element,
             : VOPS_SUMLOG_JSON;
     if (is_stamped && kind == VOPS_SUMLOG_CSV)
         gst_vops_warn(element,
-                      "%s has no columns for the source and the time, so the rows that are "
-                      "appended go without them; start a new file to log them",
+                      "%s has no columns for the source and the time, so the appended rows leave "
+                      "them out; start a new file to log them",
                       path);
     log->printer = vops_sum_printer_new(kind);
     log->file = vops_log_open(path, vops_sum_log_header(kind), settings->append, error);

@@ -138,7 +138,7 @@ static gboolean finish(GstVopsFilter *filter, GError **error)
     GstVopsRoiSum *self = (GstVopsRoiSum *)filter;
     const Settings *settings = gst_vops_settings_peek(self);
     if (filter->frame > 0 && !self->has_seen_a_box)
-        gst_vops_warn(self, "no frame had a box; set rois or grid, or see that no stock element "
+        gst_vops_warn(self, "no frame had a box; set rois or grid, or check whether an element "
                             "before roisum drops the boxes");
     /* One picture that shows nobody is no sign of a mistake. */
     else if (filter->frame > 1 && settings->count_boxes && !self->has_counted_a_box)
@@ -347,8 +347,8 @@ static void warn_of_mistakes(GstVopsRoiSum *self)
     const GstVopsFormat *in = &self->filter.in.format;
     if (in->is_labels && !settings->class_areas && is_news(&self->warned.of_labels))
         gst_vops_warn(self, "the input is a label stream, so the sums and means are those of class "
-                            "ids. They are an area and a share only if the ids are 0 and 1; set "
-                            "class-areas=true for the area of each class");
+                            "ids. They give an area and its share of the zone only if the ids are "
+                            "0 and 1. For the area of each class, set class-areas=true");
     if (!self->fixed.boxes || !is_news(&self->has_checked_boxes))
         return;
     /* Zones that follow the frame are not cut by a change of its size. */

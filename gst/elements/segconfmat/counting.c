@@ -85,13 +85,15 @@ static gboolean move_pred(GstVopsSegConfmat *self, const GstVopsFrame *const fra
     if (!needs_moving(&alignment, settings->resize_pred))
         return TRUE;
     if (self->ignore_index < 0 && !gst_vops_projection_reaches_all(&alignment.projection))
-        return GST_VOPS_FAIL(error, STREAM, FORMAT,
-                             "the pred covers only a part of the truth. The rest is void, which "
-                             "cannot be counted with ignore-index=-1; set it to an unused id");
+        return GST_VOPS_FAIL(
+            error, STREAM, FORMAT,
+            "the pred covers only a part of the truth. The rest has no class, and counting it "
+            "needs an ignore index; replace ignore-index=-1 with an unused id");
     if (!self->has_warned_of_unseen && !gst_vops_alignment_reaches_picture(&alignment)) {
         self->has_warned_of_unseen = TRUE;
-        gst_vops_warn(self, "the pred covers only a part of the truth, as after crop or fit=cover. "
-                            "The rest counts as missed; crop the truth alike to leave it out");
+        gst_vops_warn(
+            self, "the pred covers only a part of the truth, as it does after crop or fit=cover. "
+                  "The rest counts as missed. To leave it out, crop the truth in the same way");
     }
     if (!gst_vops_project_mask(&alignment.projection, &self->aligner.mask_mover, &item->pred,
                                MAX(self->ignore_index, 0), &item->moved, error))
@@ -146,7 +148,7 @@ static gboolean find_piece(const GstVopsFrame *const frames[2], Item *item, GErr
     return GST_VOPS_FAIL(
         error, STREAM, FORMAT,
         "the pred is %dx%d and the truth %dx%d. A map that is scored in pieces cannot be resized, "
-        "and both sides must send every piece; save both on one grid",
+        "and both sides must send every piece; save both at the same size",
         pieces[PRED].map_width, pieces[PRED].map_height, pieces[TRUTH].map_width,
         pieces[TRUTH].map_height);
 }

@@ -89,8 +89,9 @@ static gboolean writes_web_page(const Settings *settings)
 static gboolean open_files(GstVopsSegConfmat *self, const Settings *settings, GError **error)
 {
     if (settings->append && !settings->frames_location.text)
-        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                             "append: it is for frames-location; a report is written whole");
+        return GST_VOPS_FAIL(
+            error, LIBRARY, SETTINGS,
+            "append: it applies only to frames-location, because a report is always written whole");
     const char *reports[] = {settings->location.text, settings->html_location.text};
     for (gsize i = 0; i < G_N_ELEMENTS(reports); i++)
         if (reports[i] && !vops_file_check_writable(reports[i], error))

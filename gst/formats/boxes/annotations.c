@@ -164,8 +164,8 @@ static void detect_shares(VopsAnnotations *annotations)
             annotations->zones->is_normalised = TRUE;
     } else if (count.has_fraction && 2 * count.n_small > count.n_boxes) {
         vops_annotations_warn(annotations, 0,
-                              "%zu of its %zu boxes look like shares of the picture's sides, but "
-                              "the rest do not, so all are taken as pixels",
+                              "%zu of its %zu boxes look like fractions of the picture's size, but "
+                              "the rest do not, so all are read as pixels",
                               count.n_small, count.n_boxes);
     }
 }
@@ -174,7 +174,7 @@ static gboolean check_whole(const VopsAnnotations *annotations, GError **error)
 {
     if (annotations->frames->len == 0)
         return vops_text_fail(error, annotations->path, 0,
-                              "it holds no boxes, and tells of no frame");
+                              "it holds no boxes, and describes no frame");
     return annotations->params.origin == 0 || annotations->has_used_origin ||
            vops_text_fail(error, annotations->path, 0,
                           "origin=1 is for boxes in VOC, MOT and other tables, and this has none");

@@ -72,8 +72,8 @@ static gboolean check_id(const VopsClassMaskParams *params, const char *label, g
             label, (int)id);
     return id != params->background || is_background(label) ||
            VOPS_FILE_FAIL(error,
-                          "the class \"%s\" has the id %d, which is also that of the pixels that "
-                          "no object covers. Put a line for the background in the table of "
+                          "the class \"%s\" has the id %d, but the pixels that no object covers "
+                          "have that id too. Add a line for the background to the table of "
                           "classes, or set background=%d to leave those pixels out",
                           label, (int)id, VOPS_USUAL_IGNORE_INDEX);
 }

@@ -84,7 +84,7 @@ static VopsAnnotated *frame_of(const Reader *reader, VopsJson *annotation, GErro
     else if (id && *id)
         frame = frame_of_result(reader, annotation, id);
     if (!frame) {
-        (void)VOPS_FILE_FAIL(error, "its \"image_id\" (%s) is that of no image", id ? id : "none");
+        (void)VOPS_FILE_FAIL(error, "its \"image_id\" (%s) matches no image", id ? id : "none");
     } else if (frame->fields.size == 0) {
         g_autoptr(GString) value = g_string_new(NULL);
         vops_json_print(value, image);
@@ -222,7 +222,8 @@ static gboolean read_images(const Reader *reader, VopsJson *images, GError **err
         vops_read_json_fields(image, is_known_in_image, VOPS_FIELDS_COCO, &frame->fields);
         vops_read_picture_size(frame, image);
         if (!id || !g_hash_table_insert(reader->images, id, frame))
-            return VOPS_FILE_FAIL(error, "image %u has no \"id\" of its own", i + 1);
+            return VOPS_FILE_FAIL(
+                error, "image %u has no \"id\", or has the same one as an earlier image", i + 1);
         vops_json_unload(images, i);
     }
     *reader->line = 0;

@@ -140,14 +140,13 @@ static void warn_of_column(const VopsBoxColumns *columns, const VopsTable *table
     const char *path = vops_table_path(table);
     const int line = vops_table_header_line(table);
     if (meant)
-        vops_text_fail(warning, path, line, "the column \"%.60s\" is passed over; is it \"%s\"?",
+        vops_text_fail(warning, path, line, "the column \"%.60s\" is ignored; did you mean \"%s\"?",
                        name, meant);
     else if (!names_frames(columns))
-        vops_text_fail(
-            warning, path, line,
-            "the column \"%.60s\" is passed over, and the boxes go on every frame; if it "
-            "tells frames apart, call it \"frame\" or \"filename\"",
-            name);
+        vops_text_fail(warning, path, line,
+                       "the column \"%.60s\" is ignored, so the boxes go on every frame. If it "
+                       "says which frame a box is on, call it \"frame\" or \"filename\"",
+                       name);
 }
 
 gboolean vops_box_columns_check(const VopsBoxColumns *columns, const VopsTable *table,
@@ -171,7 +170,7 @@ gboolean vops_box_columns_check(const VopsBoxColumns *columns, const VopsTable *
     if (!*warning && columns->picture != vops_box_column_of_pictures(table) &&
         (columns->frame < 0 || has_class_numbers(columns, table)))
         vops_text_fail(warning, vops_table_path(table), vops_table_header_line(table),
-                       "\"name\" is taken for the picture's; call it \"filename\" if it is, or "
-                       "\"label\" if it is the class's");
+                       "the column \"name\" is read as the picture's name. If that is right, call "
+                       "it \"filename\". If it holds the class, call it \"label\"");
     return TRUE;
 }

@@ -89,8 +89,8 @@ static const char *how_frames_count(const Layout *layout)
     if (!layout->is_mot)
         return "frames count from 0";
     return layout->is_guessed
-               ? "MOT counts frames from 1; if the columns are frame,x,y,w,h,label, set "
-                 "format=csv, and else name them in a header such as frame,id,x,y,w,h"
+               ? "MOT counts frames from 1. If the columns are frame,x,y,w,h,label, set "
+                 "format=csv. Otherwise name them in a header such as frame,id,x,y,w,h"
                : "MOT counts frames from 1";
 }
 
@@ -146,8 +146,8 @@ static gboolean check_index(const VopsTable *table, int column, gint64 *last, GE
     const gint64 before = *last;
     return column < 0 || (vops_table_integer(table, column, last, NULL) && *last > before) ||
            vops_table_fail(table, error,
-                           "the first column does not count the rows, and no column names the "
-                           "frames; call one \"frame\" or \"filename\"");
+                           "no column names the frames, and the first column is not a row number; "
+                           "call the column of the frames \"frame\" or \"filename\"");
 }
 
 /* VisDrone's score, from 0 to 1, stands where MOT has a width in pixels. */
@@ -166,14 +166,13 @@ static void choose_mot(VopsAnnotations *annotations, VopsTable *table, Layout *l
     layout->mot_kind = vops_mot_kind_of(table);
     layout->is_guessed = annotations->params.format == VOPS_ANNOTATIONS_AUTO;
     if (layout->is_guessed && vops_table_width(table) == VOPS_MOT_CONFIDENCE)
-        vops_annotations_warn(
-            annotations, vops_table_line(table),
-            "its six numbers are taken for MOT's frame,id,x,y,w,h; set format=mot if "
-            "they are, or format=csv for frame,x,y,w,h,label");
+        vops_annotations_warn(annotations, vops_table_line(table),
+                              "its six numbers are read as MOT's frame,id,x,y,w,h. Set format=mot "
+                              "if that is right, or format=csv for frame,x,y,w,h,label");
     else if (layout->is_guessed && may_be_visdrone_picture(table))
         vops_annotations_warn(annotations, vops_table_line(table),
-                              "it is taken for MOT's frame,id,x,y,w,h, although that makes the box "
-                              "at most one pixel wide; set format=mot if that is right, or "
+                              "it is read as MOT's frame,id,x,y,w,h, although that makes the box "
+                              "at most one pixel wide. Set format=mot if that is right, or "
                               "format=visdrone for x,y,w,h,score,class,truncation,occlusion");
 }
 

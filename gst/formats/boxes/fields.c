@@ -84,7 +84,7 @@ static gboolean check_title(const VopsTable *table, GError **error)
     return width < 4 || abs(width - vops_table_width(table)) > 1 ||
            vops_text_fail(error, vops_table_path(table), vops_table_header_line(table),
                           "the header does not name the sides of a box; call them x,y,w,h or "
-                          "xmin,ymin,xmax,ymax, or put # before the line to go by box-format");
+                          "xmin,ymin,xmax,ymax. To use box-format instead, put # before the line");
 }
 
 static gboolean check_sides(const VopsBoxFields *fields, const VopsTable *table, GError **error)

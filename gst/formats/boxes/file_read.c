@@ -40,9 +40,10 @@ static gboolean read_lone_yolo(VopsAnnotations *annotations, VopsTable *table,
                                const VopsTextOptions *options, GError **error)
 {
     if (annotations->params.format != VOPS_ANNOTATIONS_YOLO && !vops_table_is_number(table, 0))
-        vops_annotations_warn(annotations, vops_table_line(table),
-                              "it is taken for YOLO's class, centre and size on one picture; set "
-                              "format=yolo if it is, or add the header \"label x y w h\"");
+        vops_annotations_warn(
+            annotations, vops_table_line(table),
+            "it is read as YOLO's class, centre and size for one picture. Set format=yolo if that "
+            "is right, or else add the header \"label x y w h\"");
     g_autofree char *folder = g_path_get_dirname(annotations->path);
     g_autofree char *yaml = vops_yolo_find_yaml(folder);
     g_autoptr(VopsYoloSet) set = vops_yolo_set_new(annotations);

@@ -147,9 +147,10 @@ static gboolean check_one_frame(const VopsTable *table, int column, char **first
     if (!*first)
         *first = g_strdup(frame);
     return g_str_equal(frame, *first) ||
-           vops_table_fail(table, error,
-                           "it is for another frame than the rows above, but these boxes hold for "
-                           "every frame; read the file with regionattach");
+           vops_table_fail(
+               table, error,
+               "it belongs to a different frame from the rows above, but these boxes apply to "
+               "every frame. For boxes that change, read the file with regionattach");
 }
 
 static gboolean knows_name(const char *name)

@@ -159,7 +159,9 @@ static gboolean choose_files(Reader *reader, const char *folder, GArray *listing
             drop_picture_lists(listing);
     }
     if (!missing)
-        return vops_text_fail(error, folder, 0, "it is a folder, and that format is one file");
+        return vops_text_fail(
+            error, folder, 0,
+            "it is a folder, but the chosen format is a single file; name the file itself");
     return listing->len > 0 || vops_text_fail(error, folder, 0, "it holds no %s files%s",
                                               wanted ? missing : "YOLO (.txt) or VOC (.xml)",
                                               wanted ? "" : ", and none of labelme (.json)");

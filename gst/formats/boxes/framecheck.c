@@ -63,11 +63,10 @@ GError *vops_frame_check_boxes(VopsFrameCheck *check, const VopsBox *boxes, guin
     GError *warning = NULL;
     if (!check->has_warned_of_shares && look_like_shares(boxes, count, scale)) {
         check->has_warned_of_shares = TRUE;
-        GST_VOPS_SET_ERROR(
-            &warning, LIBRARY, SETTINGS,
-            "the boxes look like shares of the frame's sides, but rois is in pixels, "
-            "so each covers one pixel at most. Give pixels, or put the shares in a "
-            "file of boxes, where they are scaled to the frame");
+        GST_VOPS_SET_ERROR(&warning, LIBRARY, SETTINGS,
+                           "the boxes look like fractions of the frame's size, but rois is in "
+                           "pixels, so each covers one pixel at most. Give pixels, or put the "
+                           "fractions in a file of boxes, where they are scaled to the frame");
     } else if (!check->has_warned_of_edges && width > 0) {
         warning = check_edges(check, boxes, count, scale, width, height);
         check->has_warned_of_edges = warning != NULL;

@@ -260,7 +260,8 @@ gboolean vops_read_box_json(VopsAnnotations *annotations, const char *text, GErr
                                   annotations->params.format == VOPS_ANNOTATIONS_COCO;
         if (is_whole && !is_alone)
             return vops_text_fail(error, path, place > 0 ? first_line : line,
-                                  "only objects with \"rois\" may follow one another");
+                                  "the file holds several JSON values in a row, which is allowed "
+                                  "only if each is an object with \"rois\"");
         g_autoptr(GError) cause = NULL;
         int item_line = 0;
         if (is_whole ? !read_whole(&reader, root, &item_line, &cause)

@@ -240,8 +240,8 @@ gboolean vops_read_labelme(VopsAnnotations *annotations, VopsAnnotated *frame, c
 {
     if (!vops_is_labelme(root))
         return vops_text_fail(error, path, 0,
-                              "it is not labelme's, as it has no \"shapes\". To read other JSON, "
-                              "such as COCO, name the file itself and not its folder");
+                              "it is not a labelme file, as it has no \"shapes\". To read other "
+                              "JSON, such as COCO, name the file itself and not its folder");
     read_picture(annotations, frame, root);
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(free_object);
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -195,11 +195,12 @@ static gboolean find_by_number(const VopsMatcher *matcher, VopsMatch match,
                                         : vops_frame_index_by_place)(annotations->index, number);
     *found = fits.frame;
     return !fits.second ||
-           vops_text_fail(error, annotations->path, 0,
-                          "it has several frames with the number %" G_GINT64_FORMAT
-                          ", which differ in name or time, and the stream does not tell them "
-                          "apart; to take the boxes of all, set match=number before the start",
-                          number);
+           vops_text_fail(
+               error, annotations->path, 0,
+               "it has several frames with the number %" G_GINT64_FORMAT
+               ". They differ in name or time, but the stream gives no way to choose one. To take "
+               "the boxes of all of them, set match=number before the pipeline starts",
+               number);
 }
 
 /* Zones often name the picture on which they were drawn. */
@@ -216,17 +217,16 @@ static void warn_at_start(const VopsAnnotations *annotations, VopsMatch match,
         return;
     if (annotations->zones && match == VOPS_MATCH_AUTO)
         vops_text_warn(warning, annotations->path, 0,
-                       "the frames have no names, so the first column is taken for labels, and the "
-                       "boxes go on every frame; if that is meant, add the header label,x,y,w,h, "
-                       "and if it names pictures, set match=number");
+                       "the frames have no names, so the first column is read as labels, and the "
+                       "boxes go on every frame. If that is right, add the header label,x,y,w,h. "
+                       "If the column names pictures, set match=number");
     if (annotations->skips_numbers)
-        vops_text_warn(
-            warning, annotations->path, 0,
-            "the frames have no names, so the files go by their order, although their "
-            "names skip numbers: %s is on frame 0. Set numbering=order if that is right. "
-            "To follow the numbers, set numbering=from-0 (as for CVAT) or "
-            "numbering=from-1 (as for Ultralytics and FFmpeg)",
-            ((const VopsAnnotated *)annotations->frames->pdata[0])->name);
+        vops_text_warn(warning, annotations->path, 0,
+                       "the frames have no names, so the files are matched by their order, "
+                       "although their names skip numbers: %s is on frame 0. Set numbering=order "
+                       "if that is right. To follow the numbers, set numbering=from-0 (as for "
+                       "CVAT) or numbering=from-1 (as for Ultralytics and FFmpeg)",
+                       ((const VopsAnnotated *)annotations->frames->pdata[0])->name);
 }
 
 static gboolean find(VopsMatcher *matcher, VopsMatch match, const VopsStreamFrame *frame,

@@ -167,10 +167,11 @@ gboolean vops_read_visdrone_picture(VopsAnnotations *annotations, VopsAnnotated 
         VOPS_BOX_XYWH, {0, 1, 2, 3}, .label = -1, .id = -1, .confidence = 4};
     do {
         if (!has_visdrone_width(table, 0))
-            return vops_table_fail(table, error,
-                                   "it has %d values; VisDrone's pictures have x, y, w, h, score, "
-                                   "class, truncation and occlusion, and its videos are format=mot",
-                                   vops_table_width(table));
+            return vops_table_fail(
+                table, error,
+                "it has %d values, but VisDrone's rows for pictures have x, y, w, h, score, class, "
+                "truncation and occlusion. For VisDrone's videos, set format=mot",
+                vops_table_width(table));
         VopsBox box;
         g_auto(VopsDetails) details = {0};
         if (!vops_box_read_row(table, &fields, &box, error))

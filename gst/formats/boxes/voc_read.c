@@ -37,11 +37,11 @@ static gboolean start_element(gpointer data, const VopsXmlElement *element, GErr
 {
     Reader *reader = data;
     if (element->depth == 1 && !is_at(element, "/annotation"))
-        return VOPS_FILE_FAIL(error, "it is not VOC XML: it begins with <%s>, not <annotation>%s",
-                              element->name,
-                              is_at(element, "/annotations") ? "; name a file of CVAT itself, with "
-                                                               "format=auto or cvat"
-                                                             : "");
+        return VOPS_FILE_FAIL(
+            error, "it is not VOC XML: it begins with <%s>, not <annotation>%s", element->name,
+            is_at(element, "/annotations")
+                ? "; for CVAT's XML, name the file itself, with format=auto or cvat"
+                : "");
     if (is_at(element, OBJECT)) {
         reader->box = VOPS_BARE_BOX;
         reader->degrees = 0;

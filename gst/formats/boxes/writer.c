@@ -334,6 +334,6 @@ char *vops_box_writer_take_losses(VopsBoxWriter *log)
 char *vops_box_writer_leftovers(const VopsBoxWriter *log)
 {
     if (keeps_earlier_coco(log))
-        return g_strdup_printf("no frame arrived, so the earlier %s stays", log->path);
+        return g_strdup_printf("no frame arrived, so the existing %s is left as it was", log->path);
     return log->folder ? vops_yolo_folder_leftovers(log->folder) : NULL;
 }

@@ -240,18 +240,17 @@ static VopsYoloLayout guess_layout(const VopsYoloSet *set)
     plain.task = has_oriented_boxes(set, &plain) ? VOPS_YOLO_OBB : VOPS_YOLO_SEGMENT;
     if (plain.task == VOPS_YOLO_SEGMENT && common_length(set, &plain) == QUAD &&
         evidence[best] != LIKELY_POSE)
-        vops_annotations_warn(set->annotations, 0,
-                              "every row has four corners, so they may be polygons or oriented "
-                              "boxes, and are taken for polygons; set yolo-task=segment or "
-                              "yolo-task=obb");
+        vops_annotations_warn(
+            set->annotations, 0,
+            "every row has four corners, so the rows may be polygons or oriented boxes. They are "
+            "read as polygons. To say which is right, set yolo-task=segment or yolo-task=obb");
     if (plain.task == VOPS_YOLO_OBB || evidence[best] == NO_POSE)
         return plain;
-    vops_annotations_warn(set->annotations, 0,
-                          "its rows may be polygons, or boxes with keypoints, and are taken for "
-                          "%s; set yolo-task=segment or yolo-task=%s, or give a data.yaml with "
-                          "kpt_shape",
-                          evidence[best] == LIKELY_POSE ? "keypoints" : "polygons",
-                          best ? "pose-xy" : "pose");
+    vops_annotations_warn(
+        set->annotations, 0,
+        "its rows may be polygons, or boxes with keypoints. They are read as %s. To say which is "
+        "right, set yolo-task=segment or yolo-task=%s, or give a data.yaml with kpt_shape",
+        evidence[best] == LIKELY_POSE ? "keypoints" : "polygons", best ? "pose-xy" : "pose");
     return evidence[best] == LIKELY_POSE ? poses[best] : plain;
 }
 
@@ -279,8 +278,7 @@ void vops_yolo_set_choose_layout(VopsYoloSet *set)
         find_extras(set, &set->layout);
     if (set->annotations->params.yolo_extras == VOPS_YOLO_EXTRAS_AUTO && !set->layout.has_tracks &&
         may_be_few_tracks(set))
-        vops_annotations_warn(
-            set->annotations, 0,
-            "every row ends in 0 or 1, which may be a track but is not taken for one; "
-            "set yolo-extras to say what follows the shape");
+        vops_annotations_warn(set->annotations, 0,
+                              "every row ends in 0 or 1, which may be a track id but is not read "
+                              "as one; set yolo-extras to say what follows the shape");
 }

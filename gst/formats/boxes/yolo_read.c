@@ -100,7 +100,7 @@ static gboolean refuse_length(const VopsYoloLayout *layout, const VopsYoloRow *r
     if (layout->n_keypoints > 0)
         return VOPS_FILE_FAIL(error,
                               "it has %d values, but kpt_shape asks for a class, a box and %d "
-                              "keypoints of %d values; set yolo-task if these are no poses",
+                              "keypoints of %d values; set yolo-task if the rows are not poses",
                               row->count + 1, layout->n_keypoints,
                               vops_yolo_values_per_keypoint(layout->task));
     return VOPS_FILE_FAIL(error, "its %d values do not fit yolo-task and yolo-extras",

@@ -123,17 +123,17 @@ static gboolean check_meanings(const VopsYoloFolder *folder, const GPtrArray *na
     if (g_hash_table_size(folder->earlier) == 0)
         return TRUE;
     if (folder->classes->len == 0)
-        return GST_VOPS_FAIL(error, RESOURCE, WRITE,
-                             "%s holds earlier labels with no " CLASS_LIST
-                             ", which would take on this run's names; empty it, or name another "
-                             "folder",
-                             folder->path);
+        return GST_VOPS_FAIL(
+            error, RESOURCE, WRITE,
+            "%s holds earlier labels with no " CLASS_LIST
+            ", so this run's class names would apply to them too; empty it, or name another folder",
+            folder->path);
     for (guint i = 0; i < folder->classes->len; i++) {
         const char *before = name_in(folder->classes, i);
         if (before && before != name_in(names, i))
             return GST_VOPS_FAIL(error, RESOURCE, WRITE,
-                                 "%s holds earlier labels whose class %u is \"%s\", unlike in "
-                                 "classes-location; empty it, or name another folder",
+                                 "%s holds earlier labels whose class %u is \"%s\", which differs "
+                                 "from classes-location; empty it, or name another folder",
                                  folder->path, i, before);
     }
     return TRUE;

@@ -83,9 +83,9 @@ gboolean vops_read_class_list(VopsClassBuilder *builder, const char *text, GErro
     }
     if (first_odd_line && builder->is_for_yolo)
         vops_text_warn(builder->options->warning, builder->path, first_odd_line,
-                       "this line is not a name, and tools differ on whether it takes a class "
-                       "number. Here titles and comments take none, and blank lines take %s; "
-                       "remove the line, or write a name on it",
+                       "this line is not a name, and tools disagree on whether such a line uses up "
+                       "a class number. Here titles and comments take none, and blank lines take "
+                       "%s. Remove the line, or write a name on it",
                        blanks_count ? "one" : "none");
     return TRUE;
 }

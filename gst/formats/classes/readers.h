@@ -6,7 +6,7 @@
 #include "util/text.h"
 
 #define VOPS_STRAY_ITEM                                                                            \
-    "it is an item of a list; as YAML, the list must stand alone or under \"names:\""
+    "it is an item of a YAML list, but the list must be the whole file or stand under \"names:\""
 
 enum {
     VOPS_NO_CLASS_ID = G_MININT, /* the class takes the next id */

@@ -255,11 +255,11 @@ static gboolean check_for_title(VopsTable *table, GError **error)
 
 static void warn_of_whole_names(const VopsClassBuilder *builder, Layout layout)
 {
-    vops_text_warn(builder->options->warning, builder->path, 0,
-                   "the number %s each name is taken for a part of the name, so the first line "
-                   "names class 0. If that is right, put each line in quotes; if the numbers are "
-                   "ids, add the header \"%s\"",
-                   layout.before ? "before" : "after", layout.before ? "id name" : "name id");
+    vops_text_warn(
+        builder->options->warning, builder->path, 0,
+        "the number %s each name is read as a part of the name, so the first line names class 0. "
+        "If that is right, put each line in quotes. If the numbers are ids, add the header \"%s\"",
+        layout.before ? "before" : "after", layout.before ? "id name" : "name id");
 }
 
 /* Tells "Stage 1, Stage 2" and "1 euro, 2 euro" from names with ids. */
@@ -301,8 +301,8 @@ static void warn_of_ids(const VopsClassBuilder *builder, const VopsTable *table,
     if (layout.before + layout.after == 1 && vops_table_separator(table) == ' ' &&
         (builder->is_for_yolo || (builder->is_list && layout.after == 1)))
         vops_text_warn(builder->options->warning, builder->path, 0,
-                       "the number %s each name is taken for its id. If it is, add the header "
-                       "\"%s\"; if it belongs to the name, put each line in quotes",
+                       "the number %s each name is read as its id. If that is right, add the "
+                       "header \"%s\". If it belongs to the name, put each line in quotes",
                        layout.before ? "before" : "after", layout.before ? "id name" : "name id");
 }
 

@@ -125,7 +125,8 @@ static const Shape *find_shape(const char *name, GError **error)
     for (gsize i = 0; i < G_N_ELEMENTS(shapes); i++)
         if (g_ascii_strcasecmp(name, shapes[i].name) == 0)
             return &shapes[i];
-    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%s\" is no kernel that takes arguments", name);
+    GST_VOPS_SET_ERROR(error, LIBRARY, SETTINGS, "\"%s\" is not a kernel that takes arguments",
+                       name);
     return NULL;
 }
 

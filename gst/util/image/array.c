@@ -28,7 +28,7 @@ static gboolean check_array(const VopsNpy *npy, int max_side, GError **error)
 {
     if (npy->rank == 4 && npy->sides[1] > 1)
         return VOPS_FILE_FAIL(error,
-                              "the array has the shape (%d, %d, %d, %d), but of 4 dimensions the "
+                              "the array has the shape (%d, %d, %d, %d). With 4 dimensions the "
                               "second must be 1, as in the weights of a depthwise convolution",
                               npy->sides[0], npy->sides[1], npy->sides[2], npy->sides[3]);
     if (!check_sides(npy->sides[3], npy->sides[2], max_side, error))

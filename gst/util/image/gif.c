@@ -114,9 +114,9 @@ static gboolean read_header(VopsPicture *picture, GError **error)
         vops_picture_add_colour(picture, map->Colors[i].Red, map->Colors[i].Green,
                                 map->Colors[i].Blue, i == reading.transparent ? 0 : G_MAXUINT8);
     if (has_renumbered_greys(picture))
-        picture->doubt = "the GIF's palette holds only greys, which differ from their indices, and "
-                         "the indices are read as the ids; if the greys are the ids, save the "
-                         "masks as PNG";
+        picture->doubt =
+            "the GIF's palette holds only greys, and they differ from their palette indices. The "
+            "indices are read as the ids. If the greys are the ids, save the masks as PNG";
     return vops_picture_check_size(picture, BEST_RATIO, error) &&
            check_single_frame(&reading, error);
 }

@@ -171,7 +171,7 @@ gboolean vops_nifti_open(VopsNifti *volume, const guint8 *file, gsize size, GByt
     gboolean is_swapped;
     g_autoptr(nifti_image) header = parse_header(file, size, &is_swapped);
     if (!header)
-        return VOPS_FILE_FAIL(error, "it does not begin with a sound NIfTI header");
+        return VOPS_FILE_FAIL(error, "it does not begin with a valid NIfTI header");
     if (!check_header(header, size, error))
         return FALSE;
     describe(volume, header);
@@ -225,8 +225,8 @@ gboolean vops_nifti_read_slice(const VopsNifti *volume, int slice, const VopsIma
     row.data += row_bytes * volume->shape.height * slice;
     for (int y = 0; y < volume->shape.height; y++, row.data += row_bytes) {
         if (!read_row(volume, &row, (guint8 *)ids->data + y * ids->row_stride, error)) {
-            gst_vops_error_append(error, ", so it is no id; save the mask as whole numbers, and "
-                                         "resample it only by nearest neighbour");
+            gst_vops_error_append(error, ", so it is not a class id; save the mask as whole "
+                                         "numbers, and resample it only by nearest neighbour");
             return FALSE;
         }
     }

@@ -46,11 +46,11 @@ static gboolean check_commas(const Grid *grid, const VopsTable *table, GError **
     const gboolean seems_decimal = grid->seems_decimal || grid->n_from_zero == grid->n_pairs;
     if (separator == ',' && grid->n_pairs == grid->rows && seems_decimal)
         return vops_text_fail(error, vops_table_path(table), 0,
-                              "its commas may mark decimals or part two columns; write decimal "
-                              "points, or part the columns with spaces");
+                              "its commas may mark decimals or separate two columns; write decimal "
+                              "points, or separate the columns with spaces");
     if (separator == ';' && grid->rows == 1 && grid->n_pairs == grid->columns && !seems_decimal)
         return vops_text_fail(error, vops_table_path(table), 0,
-                              "it may be one row with decimal commas, or rows parted by "
+                              "it may be one row with decimal commas, or several rows separated by "
                               "semicolons; write decimal points, or put each row on a line");
     return TRUE;
 }
@@ -89,7 +89,7 @@ static gboolean drop_row_numbers(Grid *grid, const VopsTable *table, GError **er
     if (!counts_from(grid, 0, grid->columns, grid->rows) &&
         !counts_from(grid, 1, grid->columns, grid->rows))
         return vops_text_fail(error, vops_table_path(table), vops_table_header_line(table),
-                              "the first column has no name, but does not count the rows");
+                              "the first column has no name, but its values are not row numbers");
     double *numbers = (double *)grid->numbers->data;
     guint kept = 0;
     for (guint i = 0; i < grid->numbers->len; i++)
@@ -107,7 +107,7 @@ static gboolean check_first_row(const Grid *grid, const VopsTable *table, GError
            vops_table_header_width(table) == grid->columns ||
            !counts_from(grid, 0, 1, grid->columns) ||
            vops_text_fail(error, vops_table_path(table), 0,
-                          "its first row may number the columns; if it does, remove it, and else "
+                          "its first row may number the columns. If it does, remove it. Otherwise "
                           "put a row of names above it");
 }
 
@@ -171,7 +171,7 @@ static gboolean read_table(Grid *grid, VopsTable *table, GError **error)
     g_autofree char *property = as_property(table);
     if (property && vops_table_next(table))
         return vops_table_fail(table, error,
-                               "the line above holds several rows, and must be the only one");
+                               "the line above holds several rows, so it must be the only line");
     if (property)
         return parse_rows(grid, vops_table_path(table), property, error);
     if (!read_rows(grid, table, error))

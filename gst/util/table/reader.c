@@ -266,9 +266,10 @@ VopsTable *vops_table_new(const char *path, char *text, char separator, VopsKnow
 void vops_table_warn_of_quotes(const VopsTable *table, GError **warning)
 {
     if (table->stray_quote_line)
-        vops_text_warn(warning, table->path, table->stray_quote_line,
-                       "a quote opens here and is not closed, so it is kept as a part of the text; "
-                       "remove it, or put the whole cell in quotes and write its own as \"\"");
+        vops_text_warn(
+            warning, table->path, table->stray_quote_line,
+            "a quote opens here and is not closed, so it is kept as a part of the text. Remove it, "
+            "or put the whole cell in quotes and write each quote inside it as \"\"");
 }
 
 void vops_table_rewind(VopsTable *table)
@@ -443,10 +444,11 @@ gboolean vops_table_number(const VopsTable *table, int column, double *value, GE
     if (spelling == VOPS_SPELLING_NUMBER || !error)
         return spelling == VOPS_SPELLING_NUMBER;
     if (spelling == VOPS_SPELLING_AMBIGUOUS)
-        return vops_table_fail(table, error,
-                               "the %s in \"%s\" may mark decimals or thousands; write the "
-                               "number with no groups, and with more or fewer than three decimals",
-                               strchr(cell, ',') ? "comma" : "point", cell);
+        return vops_table_fail(
+            table, error,
+            "the %s in \"%s\" may mark decimals or thousands. Write the number without a thousands "
+            "separator, and with more or fewer than three decimals",
+            strchr(cell, ',') ? "comma" : "point", cell);
     if (!*cell)
         return vops_table_fail(table, error, "column %d is empty, and must hold a number",
                                column + 1);

@@ -11,7 +11,7 @@
 
 #define VOPS_STRAY_QUOTE                                                                           \
     "a quote opens here and is closed only in a later row, which would be lost; remove it, or "    \
-    "put the whole cell in quotes and write its own as \"\""
+    "put the whole cell in quotes and write each quote inside it as \"\""
 
 typedef struct VopsTable VopsTable;
 
