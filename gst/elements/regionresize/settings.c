@@ -63,81 +63,116 @@ static GBytes *parse_shares(const char *text, GError **error)
 }
 
 const GEnumValue gst_vops_resize_methods[] = {
-    {VOPS_RESIZE_BILINEAR, "Bilinear, or trilinear for a volume", "bilinear"},
-    {VOPS_RESIZE_BICUBIC, "Bicubic: a = -0.5, or -0.75 without antialias", "bicubic"},
-    {VOPS_RESIZE_LANCZOS, "Pillow's Lanczos, always antialiased", "lanczos"},
-    {VOPS_RESIZE_AREA, "The mean of the pixels that an output touches, as in torch", "area"},
-    {VOPS_RESIZE_NEAREST_EXACT, "The pixel under the output's centre", "nearest-exact"},
-    {VOPS_RESIZE_NEAREST, "The pixel under the output's corner; only for parity", "nearest"},
+    {VOPS_RESIZE_BILINEAR, "Use a bilinear filter, or a trilinear one for a volume.", "bilinear"},
+    {VOPS_RESIZE_BICUBIC,
+     "Use a bicubic filter. It has a = -0.5 with antialias, and a = -0.75 without.", "bicubic"},
+    {VOPS_RESIZE_LANCZOS, "Use Pillow's Lanczos filter, which is always antialiased.", "lanczos"},
+    {VOPS_RESIZE_AREA, "Average the input pixels that each output pixel touches, as torch does.",
+     "area"},
+    {VOPS_RESIZE_NEAREST_EXACT, "Take the input pixel under the centre of each output pixel.",
+     "nearest-exact"},
+    {VOPS_RESIZE_NEAREST,
+     "Take the input pixel under the corner of each output pixel. Use this only to match libraries "
+     "that do so.",
+     "nearest"},
     {0},
 };
 
 static const GEnumValue fits[] = {
-    {VOPS_FIT_STRETCH, "Fill the output, changing the shape", "stretch"},
-    {VOPS_FIT_LETTERBOX, "Keep the shape, and pad with the fill", "letterbox"},
-    {VOPS_FIT_COVER, "Keep the shape, and crop what does not fit", "cover"},
+    {VOPS_FIT_STRETCH, "Stretch the picture to fill the output.", "stretch"},
+    {VOPS_FIT_LETTERBOX, "Keep the aspect ratio, and pad with the colour that fill gives.",
+     "letterbox"},
+    {VOPS_FIT_COVER, "Keep the aspect ratio, and crop what does not fit.", "cover"},
     {0},
 };
 
 static const GEnumValue aligns[] = {
-    {VOPS_ALIGN_CENTER, "Pad or crop both sides equally", "center"},
-    {VOPS_ALIGN_TOP_LEFT, "Pad or crop only on the right or at the bottom", "top-left"},
+    {VOPS_ALIGN_CENTER, "Pad or crop both sides equally.", "center"},
+    {VOPS_ALIGN_TOP_LEFT, "Pad or crop only on the right or at the bottom.", "top-left"},
     {0},
 };
 
 static const GEnumValue channel_orders[] = {
-    {GST_VOPS_ORDER_RGB, "Red, green, blue", "rgb"},
-    {GST_VOPS_ORDER_BGR, "Blue, green, red, as OpenCV has them", "bgr"},
+    {GST_VOPS_ORDER_RGB, "The order is red, green, blue.", "rgb"},
+    {GST_VOPS_ORDER_BGR, "The order is blue, green, red, as in OpenCV.", "bgr"},
     {0},
 };
 
 #define FIELD(name) offsetof(GstVopsResizeSettings, name)
 
 static const GstVopsProperty properties[] = {
-    {"width", "The output's width; 0 = from downstream's caps, else to keep the shape",
+    {"width",
+     "The width of the output, in pixels. With 0, it comes from the caps downstream, or else is "
+     "chosen to keep the aspect ratio.",
      GST_VOPS_INT, FIELD(width), .high = G_MAXINT},
-    {"height", "The output's height; 0 = from downstream's caps, else to keep the shape",
+    {"height",
+     "The height of the output, in pixels. With 0, it comes from the caps downstream, or else is "
+     "chosen to keep the aspect ratio.",
      GST_VOPS_INT, FIELD(height), .high = G_MAXINT},
-    {"method", "The filter", GST_VOPS_ENUM, FIELD(method), .values = gst_vops_resize_methods},
-    {"antialias", "Widen the filter when shrinking", GST_VOPS_BOOLEAN, FIELD(antialias),
-     .initial = TRUE},
-    {"pillow-exact", "Give Pillow 12's very bytes, for 8-bit bilinear, bicubic and lanczos",
+    {"method", "The filter to resize with.", GST_VOPS_ENUM, FIELD(method),
+     .values = gst_vops_resize_methods},
+    {"antialias", "Widen the filter when shrinking, so that fine detail does not alias.",
+     GST_VOPS_BOOLEAN, FIELD(antialias), .initial = TRUE},
+    {"pillow-exact",
+     "Give exactly the same bytes as Pillow 12. This applies to 8-bit samples with bilinear, "
+     "bicubic or lanczos.",
      GST_VOPS_BOOLEAN, FIELD(pillow_exact)},
-    {"fit", "What to do when the output has another shape", GST_VOPS_ENUM, FIELD(fit),
-     .values = fits},
-    {"align", "Where the picture lies with fit=letterbox or fit=cover", GST_VOPS_ENUM, FIELD(align),
-     .values = aligns},
-    {"crop", "x,y,w,h in whole pixels, cut out first; any part outside the frame is the fill",
+    {"fit", "What to do when the output's aspect ratio differs from the input's.", GST_VOPS_ENUM,
+     FIELD(fit), .values = fits},
+    {"align", "Where to place the picture with fit=letterbox or fit=cover.", GST_VOPS_ENUM,
+     FIELD(align), .values = aligns},
+    {"crop",
+     "A rectangle to cut out before resizing, as x,y,w,h in whole pixels. Any part of it outside "
+     "the frame gets the colour that fill gives.",
      GST_VOPS_TEXT, FIELD(crop), .parse = parse_crop},
-    {"mean", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
-     FIELD(mean), .parse = parse_mean},
-    {"std", "One number or R,G,B: a float tensor holds (value / 255 - mean) / std", GST_VOPS_TEXT,
-     FIELD(std), .parse = parse_std},
-    {"channel-order", "The order of a tensor's channels. fill, mean and std are always R,G,B",
+    {"mean",
+     "The mean that normalises a float tensor, as one number or R,G,B. The tensor holds (value / "
+     "255 - mean) / std.",
+     GST_VOPS_TEXT, FIELD(mean), .parse = parse_mean},
+    {"std",
+     "The standard deviation that normalises a float tensor, as one number or R,G,B. See mean for "
+     "the formula.",
+     GST_VOPS_TEXT, FIELD(std), .parse = parse_std},
+    {"channel-order",
+     "The order of a tensor's colour channels. Write fill, mean and std as R,G,B in either case.",
      GST_VOPS_ENUM, FIELD(channel_order), .values = channel_orders},
-    {"crop-x", "The left edge of a crop that can move smoothly. It is kept inside the frame",
+    {"crop-x",
+     "The left edge of a crop that can move smoothly, in pixels. The crop is kept inside the "
+     "frame.",
      GST_VOPS_DOUBLE, FIELD(window.x), GST_VOPS_CONTROLLABLE},
-    {"crop-y", "The top edge of that crop", GST_VOPS_DOUBLE, FIELD(window.y),
-     GST_VOPS_CONTROLLABLE},
-    {"crop-width", "The width of that crop. With 0 it reaches the frame's right edge",
+    {"crop-y", "The top edge of the crop that crop-x describes, in pixels.", GST_VOPS_DOUBLE,
+     FIELD(window.y), GST_VOPS_CONTROLLABLE},
+    {"crop-width",
+     "The width of the crop that crop-x describes. With 0, it reaches the frame's right edge.",
      GST_VOPS_DOUBLE, FIELD(window.width), GST_VOPS_CONTROLLABLE, .high = G_MAXINT},
-    {"crop-height", "The height of that crop. With 0 it reaches the frame's bottom edge",
+    {"crop-height",
+     "The height of the crop that crop-x describes. With 0, it reaches the frame's bottom edge.",
      GST_VOPS_DOUBLE, FIELD(window.height), GST_VOPS_CONTROLLABLE, .high = G_MAXINT},
-    {"random-scale", "low,high: each frame gets a random crop with such a share of its area",
+    {"random-scale",
+     "Crop each frame at random. The crop's share of the frame's area is drawn from this range, "
+     "written as low,high.",
      GST_VOPS_TEXT, FIELD(random_scale), .parse = parse_shares},
-    {"random-ratio", "low,high: each frame gets a random crop with such a ratio of width to height",
+    {"random-ratio",
+     "Crop each frame at random. The crop's ratio of width to height is drawn from this range, "
+     "written as low,high.",
      GST_VOPS_TEXT, FIELD(random_ratio), .parse = parse_positive_range},
-    {"seed", "With the frame's name, else its time, else its number, it decides the random crop",
+    {"seed",
+     "The seed of the random crops. They also depend on the frame's name, or on its time or number "
+     "if it has no name.",
      GST_VOPS_UINT64, FIELD(seed), GST_VOPS_CONTROLLABLE},
     {"depth",
-     "The number of slices in the output of a volume; 0 = from downstream's caps, else as in the "
-     "input",
+     "The number of slices that a volume is resized to. With 0, it comes from the caps downstream, "
+     "or else stays as it is.",
      GST_VOPS_INT, FIELD(depth), GST_VOPS_FIXED, .high = VOPS_MAX_SIDE},
-    {"per-region", "Give a buffer for each of the frame's boxes; needs both sizes",
+    {"per-region",
+     "Cut out each of the frame's boxes, and send it as a buffer of its own. This needs both width "
+     "and height.",
      GST_VOPS_BOOLEAN, FIELD(per_region)},
-    {"batch", "With per-region, give the crops of a frame as one tensor", GST_VOPS_BOOLEAN,
+    {"batch", "With per-region, send all the crops of a frame as one tensor.", GST_VOPS_BOOLEAN,
      FIELD(batch)},
-    {"region-margin", "per-region: grow each side of a box by this share of its width or height",
+    {"region-margin",
+     "With per-region, move each side of a box outwards by this share of the box's width or "
+     "height.",
      GST_VOPS_DOUBLE, FIELD(region_margin), GST_VOPS_CONTROLLABLE, .high = 100},
     {0},
 };

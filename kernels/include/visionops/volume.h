@@ -17,8 +17,8 @@ typedef struct VopsVolumeShape {
     VopsSampleType type;
     VopsLayout layout;
     int width, height, slices; /* each up to VOPS_MAX_SIDE */
-    int channels;              /* 0 = 1 */
-    int batch;                 /* 0 = 1 */
+    int channels;              /* 0 means 1. */
+    int batch;                 /* 0 means 1. */
 } VopsVolumeShape;
 
 typedef struct VopsVolumeResizeParams {
@@ -30,12 +30,16 @@ typedef struct VopsVolumeResizeParams {
     VopsResizeMethod method;
 } VopsVolumeResizeParams;
 
-/* Fails, naming the field, for a shape that is malformed or past the limits. */
+/* Fails if the shape is malformed or past the limits. The message names the cause. */
 VOPS_API VopsStatus vops_volume_shape_check(const VopsVolumeShape *shape);
 
+/* Creates a plan that resizes volumes of one shape. */
 VOPS_API VopsStatus vops_volume_resize_create(VopsVolumeResize **plan, VopsContext *context,
                                               const VopsVolumeResizeParams *params);
+
+/* Frees the plan. */
 VOPS_API void vops_volume_resize_destroy(VopsVolumeResize *plan);
 
-/* Both addresses are in host memory, and are multiples of the sample's size. */
+/* Resizes src into dst. Both addresses are in host memory, and are multiples of the sample's size.
+ */
 VOPS_API VopsStatus vops_volume_resize_run(VopsVolumeResize *plan, const void *src, void *dst);
