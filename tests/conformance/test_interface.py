@@ -38,6 +38,15 @@ def test_the_property_tables_are_the_plugins():
     assert not stale, REWRITE
 
 
+def test_descriptions_are_sentences():
+    for factory in interface.factories():
+        texts = [factory.get_metadata("description")]
+        for spec in interface.properties_of(factory):
+            choices = interface.choices_of(spec) if interface.is_enum(spec) else []
+            texts += [spec.blurb, *(choice.value_name for choice in choices)]
+        assert not [text for text in texts if not re.fullmatch(r"[A-Z].*\.", text)]
+
+
 def test_the_man_page_has_every_option():
     options = set(re.findall(r"--[a-z-]+", output_of(BUILD / "pipelines/visionops-eval", "--help")))
     manual = set(re.findall(r"--[a-z-]+", (ROOT / "pipelines/eval/visionops-eval.1").read_text()))
