@@ -60,6 +60,8 @@ typedef struct VopsCudaDriver {
     VopsCuResult (*cuMemAllocHost_v2)(void **data, size_t size);
     VopsCuResult (*cuMemFreeHost)(void *data);
     VopsCuResult (*cuMemcpy2DAsync_v2)(const VopsCuCopy *copy, VopsCuStream stream);
+    VopsCuResult (*cuMemcpyDtoDAsync_v2)(VopsCuPointer to, VopsCuPointer from, size_t size,
+                                         VopsCuStream stream);
     VopsCuResult (*cuMemsetD8Async)(VopsCuPointer data, unsigned char value, size_t size,
                                     VopsCuStream stream);
     VopsCuResult (*cuStreamCreate)(VopsCuStream *stream, unsigned flags);
@@ -90,7 +92,7 @@ typedef struct VopsCudaDriver {
     EACH(cuDevicePrimaryCtxRetain) EACH(cuDevicePrimaryCtxRelease_v2)                              \
     EACH(cuCtxPushCurrent_v2) EACH(cuCtxPopCurrent_v2) EACH(cuCtxGetDevice)                        \
     EACH(cuMemAlloc_v2) EACH(cuMemFree_v2) EACH(cuMemAllocHost_v2) EACH(cuMemFreeHost)             \
-    EACH(cuMemcpy2DAsync_v2) EACH(cuMemsetD8Async)                                                 \
+    EACH(cuMemcpy2DAsync_v2) EACH(cuMemcpyDtoDAsync_v2) EACH(cuMemsetD8Async)                      \
     EACH(cuStreamCreate) EACH(cuStreamDestroy_v2)                                                  \
     EACH(cuStreamSynchronize) EACH(cuStreamWaitEvent)                                              \
     EACH(cuEventCreate) EACH(cuEventRecord) EACH(cuEventSynchronize) EACH(cuEventDestroy_v2)       \

@@ -89,20 +89,11 @@ VopsStatus vops_device_buffer_release(VopsDeviceBuffer *buffer, VopsContext *con
     return follow_uses(buffer, context, true);
 }
 
+/* The driver may refuse a copy of rows within a device, unless it chose their pitch itself. */
 static VopsStatus copy_on_device(const VopsCuda *cuda, void *to, const void *from, size_t size)
 {
-    const size_t longest_row = 1 << 30; /* a pitch must fit an int */
-    for (size_t done = 0; done < size; done += longest_row) {
-        const size_t bytes = size - done < longest_row ? size - done : longest_row;
-        const VopsCuCopy copy = {
-            {.memory = VOPS_CU_MEMORY_DEVICE, .device = (uintptr_t)from + done, .pitch = bytes},
-            {.memory = VOPS_CU_MEMORY_DEVICE, .device = (uintptr_t)to + done, .pitch = bytes},
-            .row_bytes = bytes,
-            .rows = 1,
-        };
-        VOPS_TRY(VOPS_CUDA_CALL(cuda, cuMemcpy2DAsync_v2, &copy, cuda->stream));
-    }
-    return VOPS_OK;
+    return VOPS_CUDA_CALL(cuda, cuMemcpyDtoDAsync_v2, (uintptr_t)to, (uintptr_t)from, size,
+                          cuda->stream);
 }
 
 VopsStatus vops_device_buffer_write(VopsDeviceBuffer *buffer, VopsContext *context,

@@ -265,7 +265,11 @@ static void contexts_on_three_streams_take_turns_with_a_buffer(void)
     CHECK_OK(vops_device_buffer_write(shared, contexts[0], &byte, VOPS_HOST));
     CHECK_OK(vops_device_buffer_read(shared, contexts[0], &byte));
     CHECK(byte == 7);
+    CHECK_OK(vops_device_buffer_write(shared, contexts[1], copies[1].data, VOPS_DEVICE));
+    CHECK_OK(vops_device_buffer_read(shared, contexts[0], &byte));
+    CHECK(byte == 42);
     for (int i = 1; i < 3; i++) {
+        byte = 0;
         CHECK_OK(vops_image_download(contexts[i], &copies[i], &(VopsImage){&byte, view.shape}));
         CHECK(byte == 42);
         vops_image_free(contexts[i], &copies[i]);

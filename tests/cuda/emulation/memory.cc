@@ -142,6 +142,10 @@ VopsCuResult copy_rows(const VopsCuCopy &copy, VopsCuStream stream, bool wait)
         return SUCCESS;
     const Rows from = rows_of(copy.src, copy), to = rows_of(copy.dst, copy);
     REQUIRE(from.data && to.data, INVALID_VALUE, "a side's memory, size or pitch is wrong");
+    const bool is_within =
+        copy.src.memory == VOPS_CU_MEMORY_DEVICE && copy.dst.memory == VOPS_CU_MEMORY_DEVICE;
+    REQUIRE(!is_within || (from.pitch | to.pitch) % PITCH_ALIGNMENT == 0, INVALID_VALUE,
+            "within a device, only the pitches of cuMemAllocPitch are sure to work");
     count_copy(copy);
     enqueue(stream, [=] {
         for (size_t y = 0; y < copy.rows; y++)
@@ -217,6 +221,18 @@ DRIVER_API cuMemcpy2D_v2(const VopsCuCopy *copy)
 {
     ENTER_CONTEXT();
     return copy_rows(*copy, nullptr, true);
+}
+
+DRIVER_API cuMemcpyDtoDAsync_v2(VopsCuPointer to, VopsCuPointer from, size_t size,
+                                VopsCuStream stream)
+{
+    ENTER_CONTEXT();
+    REQUIRE(is_current_stream(stream), INVALID_HANDLE, "the context has no such stream");
+    uint8_t *target = device_bytes(to, size), *source = device_bytes(from, size);
+    REQUIRE(target && source, INVALID_VALUE, "the bytes are not in one device allocation");
+    counts.device_copies++;
+    enqueue(stream, [=] { memcpy(target, source, size); });
+    return SUCCESS;
 }
 
 DRIVER_API cuMemsetD8Async(VopsCuPointer data, unsigned char value, size_t size,

@@ -17,7 +17,7 @@ UNSUPPORTED(cuGraphicsResourceGetMappedPointer_v2) UNSUPPORTED(cuGraphicsResourc
 UNSUPPORTED(cuGraphicsSubResourceGetMappedArray) UNSUPPORTED(cuGraphicsUnmapResources)
 UNSUPPORTED(cuGraphicsUnregisterResource) UNSUPPORTED(cuIpcCloseMemHandle)
 UNSUPPORTED(cuIpcGetEventHandle) UNSUPPORTED(cuIpcGetMemHandle) UNSUPPORTED(cuIpcOpenEventHandle)
-UNSUPPORTED(cuIpcOpenMemHandle) UNSUPPORTED(cuMemcpyDtoD_v2) UNSUPPORTED(cuMemcpyDtoDAsync_v2)
+UNSUPPORTED(cuIpcOpenMemHandle) UNSUPPORTED(cuMemcpyDtoD_v2)
 UNSUPPORTED(cuMemcpyDtoH_v2) UNSUPPORTED(cuMemcpyDtoHAsync_v2) UNSUPPORTED(cuMemcpyHtoD_v2)
 UNSUPPORTED(cuMemcpyHtoDAsync_v2) UNSUPPORTED(cuMemsetD2D8_v2) UNSUPPORTED(cuMemsetD2D8Async)
 UNSUPPORTED(cuMemsetD2D16_v2) UNSUPPORTED(cuMemsetD2D16Async) UNSUPPORTED(cuMemsetD2D32_v2)
