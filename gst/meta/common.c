@@ -141,8 +141,9 @@ gboolean gst_vops_meta_check_kept(GstBuffer *buffer, const char *name, const cha
         return TRUE;
     return GST_VOPS_FAIL(
         error, STREAM, FORMAT,
-        "lost %s: another element has dropped the meta, as videocrop and videoflip do before "
-        "GStreamer 1.28; crop with regionresize, and flip with affinewarp",
+        "lost %s: another element has dropped the meta, as cudaupload and cudadownload do, and "
+        "videocrop and videoflip before GStreamer 1.28; set backend=cuda instead of copying, crop "
+        "with regionresize, and flip with affinewarp",
         what);
 }
 
@@ -213,7 +214,8 @@ gboolean gst_vops_meta_check(const GstStructure *fields, const char *what, int w
         return GST_VOPS_FAIL(
             error, STREAM, FORMAT,
             "stale %s: another element has changed the frame's shape, perhaps with "
-            "borders, and has not said how; crop and resize with regionresize",
+            "borders, and has not said how, or has dropped the meta as cudaupload and "
+            "cudadownload do; crop and resize with regionresize",
             what);
     return TRUE;
 }
