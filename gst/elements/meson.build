@@ -47,6 +47,7 @@ element_sources += files(
   'roisum/roisum.c',
   'segconfmat/counting.c',
   'segconfmat/device.c',
+  'segconfmat/pending.c',
   'segconfmat/photo.c',
   'segconfmat/properties.c',
   'segconfmat/results.c',

@@ -47,6 +47,7 @@ void vops_evaluator_reset(VopsEvaluator *evaluator)
     g_autoptr(VopsTotals) old = evaluator->totals;
     evaluator->totals = vops_totals_new(&old->rules, old->classes);
     vops_inputs_add_all(&evaluator->totals->inputs, &old->inputs);
+    vops_evaluator_cancel(evaluator);
     vops_confmat_reset(evaluator->plan);
     evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
     g_clear_pointer(&evaluator->frame_counts, g_array_unref);
@@ -69,9 +70,9 @@ void vops_evaluator_free(VopsEvaluator *evaluator)
     vops_totals_free(evaluator->totals);
     vops_confmat_destroy(evaluator->plan);
     g_array_unref(evaluator->window_totals);
-    if (evaluator->gpu) {
-        vops_image_free(evaluator->gpu, &evaluator->uploads[0]);
-        vops_image_free(evaluator->gpu, &evaluator->uploads[1]);
+    for (int i = 0; i < VOPS_CONFMAT_MAX_PENDING && evaluator->gpu; i++) {
+        vops_image_free(evaluator->gpu, &evaluator->uploads[i][0]);
+        vops_image_free(evaluator->gpu, &evaluator->uploads[i][1]);
     }
     g_free(evaluator);
 }
@@ -116,14 +117,14 @@ static gboolean fit_pred(VopsEvaluator *evaluator, const VopsImage *truth, const
 }
 
 /* The frames' sizes may keep changing, so the room for them only grows. */
-static VopsStatus add_on_gpu(VopsEvaluator *evaluator, const VopsImage *truth,
-                             const VopsImage *pred)
+static VopsStatus submit_to_gpu(VopsEvaluator *evaluator, const VopsImage *truth,
+                                const VopsImage *pred)
 {
     const VopsImage *const sides[] = {truth, pred};
     VopsImage copies[2];
     VopsStatus status = VOPS_OK;
     for (int i = 0; i < 2 && status == VOPS_OK; i++) {
-        VopsImage *room = &evaluator->uploads[i];
+        VopsImage *room = &evaluator->uploads[evaluator->pending][i];
         copies[i] = *sides[i];
         if (sides[i]->memory == VOPS_DEVICE)
             continue;
@@ -135,20 +136,39 @@ static VopsStatus add_on_gpu(VopsEvaluator *evaluator, const VopsImage *truth,
         if (status == VOPS_OK)
             status = vops_image_upload(evaluator->gpu, sides[i], &copies[i]);
     }
-    return status == VOPS_OK ? vops_confmat_add(evaluator->plan, &copies[0], &copies[1]) : status;
+    if (status == VOPS_OK)
+        status = vops_confmat_submit(evaluator->plan, &copies[0], &copies[1]);
+    evaluator->pending += status == VOPS_OK;
+    return status;
+}
+
+/* The oldest pair's room is the next to be used, so that no more is allocated than is needed. */
+static VopsStatus collect_from_gpu(VopsEvaluator *evaluator)
+{
+    VopsImage freed[2];
+    memcpy(freed, evaluator->uploads[0], sizeof freed);
+    evaluator->pending--;
+    memmove(evaluator->uploads, evaluator->uploads + 1, evaluator->pending * sizeof freed);
+    memcpy(evaluator->uploads[evaluator->pending], freed, sizeof freed);
+    return vops_confmat_collect(evaluator->plan);
+}
+
+static void note_status(VopsEvaluator *evaluator, VopsStatus status)
+{
+    evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
+    evaluator->has_refused_ids = status == VOPS_ERROR_LABEL;
 }
 
 static gboolean count(VopsEvaluator *evaluator, const VopsImage *truth, const VopsImage *pred,
                       GError **error)
 {
-    const VopsStatus status = evaluator->gpu ? add_on_gpu(evaluator, truth, pred)
-                                             : vops_confmat_add(evaluator->plan, truth, pred);
-    evaluator->totals->counts = vops_confmat_counts(evaluator->plan);
-    evaluator->has_refused_ids = status == VOPS_ERROR_LABEL;
+    VopsStatus status = evaluator->gpu ? submit_to_gpu(evaluator, truth, pred)
+                                       : vops_confmat_add(evaluator->plan, truth, pred);
+    if (evaluator->gpu && status == VOPS_OK)
+        status = collect_from_gpu(evaluator);
+    note_status(evaluator, status);
     if (!evaluator->has_refused_ids)
         return gst_vops_check(status, error);
-    if (truth->memory == VOPS_DEVICE || pred->memory == VOPS_DEVICE)
-        return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s", vops_last_error());
     g_autofree char *advice = vops_advice_for_refused(evaluator->totals, truth, pred);
     return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s; %s", vops_last_error(), advice);
 }
@@ -221,6 +241,22 @@ static void note_counts(VopsEvaluator *evaluator, const VopsPair *pair)
     }
 }
 
+/* Runs after the matrix has counted the pair. given is the pair as it was before prepare_scores. */
+static gboolean score(VopsEvaluator *evaluator, VopsPair counted, const VopsPair *given,
+                      GError **error)
+{
+    evaluator->last_truth = counted.truth;
+    evaluator->last_pred = counted.pred;
+    evaluator->last_worst = NULL;
+    note_counts(evaluator, given);
+    counted.frame_counts = evaluator->frame_counts;
+    if (vops_pair_ends_frame(given)) {
+        slide_window(evaluator);
+        rank(evaluator, given->name);
+    }
+    return add_to_scores(evaluator->totals, &counted, given, error);
+}
+
 gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)
 {
     if (!fit_pred(evaluator, &pair->truth, &pair->pred, error))
@@ -229,19 +265,31 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GErr
     given.pred = evaluator->last_pred;
     given.context = evaluator->context;
     VopsPair counted = given;
-    if (!prepare_scores(evaluator->totals, &counted, error) ||
-        !count(evaluator, &counted.truth, &counted.pred, error))
-        return FALSE;
-    evaluator->last_truth = counted.truth;
-    evaluator->last_pred = counted.pred;
-    evaluator->last_worst = NULL;
-    note_counts(evaluator, pair);
-    counted.frame_counts = evaluator->frame_counts;
-    if (vops_pair_ends_frame(pair)) {
-        slide_window(evaluator);
-        rank(evaluator, pair->name);
-    }
-    return add_to_scores(evaluator->totals, &counted, &given, error);
+    return prepare_scores(evaluator->totals, &counted, error) &&
+           count(evaluator, &counted.truth, &counted.pred, error) &&
+           score(evaluator, counted, &given, error);
+}
+
+gboolean vops_evaluator_submit(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)
+{
+    VopsPair counted = *pair;
+    return prepare_scores(evaluator->totals, &counted, error) &&
+           gst_vops_check(submit_to_gpu(evaluator, &pair->truth, &pair->pred), error);
+}
+
+gboolean vops_evaluator_collect(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)
+{
+    const VopsStatus status = collect_from_gpu(evaluator);
+    note_status(evaluator, status);
+    if (evaluator->has_refused_ids)
+        return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s", vops_last_error());
+    return gst_vops_check(status, error) && score(evaluator, *pair, pair, error);
+}
+
+void vops_evaluator_cancel(VopsEvaluator *evaluator)
+{
+    vops_confmat_cancel(evaluator->plan);
+    evaluator->pending = 0;
 }
 
 void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name, gint64 pts,

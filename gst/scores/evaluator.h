@@ -29,7 +29,9 @@ typedef struct VopsEvaluator {
     /* The rest is private. */
     VopsContext *context; /* of the CPU */
     VopsContext *gpu;     /* where the counting is done, or NULL */
-    VopsImage uploads[2];
+    /* Room for both sides of each pending pair, with the oldest first. */
+    VopsImage uploads[VOPS_CONFMAT_MAX_PENDING][2];
+    int pending;
     VopsConfmat *plan;
     VopsResize *resize;
     VopsShape resize_from;
@@ -43,16 +45,24 @@ typedef struct VopsEvaluator {
 VopsEvaluator *vops_evaluator_new(VopsContext *context, const VopsRules *rules,
                                   VopsClasses *classes, GError **error);
 
-/* Before the first pair: has this CUDA context do the counting. It must outlive the evaluator. A
- * pair's images may then be on its device, if they have one size and every score reads only counts.
- */
+/* Before the first pair: has this CUDA context do the counting. It must outlive the evaluator. */
 gboolean vops_evaluator_count_on(VopsEvaluator *evaluator, VopsContext *gpu, GError **error);
 
 void vops_evaluator_free(VopsEvaluator *evaluator);
 void vops_evaluator_reset(VopsEvaluator *evaluator);
 
-/* A pair that is refused is not counted. */
+/* A pair that is refused is not counted. No pair may be pending. */
 gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GError **error);
+
+/* vops_evaluator_add in two halves, for an evaluator that counts on a GPU. The pair's images must
+ * have one size, and every score must read only counts. An image may be on the device, and must
+ * then stay as it is until the pair has been collected. One on the host is copied at once.
+ *
+ * Collecting takes the oldest pair again, but does not read its images. So its error for a refused
+ * id lacks the advice. Cancelling forgets the pairs that are still pending. */
+gboolean vops_evaluator_submit(VopsEvaluator *evaluator, const VopsPair *pair, GError **error);
+gboolean vops_evaluator_collect(VopsEvaluator *evaluator, const VopsPair *pair, GError **error);
+void vops_evaluator_cancel(VopsEvaluator *evaluator);
 
 /* Appends the last frame's line of JSON. pts is -1 if there is none. */
 void vops_evaluator_print_frame(const VopsEvaluator *evaluator, const char *name, gint64 pts,

@@ -297,8 +297,13 @@ VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan)
                                .frame = show_margins(&totals->last)};
 }
 
-void vops_confmat_reset(VopsConfmat *plan)
+void vops_confmat_cancel(VopsConfmat *plan)
 {
     plan->oldest = plan->n_pending = 0;
+}
+
+void vops_confmat_reset(VopsConfmat *plan)
+{
+    vops_confmat_cancel(plan);
     vops_totals_reset(&plan->totals);
 }

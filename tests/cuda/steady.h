@@ -18,12 +18,12 @@ static inline void pass_frame(GstHarness *stream, int outputs)
         gst_buffer_unref(gst_harness_pull(stream));
 }
 
-/* The costs of STEADY_FRAMES frames. Frees the stream. */
-static inline EmulationCounts steady_costs(GstHarness *stream, int outputs)
+/* The costs of STEADY_FRAMES frames, after so many others. Frees the stream. */
+static inline EmulationCounts costs_after(GstHarness *stream, int outputs, int warm_up_frames)
 {
     EmulationCounts before, after;
-    for (int frame = 0; frame < WARM_UP_FRAMES + STEADY_FRAMES; frame++) {
-        if (frame == WARM_UP_FRAMES)
+    for (int frame = 0; frame < warm_up_frames + STEADY_FRAMES; frame++) {
+        if (frame == warm_up_frames)
             fail_unless(emulated_counts(&before));
         pass_frame(stream, outputs);
     }
@@ -40,6 +40,11 @@ static inline EmulationCounts steady_costs(GstHarness *stream, int outputs)
         .synchronizations = after.synchronizations - before.synchronizations,
         .event_waits = after.event_waits - before.event_waits,
     };
+}
+
+static inline EmulationCounts steady_costs(GstHarness *stream, int outputs)
+{
+    return costs_after(stream, outputs, WARM_UP_FRAMES);
 }
 
 #define EXPECT_EACH_FRAME(cost, count) fail_unless_equals_int(cost, (count)*STEADY_FRAMES)

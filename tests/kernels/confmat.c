@@ -405,6 +405,10 @@ static void pending_frames_are_collected_in_order(void)
     for (Runner runner = 0; runner < runner_count(); runner++) {
         CHECK_FAILS(vops_confmat_collect(plans.of[runner]), VOPS_ERROR_LABEL, "holds 701 at x=0");
         CHECK_FAILS(vops_confmat_collect(plans.of[runner]), VOPS_ERROR_INVALID, "no frame");
+        /* A cancelled frame never reaches the counts. */
+        CHECK_OK(vops_confmat_submit(plans.of[runner], images[runner][0], images[runner][0] + 1));
+        vops_confmat_cancel(plans.of[runner]);
+        CHECK_FAILS(vops_confmat_collect(plans.of[runner]), VOPS_ERROR_INVALID, "no frame");
         for (int i = 0; i < FRAMES; i++) {
             runner_return(runner, &frames[i].truth, &images[runner][i][0]);
             runner_return(runner, &frames[i].pred, &images[runner][i][1]);

@@ -10,6 +10,15 @@
 /* What Matroska rounds to. */
 #define LEAST_TOLERANCE GST_MSECOND
 
+GstVopsFrame gst_vops_frame_share(const GstVopsFrame *frame)
+{
+    GstVopsFrame copy = *frame;
+    gst_buffer_ref(copy.buffer);
+    if (copy.caps)
+        gst_caps_ref(copy.caps);
+    return copy;
+}
+
 void gst_vops_frame_clear(GstVopsFrame *frame)
 {
     gst_clear_buffer(&frame->buffer);

@@ -26,6 +26,9 @@ typedef struct GstVopsFrame {
     gboolean has_stated_period; /* the period comes from the caps' frame rate */
 } GstVopsFrame;
 
+/* Gives a copy that has its own references to the buffer and the caps. */
+GstVopsFrame gst_vops_frame_share(const GstVopsFrame *frame);
+
 void gst_vops_frame_clear(GstVopsFrame *frame);
 void gst_vops_frame_free(gpointer frame);
 

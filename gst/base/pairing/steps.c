@@ -51,19 +51,10 @@ static GstFlowReturn send(GstVopsPairing *self, GstVopsFrame frame, gboolean is_
     return flow;
 }
 
-static GstVopsFrame share(const GstVopsFrame *frame)
-{
-    GstVopsFrame copy = *frame;
-    gst_buffer_ref(copy.buffer);
-    if (copy.caps)
-        gst_caps_ref(copy.caps);
-    return copy;
-}
-
 /* Takes the oldest frame out of its queue, so that its buffer may become writable. */
 static GstVopsFrame take(GstVopsPadQueue *queue)
 {
-    const GstVopsFrame frame = share(gst_vops_pad_queue_peek(queue));
+    const GstVopsFrame frame = gst_vops_frame_share(gst_vops_pad_queue_peek(queue));
     gst_vops_pad_queue_drop(queue);
     return frame;
 }
@@ -159,7 +150,7 @@ static GstFlowReturn stop_waiting(GstVopsPairing *self, GError **error)
     if (!class_of(self)->pairs_late)
         return let_go(self, LEAD, error);
     frame->has_left = TRUE;
-    return send(self, share(frame), FALSE, error);
+    return send(self, gst_vops_frame_share(frame), FALSE, error);
 }
 
 static GstFlowReturn finish(GstVopsPairing *self, GError **error)

@@ -219,13 +219,14 @@ static void draw_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[
         gst_vops_view_note_pair(&self->view, evaluator, &evaluator->last_truth, view_photo);
 }
 
-/* Adds the item's line for frames-location to the lines. */
+/* Adds the item's line for frames-location to the lines. An item on the GPU is only submitted. */
 static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
-                           const Item *item, gboolean *is_worst, GString *lines, GError **error)
+                           VopsMemory memory, const Item *item, gboolean *is_worst, GString *lines,
+                           GError **error)
 {
     HOLD_LOCK(self);
     VopsEvaluator *evaluator = self->evaluator;
-    if (evaluator->totals->frames == 0)
+    if (evaluator->totals->frames == 0 && self->pending.pairs.length == 0)
         note_decodings(evaluator->totals, frames);
     VopsPair pair = {item->name, item->video, item->video_name, item->truth, item->pred};
     if (item->piece.count > 0) {
@@ -235,6 +236,8 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
     }
     for (int side = PRED; side <= TRUTH; side++)
         pair.segments[side] = gst_vops_segments_get(frames[side]->buffer);
+    if (memory == VOPS_DEVICE)
+        return gst_vops_seg_confmat_submit(self, frames, &pair, error);
     if (!(item->volumes[TRUTH].slices
               ? gst_vops_count_volumes(evaluator, &pair, item->volumes, error)
               : vops_evaluator_add(evaluator, &pair, error)))
@@ -247,7 +250,7 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
 }
 
 static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
-                            GError **error)
+                            VopsMemory memory, GError **error)
 {
     const int items = self->inputs[PRED].mapper.format.batch;
     if (items != self->inputs[TRUTH].mapper.format.batch)
@@ -258,40 +261,35 @@ static gboolean count_items(GstVopsSegConfmat *self, const GstVopsFrame *const f
     g_autoptr(GString) lines = g_string_new(NULL);
     for (int index = 0; index < items; index++) {
         g_auto(Item) item = {0};
-        gboolean is_worst;
+        gboolean is_worst = FALSE;
         if (!read_item(self, frames, index, &item, error) ||
-            !count_item(self, frames, &item, &is_worst, lines, error))
+            !count_item(self, frames, memory, &item, &is_worst, lines, error))
             return FALSE;
         draw_item(self, frames, &item, is_worst, index == items - 1);
     }
-    return !self->frames_log || vops_log_write(self->frames_log, lines, error);
+    return lines->len == 0 || vops_log_write(self->frames_log, lines, error);
 }
 
-/* Sets message if one is due. */
 static gboolean count_pair(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
-                           GstStructure **message, GError **error)
+                           VopsMemory memory, GError **error)
 {
     gst_vops_backend_begin(&self->backend);
-    const gboolean is_counted = count_items(self, frames, error);
-    gst_vops_backend_end(&self->backend);
-    const Settings *settings = gst_vops_settings_peek(self);
+    const gboolean is_counted = count_items(self, frames, memory, error);
+    /* Another thread that collects the pending pairs uses the backend's context too. */
     HOLD_LOCK(self);
-    if (is_counted && gst_vops_message_is_due(&settings->messages, &self->timer,
-                                              frames[PRED]->buffer, &frames[PRED]->segment))
-        *message = gst_vops_seg_confmat_describe(self, frames[PRED], TRUE);
+    gst_vops_backend_end(&self->backend);
     return is_counted;
 }
 
 static gboolean count_in(GstVopsSegConfmat *self, VopsMemory memory,
-                         const GstVopsFrame *const frames[3], GstStructure **message,
-                         GError **error)
+                         const GstVopsFrame *const frames[3], GError **error)
 {
     gboolean is_counted = TRUE;
     for (int side = PRED; side <= TRUTH && is_counted; side++)
         is_counted =
             gst_vops_label_input_map_in(&self->inputs[side], &self->backend, memory, frames[side],
                                         side == PRED ? "pred" : "truth", error);
-    is_counted = is_counted && count_pair(self, frames, message, error);
+    is_counted = is_counted && count_pair(self, frames, memory, error);
     for (int side = PRED; side <= TRUTH; side++) {
         if (is_counted)
             warn_of_spoiled_ids(self, side, frames[side]);
@@ -300,34 +298,54 @@ static gboolean count_in(GstVopsSegConfmat *self, VopsMemory memory,
     return is_counted;
 }
 
-static gboolean was_refused(GstVopsSegConfmat *self)
-{
-    HOLD_LOCK(self);
-    return self->evaluator->has_refused_ids;
-}
-
-/* A refused pair is not counted, and the advice in its error needs the ids on the host. */
-static gboolean count_where_it_is(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
-                                  GstStructure **message, GError **error)
-{
-    VopsMemory memory;
-    g_autoptr(GError) failure = NULL;
-    if (gst_vops_seg_confmat_choose_memory(self, frames, &memory, &failure) &&
-        count_in(self, memory, frames, message, &failure))
-        return TRUE;
-    if (memory == VOPS_DEVICE && was_refused(self))
-        return count_in(self, VOPS_HOST, frames, message, error);
-    g_propagate_error(error, g_steal_pointer(&failure));
-    return FALSE;
-}
-
-static char *title_of_pair(const GstVopsFrame *pred, const GstVopsFrame *truth)
+void gst_vops_seg_confmat_blame_pair(const GstVopsFrame *pred, const GstVopsFrame *truth,
+                                     GError **error)
 {
     const char *pred_name = gst_vops_name_get(pred->buffer);
     const char *truth_name = gst_vops_name_get(truth->buffer);
-    if (pred_name && truth_name && !g_str_equal(pred_name, truth_name))
-        return g_strdup_printf("frame %s of pred and %s of truth", pred_name, truth_name);
-    return gst_vops_frame_title(truth_name ? truth : pred);
+    g_autofree char *title =
+        pred_name && truth_name && !g_str_equal(pred_name, truth_name)
+            ? g_strdup_printf("frame %s of pred and %s of truth", pred_name, truth_name)
+            : gst_vops_frame_title(truth_name ? truth : pred);
+    g_prefix_error(error, "%s: ", title);
+}
+
+/* The pending pairs come before a pair on the host, and their errors before this pair's error. */
+static gboolean count_in_turn(GstVopsSegConfmat *self, const GstVopsFrame *const frames[3],
+                              GError **error)
+{
+    VopsMemory memory;
+    g_autoptr(GError) failure = NULL;
+    if (gst_vops_seg_confmat_choose_memory(self, frames, &memory, &failure)) {
+        if (memory == VOPS_HOST && !gst_vops_seg_confmat_settle(self, 0, error))
+            return FALSE;
+        if (count_in(self, memory, frames, &failure))
+            return TRUE;
+    }
+    gst_vops_seg_confmat_blame_pair(frames[PRED], frames[TRUTH], &failure);
+    if (gst_vops_seg_confmat_settle(self, 0, error))
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return FALSE;
+}
+
+/* Both a message and the early advice read the scores, so no pair stays pending then. */
+static gboolean tell_of_pair(GstVopsSegConfmat *self, const GstVopsFrame *pred, GError **error)
+{
+    const Settings *settings = gst_vops_settings_peek(self);
+    const gboolean advises = ++self->pairs == EARLY_ADVICE_PAIRS;
+    const gboolean posts =
+        gst_vops_message_is_due(&settings->messages, &self->timer, pred->buffer, &pred->segment);
+    if (!gst_vops_seg_confmat_settle(self, advises || posts ? 0 : settings->pending_frames, error))
+        return FALSE;
+    if (advises)
+        gst_vops_seg_confmat_warn_of_numbering(self);
+    if (!posts)
+        return TRUE;
+    g_mutex_lock(&self->lock);
+    GstStructure *message = gst_vops_seg_confmat_describe(self, pred, TRUE);
+    g_mutex_unlock(&self->lock);
+    gst_vops_message_post(self, message, TRUE);
+    return TRUE;
 }
 
 gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
@@ -336,19 +354,9 @@ gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
     GstVopsFrame video = gst_vops_pairing_take_side_frame(base, pred, truth);
     const GstVopsFrame *const frames[3] = {pred, truth, &video};
-    GstStructure *message = NULL;
     self->has_reported = FALSE;
     self->view.shows_photos = gst_vops_pairing_has_side_stream(base);
-    const gboolean is_counted = count_where_it_is(self, frames, &message, error);
+    const gboolean is_counted = count_in_turn(self, frames, error);
     gst_vops_frame_clear(&video);
-    if (!is_counted) {
-        g_autofree char *title = title_of_pair(pred, truth);
-        g_prefix_error(error, "%s: ", title);
-        return FALSE;
-    }
-    if (++self->pairs == EARLY_ADVICE_PAIRS)
-        gst_vops_seg_confmat_warn_of_numbering(self);
-    if (message)
-        gst_vops_message_post(self, message, TRUE);
-    return TRUE;
+    return is_counted && tell_of_pair(self, pred, error);
 }

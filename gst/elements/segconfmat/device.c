@@ -20,8 +20,10 @@ static gboolean lines_up(GstVopsSegConfmat *self, const GstVopsFrame *const fram
     for (int side = PRED; side <= TRUTH; side++) {
         GstVopsLabelInput *input = &self->inputs[side];
         const GstVopsFormat *format = &input->mapper.format;
+        GstVopsVolume volume;
         if (!gst_vops_label_input_open(input, &self->backend, frames[side], "", NULL) ||
-            format->batch != 1)
+            format->batch != 1 ||
+            !gst_vops_volume_from_frame(frames[side]->buffer, &volume, NULL) || volume.slices)
             return FALSE;
         sides[side] = (GstVopsAlignedFrame){frames[side]->buffer, 0, format->width, format->height};
     }

@@ -32,12 +32,21 @@ typedef struct Settings {
     VopsRules rules; /* but for its options, whose properties are stored below */
     ScoreProperty score_options[VOPS_MOST_SCORE_OPTIONS];
     gboolean resize_pred, append;
-    int window;
+    int window, pending_frames;
     GstVopsGeometry geometry;
     GstVopsViewKind view;
     GstVopsText location, html_location, frames_location, inputs;
     double min_miou;
 } Settings;
+
+/* The pairs that the GPU has been given, and whose counts are not in the totals yet. Any thread may
+ * collect them, so what must be written or posted waits here for the streaming thread. */
+typedef struct Pending {
+    GQueue pairs;
+    GString *lines;  /* for frames-location; may be NULL */
+    GError *failure; /* of the oldest pair */
+    gboolean is_refused;
+} Pending;
 
 G_DECLARE_FINAL_TYPE(GstVopsSegConfmat, gst_vops_seg_confmat, GST_VOPS, SEG_CONFMAT, GstVopsPairing)
 
@@ -60,6 +69,7 @@ struct _GstVopsSegConfmat {
     GMutex lock;
     VopsEvaluator *evaluator; /* between start and stop */
     GstStructure *last_stats; /* after that */
+    Pending pending;
 };
 
 #define HOLD_LOCK(self)                                                                            \
@@ -78,6 +88,23 @@ VopsScoreOptions gst_vops_seg_confmat_score_options(GstVopsSegConfmat *self);
 /* The pairing class's method. */
 gboolean gst_vops_seg_confmat_pair(GstVopsPairing *base, GstVopsFrame *pred,
                                    const GstVopsFrame *truth, GError **error);
+
+/* Puts the name of the pair before the error's message. */
+void gst_vops_seg_confmat_blame_pair(const GstVopsFrame *pred, const GstVopsFrame *truth,
+                                     GError **error);
+
+/* pending.c. The first two need the lock. */
+
+/* Gives a pair to the GPU, and keeps its frames until it is collected. */
+gboolean gst_vops_seg_confmat_submit(GstVopsSegConfmat *self, const GstVopsFrame *const frames[2],
+                                     const VopsPair *pair, GError **error);
+
+/* Brings the oldest pairs into the totals, until no more than so many are left or one fails. */
+void gst_vops_seg_confmat_collect(GstVopsSegConfmat *self, guint most_left);
+
+/* For the streaming thread, while no frame is mapped. It collects, writes the lines, and gives the
+ * error of a pair that has failed. The pairs after that one are never counted. */
+gboolean gst_vops_seg_confmat_settle(GstVopsSegConfmat *self, guint most_left, GError **error);
 
 /* volumes.c */
 

@@ -9,6 +9,7 @@ static void get_stats(GstElement *element, GValue *value)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(element);
     HOLD_LOCK(self);
+    gst_vops_seg_confmat_collect(self, 0);
     if (self->evaluator)
         g_value_take_boxed(value, gst_vops_seg_confmat_describe_totals(self));
     else
@@ -19,6 +20,7 @@ static void get_report(GstElement *element, GValue *value)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(element);
     HOLD_LOCK(self);
+    gst_vops_seg_confmat_collect(self, 0);
     if (!self->evaluator)
         return;
     GString *text = g_string_new(NULL);
@@ -29,6 +31,7 @@ static void get_report(GstElement *element, GValue *value)
 static void reset(GstVopsSegConfmat *self)
 {
     HOLD_LOCK(self);
+    gst_vops_seg_confmat_collect(self, 0);
     if (self->evaluator)
         vops_evaluator_reset(self->evaluator);
     gst_vops_pairing_reset_unpaired(&self->parent);
@@ -92,6 +95,11 @@ static const GstVopsProperty properties[] = {
      .high = VOPS_MOST_RESAMPLES},
     {"seed", "The seed of the bootstrap resamples.", GST_VOPS_INT, FIELD(rules.seed),
      GST_VOPS_FIXED, .high = G_MAXINT},
+    /* One more pair is pending between its submission and the collection of the oldest. */
+    {"pending-frames",
+     "How many frames may go on before the GPU has counted them. Their meta then has the scores of "
+     "earlier frames.",
+     GST_VOPS_INT, FIELD(pending_frames), .high = VOPS_CONFMAT_MAX_PENDING - 1},
     {"stats", "The totals so far, including the confusion matrix.", GST_VOPS_REPORT,
      .type = gst_structure_get_type, .get = get_stats},
     {"report", "The JSON report of the frames so far. It can be read until the element stops.",

@@ -123,8 +123,9 @@ static gboolean conclude(GstVopsSegConfmat *self, gboolean is_complete, double *
 gboolean gst_vops_seg_confmat_finish(GstVopsPairing *base, gboolean is_complete, GError **error)
 {
     const double least = ((const Settings *)gst_vops_settings_peek(base))->min_miou;
+    GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
     double miou;
-    if (!conclude(GST_VOPS_SEG_CONFMAT(base), is_complete, &miou, error))
+    if (!gst_vops_seg_confmat_settle(self, 0, error) || !conclude(self, is_complete, &miou, error))
         return FALSE;
     char texts[2][G_ASCII_DTOSTR_BUF_SIZE];
     return !is_complete || least == 0 || miou >= least ||

@@ -27,13 +27,26 @@ static gboolean replace_with_view(GstVopsSegConfmat *self, GstVopsFrame *frame, 
            gst_caps_replace(&frame->caps, caps);
 }
 
+/* A pool discards a buffer that comes back while its memory is shared. So the copy that goes on
+ * keeps the pending buffer away from its pool. */
+static void replace_with_copy(GstVopsFrame *frame)
+{
+    g_autoptr(GstBuffer) pending = frame->buffer;
+    frame->buffer = gst_buffer_copy(pending);
+    gst_buffer_add_parent_buffer_meta(frame->buffer, pending);
+}
+
 static gboolean output(GstVopsPairing *base, GstVopsFrame *frame, gboolean is_paired,
                        GError **error)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
     self->view.shows_photos = gst_vops_pairing_has_side_stream(base);
     HOLD_LOCK(self);
-    g_autoptr(GstStructure) results = gst_vops_seg_confmat_describe(self, frame, is_paired);
+    const gboolean is_pending = is_paired && self->pending.pairs.length > 0;
+    g_autoptr(GstStructure) results =
+        gst_vops_seg_confmat_describe(self, frame, is_paired && !is_pending);
+    if (is_pending)
+        replace_with_copy(frame);
     if (self->view.kind != GST_VOPS_VIEW_PRED && !replace_with_view(self, frame, error))
         return FALSE;
     frame->buffer = gst_buffer_make_writable(frame->buffer);
@@ -41,10 +54,12 @@ static gboolean output(GstVopsPairing *base, GstVopsFrame *frame, gboolean is_pa
     return TRUE;
 }
 
-static gboolean configure(GstVopsPairing *base, G_GNUC_UNUSED GError **error)
+static gboolean configure(GstVopsPairing *base, GError **error)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
     const Settings *settings = gst_vops_settings_peek(self);
+    /* The pending pairs came before the new settings. */
+    const gboolean is_settled = gst_vops_seg_confmat_settle(self, 0, error);
     HOLD_LOCK(self);
     self->evaluator->window = settings->window;
     self->evaluator->resizes_pred = settings->resize_pred;
@@ -52,7 +67,7 @@ static gboolean configure(GstVopsPairing *base, G_GNUC_UNUSED GError **error)
     /* The mappers go by tensor-layout. */
     gst_clear_caps(&self->inputs[PRED].caps);
     gst_clear_caps(&self->inputs[TRUTH].caps);
-    return TRUE;
+    return is_settled;
 }
 
 static VopsEvaluator *make_evaluator(GstVopsSegConfmat *self, const Settings *settings,
@@ -150,6 +165,8 @@ static void stop(GstVopsPairing *base)
 {
     GstVopsSegConfmat *self = GST_VOPS_SEG_CONFMAT(base);
     GError *error = NULL;
+    if (!gst_vops_seg_confmat_settle(self, 0, &error))
+        gst_vops_post_error(self, g_steal_pointer(&error));
     if (!gst_vops_seg_confmat_break_off(self, &error))
         gst_vops_post_error(self, error);
     g_mutex_lock(&self->lock);

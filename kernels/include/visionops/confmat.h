@@ -68,6 +68,10 @@ VOPS_API VopsStatus vops_confmat_submit(VopsConfmat *plan, const VopsImage *trut
  * vops_confmat_add would have given for that frame. */
 VOPS_API VopsStatus vops_confmat_collect(VopsConfmat *plan);
 
+/* Forgets the pending frames, and keeps the counts. It does not wait, so a GPU may still read their
+ * images until the context's stream has come this far. */
+VOPS_API void vops_confmat_cancel(VopsConfmat *plan);
+
 /* Returns the counts so far. They are in host memory on every back end, and nothing is copied. */
 VOPS_API VopsConfmatCounts vops_confmat_counts(const VopsConfmat *plan);
 
