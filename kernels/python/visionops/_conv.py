@@ -103,7 +103,8 @@ def correlate(
 ) -> Array:
     """Filters each channel with a kernel, as `conv2d`, OpenCV's `filter2D` and `fftconv` do.
 
-    The result has the dtype of `x`, so integers are rounded and saturate.
+    The result has the dtype of `x`, so integers are rounded and saturate. A kernel with an even
+    side is anchored as in `filter2D`, which is one pixel off `conv2d` with `padding="same"`.
 
     Args:
         x: The picture.
