@@ -143,6 +143,9 @@ gboolean visionops_frame_attach_detections(VisionOpsFrame *frame,
                                            VisionOpsDetection *const *detections, guint count,
                                            GError **error)
 {
+    for (guint i = 0; i < count; i++)
+        if (!detections[i])
+            return VISIONOPS_FAIL(error, "Detection %u cannot be attached. It is NULL.", i);
     g_auto(VopsLayers) layers = {0};
     guint instance = 0;
     if (!visionops_frame_check_size(frame, error) ||

@@ -60,9 +60,11 @@ gboolean visionops_frame_attach_mask(VisionOpsFrame *frame, VisionOpsMaskKind ki
     if (!visionops_frame_check_size(frame, error) ||
         !visionops_array_to_mask(mask, frame->width, frame->height, &own, error))
         return FALSE;
-    if (ignore_index < -1 || ignore_index > G_MAXUINT16)
-        return VISIONOPS_FAIL(error, "The ignore index is %d, but must be from -1 to %d.",
-                              ignore_index, G_MAXUINT16);
+    const int highest = own.image.shape.type == VOPS_U8 ? G_MAXUINT8 : G_MAXUINT16;
+    if (ignore_index < -1 || ignore_index > highest)
+        return VISIONOPS_FAIL(error,
+                              "The ignore index is %d, but this mask needs one from -1 to %d.",
+                              ignore_index, highest);
     own.kind = own_kind(kind);
     own.ignore_index = ignore_index;
     GstBuffer *buffer = visionops_frame_make_writable(frame);

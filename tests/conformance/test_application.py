@@ -4,6 +4,7 @@
 import gc
 import json
 import os
+import pickle
 import subprocess
 import sys
 
@@ -218,11 +219,40 @@ def test_an_unusable_detection_is_refused_and_nothing_is_attached(box, details, 
         ({"mask": [[0.5]]}, "integers or booleans"),
         ({"mask": [[-1]]}, "0 to 65535"),
         ({"mask": [1, 0]}, "height, width"),
+        ({"label": 3}, "label must be the name of a class"),
+        ({"id": 3.5}, "id must be a whole number"),
     ],
 )
 def test_an_array_of_the_wrong_form_is_refused(details, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         Detection((0, 0, 1, 1), **details)
+
+
+def test_none_among_the_detections_is_refused():
+    frame, detections = new_frame(), [Detection((0, 0, 1, 1)), None]
+    with pytest.raises(TypeError, match="Item 1 must be a Detection, not None"):
+        frame.attach_detections(detections)
+    with pytest.raises(GLib.Error, match=r"Detection 1 .*NULL"):
+        super(VisionOps.Frame, frame).attach_detections(detections)
+    assert frame.get_detections() == []
+
+
+def test_an_ignore_index_above_255_makes_a_mask_of_16_bits():
+    frame = new_frame()
+    frame.attach_mask(np.full((HEIGHT, WIDTH), 3), ignore_index=300)
+    assert np.unique(through(LETTERBOX, frame).get_mask()).tolist() == [3, 300]
+    narrow = VisionOps.Array.new(VisionOps.Number.UINT8, [1, 1], GLib.Bytes.new(b"3"))
+    with pytest.raises(GLib.Error, match="is 300, but this mask needs one from -1 to 255"):
+        super(VisionOps.Frame, frame).attach_mask(VisionOps.MaskKind.CLASS, narrow, 300)
+
+
+def test_a_detection_can_be_pickled():
+    square, mask = [[8, 4], [24, 4], [24, 12], [8, 12]], box_mask(8, 4, 8, 8)
+    shapes = {"keypoints": [[10, 6, 2]], "polygons": [square[:3]], "corners": square, "mask": mask}
+    given = Detection((8, 4, 16, 8), label="car", id=7, confidence=0.5, **shapes)
+    copy = pickle.loads(pickle.dumps(given))
+    assert repr(copy) == repr(given)
+    assert all(np.array_equal(getattr(copy, name), value) for name, value in shapes.items())
 
 
 def test_an_unknown_size_and_stale_boxes_are_errors():

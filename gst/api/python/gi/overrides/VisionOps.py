@@ -4,6 +4,7 @@
 PyGObject loads this file by itself on `from gi.repository import VisionOps`.
 """
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -38,7 +39,7 @@ def _to_numpy(array: Any) -> NDArray[Any]:
     return np.frombuffer(data, _DTYPES[array.get_number()]).reshape(array.get_shape()).copy()
 
 
-def _to_mask(ids: NDArray[Any]) -> Any:
+def _to_mask(ids: NDArray[Any], ignore_index: int = -1) -> Any:
     if ids.ndim != 2 or ids.size == 0:
         raise ValueError(f"A mask must have the shape (height, width), not {ids.shape}.")
     if ids.dtype.kind not in "biu":
@@ -46,7 +47,7 @@ def _to_mask(ids: NDArray[Any]) -> Any:
     lowest, highest = int(ids.min()), int(ids.max())
     if lowest < 0 or highest > _HIGHEST_ID:
         raise ValueError(f"A mask's ids must be 0 to {_HIGHEST_ID}, not {lowest} to {highest}.")
-    is_deep = highest > 255 or ids.dtype == np.uint16
+    is_deep = max(highest, ignore_index) > 255 or ids.dtype == np.uint16
     number = _library.Number.UINT16 if is_deep else _library.Number.UINT8
     data = ids.astype(_DTYPES[number], copy=False).tobytes()
     return _library.Array.new(number, ids.shape, GLib.Bytes.new(data))
@@ -83,7 +84,10 @@ class Detection(_Detection):  # type: ignore[misc]
     """One object. Its box is x, y, width and height, in pixels."""
 
     def __new__(cls, box: Iterable[float], **_: Any) -> Any:
-        return _Detection.new(*box)
+        numbers = tuple(box)
+        if len(numbers) != 4:
+            raise ValueError(f"A box is x, y, width and height, not {len(numbers)} values.")
+        return _Detection.new(*numbers)
 
     def __init__(
         self,
@@ -97,8 +101,12 @@ class Detection(_Detection):  # type: ignore[misc]
         corners: ArrayLike | None = None,
         mask: ArrayLike | None = None,
     ) -> None:
+        if label is not None and not isinstance(label, str):
+            raise TypeError(f"label must be the name of a class, as a string, not {label!r}.")
         self.set_label(label)
         if id is not None:
+            if id % 1 != 0:  # PyGObject would cut the fraction off.
+                raise ValueError(f"id must be a whole number, not {id!r}.")
             self.set_id(id)
         if confidence is not None:
             self.set_confidence(confidence)
@@ -121,6 +129,12 @@ class Detection(_Detection):  # type: ignore[misc]
             f"Detection({self.box}, label={self.label!r}, id={self.id}, "
             f"confidence={self.confidence})"
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Lets a detector in another process send its detections."""
+        names = "label", "id", "confidence", "keypoints", "polygons", "corners", "mask"
+        details = {name: getattr(self, name) for name in names}
+        return functools.partial(_restored, self.box, **details), ()
 
     @property
     def box(self) -> tuple[float, ...]:
@@ -160,6 +174,10 @@ class Detection(_Detection):  # type: ignore[misc]
         return None if array is None else _to_numpy(array).astype(bool)
 
 
+def _restored(box: Iterable[float], **details: Any) -> Detection:
+    return Detection(box, **details)
+
+
 @override
 class Frame(_Frame):  # type: ignore[misc]
     """A buffer with the size of its picture. After attaching, push get_buffer()."""
@@ -173,6 +191,13 @@ class Frame(_Frame):  # type: ignore[misc]
     def get_detections(self, coordinates: str = "frame") -> list[Detection]:
         return list(super().get_detections(_choose(_COORDINATES, "coordinates", coordinates)))
 
+    def attach_detections(self, detections: Iterable[Detection]) -> None:
+        checked = list(detections)
+        for index, detection in enumerate(checked):
+            if not isinstance(detection, _Detection):
+                raise TypeError(f"Item {index} must be a Detection, not {detection!r}.")
+        super().attach_detections(checked)
+
     def get_mask(self, kind: str = "class", coordinates: str = "frame") -> NDArray[Any] | None:
         array, _ = super().get_mask(
             _choose(_KINDS, "kind", kind), _choose(_COORDINATES, "coordinates", coordinates)
@@ -180,7 +205,8 @@ class Frame(_Frame):  # type: ignore[misc]
         return None if array is None else _to_numpy(array)
 
     def attach_mask(self, mask: ArrayLike, kind: str = "class", ignore_index: int = -1) -> None:
-        super().attach_mask(_choose(_KINDS, "kind", kind), _to_mask(np.asarray(mask)), ignore_index)
+        ids = _to_mask(np.asarray(mask), ignore_index)
+        super().attach_mask(_choose(_KINDS, "kind", kind), ids, ignore_index)
 
     def map_to_source(self, points: ArrayLike, item: int = 0) -> NDArray[np.float64]:
         return _to_numpy(super().map_to_source(item, _flatten(points, "points", 2)))
