@@ -3,12 +3,21 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
 
 # What a function is given, it gives back.
 Array = TypeVar("Array")
+
+
+class SmallArray(Protocol):
+    """A NumPy array or a tensor that holds a few numbers."""
+
+    def tolist(self) -> Any: ...
+
+
+Numbers = float | Sequence[float] | SmallArray
 
 # A name's place in each list is its number in the C library.
 Layout = Literal["chw", "hwc"]
@@ -46,8 +55,12 @@ def frozen(value: Any) -> Any:
     """A list or an array as a tuple, so that it can be part of a plan's key."""
     if value is None or isinstance(value, _FROZEN_TYPES):
         return value
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return tuple(value) if isinstance(value, Sequence) and not isinstance(value, str) else value
+    if hasattr(value, "tolist"):
+        # A mean is often kept in the shape (3, 1, 1), so that it broadcasts.
+        value = (value.reshape(-1) if getattr(value, "ndim", 0) > 1 else value).tolist()
+    if isinstance(value, list) or (isinstance(value, Sequence) and not isinstance(value, str)):
+        return tuple(map(frozen, value))
+    return value
 
 
 def height_and_width(size: Any, name: str = "size") -> tuple[int, int]:

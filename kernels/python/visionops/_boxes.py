@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from visionops._arguments import number_of
 from visionops._kinds import host_array, like
+from visionops._torchvision import check_box_format
 
 # The order is that of BoxFormat in the extension.
 BoxFormat = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
@@ -26,8 +27,10 @@ _FROM_CORNERS = {name: np.linalg.inv(matrix) for name, matrix in _TO_CORNERS.ite
 _X_OF_CORNER, _Y_OF_CORNER = np.array([0, 2, 0, 2]), np.array([1, 1, 3, 3])
 
 
-def read_boxes(boxes: Any, is_list: bool = False) -> NDArray[Any]:
+def read_boxes(boxes: Any, box_format: BoxFormat, is_list: bool = False) -> NDArray[Any]:
     """The boxes on the host, with four numbers along the last axis. A list has only two axes."""
+    if hasattr(boxes, "canvas_size"):
+        check_box_format(boxes, box_format)
     values = host_array(boxes, "boxes")
     shape = values.shape
     if shape[-1:] == (4,) and (len(shape) == 2 or not is_list):
@@ -40,7 +43,7 @@ def read_boxes(boxes: Any, is_list: bool = False) -> NDArray[Any]:
 def moved_boxes(boxes: Any, box_format: BoxFormat, move: Callable[[Floats], Floats]) -> Any:
     """Applies a function on rows of x, y, x, y, and keeps the boxes' format and kind of array."""
     number_of(box_format, BoxFormat, "box_format")
-    values = read_boxes(boxes)
+    values = read_boxes(boxes, box_format)
     if not np.isfinite(values).all():
         raise ValueError("boxes holds a number that is not finite")
     corners = values.reshape(-1, 4) @ _TO_CORNERS[box_format]

@@ -4,6 +4,7 @@
 import dataclasses
 import functools
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,9 @@ DLPACK_CPU, DLPACK_CUDA = 1, 2
 DLPACK_TYPES = {0: "int", 1: "uint", 2: "float", 4: "bfloat", 5: "complex"}
 DLPACK_BOOL = 6
 DLPACK_DEFAULT_STREAM = 1
+
+COLOUR_COUNTS = 3, 4
+SMALLEST_LIKELY_SIDE = 64
 
 # NumPy refuses to give the address of some others, such as dates.
 NUMBER_DTYPES = frozenset(np.dtype(code).name for code in "?bBhHiIqQef")
@@ -79,12 +83,28 @@ def _name_of(dtype: np.dtype[Any]) -> str:
     return dtype.name
 
 
+def _given_view(
+    shape: tuple[int, ...], strides: tuple[int, ...], dtype: str, device: int, layout: str
+) -> View:
+    """The view of a caller's array. It warns if the array seems to have the other layout."""
+    view = view_of(shape, strides, dtype, device, layout)
+    few, many = (view.width, view.height) if layout == "chw" else (view.height, view.width)
+    if few in COLOUR_COUNTS and min(many, view.channels) >= SMALLEST_LIKELY_SIDE:
+        side, other = ("wide", "hwc") if layout == "chw" else ("high", "chw")
+        warnings.warn(
+            f"with layout={layout!r} this picture is {few} pixels {side} and has many channels. "
+            f"If it has {few} channels, pass layout={other!r}",
+            stacklevel=1,
+        )
+    return view
+
+
 @functools.lru_cache(maxsize=1024)
 def _numpy_view(
     shape: tuple[int, ...], strides: tuple[int, ...], dtype: np.dtype[Any], layout: str
 ) -> View:
     size = dtype.itemsize or 1
-    view = view_of(shape, tuple(stride // size for stride in strides), dtype.name, HOST, layout)
+    view = _given_view(shape, tuple(stride // size for stride in strides), dtype.name, HOST, layout)
     if dtype.isnative and all(stride % size == 0 for stride in strides):
         return view
     return dataclasses.replace(view, description=b"", needs_copy=True)
@@ -92,7 +112,10 @@ def _numpy_view(
 
 @functools.lru_cache(maxsize=1024)
 def _torch_view(shape: Any, strides: tuple[int, ...], dtype: Any, device: int, layout: str) -> View:
-    return view_of(tuple(shape), strides, str(dtype).removeprefix("torch."), device, layout)
+    # A trace would record only the new, empty output. Its sizes are tensors, so none is cached.
+    if sys.modules["torch"].jit.is_tracing():
+        raise ValueError("visionops cannot be traced or exported. Call it outside the model")
+    return _given_view(tuple(shape), strides, str(dtype).removeprefix("torch."), device, layout)
 
 
 class TorchKind(Kind):
@@ -200,7 +223,7 @@ class DlpackCudaKind(Kind):
 
     def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
         address, shape, strides, dtype, device = self._read(given)
-        return given, address, view_of(shape, strides, dtype, device, layout)
+        return given, address, _given_view(shape, strides, dtype, device, layout)
 
     def dtype_of(self, array: Any) -> str:
         return self._read(array)[3]

@@ -12,6 +12,7 @@ import numpy as np
 from visionops import _kernels
 from visionops._arguments import (
     Layout,
+    Numbers,
     ResizeMode,
     finite_numbers,
     frozen,
@@ -28,7 +29,6 @@ Fit = Literal["stretch", "letterbox", "cover"]
 Align = Literal["center", "top-left"]
 TensorType = Literal["float32", "float16", "uint8"]
 ChannelOrder = Literal["rgb", "bgr"]
-Numbers = float | Sequence[float]
 
 # The library's colour for each number of channels, and for YUV.
 COLOURS = {3: 0, 4: 1, 1: 2}
@@ -286,7 +286,7 @@ def model_crops(
     cached = images[0].context().cached
     (plan, planes, one), _, whole = cached(_plan_picture, views, yuv, options, fit, align)
     source_size, size, _, _ = whole
-    placed = _place(read_boxes(boxes, is_list=True), box_format, size, fit, align)
+    placed = _place(read_boxes(boxes, box_format, is_list=True), box_format, size, fit, align)
     rows = PLACEMENT.iter_unpack(placed)
     # This is twice as fast as calling Placement, which counts when there are many boxes.
     placements = [tuple.__new__(Placement, (source_size, size, row[:4], row[4:])) for row in rows]

@@ -22,12 +22,15 @@ from visionops._arguments import (
 from visionops._boxes import envelopes
 from visionops._images import Image, produce
 from visionops._sample import Sample, move_sample
+from visionops._torchvision import PLAIN_TYPES, check_picture
 from visionops._views import View
 
 
 def _output_size(view: View, size: Any) -> tuple[int, int]:
     if isinstance(size, tuple):
-        return height_and_width(size)
+        if len(size) != 1:
+            return height_and_width(size)
+        (size,) = size
     short = whole_number(size, "size", 1, LARGEST_SIDE)
     if view.width <= view.height:
         return short * view.height // view.width, short
@@ -92,6 +95,8 @@ def resize(
         size, box = height_and_width(size), frozen(box)
     options = size, box, mode, antialias, pillow_exact, alpha
     if not isinstance(x, Sample):
+        if type(x) not in PLAIN_TYPES:
+            check_picture(type(x), mode)
         return cast(Array, _resized(Image(x, layout), out, options))
     source = Image(x.image, layout, "image")
     height, width = size = _output_size(source.view, size)

@@ -36,7 +36,7 @@ def _measure(
         run = _kernels.spansum_run
         arguments = context.handle, source.handle, boxes._lists_for(view.height, view.width)
     else:
-        boxes = read_boxes(boxes, is_list=True)
+        boxes = read_boxes(boxes, box_format, is_list=True)
         # The library's own rectangles need no conversion.
         is_native = box_format == "xywh" and boxes.dtype == np.int32
         rows = np.ascontiguousarray(boxes, np.int32 if is_native else np.float64)

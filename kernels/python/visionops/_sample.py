@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from visionops._arguments import WHOLE_TYPES
 from visionops._boxes import BoxFormat, Floats, moved_boxes
 from visionops._images import Image
+from visionops._torchvision import wrapped_like
 from visionops._views import PLANES
 
 
@@ -60,6 +62,8 @@ def move_sample(
     move_mask: Callable[[Image, int | None], Any],
 ) -> Sample:
     """`move_mask` is given the ignore index for a mask of classes, and None for instances."""
+    if not isinstance(sample.ignore_index, WHOLE_TYPES):
+        raise TypeError(f"ignore_index must be a whole number, not {sample.ignore_index!r}")
     boxes, mask, instances = sample.boxes, sample.mask, sample.instances
     if boxes is not None:
         boxes = moved_boxes(boxes, sample.box_format, move_boxes)
@@ -68,4 +72,13 @@ def move_sample(
     if instances is not None:
         instances = move_mask(_read_mask(instances, "instances", picture), None)
     # The picture comes last, because its output may lie over anything that the others read.
-    return Sample(move_picture(), boxes, mask, instances, sample.box_format, sample.ignore_index)
+    image = move_picture()
+    size = tuple(image.shape[-3:-1] if picture.view.layout == "hwc" else image.shape[-2:])
+    return Sample(
+        wrapped_like(image, sample.image, size),
+        wrapped_like(boxes, sample.boxes, size),
+        wrapped_like(mask, sample.mask, size),
+        wrapped_like(instances, sample.instances, size),
+        sample.box_format,
+        sample.ignore_index,
+    )

@@ -13,6 +13,7 @@ from visionops._arguments import (
     Array,
     Border,
     Layout,
+    Numbers,
     WarpMode,
     finite_numbers,
     frozen,
@@ -23,10 +24,10 @@ from visionops._boxes import Floats, envelopes, remapped
 from visionops._images import Image, check_same_device, produce
 from visionops._kinds import host_array
 from visionops._sample import Sample, check_ignore_index, move_sample
+from visionops._torchvision import PLAIN_TYPES, check_picture
 from visionops._views import View
 
 Convention = Literal["visionops", "opencv"]
-Fill = float | Sequence[float]
 
 POSITION_DTYPES = frozenset(["float32"])
 
@@ -108,6 +109,8 @@ def _warp(
     out: Any,
 ) -> Any:
     if not isinstance(x, Sample):
+        if type(x) not in PLAIN_TYPES:
+            check_picture(type(x), mode)
         return _warped(matrix, size, Image(x, layout), mode, border, fill, out)
     source = Image(x.image, layout, "image")
 
@@ -126,7 +129,7 @@ def warp_affine(
     *,
     mode: WarpMode = "bilinear",
     border: Border = "constant",
-    fill: Fill = 0,
+    fill: Numbers = 0,
     convention: Convention = "visionops",
     layout: Layout = "chw",
     out: Any = None,
@@ -158,7 +161,7 @@ def warp_perspective(
     *,
     mode: WarpMode = "bilinear",
     border: Border = "constant",
-    fill: Fill = 0,
+    fill: Numbers = 0,
     convention: Convention = "visionops",
     layout: Layout = "chw",
     out: Any = None,
@@ -244,7 +247,7 @@ def remap(
     *,
     mode: WarpMode = "bilinear",
     border: Border = "constant",
-    fill: Fill = 0,
+    fill: Numbers = 0,
     layout: Layout = "chw",
     out: Any = None,
 ) -> Array:
@@ -259,6 +262,8 @@ def remap(
     """
     grid, fills = _read_positions(positions), frozen(fill)
     if not isinstance(x, Sample):
+        if type(x) not in PLAIN_TYPES:
+            check_picture(type(x), mode)
         return cast(Array, _remapped(grid, Image(x, layout), mode, border, fills, out))
     source = Image(x.image, layout, "image")
     sampler, move_boxes = (

@@ -2,13 +2,15 @@
 """From a model's input back to the picture that it was made from."""
 
 import functools
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any, NamedTuple, cast, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from visionops import _kernels
 from visionops._argmax import read_logits
-from visionops._arguments import Array, Layout, finite_numbers, whole_number
+from visionops._arguments import Array, Layout, finite_numbers, frozen, whole_number
 from visionops._boxes import BoxFormat, Floats, envelopes, moved_boxes
 from visionops._images import produce
 from visionops._views import PLANES, View, dense_view
@@ -30,10 +32,25 @@ class Placement(NamedTuple):
     input_rect: Rect
     """The x, y, width and height of the part of the input that shows it. The rest is the fill."""
 
+    def unbatch(self) -> list["Placement"]:
+        """Splits what a DataLoader has collated into a placement for each picture."""
+        fields = [np.array([frozen(n) for n in field]).reshape(len(field), -1).T for field in self]
+        rows = zip(*(map(tuple, field.tolist()) for field in fields), strict=True)
+        return [Placement._make(row) for row in rows]
 
-def _check(placement: Placement) -> None:
+
+def _one(placement: Placement) -> Placement:
     if not isinstance(placement, Placement):
         raise TypeError(f"placement must be what model_input returned, not {placement!r}")
+    if type(placement.source_size) is tuple:  # A DataLoader makes lists of tensors.
+        return placement
+    each = placement.unbatch()
+    if len(each) != 1:
+        raise ValueError(
+            f"placement is a batch of {len(each)}. "
+            "Take each picture back with its own item of placement.unbatch()"
+        )
+    return each[0]
 
 
 def _matrix(origin: tuple[float, ...], target: tuple[float, ...]) -> Floats:
@@ -57,18 +74,32 @@ def _moved(boxes: Any, box_format: BoxFormat, matrix: Floats, window: Rect) -> A
     return moved_boxes(boxes, box_format, lambda corners: envelopes(corners, matrix, edges))
 
 
-def boxes_to_source(boxes: Array, placement: Placement, *, box_format: BoxFormat = "xyxy") -> Array:
+@overload
+def boxes_to_source(
+    boxes: Sequence[Any], placement: Placement, *, box_format: BoxFormat = ...
+) -> NDArray[Any]: ...
+@overload
+def boxes_to_source(
+    boxes: Array, placement: Placement, *, box_format: BoxFormat = ...
+) -> Array: ...
+def boxes_to_source(boxes: Any, placement: Placement, *, box_format: BoxFormat = "xyxy") -> Any:
     """Takes boxes from the pixels of a model's input to the picture's, and clips them to it."""
-    _check(placement)
+    placement = _one(placement)
     matrix = _matrix(placement.input_rect, placement.source_rect)
-    return cast(Array, _moved(boxes, box_format, matrix, _seen(placement)))
+    return _moved(boxes, box_format, matrix, _seen(placement))
 
 
-def boxes_to_input(boxes: Array, placement: Placement, *, box_format: BoxFormat = "xyxy") -> Array:
+@overload
+def boxes_to_input(
+    boxes: Sequence[Any], placement: Placement, *, box_format: BoxFormat = ...
+) -> NDArray[Any]: ...
+@overload
+def boxes_to_input(boxes: Array, placement: Placement, *, box_format: BoxFormat = ...) -> Array: ...
+def boxes_to_input(boxes: Any, placement: Placement, *, box_format: BoxFormat = "xyxy") -> Any:
     """Takes boxes from the picture's pixels to those of a model's input, as training needs."""
-    _check(placement)
+    placement = _one(placement)
     matrix = _matrix(placement.source_rect, placement.input_rect)
-    return cast(Array, _moved(boxes, box_format, matrix, placement.input_rect))
+    return _moved(boxes, box_format, matrix, placement.input_rect)
 
 
 def _usable_cells(placement: Placement, counts: tuple[int, int]) -> Rect:
@@ -136,7 +167,7 @@ def labels_to_source(
     Returns:
         The ids, of the shape (..., height, width). They are uint8 if they fit, and else uint16.
     """
-    _check(placement)
+    placement = _one(placement)
     source = read_logits(logits, layout)
     target, way = _way_back(source.view, placement, threshold, ignore_index)
     context = source.context().handle

@@ -6,8 +6,8 @@ endforeach
 
 python_sources = ['__init__.py', '_argmax.py', '_arguments.py', '_boxes.py', '_confusion.py',
   '_conv.py', '_counting.py', '_images.py', '_kernels.pyi', '_kinds.py', '_lbp.py',
-  '_model_input.py', '_resize.py', '_roisum.py', '_runtime.py', '_sample.py', '_views.py',
-  '_volume.py', '_warp.py', '_way_back.py', '_yuv.py', '_zones.py', 'py.typed']
+  '_model_input.py', '_resize.py', '_roisum.py', '_runtime.py', '_sample.py', '_torchvision.py',
+  '_views.py', '_volume.py', '_warp.py', '_way_back.py', '_yuv.py', '_zones.py', 'py.typed']
 
 # The kernels are linked in, so that a wheel needs no other library. Their names stay private, or
 # they could be mixed with those of the libvisionops that GStreamer loads into the same process.
