@@ -149,13 +149,8 @@ def _count_picture(
     pred: Any, truth: Any, ignore_mask: Any, classes: int | None, ignored: int | None
 ) -> Counts:
     true, first, second, ignored, _owner = read_frame(pred, truth, ignore_mask, classes, ignored)
-    context = true.context()
-    # A plan that grows would remember how many classes an earlier call had.
-    if classes is None:
-        plan = make_plan(context.handle, classes, ignored)
-    else:
-        plan = context.cached(make_plan, classes, ignored)
-        _kernels.confmat_reset(plan)
+    plan = true.context().cached(make_plan, classes, ignored)
+    _kernels.confmat_reset(plan)
     if true.view.items:
         _kernels.confmat_add(plan, first, second)
     return counts_of(plan)
