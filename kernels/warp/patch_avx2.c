@@ -87,6 +87,12 @@ VOPS_INLINE void walk_row(Block block, VopsPlane dst, int y, int pixel_bytes, __
     for (; done + 16 <= in_vectors; done += advance)
         vops_store128(to + done,
                       _mm_shuffle_epi8(vops_load128(from + pixel_bytes - 16 - done), order));
+    /* Where pixels fill a vector, one that overlaps finishes the row. */
+    if (advance == 16 && bytes >= 16) {
+        vops_store128(to + bytes - 16,
+                      _mm_shuffle_epi8(vops_load128(from + pixel_bytes - bytes), order));
+        return;
+    }
     for (; done < bytes; done += pixel_bytes)
         memcpy(to + done, from + step * done, pixel_bytes);
 }
