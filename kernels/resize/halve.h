@@ -19,13 +19,18 @@ static inline bool vops_resize_axis_halves(const VopsResizeAxis *axis)
 
 static inline bool vops_resize_halves(const VopsResize *plan)
 {
-    return plan->src.type == VOPS_U8 && plan->alpha < 0 && !plan->outputs && !plan->pillow_exact &&
+    return plan->alpha < 0 && !plan->outputs && !plan->pillow_exact &&
            vops_resize_axis_halves(&plan->x) && vops_resize_axis_halves(&plan->y);
+}
+
+static inline int vops_resize_halve_pixel_bytes(const VopsResize *plan)
+{
+    return plan->channels * (int)vops_type_size(plan->src.type);
 }
 
 static inline VopsStatus vops_resize_halve_prepare(VopsResize *plan)
 {
-    plan->nanos = 0.08 * plan->x.out * plan->y.out * plan->channels;
+    plan->nanos = 0.08 * plan->x.out * plan->y.out * vops_resize_halve_pixel_bytes(plan);
     return VOPS_OK;
 }
 
@@ -34,5 +39,5 @@ VOPS_INLINE const uint8_t *vops_resize_halve_source(const VopsResize *plan,
                                                     const VopsResizePlane *plane, int y)
 {
     return vops_plane_row(&plane->src, plan->y.windows[y].start) +
-           plan->x.windows[0].start * plan->channels;
+           plan->x.windows[0].start * vops_resize_halve_pixel_bytes(plan);
 }

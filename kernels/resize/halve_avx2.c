@@ -117,7 +117,8 @@ static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y
 static bool suits(const void *job)
 {
     const VopsResize *plan = job;
-    return plan->channels <= 4 && plan->x.out * plan->channels >= 2 * lane_bytes(plan->channels) &&
+    return plan->src.type == VOPS_U8 && plan->channels <= 4 &&
+           plan->x.out * plan->channels >= 2 * lane_bytes(plan->channels) &&
            vops_resize_halves(plan);
 }
 

@@ -67,7 +67,8 @@ static void run_rows(const VopsResize *plan, const VopsResizePlane *plane, int y
 static bool suits(const void *job)
 {
     const VopsResize *plan = job;
-    return plan->channels == CHANNELS && plan->x.out * CHANNELS >= STEP && vops_resize_halves(plan);
+    return plan->src.type == VOPS_U8 && plan->channels == CHANNELS &&
+           plan->x.out * CHANNELS >= STEP && vops_resize_halves(plan);
 }
 
 const VopsResizeEngine vops_resize_halve_avx512 = {

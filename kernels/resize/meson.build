@@ -9,6 +9,7 @@ avx2_sources += files(
   'float_avx2.c',
   'float_store_avx2.c',
   'halve_avx2.c',
+  'halve_planes_avx2.c',
   'passes.c',
   'passes_avx2.c',
   'pillow_avx2.c',

@@ -15,6 +15,7 @@ const VopsEngine *const vops_resize_engines[] = {
     &vops_resize_copy_avx2.base,
     &vops_resize_halve_avx512.base,
     &vops_resize_halve_avx2.base,
+    &vops_resize_halve_planes_avx2.base,
     &vops_resize_sparse_avx2.base,
     &vops_resize_pillow_avx2.base,
     &vops_resize_enlarge_avx512.base,

@@ -55,7 +55,8 @@ extern const VopsEngine *const vops_resize_engines[];
 extern const VopsResizeEngine vops_resize_copy_scalar, vops_resize_filter_scalar;
 extern const VopsResizeEngine vops_resize_copy_avx2, vops_resize_pillow_avx2,
     vops_resize_enlarge_avx2, vops_resize_fixed_avx2, vops_resize_enlarge_float_avx2,
-    vops_resize_dots_avx2, vops_resize_float_avx2, vops_resize_halve_avx2, vops_resize_sparse_avx2;
+    vops_resize_dots_avx2, vops_resize_float_avx2, vops_resize_halve_avx2,
+    vops_resize_halve_planes_avx2, vops_resize_sparse_avx2;
 extern const VopsResizeEngine vops_resize_enlarge_avx512, vops_resize_fixed_avx512,
     vops_resize_float_avx512, vops_resize_halve_avx512;
 extern const VopsResizeEngine vops_resize_filter_neon;

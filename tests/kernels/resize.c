@@ -335,6 +335,20 @@ static void halves_and_thirds_at_every_tail(void)
                 expect_whole_ratio(ratio, width, channels, check_random_int(0, 1));
 }
 
+static void wide_samples_halved_at_every_tail(void)
+{
+    for (int round = 0; round < 3 * 34; round++) {
+        const int width = 1 + round / 3, skipped = check_random_int(0, 1);
+        VopsShape shape = shape_of(round % 3 ? VOPS_U16 : VOPS_F32, 2 * width + skipped, 6, 1);
+        if (round % 3 == 2)
+            shape.depth = 10;
+        VopsResizeParams params = params_for(shape, width, 3, VOPS_RESIZE_BILINEAR);
+        params.no_antialias = true;
+        params.grid_x = (VopsResizeGrid){skipped, 2};
+        compare_some(&params);
+    }
+}
+
 static void colour_shrunk_far_without_antialiasing(void)
 {
     for (int round = 0; round < 8 * 20; round++) {
@@ -811,6 +825,7 @@ int main(int argc, char **argv)
         CHECK_TEST(bytes_in_long_windows),
         CHECK_TEST(simple_ratios),
         CHECK_TEST(halves_and_thirds_at_every_tail),
+        CHECK_TEST(wide_samples_halved_at_every_tail),
         CHECK_TEST(colour_shrunk_far_without_antialiasing),
         CHECK_TEST(outputs_many_times_as_tall),
         CHECK_TEST(small_pixels_at_every_spread_and_tail),
