@@ -86,14 +86,15 @@ static gboolean read_segment(const char *path, VopsJson *info, VopsSegment *segm
     return TRUE;
 }
 
-static gboolean read_annotation(VopsPanoptic *panoptic, VopsJson *annotation, GError **error)
+static gboolean read_annotation(VopsPanoptic *panoptic, VopsJson *annotation,
+                                gboolean wants_segments, GError **error)
 {
     const char *path = panoptic->path;
     const char *name = vops_json_string(vops_json_member(annotation, "file_name"));
     VopsJson *infos = vops_json_array(vops_json_member(annotation, "segments_info"));
     const guint count = vops_json_length(infos);
     const int line = vops_json_line(annotation);
-    if (!name || !infos)
+    if (!name || (wants_segments && !infos))
         return vops_text_fail(error, path, line,
                               "an annotation lacks \"file_name\" or \"segments_info\", so this is "
                               "not COCO's panoptic format");
@@ -115,7 +116,8 @@ static gboolean read_annotation(VopsPanoptic *panoptic, VopsJson *annotation, GE
     return TRUE;
 }
 
-VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error)
+static VopsPanoptic *load(const char *path, const VopsTextOptions *options, gboolean wants_segments,
+                          GError **error)
 {
     g_autofree char *text = vops_text_load(path, options, error);
     g_autoptr(VopsJson) root = text ? vops_json_parse(path, text, error) : NULL;
@@ -132,12 +134,25 @@ VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *option
     panoptic->pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_picture);
     gboolean is_read = read_categories(panoptic, vops_json_member(root, "categories"), error);
     for (guint i = 0; i < vops_json_length(annotations) && is_read; i++) {
-        is_read = read_annotation(panoptic, vops_json_item(annotations, i), error);
+        VopsJson *annotation =
+            vops_json_item_without(annotations, i, wants_segments ? "bbox" : "segments_info");
+        is_read = read_annotation(panoptic, annotation, wants_segments, error);
         vops_json_unload(annotations, i);
     }
     if (!is_read)
         g_clear_pointer(&panoptic, vops_panoptic_free);
     return panoptic;
+}
+
+VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error)
+{
+    return load(path, options, TRUE, error);
+}
+
+VopsPanoptic *vops_panoptic_load_names(const char *path, const VopsTextOptions *options,
+                                       GError **error)
+{
+    return load(path, options, FALSE, error);
 }
 
 guint vops_panoptic_count(const VopsPanoptic *panoptic)

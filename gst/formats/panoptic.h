@@ -21,6 +21,11 @@ typedef struct VopsPanoptic {
 
 /* NULL on failure. Threads may share the result. */
 VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error);
+
+/* The same without the pictures' segments, which take most of the time. */
+VopsPanoptic *vops_panoptic_load_names(const char *path, const VopsTextOptions *options,
+                                       GError **error);
+
 void vops_panoptic_free(VopsPanoptic *panoptic);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsPanoptic, vops_panoptic_free)
 

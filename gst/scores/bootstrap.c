@@ -19,10 +19,14 @@ static double quantile(const GArray *sorted, double share)
     return values[below] + (place - below) * (values[above] - values[below]);
 }
 
-/* What IoU needs of a class. */
-typedef struct Overlap {
-    guint64 hits, either;
-} Overlap;
+/* What IoU needs of a class. Every CPU multiplies two doubles at once, and their sums are exact up
+ * to 2^53 pixels. */
+typedef double Overlap __attribute__((vector_size(2 * sizeof(double)), aligned(sizeof(double))));
+
+enum {
+    HITS,
+    EITHER,
+};
 
 /* The samples' counts in flat arrays, which are read a thousand times. */
 typedef struct Packed {
@@ -43,7 +47,8 @@ static Packed pack(const GArray *samples)
         const GArray *counts = g_array_index(samples, VopsSample, i).counts;
         for (guint at = 0; at < counts->len; at++) {
             const VopsClassCount count = vops_counts_at(counts, (int)at);
-            const Overlap overlap = {count.hits, count.truth + count.pred - count.hits};
+            const Overlap overlap = {(double)count.hits,
+                                     (double)(count.truth + count.pred - count.hits)};
             g_array_append_val(packed.overlaps, overlap);
             g_array_append_val(packed.ids, count.id);
             packed.classes = MAX(packed.classes, (guint)count.id + 1);
@@ -75,17 +80,15 @@ static double miou_of_draws(const Packed *packed, const Draw *draws, guint count
     const int *ids = (const int *)packed->ids->data;
     Overlap *restrict sums = packed->sums;
     for (const Draw *draw = draws; draw < draws + count; draw++) {
-        const guint64 times = draw->times;
+        const double times = draw->times;
         const guint end = packed->ends[draw->sample];
-        for (guint at = draw->sample ? packed->ends[draw->sample - 1] : 0; at < end; at++) {
-            sums[ids[at]].hits += times * overlaps[at].hits;
-            sums[ids[at]].either += times * overlaps[at].either;
-        }
+        for (guint at = draw->sample ? packed->ends[draw->sample - 1] : 0; at < end; at++)
+            sums[ids[at]] += times * overlaps[at];
     }
     double iou = 0, present = 0;
     for (guint id = 0; id < packed->classes; id++) {
-        iou += sums[id].either ? vops_ratio(sums[id].hits, sums[id].either) : 0;
-        present += sums[id].either > 0;
+        iou += sums[id][EITHER] > 0 ? sums[id][HITS] / sums[id][EITHER] : 0;
+        present += sums[id][EITHER] > 0;
         sums[id] = (Overlap){0};
     }
     return iou / present;

@@ -8,6 +8,7 @@
 #include "model/idimage.h"
 #include "scores/mean.h"
 #include "scores/score.h"
+#include "util/difference.h"
 #include "util/error.h"
 
 enum {
@@ -95,16 +96,12 @@ static gboolean check_input(const VopsTotals *totals, const VopsImage *truth, GE
                map);
 }
 
-/* Runs are long, so a block of ids is compared at a time, each with the one before it. */
+/* A run goes on for as long as each id equals the next. */
 static int end_of_run(const guint16 *row, int left, int width)
 {
-    const int block = 16;
-    int right = left + 1;
-    while (right + block <= width && memcmp(row + right, row + right - 1, block * sizeof *row) == 0)
-        right += block;
-    while (right < width && row[right] == row[left])
-        right++;
-    return right;
+    const gsize end = vops_find_difference((const guint8 *)row, (const guint8 *)(row + 1),
+                                           left * sizeof *row, (width - 1) * sizeof *row);
+    return (int)(end / sizeof *row) + 1;
 }
 
 static gboolean prepare(gpointer state, const VopsTotals *totals, VopsPair *pair, GError **error)

@@ -31,7 +31,7 @@ static char *read_loose(Root *root, VopsJsonPlace *place)
         return g_strdup(fault);
     }
     VopsJsonPlace in_strict = {root->strict->str, start.line};
-    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, TRUE);
+    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, TRUE, NULL);
     place->line = in_strict.line;
     return syntax_fault;
 }
@@ -45,7 +45,7 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
     }
     Root *root = g_new0(Root, 1);
     VopsJsonPlace place = {*text, *line};
-    g_autofree char *fault = vops_json_tree_read(&root->node, &place, TRUE);
+    g_autofree char *fault = vops_json_tree_read(&root->node, &place, TRUE, NULL);
     if (fault) {
         g_free(fault);
         place = (VopsJsonPlace){*text, *line};
@@ -123,22 +123,28 @@ static gboolean is_record(const VopsJson *node)
     return (holds(node, VOPS_JSON_ARRAY) || holds(node, VOPS_JSON_OBJECT)) && node->record;
 }
 
-static void load_record(VopsJson *node)
+static void load_record(VopsJson *node, const char *hollow_key)
 {
     const char *start = node->record;
-    g_autofree char *fault = vops_json_tree_read(node, &(VopsJsonPlace){start, node->line}, FALSE);
+    g_autofree char *fault =
+        vops_json_tree_read(node, &(VopsJsonPlace){start, node->line}, FALSE, hollow_key);
     g_assert(!fault); /* The same parser has checked it before. */
     node->record = start;
 }
 
-VopsJson *vops_json_item(VopsJson *array, guint index)
+VopsJson *vops_json_item_without(VopsJson *array, guint index, const char *key)
 {
     if (index >= vops_json_length(array))
         return NULL;
     VopsJson *item = &g_array_index(array->items, VopsJson, index);
     if (is_record(item) && !item->items)
-        load_record(item);
+        load_record(item, key);
     return item;
+}
+
+VopsJson *vops_json_item(VopsJson *array, guint index)
+{
+    return vops_json_item_without(array, index, NULL);
 }
 
 void vops_json_unload(VopsJson *array, guint index)
@@ -219,7 +225,7 @@ static void print_container(GString *out, VopsJson *node)
         VopsJson *item = &g_array_index(node->items, VopsJson, i);
         const gboolean is_unloaded = is_record(item) && !item->items;
         if (is_unloaded)
-            load_record(item);
+            load_record(item, NULL);
         vops_json_print(out, item);
         if (is_unloaded)
             vops_json_tree_clear(item);

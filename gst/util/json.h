@@ -38,6 +38,10 @@ guint vops_json_length(const VopsJson *array);
 /* Gives NULL for an index past the end. */
 VopsJson *vops_json_item(VopsJson *array, guint index);
 
+/* The same, but faster where much lies under a key that is not needed. Until the item is unloaded,
+ * an object or array under that key, at any depth, may be missing. */
+VopsJson *vops_json_item_without(VopsJson *array, guint index, const char *key);
+
 /* Frees what the item holds if it is a record, with every string that a getter took from it. Call
  * it after each item of an array that may be long. */
 void vops_json_unload(VopsJson *array, guint index);

@@ -7,6 +7,7 @@ enum {
     FIRST_CHUNK = 1024, /* bytes */
     EXCERPT = 40,       /* likewise */
     SAFE_DIGITS = 18,   /* a whole number of this length always fits 63 bits */
+    USUAL_ITEMS = 8,    /* of a container, which then seldom has to grow */
     ESCAPE_LENGTH = 6,  /* of \u0041 */
     FIRST_SURROGATE = 0xd800,
     SECOND_SURROGATE = 0xdc00,
@@ -19,6 +20,8 @@ typedef struct Builder {
     VopsJsonPlace place;
     VopsJson *root;
     gboolean defers_records;
+    const char *hollow_key; /* may be NULL */
+    gboolean is_next_hollow;
     VopsJson *open[VOPS_MAX_NESTING]; /* by depth; NULL for a record and all inside it */
     int depth;
     GString *digits;
@@ -49,6 +52,7 @@ static VopsJson *add_node(Builder *builder, VopsJsonKind kind)
     VopsJson *parent = parent_of_next(builder), *node = builder->root;
     if (builder->depth > 0 && !parent)
         return NULL;
+    builder->is_next_hollow = FALSE;
     if (parent) {
         g_array_set_size(parent->items, parent->items->len + 1);
         node = &g_array_index(parent->items, VopsJson, parent->items->len - 1);
@@ -72,12 +76,26 @@ static int on_boolean(void *builder, int value)
     return TRUE;
 }
 
+/* Most numbers are short, whole and not negative. Gives -1 for any other. */
+static gint64 read_plain_number(const char *text, size_t length)
+{
+    gint64 number = length <= SAFE_DIGITS ? 0 : -1;
+    for (size_t i = 0; i < length && number >= 0; i++)
+        number = g_ascii_isdigit(text[i]) ? 10 * number + (text[i] - '0') : -1;
+    return number;
+}
+
 /* YAJL's own conversion of numbers depends on the locale, so it is asked for their digits. */
 static int on_number(void *data, const char *text, size_t length)
 {
     Builder *builder = data;
     if (length <= SAFE_DIGITS && !parent_of_next(builder))
         return TRUE;
+    const gint64 plain = read_plain_number(text, length);
+    if (plain >= 0) {
+        add_node(builder, VOPS_JSON_INTEGER)->integer = plain;
+        return TRUE;
+    }
     const char *digits =
         g_string_append_len(g_string_truncate(builder->digits, 0), text, (gssize)length)->str;
     const gboolean is_whole = !strpbrk(digits, ".eE");
@@ -103,12 +121,16 @@ static int on_string(void *builder, const unsigned char *text, size_t length)
     return TRUE;
 }
 
-static int on_key(void *builder, const unsigned char *text, size_t length)
+static int on_key(void *data, const unsigned char *text, size_t length)
 {
+    Builder *builder = data;
     VopsJson *object = parent_of_next(builder);
-    if (object)
-        g_ptr_array_insert(object->keys, (int)object->keys->len - 1,
-                           g_strndup((const char *)text, length));
+    if (!object)
+        return TRUE;
+    char *key = g_strndup((const char *)text, length);
+    object->keys->pdata[object->keys->len - 1] = key;
+    g_ptr_array_add(object->keys, NULL);
+    builder->is_next_hollow = builder->hollow_key && g_str_equal(key, builder->hollow_key);
     return TRUE;
 }
 
@@ -126,15 +148,19 @@ static int open_container(Builder *builder, VopsJsonKind kind)
             "the JSON is nested deeper than the limit of " G_STRINGIFY(VOPS_MAX_NESTING) " levels";
         return FALSE;
     }
-    VopsJson *node = add_node(builder, kind);
+    const gboolean is_hollow = builder->is_next_hollow;
+    VopsJson *node = add_node(builder, is_hollow ? VOPS_JSON_NULL : kind);
+    if (is_hollow)
+        node = NULL;
     if (node && begins_record(builder)) {
         node->record = builder->place.at - 1;
         node = NULL;
     }
     if (node)
-        node->items = g_array_new(FALSE, FALSE, sizeof(VopsJson));
+        node->items = g_array_sized_new(FALSE, FALSE, sizeof(VopsJson),
+                                        kind == VOPS_JSON_OBJECT ? USUAL_ITEMS : USUAL_ITEMS / 2);
     if (node && kind == VOPS_JSON_OBJECT) {
-        node->keys = g_ptr_array_new_with_free_func(g_free);
+        node->keys = g_ptr_array_new_full(USUAL_ITEMS, g_free);
         g_ptr_array_add(node->keys, NULL);
     }
     builder->open[builder->depth++] = node;
@@ -231,7 +257,8 @@ static char *feed_parser(Builder *builder)
             : "it is not JSON (it ends before all its brackets are closed)");
 }
 
-char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records)
+char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records,
+                          const char *hollow_key)
 {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
@@ -248,6 +275,7 @@ char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_
                        .place = *place,
                        .root = node,
                        .defers_records = defers_records,
+                       .hollow_key = hollow_key,
                        .digits = g_string_new(NULL)};
     builder.parser = yajl_alloc(&callbacks, NULL, &builder);
     /* The text is known to be UTF-8. */

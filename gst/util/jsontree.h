@@ -33,8 +33,10 @@ typedef struct VopsJsonPlace {
 } VopsJsonPlace;
 
 /* Reads the object or array that begins at the place, and moves the place past it. On failure it
- * leaves the node empty, moves the place to the fault, and gives a description to be freed. */
-char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records);
+ * leaves the node empty, moves the place to the fault, and gives a description to be freed.
+ * An object or array under hollow_key, which may be NULL, is read as null. */
+char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records,
+                          const char *hollow_key);
 
 /* Frees what the node holds. A record can be read again afterwards. */
 void vops_json_tree_clear(VopsJson *node);

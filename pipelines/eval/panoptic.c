@@ -84,7 +84,7 @@ static gboolean read_image_ids(GHashTable *ids, const Files *files, int side,
 {
     const VopsTextOptions text = options_for_text(options, NULL);
     g_autoptr(VopsPanoptic) panoptic =
-        vops_panoptic_load(options_get(options, segment_options[side]), &text, error);
+        vops_panoptic_load_names(options_get(options, segment_options[side]), &text, error);
     g_autoptr(GArray) listing = files_of_side(files, side);
     if (!panoptic || (side == TRUTH && !check_truth(panoptic, listing->len, error)))
         return FALSE;

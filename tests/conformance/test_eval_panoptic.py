@@ -2,6 +2,7 @@
 """Panoptic quality, against COCO's code as cityscapesScripts has it, and against torchmetrics."""
 
 import json
+import zlib
 
 import numpy as np
 import pytest
@@ -237,3 +238,39 @@ def test_errors_in_the_truth_name_no_other_option(pairs, tmp_path):
         truth.write_text(spoiled)
         refusal = command(pred, truth, "--task=panoptic", status=1).stderr
         assert refusal.startswith(f"visionops-eval: {truth}")
+
+
+def save_with_filters(path, pixels, filters):
+    """Writes an RGB PNG whose rows take these filters in turn."""
+    padded = np.pad(pixels.astype(int), [(1, 0), (1, 0), (0, 0)])
+    left, up, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
+    near = np.stack([left, up, corner])
+    paeth = np.choose(np.abs(near - (left + up - corner)).argmin(0), near)
+    guesses = [0 * left, left, up, (left + up) // 2, paeth]
+    rows = b"".join(
+        bytes([kind]) + (pixels[y] - guesses[kind][y]).astype(np.uint8).tobytes()
+        for y, kind in enumerate(np.resize(filters, len(pixels)))
+    )
+    header = np.array(pixels.shape[1::-1], ">u4").tobytes() + bytes([8, 2, 0, 0, 0])
+    chunks = b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"
+    path.write_bytes(
+        b"\x89PNG\r\n\x1a\n"
+        + b"".join(
+            (len(c) - 4).to_bytes(4, "big") + c + zlib.crc32(c).to_bytes(4, "big") for c in chunks
+        )
+    )
+
+
+@pytest.mark.parametrize("filters", [[0], [1], [2], [3], [4], [2, 2, 4, 1, 2, 3, 0]])
+def test_every_filter_of_png_gives_the_same_segments(pairs, tmp_path, filters):
+    """The prediction has alpha, so it does not take the shortcut from colours to segments."""
+    ids, infos = pairs[20][0]
+    noisy = np.random.default_rng(0).permuted(ids)
+    files = save_pairs(tmp_path, [[(mask, infos)] * 2 for mask in (ids, noisy, ids[:, 40:41])])
+    for path in (tmp_path / "truth").iterdir():
+        picture = Image.open(path)
+        picture.convert("RGBA").save(tmp_path / "pred" / path.name)
+        save_with_filters(path, np.asarray(picture), filters)
+    report = report_of(*files, "--task=panoptic")
+    assert report["pixel_accuracy"] == report["sq"] == 1
+    assert report["ignored"] == 2 * np.sum(ids == 0) + np.sum(ids[:, 40] == 0)

@@ -8,6 +8,7 @@
 #include "util/image/nifti.h"
 #include "util/image/npy.h"
 #include "util/image/npz.h"
+#include "util/image/png_masks.h"
 #include "util/readfile.h"
 
 enum {
@@ -87,6 +88,31 @@ static void fuzz_end_marker(const Input *input)
     vops_exif_orientation(input->bytes, input->size);
 }
 
+/* If the shortcut to ids takes a picture, each id must stand for the pixel's colour. */
+static void check_ids(const VopsPicture *png, const guint8 *pixels)
+{
+    const gsize count = (gsize)png->width * png->height;
+    if (png->channels != 3 || png->depth != 8)
+        return;
+    VopsLabelColor colors[G_MAXUINT8 + 1] = {0};
+    int known = 1;
+    g_autofree guint8 *want = g_malloc(count), *got = g_malloc(count);
+    for (gsize i = 0; i < count; i++, pixels += 3) {
+        const guint32 rgb = pixels[0] << 16 | pixels[1] << 8 | pixels[2];
+        int id = 0;
+        while (id < known && colors[id].rgb != rgb)
+            id++;
+        if (id == G_N_ELEMENTS(colors))
+            return;
+        colors[id] = (VopsLabelColor){rgb, id};
+        known = MAX(known, id + 1);
+        want[i] = (guint8)id;
+    }
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
+    if (vops_png_decode_ids(png, colors, known, got, png->width, scratch))
+        g_assert_cmpmem(got, count, want, count);
+}
+
 /* Where both decode a file, the shortcut must give libpng's pixels. Gives whether libpng did. */
 static gboolean decode_both_ways(const guint8 *file, gsize size, gboolean *is_decoded)
 {
@@ -101,6 +127,8 @@ static gboolean decode_both_ways(const guint8 *file, gsize size, gboolean *is_de
     g_autofree guint8 *got = g_malloc0(bytes), *want = g_malloc0(bytes);
     g_autoptr(GByteArray) scratch = g_byte_array_new();
     *is_decoded = accepted(vops_picture_decode(&png, got, stride, scratch, &error), &error);
+    if (*is_decoded)
+        check_ids(&png, got);
     png.is_interlaced = TRUE; /* makes the shortcut decline; libpng goes by the file */
     if (!accepted(vops_picture_decode(&png, want, stride, scratch, &error), &error))
         return FALSE;

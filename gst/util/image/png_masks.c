@@ -16,6 +16,9 @@ enum {
     WORD = 8,
     CACHE_LINE = 64,
     ROWS_AHEAD = 4,
+    SPARE_ROWS = 3, /* one of zeros, and two for the colours of a mask */
+    RGB = 3,
+    MEMO_BITS = 8,
 };
 
 enum {
@@ -173,19 +176,27 @@ static inline __attribute__((always_inline)) void prefetch_row(const guint8 *row
         __builtin_prefetch(row + at, 1);
 }
 
-gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stride,
-                              GByteArray *scratch)
+/* Gives the filtered rows, or NULL to decline. The scratch begins with SPARE_ROWS rows of zeros. */
+static const guint8 *inflate_rows(const VopsPicture *png, GByteArray *scratch)
 {
     const gsize size = png->size, row_bytes = vops_picture_row_bytes(png);
     const gsize raw_bytes = (row_bytes + 1) * png->height;
     if (png->is_interlaced || png->depth < 8 || raw_bytes + size > MOST_RAW_BYTES)
-        return FALSE;
-    g_byte_array_set_size(scratch, row_bytes + raw_bytes + size);
-    guint8 *zeros = scratch->data, *raw = zeros + row_bytes, *packed = raw + raw_bytes;
-    if (!inflate_exactly(packed, join_chunks(png->file, size, packed), raw, raw_bytes))
-        return FALSE;
+        return NULL;
+    g_byte_array_set_size(scratch, SPARE_ROWS * row_bytes + raw_bytes + size);
+    memset(scratch->data, 0, SPARE_ROWS * row_bytes);
+    guint8 *raw = scratch->data + SPARE_ROWS * row_bytes, *packed = raw + raw_bytes;
+    return inflate_exactly(packed, join_chunks(png->file, size, packed), raw, raw_bytes) ? raw
+                                                                                         : NULL;
+}
 
-    const guint8 *above = memset(zeros, 0, row_bytes);
+gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stride,
+                              GByteArray *scratch)
+{
+    const gsize row_bytes = vops_picture_row_bytes(png);
+    const guint8 *raw = inflate_rows(png, scratch), *zeros = scratch->data, *above = zeros;
+    if (!raw)
+        return FALSE;
     for (int y = 0; y < png->height; y++, raw += row_bytes + 1) {
         guint8 *row = pixels + y * stride;
         if (y + ROWS_AHEAD < png->height)
@@ -194,6 +205,134 @@ gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stri
                          (Row){raw + 1, above, zeros, row, row_bytes, row_bytes / png->width}))
             return FALSE;
         above = row;
+    }
+    return TRUE;
+}
+
+/* From colours straight to ids. A row of a mask differs from the one above it in a few pixels, so
+ * only those are looked up, and the colours never leave the first cache. */
+
+typedef struct Lookup {
+    const VopsLabelColor *colors;
+    int count;
+    guint8 memo[1 << MEMO_BITS]; /* by a colour's hash, the place where it was last found */
+} Lookup;
+
+static inline guint32 rgb_at(const guint8 *pixel)
+{
+    return pixel[0] << 16 | pixel[1] << 8 | pixel[2];
+}
+
+/* Gives FALSE if the colour is not listed. */
+static inline gboolean look_up(Lookup *lookup, guint32 rgb, guint8 *id)
+{
+    guint8 *memo = &lookup->memo[rgb * 0x9e3779b1U >> (32 - MEMO_BITS)];
+    if (G_UNLIKELY(lookup->colors[*memo].rgb != rgb)) {
+        int place = 0;
+        while (place < lookup->count && lookup->colors[place].rgb != rgb)
+            place++;
+        if (place == lookup->count)
+            return FALSE;
+        *memo = (guint8)place;
+    }
+    *id = (guint8)lookup->colors[*memo].id;
+    return TRUE;
+}
+
+/* Each of these turns the ids of the row above into those of this row, and gives FALSE if a colour
+ * is not listed. The first two do likewise with the colours, which are in row.out. */
+
+static gboolean update_by_up(Lookup *lookup, Row row, guint8 *ids)
+{
+    for (gsize at = 0; (at = vops_find_difference(row.in, row.zeros, at, row.bytes)) < row.bytes;) {
+        guint8 *id = ids + at / RGB;
+        at -= at % RGB;
+        do {
+            for (int i = 0; i < RGB; i++)
+                row.out[at + i] += row.in[at + i];
+            if (!look_up(lookup, rgb_at(row.out + at), id++))
+                return FALSE;
+            at += RGB;
+        } while (at < row.bytes && rgb_at(row.in + at) != 0);
+    }
+    return TRUE;
+}
+
+static guint32 undo_paeth_of_pixel(const guint8 *in, guint32 left, guint32 up, guint32 corner)
+{
+    guint32 rgb = 0;
+    for (int shift = 16; shift >= 0; shift -= 8)
+        rgb = rgb << 8 | (guint8)(*in++ + paeth((guint8)(left >> shift), (guint8)(up >> shift),
+                                                (guint8)(corner >> shift)));
+    return rgb;
+}
+
+/* After a pixel that equals the one above it, nothing changes until the next difference. */
+static gboolean update_by_paeth(Lookup *lookup, Row row, guint8 *ids)
+{
+    for (gsize at = 0; (at = vops_find_difference(row.in, row.zeros, at, row.bytes)) < row.bytes;) {
+        guint8 *id = ids + at / RGB;
+        at -= at % RGB;
+        guint32 left = at ? rgb_at(row.out + at - RGB) : 0, corner = left;
+        do {
+            const guint32 up = rgb_at(row.out + at);
+            if (up != corner || rgb_at(row.in + at) != 0)
+                left = undo_paeth_of_pixel(row.in + at, left, up, corner);
+            corner = up;
+            for (int i = 0; i < RGB; i++)
+                row.out[at++] = (guint8)(left >> (16 - 8 * i));
+            if (!look_up(lookup, left, id++))
+                return FALSE;
+        } while (at < row.bytes && left != corner);
+    }
+    return TRUE;
+}
+
+static gboolean update_by_comparing(Lookup *lookup, Row row, guint8 *ids)
+{
+    for (gsize at = 0;
+         (at = vops_find_difference(row.out, row.above, at, row.bytes)) < row.bytes;) {
+        guint8 *id = ids + at / RGB;
+        at -= at % RGB;
+        do {
+            if (!look_up(lookup, rgb_at(row.out + at), id++))
+                return FALSE;
+            at += RGB;
+        } while (at < row.bytes && rgb_at(row.out + at) != rgb_at(row.above + at));
+    }
+    return TRUE;
+}
+
+gboolean vops_png_decode_ids(const VopsPicture *png, const VopsLabelColor *colors, int count,
+                             guint8 *ids, gsize stride, GByteArray *scratch)
+{
+    Lookup lookup = {colors, count};
+    guint8 black;
+    if (png->kind != VOPS_FILE_PNG || png->channels != RGB || png->depth != 8 || count < 1 ||
+        count > G_MAXUINT8 + 1 || !look_up(&lookup, 0, &black))
+        return FALSE;
+    const guint8 *raw = inflate_rows(png, scratch);
+    if (!raw)
+        return FALSE;
+    const gsize bytes = vops_picture_row_bytes(png);
+    guint8 *zeros = scratch->data, *latest = zeros + bytes, *spare = latest + bytes;
+    memset(ids, black, png->width);
+    for (int y = 0; y < png->height; y++, raw += bytes + 1, ids += stride) {
+        if (y > 0)
+            memcpy(ids, ids - stride, png->width);
+        if (y + ROWS_AHEAD < png->height)
+            prefetch_row(ids + ROWS_AHEAD * stride, png->width);
+        const gboolean is_in_place = raw[0] == FILTER_UP || raw[0] == FILTER_PAETH;
+        const Row row = {raw + 1, latest, zeros, is_in_place ? latest : spare, bytes, RGB};
+        if (!(raw[0] == FILTER_UP ? update_by_up(&lookup, row, ids)
+              : raw[0] == FILTER_PAETH
+                  ? update_by_paeth(&lookup, row, ids)
+                  : undo_filter(raw[0], row) && update_by_comparing(&lookup, row, ids)))
+            return FALSE;
+        if (!is_in_place) {
+            spare = latest;
+            latest = row.out;
+        }
     }
     return TRUE;
 }
