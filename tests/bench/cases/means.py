@@ -4,6 +4,7 @@
 import json
 import subprocess
 import tempfile
+import time
 from contextlib import redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
@@ -19,7 +20,7 @@ from torchmetrics.functional.classification import multiclass_stat_scores
 from bench import BUILD
 from bench.cases.confmat import street_labels
 from bench.cases.evaluation import AS_CITYSCAPES, HEIGHT, WIDTH, children_time, read_by_opencv
-from bench.harness import Case, Row
+from bench.harness import Case, Peer, Row
 
 FIRST_WITH_OBJECTS, OBJECTS_OF_A_CLASS = 24, 6
 
@@ -54,7 +55,8 @@ def as_instances(labels):
     return np.where(labels >= FIRST_WITH_OBJECTS, labels * np.uint16(1000) + numbers, labels)
 
 
-def iiou_case(count):
+def iiou_case(count, part=20):
+    """The peer scores a part that the data set repeats, and its time is multiplied."""
     folder = tempfile.TemporaryDirectory()
     labels = [AS_CITYSCAPES[street_labels(frame, WIDTH, HEIGHT)] for frame in range(3)]
     preds = save_repeated(folder, "pred/{}.png", labels[1:], count)
@@ -67,13 +69,13 @@ def iiou_case(count):
         official.args.exportFile = f"{folder.name}/official.json"
         # The script calls a function that NumPy has since dropped.
         with redirect_stdout(None), patch.object(np, "in1d", np.isin, create=True):
-            scores = official.evaluateImgLists(preds, truths, official.args)
+            scores = official.evaluateImgLists(preds[:part], truths[:part], official.args)
         return scores["averageScoreInstClasses"]
 
     options = ["--dataset=cityscapes", "--pred-map=cityscapes", "--instance-iou"]
     return case_of(
         lambda: ours(folder, "pred", "truth", *options)["iiou"],
-        {"cityscapesScripts": theirs},
+        {"cityscapesScripts": Peer(theirs, clock=lambda: time.thread_time() * count / part)},
         paths,
         tolerance=1e-8,
     )
@@ -142,7 +144,7 @@ def compare_case(count):
 
 
 ROWS = [
-    Row("visionops-eval, Cityscapes' iIoU", 10, {"40 pairs": lambda: iiou_case(40)}, False),
+    Row("visionops-eval, Cityscapes' iIoU", 10, {"500 pairs": lambda: iiou_case(500)}, False),
     Row("visionops-eval, means over frames", 10, {"100 pairs": lambda: means_case(100)}, False),
     Row("visionops-eval compare", 10, {"2,000 frames": lambda: compare_case(2000)}, False),
 ]

@@ -2,10 +2,13 @@
 """visionops-eval's scores for videos, panoptic masks and volumes, from its start to its report.
 
 Its time is the CPU time of all its threads. The peers run in this process, so they pay for no start
-and no import, and count as scaling perfectly over cores. Files repeat, to be made quickly.
+and no import, and count as scaling perfectly over cores. Files repeat, to be made quickly. Where a
+peer would take too long, it scores a part that the data set repeats, and its time is multiplied.
 """
 
 import json
+import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -21,7 +24,7 @@ from references import tasks
 SIDES = "pred", "truth"
 
 
-def case(folder, options, keys, peers):
+def case(folder, options, keys, peers, repeats=1):
     root = Path(folder.name)
 
     def ours():
@@ -31,7 +34,10 @@ def case(folder, options, keys, peers):
 
     return Case(
         ours=ours,
-        peers={name: Peer(run, clock=time.process_time) for name, run in peers.items()},
+        peers={
+            name: Peer(run, clock=lambda: time.process_time() * repeats)
+            for name, run in peers.items()
+        },
         floor=lambda: [len(path.read_bytes()) for path in root.rglob("*.*")],
         tolerance=1e-6,
         clock=children_time,
@@ -44,20 +50,25 @@ def repeat(folder, name, distinct, count):
         (folder / name.format(index)).hardlink_to(folder / name.format(index % distinct))
 
 
-def videos(frames=240, distinct=4):
+def videos(count=30, frames=66, distinct=4):
+    """As many as DAVIS 2017 has for validation, and about as long."""
     folder = tempfile.TemporaryDirectory()
     root, rng = Path(folder.name), np.random.default_rng(0)
     for index in range(distinct):
         masks = tasks.lumps(rng, (480, 854), [(220, 280), (270, 560)], 110, 0.06)
         for side, mask in zip(SIDES, masks[::-1], strict=True):
-            tasks.save_with_palette(root / side / "video" / f"{index:05d}.png", mask)
+            tasks.save_with_palette(root / "part" / side / "video" / f"{index:05d}.png", mask)
     for side in SIDES:
-        repeat(root / side / "video", "{:05d}.png", distinct, frames)
+        video = root / "part" / side / "video"
+        repeat(video, "{:05d}.png", distinct, frames)
+        for index in range(count):
+            shutil.copytree(video, root / side / f"video{index}", copy_function=os.link)
 
     def peer():
-        return np.mean(list(tasks.vos_benchmark(root / "pred", root / "truth").values()), axis=0)
+        objects = tasks.vos_benchmark(*(root / "part" / side for side in SIDES))
+        return np.mean(list(objects.values()), axis=0)
 
-    return case(folder, ["--task=vos"], ["j_mean", "f_mean"], {"vos-benchmark": peer})
+    return case(folder, ["--task=vos"], ["j_mean", "f_mean"], {"vos-benchmark": peer}, count)
 
 
 def coco_pairs():
@@ -73,7 +84,7 @@ def coco_pairs():
     return pairs, truth["categories"]
 
 
-def panoptic(pictures=280):
+def panoptic(pictures=2000, part=100):
     folder = tempfile.TemporaryDirectory()
     root = Path(folder.name)
     pairs, categories = coco_pairs()
@@ -83,12 +94,15 @@ def panoptic(pictures=280):
         repeat(root / side, "{:03d}.png", len(made), pictures)
         infos = [made[index % len(made)][1] for index in range(pictures)]
         tasks.save_annotations(root / side, infos, categories)
+        (root / f"part-{side}").symlink_to(side)
+        tasks.save_annotations(root / f"part-{side}", infos[:part], categories)
 
     def peer():
-        scores = tasks.official_panoptic(root / "pred.json", root / "truth.json")["All"]
+        scores = tasks.official_panoptic(root / "part-pred.json", root / "part-truth.json")["All"]
         return np.array([scores["pq"], scores["sq"], scores["rq"]])
 
-    return case(folder, ["--task=panoptic"], ["pq", "sq", "rq"], {"cityscapesScripts": peer})
+    peers = {"cityscapesScripts": peer}
+    return case(folder, ["--task=panoptic"], ["pq", "sq", "rq"], peers, pictures / part)
 
 
 def volumes(count=2):
@@ -110,8 +124,8 @@ def volumes(count=2):
 ROWS = [
     Row(f"visionops-eval {option}", target=10, cases={name: make}, in_readme=False)
     for option, name, make in [
-        ("--task vos", "240 frames of 854x480, two objects", videos),
-        ("--task panoptic", "280 pairs of COCO's masks", panoptic),
+        ("--task vos", "30 videos of 66 frames of 854x480, two objects", videos),
+        ("--task panoptic", "2,000 pairs of COCO's masks", panoptic),
         ("--surface", "2 NIfTI pairs of 240x240x155, three classes", volumes),
     ]
 ]
