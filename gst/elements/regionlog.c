@@ -83,8 +83,8 @@ static const GstVopsProperty properties[] = {
      "scored against it.",
      GST_VOPS_TEXT, FIELD(ids_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},
     {"yaml-location",
-     "Where to write YOLO's data.yaml with shapes=keep. By default it goes into the folder of "
-     "labels.",
+     "Where to write YOLO's data.yaml. Without this, only shapes=keep writes one, into the folder "
+     "of labels.",
      GST_VOPS_TEXT, FIELD(yaml_location), GST_VOPS_FIXED, .file = GST_VOPS_WRITES},
     {"classes-location", "A file of class names, from which the labels get their class numbers.",
      GST_VOPS_TEXT, FIELD(classes_location), GST_VOPS_FIXED, .file = GST_VOPS_READS},

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from PIL import Image
-from pipeline import run
+from pipeline import launch, run
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
@@ -369,3 +369,19 @@ def test_voc_keeps_its_shapes_and_fields(tmp_path):
 
     (warning,) = write(tmp_path / "a.xml", f"format=coco shapes=keep location={tmp_path}/out.json")
     assert '"difficult"' in warning
+
+
+@pytest.mark.parametrize("shapes", ["auto", "keep", "drop"])
+def test_yaml_location_is_written_whatever_shapes_says(tmp_path, shapes):
+    (tmp_path / "boxes.csv").write_text("x,y,w,h,label\n1,1,4,4,cat\n")
+    run(
+        f"videotestsrc num-buffers=1 ! regionattach location={tmp_path}/boxes.csv ! regionlog "
+        f"format=yolo shapes={shapes} location={tmp_path}/labels yaml-location={tmp_path}/set.yaml"
+    )
+    written = (tmp_path / "set.yaml").read_text()
+    assert 'train: "images"' in written and 'task: detect\nnames:\n  0: "cat"\n' in written
+
+
+def test_yaml_location_needs_yolo(tmp_path):
+    log = f"regionlog format=coco location={tmp_path}/set.json yaml-location={tmp_path}/set.yaml"
+    assert "Set format=yolo" in launch(f"videotestsrc num-buffers=1 ! {log} ! fakesink").stderr

@@ -41,7 +41,8 @@ static const struct {
 };
 
 struct VopsBoxWriter {
-    char *path, *picture_names, *yaml_path;
+    char *path, *picture_names;
+    char *yaml_path; /* NULL if no data.yaml is written */
     VopsOutputFormat format;
     VopsShapesChoice shapes;
     VopsClassNumbers classes;
@@ -105,6 +106,9 @@ static gboolean open_output(VopsBoxWriter *log, const VopsBoxWriterParams *param
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "ids-location: %s has no image ids. Set format=coco or coco-results.",
                              name);
+    if (params->yaml_path && log->format != VOPS_OUTPUT_YOLO)
+        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                             "yaml-location: %s has no data.yaml. Set format=yolo.", name);
     if (vops_box_writer_is_log(log)) {
         const char *header = log->format == VOPS_OUTPUT_CSV ? VOPS_BOX_CSV_COLUMNS "\n" : "";
         log->file = keeps_columns(log)
@@ -135,8 +139,7 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
     *log = (VopsBoxWriter){
         .path = g_strdup(path),
         .picture_names = g_strdup(params->picture_names),
-        .yaml_path = params->yaml_path ? g_strdup(params->yaml_path)
-                                       : g_build_filename(path, "data.yaml", NULL),
+        .yaml_path = g_strdup(params->yaml_path),
         .format = params->format,
         .shapes = params->shapes,
         .appends = params->appends,
@@ -150,6 +153,8 @@ VopsBoxWriter *vops_box_writer_open(const char *path, const VopsBoxWriterParams 
         log->capacity.would_hold = 0;
         log->capacity.holds_mot_fields = log->format == VOPS_OUTPUT_JSONL;
         log->described = g_hash_table_new(NULL, NULL);
+        if (!log->yaml_path)
+            log->yaml_path = g_build_filename(path, "data.yaml", NULL);
     }
     vops_class_numbers_init(&log->classes, params->classes, formats[log->format].first_class);
     if (!open_output(log, params, error))
@@ -233,7 +238,7 @@ static void choose_yolo_form(VopsBoxWriter *log, const VopsLoggedFrame *frame)
 static gboolean update_yaml(VopsBoxWriter *log, GError **error)
 {
     const guint n_classes = g_hash_table_size(log->classes.numbers);
-    if (log->shapes != VOPS_SHAPES_KEEP || log->n_classes_in_yaml == n_classes)
+    if (!log->yaml_path || log->n_classes_in_yaml == n_classes)
         return TRUE;
     log->n_classes_in_yaml = n_classes;
     g_autoptr(GString) yaml = g_string_new(NULL);

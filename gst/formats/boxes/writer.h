@@ -29,7 +29,7 @@ typedef struct VopsBoxWriterParams {
     const VopsAnnotations
         *ids; /* COCO's ids come from it; may be NULL. It must outlast the writer */
     const char *picture_names; /* for COCO, YOLO and VOC, with {name} and {frame} in it */
-    const char *yaml_path;     /* for YOLO's data.yaml; NULL = in the folder */
+    const char *yaml_path;     /* for YOLO's data.yaml; NULL = in the folder, if shapes are kept */
     gboolean appends;          /* an error for COCO, YOLO and VOC */
     GError **warning;          /* set if an earlier classes.txt of YOLO is not UTF-8; may be NULL */
 } VopsBoxWriterParams;
