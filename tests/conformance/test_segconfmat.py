@@ -253,6 +253,14 @@ def test_the_view_of_errors_marks_the_wrong_pixels(tmp_path, depth):
         np.testing.assert_array_equal(is_red, (ids != true_ids) & (true_ids != 255))
 
 
+def test_a_view_that_the_next_element_refuses_is_named(tmp_path):
+    masks = save(tmp_path / "masks", blobs(2, [0, 1], (8, 8))[0])
+    sources = " ".join(f"foldersrc location={masks} ! labeldec ! m.{s}" for s in ("pred", "truth"))
+    done = launch(f"{sources} segconfmat name=m view=errors ! foldersink location={tmp_path}/out")
+    first_error = done.stderr.splitlines()[0]
+    assert "does not take video/x-raw" in first_error and "videoconvert" in first_error
+
+
 def test_a_folder_begins_a_video_even_if_no_name_repeats(tmp_path):
     for video, predicted in ("a", 0), ("b", 1):
         for side, id in ("truth", 0), ("pred", predicted):

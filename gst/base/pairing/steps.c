@@ -271,6 +271,24 @@ static GstFlowReturn step(GstVopsPairing *self, GError **error)
     return stop_waiting(self, error);
 }
 
+/* GStreamer's own message says only "not-negotiated", so name the caps that were refused. */
+static void post_flow_error(GstVopsPairing *self, GstFlowReturn flow)
+{
+    GstCaps *caps = private_of(self)->sent_caps;
+    if (flow != GST_FLOW_NOT_NEGOTIATED || !caps ||
+        gst_pad_peer_query_accept_caps(GST_AGGREGATOR(self)->srcpad, caps)) {
+        GST_ELEMENT_FLOW_ERROR(self, flow);
+        return;
+    }
+    g_autofree char *text = gst_caps_to_string(caps);
+    GError *error = NULL;
+    GST_VOPS_SET_ERROR(&error, CORE, NEGOTIATION,
+                       "the next element does not take %s. If it needs another video format, put "
+                       "videoconvert before it.",
+                       text);
+    gst_vops_post_error(self, error);
+}
+
 GstFlowReturn gst_vops_pairing_aggregate(GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
 {
     GstVopsPairing *self = GST_VOPS_PAIRING(aggregator);
@@ -284,7 +302,7 @@ GstFlowReturn gst_vops_pairing_aggregate(GstAggregator *aggregator, G_GNUC_UNUSE
         gst_vops_post_error(self, error);
     /* The sources may have ended, and would then tell nobody. */
     if (flow == GST_FLOW_NOT_LINKED || flow == GST_FLOW_NOT_NEGOTIATED)
-        GST_ELEMENT_FLOW_ERROR(self, flow);
+        post_flow_error(self, flow);
     return flow;
 }
 
