@@ -14,7 +14,7 @@ ZONE_OPTIONS=()
 while [[ ${1:-} == --*=* ]]; do
     case $1 in
     --formats=* | --numbering=* | --on-orientation=*) FOLDER_OPTIONS+=("${1#--}") ;;
-    --on-other-size=* | --yolo-task=* | --yolo-extras=*) ATTACH_OPTIONS+=("${1#--}") ;;
+    --match=* | --on-other-size=* | --yolo-task=* | --yolo-extras=*) ATTACH_OPTIONS+=("${1#--}") ;;
     --refit-boxes=* | --random-flip=*) WARP_OPTIONS+=("${1#--}") ;;
     --reference-size=* | --source-name=* | --log-interval=* | --class-areas=* | --dataset=*)
         ZONE_OPTIONS+=("${1#--}")
@@ -72,6 +72,15 @@ fragment_of() {
     done
 }
 
+# Like fragment_of, for a source of frames. The path of a file is enough, and nothing means the camera.
+source_of() {
+    if (($# == 1)) && [[ $1 == *[./]* && -f $1 ]]; then
+        FRAGMENT=(filesrc "location=$1")
+    else
+        fragment_of "${@:-v4l2src}"
+    fi
+}
+
 # filesink empties its file before the source has read anything.
 expect_not_in_fragment() {
     local word path
@@ -96,7 +105,7 @@ encoder_for() {
 # Earlier results would mix with the new ones.
 make_empty_folder() {
     mkdir -p "$1"
-    [[ -z $(ls -A "$1") ]] || die "$1 is not empty"
+    [[ -z $(ls -A "$1") ]] || die "$1 is not empty. Name a new folder, or empty this one."
 }
 
 # Builds the plugin and runs the line. Ctrl-C ends the stream, so that files are completed.

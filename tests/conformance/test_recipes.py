@@ -86,8 +86,15 @@ def test_undistort(pictures, tmp_path, lens):
     assert cv2.absdiff(got, want).max() < 30 < cv2.absdiff(picture, want).max()
 
 
+def test_zone_stats_takes_the_path_of_a_file(pictures, tmp_path):
+    (tmp_path / "zones.csv").write_text("x,y,w,h\n60,40,80,50\n")
+    recipe("zone-stats", tmp_path / "zones.csv", tmp_path / "out.csv", pictures / "a.png")
+    assert [row["mean"] for row in rows(tmp_path / "out.csv")] == ["255"] * 3
+
+
 @pytest.mark.parametrize(
-    "source", ["filesrc location={}", 'filesrc location="{}" ! queue', "urisourcebin uri=file://{}"]
+    "source",
+    ["{}", "filesrc location={}", 'filesrc location="{}" ! queue', "urisourcebin uri=file://{}"],
 )
 def test_undistort_keeps_its_input(tmp_path, source):
     video = tmp_path / "in.mkv"
@@ -154,6 +161,20 @@ def test_augment_refuses_pictures_that_do_not_fit(pictures, tmp_path):
     given = ("--on-other-size=scale", pictures, coco)
     assert "c.jpg: viewers turn" in recipe("augment", *given, tmp_path / "turned", status=1)
     assert "EXIF" not in recipe("augment", "--on-orientation=ignore", *given, tmp_path / "stored")
+
+
+def test_augment_can_be_run_again_as_its_error_advises(pictures, tmp_path):
+    data_set = {
+        "images": [{"id": 1, "file_name": "x.png"}, {"id": 2, "file_name": "y.png"}],
+        "categories": [{"id": 1, "name": "box"}],
+        "annotations": [{"id": i, "image_id": i, "category_id": 1, "bbox": BOX} for i in (1, 2)],
+    }
+    (tmp_path / "coco.json").write_text(json.dumps(data_set))
+    given = (pictures, tmp_path / "coco.json", tmp_path / "out")
+    assert "match=number" in recipe("augment", *given, status=1)
+    assert not any((tmp_path / "out").iterdir())
+    recipe("augment", "--match=number", *given)
+    assert len(COCO(tmp_path / "out/annotations.json").anns) == 2
 
 
 def test_augment_yolo(pictures, tmp_path):
