@@ -56,6 +56,7 @@ kernel_lib = static_library('visionops-internal', kernel_sources,
 # The pool's threads outlive any one user, so the code that they run must stay mapped.
 visionops_lib = shared_library('visionops',
   link_whole: kernel_lib,
+  include_directories: public_include,  # for the .pc file in meson-uninstalled
   link_args: ['-Wl,-z,nodelete'],
   dependencies: kernel_deps,
   version: meson.project_version(),
