@@ -5,6 +5,7 @@ import contextlib
 import io
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,19 +15,29 @@ import pytest
 from conftest import BUILD
 from interface import exported_by
 from manual_files import make_files
-from manual_samples import samples_of
+from manual_samples import blocks_of, samples_of
 from pipeline import ROOT, need_introspection, need_onnxrun
 
 import visionops
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+MARKS = {"title", "output", "from", "tested-by"}  # These test a block in any language.
+EMULATION = BUILD / "tests/cuda/emulation"
+
+# There is no display, camera or GPU here. Pipelines on CUDA have their own tests, on the emulation.
+STAND_INS = {
+    "autovideosink": "fakesink",
+    "v4l2src": "videotestsrc num-buffers=3",
+    "cuda(up|down)load": "identity",
+    "parsebin ! (nvh264dec|nvv4l2decoder)": "decodebin",
+    "nvvidconv": "videoconvert",
+    "(backend|provider)=cuda": r"\1=cpu",
+}
 
 
 def run_shell(script):
-    # There is no display or camera here, and CUDA memory has its own tests, on the emulation.
-    script = script.replace("autovideosink", "fakesink")
-    script = script.replace("v4l2src", "videotestsrc num-buffers=3")
-    script = re.sub(r"cuda(up|down)load", "identity", script)
+    for pattern, stand_in in STAND_INS.items():
+        script = re.sub(pattern, stand_in, script)
     script = script.replace(" -q ", " ")  # which would hide warnings
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
@@ -59,7 +70,12 @@ def run_python(sample, variables):
 
 def run_c(sample):
     Path("sample.c").write_text(sample.text)
-    result = run_shell("cc -Werror sample.c $(pkg-config --cflags --libs visionops) && ./a.out")
+    if "VOPS_BACKEND_CUDA" in sample.text and not (EMULATION / "libcuda.so.1").exists():
+        pytest.skip("the CUDA emulation is not built")
+    result = run_shell(
+        "cc -Werror sample.c $(pkg-config --cflags --libs visionops)\n"
+        f"LD_LIBRARY_PATH+=:{shlex.quote(str(EMULATION))} ./a.out"
+    )
     assert result.returncode == 0, (sample.place, result.stdout)
     return result.stdout
 
@@ -115,6 +131,23 @@ def test_the_samples_of_a_page(page, files, tmp_path, monkeypatch):
         if sample.language == "python" and '"VisionOps"' in sample.text:
             need_introspection()
         printed = try_sample(sample, variables, printed)
+
+
+def test_no_page_has_an_indented_code_block():
+    """Only fenced blocks are run."""
+    assert [place for page in PAGES for place, _ in blocks_of(page, "code_block")] == []
+
+
+def is_tested_or_prose(sample):
+    if sample.language in ("sh", "python", "c") or MARKS & set(sample.marks):
+        return True
+    is_code = re.search(r"gst-launch| ! |^pipelines/\w|;$", sample.text, re.MULTILINE)
+    return sample.language == "text" and not is_code
+
+
+def test_no_sample_has_a_language_that_is_not_run():
+    samples = [sample for page in PAGES for sample in samples_of(page)]
+    assert [sample.place for sample in samples if not is_tested_or_prose(sample)] == []
 
 
 def test_each_elements_figure_can_be_drawn(files, tmp_path):
