@@ -249,3 +249,35 @@ assert not {"torch", "gi"} & set(sys.modules)
 assert "libgst" not in open("/proc/self/maps").read()
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_matrix_counts_arrays_whose_form_repeats_or_changes():
+    total, labels = visionops.ConfusionMatrix(4), PICTURES.reshape(-1, 40, 50) % 4
+    forms = [
+        lambda x: x,
+        lambda x: x[:, :25],
+        lambda x: x[:, ::2],
+        lambda x: x.astype(np.int64),
+        lambda x: x.astype(np.int8),
+        lambda x: x.astype(">u2"),
+    ]
+    for form in forms:
+        total.reset()
+        want = np.zeros((4, 4), np.int64)
+        for pred, truth in zip(labels[:3], labels[3:6], strict=True):
+            plain = np.array(form(truth), np.uint8)
+            for pair in [(form(pred), plain)] * 2 + [(plain, form(pred))] * 2:
+                total.update(*pair)
+                np.add.at(want, pair[::-1], 1)
+        assert np.array_equal(total.matrix(), want)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f4", "f8", "i4", "i8"])
+def test_boxes_may_have_any_dtype(dtype):
+    x, boxes = PICTURES[0, 0], [[2, 3, 20, 10], [5, 1, 7, 30]]
+    given = np.array(boxes, dtype)
+    for form in "xyxy", "xywh":
+        sums, want = (visionops.roi_sum(x, it, box_format=form) for it in (given, boxes))
+        assert np.array_equal(sums, want)
+    _, placements = visionops.model_crops(x, given, (8, 8), box_format="xywh")
+    assert [list(placement.source_rect) for placement in placements] == boxes

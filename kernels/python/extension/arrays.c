@@ -76,7 +76,7 @@ static PyObject *address_of(PyObject *Py_UNUSED(module), PyObject *array)
     return address;
 }
 
-static PyObject *tuple_of(const int64_t *numbers, int count)
+PyObject *tuple_of(const int64_t *numbers, int count)
 {
     if (!numbers)
         return count ? Py_NewRef(Py_None) : PyTuple_New(0);

@@ -9,8 +9,19 @@ typedef struct Edges {
     double left, top, right, bottom;
 } Edges;
 
-static Edges edges_of(const double *box, BoxFormat format)
+static Edges edges_of(const PixelBoxes *boxes, int index, BoxFormat format)
 {
+    const size_t size = 4 * (size_t)boxes->buffer.itemsize;
+    const char *row = (const char *)boxes->buffer.buf + index * size;
+    double box[4];
+    if (size == sizeof box) {
+        memcpy(box, row, sizeof box);
+    } else {
+        float narrow[4];
+        memcpy(narrow, row, sizeof narrow);
+        for (int i = 0; i < 4; i++)
+            box[i] = narrow[i];
+    }
     switch (format) {
     case BOX_XYWH:
         return (Edges){box[0], box[1], box[0] + box[2], box[1] + box[3]};
@@ -49,7 +60,7 @@ static bool convert(PixelBoxes *boxes, BoxFormat format)
         return false;
     }
     for (int i = 0; i < boxes->count; i++) {
-        const Edges box = edges_of((const double *)boxes->buffer.buf + 4 * (size_t)i, format);
+        const Edges box = edges_of(boxes, i, format);
         const double width = box.right - box.left, height = box.bottom - box.top;
         if (!(width >= 0 && height >= 0 && isfinite(width + height)))
             return refuse(i);
@@ -71,12 +82,12 @@ static bool check_sizes(const PixelBoxes *boxes)
 bool pixel_boxes_init(PixelBoxes *boxes, PyObject *array, BoxFormat format)
 {
     *boxes = (PixelBoxes){0};
-    if (PyObject_GetBuffer(array, &boxes->buffer, PyBUF_C_CONTIGUOUS) < 0)
+    if (PyObject_GetBuffer(array, &boxes->buffer, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) < 0)
         return false;
     const Py_ssize_t count = boxes->buffer.len / boxes->buffer.itemsize / 4;
     boxes->count = (int)Py_MIN(count, INT_MAX);
     boxes->rects = boxes->buffer.buf;
-    if (boxes->buffer.itemsize == sizeof(double) ? convert(boxes, format) : check_sizes(boxes))
+    if (strpbrk(boxes->buffer.format, "fd") ? convert(boxes, format) : check_sizes(boxes))
         return true;
     pixel_boxes_clear(boxes);
     return false;
@@ -85,7 +96,7 @@ bool pixel_boxes_init(PixelBoxes *boxes, PyObject *array, BoxFormat format)
 void pixel_boxes_widen(PixelBoxes *boxes, BoxFormat format)
 {
     for (int i = 0; i < boxes->count; i++) {
-        const Edges box = edges_of((const double *)boxes->buffer.buf + 4 * (size_t)i, format);
+        const Edges box = edges_of(boxes, i, format);
         VopsRect *rect = &boxes->converted[i];
         if (rect->width == 0)
             *rect = (VopsRect){rect->x - (box.left < rect->x), rect->y, 1, rect->height};

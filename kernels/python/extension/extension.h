@@ -29,6 +29,9 @@ int to_image(PyObject *tuple, void *image);
 int to_matrix(PyObject *buffer, void *matrix);
 int to_pointer(PyObject *capsule, void *pointer);
 
+/* Gives None if numbers is NULL and count is not 0. */
+PyObject *tuple_of(const int64_t *numbers, int count);
+
 typedef void Destroy(void *plan);
 
 /* Takes the status and the result of a function that creates a plan. The capsule owns the plan, and
@@ -53,12 +56,13 @@ typedef struct PixelBoxes {
     int count;
 } PixelBoxes;
 
-/* Finds the pixels whose centres lie in each box. The array holds doubles, or int32 with BOX_XYWH.
- * Raises an exception and gives false for a box that is not finite or has a negative size. */
+/* Finds the pixels whose centres lie in each box. The array holds floats or doubles, or int32 with
+ * BOX_XYWH. Raises an exception and gives false for a box that is not finite or has a negative
+ * size. */
 bool pixel_boxes_init(PixelBoxes *boxes, PyObject *array, BoxFormat format);
 
-/* For boxes of doubles: one that is too thin to hold a pixel's centre gets the pixel that it lies
- * in. */
+/* For boxes that are not int32: one that is too thin to hold a pixel's centre gets the pixel that
+ * it lies in. */
 void pixel_boxes_widen(PixelBoxes *boxes, BoxFormat format);
 
 void pixel_boxes_clear(PixelBoxes *boxes);

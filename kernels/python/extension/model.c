@@ -2,26 +2,58 @@
 /* The operations on either side of a model: making its input, and taking its logits back. */
 #include "extension.h"
 
-/* Gives the bytes of a VopsPlacement for each box. */
+static PyObject *tuple_of_rect(VopsRect rect)
+{
+    return tuple_of((int64_t[]){rect.x, rect.y, rect.width, rect.height}, 4);
+}
+
+/* Calling the named tuple's class would take several times as long. */
+static PyObject *new_placement(PyTypeObject *type, PyObject *source_size, PyObject *size,
+                               const VopsPlacement *placement)
+{
+    PyObject *tuple = type->tp_alloc(type, 4);
+    if (!tuple)
+        return NULL;
+    PyTuple_SET_ITEM(tuple, 0, Py_NewRef(source_size));
+    PyTuple_SET_ITEM(tuple, 1, Py_NewRef(size));
+    PyTuple_SET_ITEM(tuple, 2, tuple_of_rect(placement->from));
+    PyTuple_SET_ITEM(tuple, 3, tuple_of_rect(placement->to));
+    if (!PyTuple_GET_ITEM(tuple, 2) || !PyTuple_GET_ITEM(tuple, 3))
+        Py_CLEAR(tuple);
+    return tuple;
+}
+
+/* Gives the bytes of a VopsPlacement for each box, and the same as a list of the given type. */
 static PyObject *place(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *array;
+    PyObject *array, *source_size, *size;
+    PyTypeObject *type;
     BoxFormat format;
     VopsFit fit;
     VopsAlign align;
     int height, width;
     PixelBoxes boxes;
-    if (!PyArg_ParseTuple(args, "Oiii(ii)", &array, &format, &fit, &align, &height, &width) ||
-        !pixel_boxes_init(&boxes, array, format))
+    if (!PyArg_ParseTuple(args, "OiiiOOO", &array, &format, &fit, &align, &type, &source_size,
+                          &size) ||
+        !PyArg_ParseTuple(size, "ii", &height, &width) || !pixel_boxes_init(&boxes, array, format))
         return NULL;
+    pixel_boxes_widen(&boxes, format);
     PyObject *bytes =
         PyBytes_FromStringAndSize(NULL, boxes.count * (Py_ssize_t)sizeof(VopsPlacement));
-    pixel_boxes_widen(&boxes, format);
-    for (int i = 0; bytes && i < boxes.count; i++)
-        ((VopsPlacement *)PyBytes_AS_STRING(bytes))[i] =
+    PyObject *list = bytes ? PyList_New(boxes.count) : NULL;
+    for (int i = 0; list && i < boxes.count; i++) {
+        VopsPlacement *placed = (VopsPlacement *)PyBytes_AS_STRING(bytes) + i;
+        *placed =
             vops_fit_place(fit, align, boxes.rects[i], (VopsRatio){1, 1}, width, height, 1, 1);
+        PyList_SET_ITEM(list, i, new_placement(type, source_size, size, placed));
+        if (!PyList_GET_ITEM(list, i))
+            Py_CLEAR(list);
+    }
     pixel_boxes_clear(&boxes);
-    return bytes;
+    PyObject *both = list ? PyTuple_Pack(2, bytes, list) : NULL;
+    Py_XDECREF(bytes);
+    Py_XDECREF(list);
+    return both;
 }
 
 /* The next three are converters for the format "O&". */
@@ -34,9 +66,10 @@ static int to_plane_shapes(PyObject *tuple, void *shapes)
 
 static int to_planes(PyObject *tuple, void *images)
 {
-    VopsImage *each = images;
-    return PyArg_ParseTuple(tuple, "O&|O&O&O&", to_image, &each[0], to_image, &each[1], to_image,
-                            &each[2], to_image, &each[3]);
+    for (int i = 0; i < Py_MIN(PyTuple_GET_SIZE(tuple), VOPS_TENSOR_MAX_PLANES); i++)
+        if (!to_image(PyTuple_GET_ITEM(tuple, i), (VopsImage *)images + i))
+            return false;
+    return true;
 }
 
 static int to_components(PyObject *tuple, void *components)

@@ -15,6 +15,7 @@ from visionops._torchvision import check_box_format
 BoxFormat = Literal["xyxy", "xywh", "cxcywh", "yxyx"]
 
 Floats = NDArray[np.float64]
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 # Each format's rows times this matrix are x, y, x, y.
 _TO_CORNERS = {
@@ -33,11 +34,16 @@ def read_boxes(boxes: Any, box_format: BoxFormat, is_list: bool = False) -> NDAr
         check_box_format(boxes, box_format)
     values = host_array(boxes, "boxes")
     shape = values.shape
-    if shape[-1:] == (4,) and (len(shape) == 2 or not is_list):
+    if (len(shape) == 2 if is_list else shape) and shape[-1] == 4:
         return values
     if shape != (0,):
         raise ValueError(f"boxes must have the shape (N, 4), not {shape}")
     return values.reshape(0, 4)
+
+
+def float_rows(values: NDArray[Any]) -> NDArray[Any]:
+    """Boxes as the extension takes them."""
+    return np.ascontiguousarray(values, _FLOAT32 if values.dtype is _FLOAT32 else _FLOAT64)
 
 
 def moved_boxes(boxes: Any, box_format: BoxFormat, move: Callable[[Floats], Floats]) -> Any:

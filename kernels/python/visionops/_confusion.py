@@ -22,6 +22,7 @@ from visionops._counting import (
     read_frame,
     sum_of,
 )
+from visionops._images import Image
 from visionops._kinds import kind_of
 from visionops._runtime import Context
 from visionops._views import HOST
@@ -120,6 +121,9 @@ class ConfusionMatrix:
         # There is one for each device and for each value that stands for the ignored pixels.
         self._plans: dict[tuple[int, int | None], tuple[Context, _kernels.Plan]] = {}
         self._add_plan(HOST, ignore_index)
+        # The form of the last NumPy arrays that were counted in place, with their plan and their
+        # descriptions. Arrays of the same form need no checks.
+        self._last: tuple[object, Context, _kernels.Plan, bytes, bytes] | None = None
         self._other_counts = no_counts(num_classes)
 
     def _add_plan(self, device: int, ignored: int | None) -> tuple[Context, "_kernels.Plan"]:
@@ -129,15 +133,26 @@ class ConfusionMatrix:
 
     def update(self, pred: Any, truth: Any, *, ignore_mask: Any = None) -> None:
         """Counts a picture or a batch. If this raises an error, none of it has been counted."""
+        form = None
+        if type(pred) is type(truth) is np.ndarray and ignore_mask is None:
+            form = pred.shape, pred.strides, pred.dtype, truth.shape, truth.strides, truth.dtype
+            with self._lock:
+                if self._last and self._last[0] == form:
+                    _, context, plan, of_truth, of_pred = self._last
+                    context.follow_thread_limit()
+                    first = _kernels.address_of(truth), of_truth
+                    _kernels.confmat_add(plan, first, (_kernels.address_of(pred), of_pred))
+                    return
+        self._check_and_update(pred, truth, ignore_mask, form)
+
+    def _check_and_update(self, pred: Any, truth: Any, ignore_mask: Any, form: object) -> None:
         classes, ignored = self._options
         if not is_picture(pred, truth, ignore_mask):
             counts = count(pred, truth, ignore_mask, classes, ignored)
             with self._lock:
                 self._other_counts = sum_of(self._other_counts, counts)
             return
-        true, first, second, ignored, _owner = read_frame(
-            pred, truth, ignore_mask, classes, ignored
-        )
+        true, first, second, ignored, owner = read_frame(pred, truth, ignore_mask, classes, ignored)
         key = true.view.device, ignored
         with self._lock:
             context, plan = self._plans.get(key) or self._add_plan(*key)
@@ -146,6 +161,9 @@ class ConfusionMatrix:
                 true.join_stream(context)
             if true.view.items:
                 _kernels.confmat_add(plan, first, second)
+                is_pred_in_place = isinstance(owner, Image) and owner.array is pred
+                if form and is_pred_in_place and true.array is truth:
+                    self._last = form, context, plan, first[1], second[1]
 
     def _counts(self) -> Counts:
         with self._lock:
@@ -171,6 +189,7 @@ class ConfusionMatrix:
         """Forgets all counts."""
         with self._lock:
             self._plans.clear()
+            self._last = None
             self._other_counts = no_counts(self._options[0])
 
     def __add__(self, other: "ConfusionMatrix") -> "ConfusionMatrix":

@@ -9,7 +9,7 @@ import numpy as np
 from visionops import _kernels
 from visionops._kinds import KNOWN_KINDS, Kind, kind_of
 from visionops._runtime import Context, context_on
-from visionops._views import HOST, View, allocation_of
+from visionops._views import HOST, View
 
 SAMPLE_DTYPES = frozenset(["uint8", "uint16", "float32"])
 OTHER_INTEGERS = frozenset(["int8", "int16", "int32", "int64", "uint32", "uint64"])
@@ -61,9 +61,6 @@ class Image:
 
     def join_stream(self, context: Context) -> None:
         _kernels.context_set_stream(context.handle, self.kind.stream_of(self.array))
-
-    def overlaps(self, address: int, view: View) -> bool:
-        return address - self.view.extent < self.handle[0] < address + view.extent
 
 
 def _working_dtype(dtype: str, name: str) -> str:
@@ -123,12 +120,13 @@ def produce(
     plan: object,
     inputs: object,
     arguments: tuple[object, ...] = (),
-    also_read: Sequence[Image] = (),
+    all_read: Sequence[Image] = (),
 ) -> Any:
     """Calls `run(plan, inputs, output, *arguments)`, and gives the output as the caller's array.
 
     `target` is the dense view that the plan writes, and `dtype` is the one that the caller gets.
-    If `out` overlaps the source or an image in `also_read`, it is written only afterwards.
+    `all_read` lists the images that `run` reads, if there are more than the source. An `out` that
+    overlaps one of them is written only afterwards.
     """
     kind = source.kind
     if out is not None:
@@ -136,25 +134,25 @@ def produce(
             kind, out, target.layout, target.shape, dtype, target.device
         )
         fits = dtype == target.dtype and view.is_interleaved == target.is_interleaved
-        overlaps = source.overlaps(address, view)
-        for image in also_read:
-            overlaps = overlaps or image.overlaps(address, view)
-        if fits and view.description and not overlaps:
+        end = address + view.extent
+        for image in all_read or (source,):
+            if address - image.view.extent < image.handle[0] < end:
+                fits = False
+        if fits and view.description:
             if target.items:
                 run(plan, inputs, (address, view.description), *arguments)
             if target.device != HOST:
                 kind.after_queueing(out)
             return out
-    shape, order = allocation_of(target)
-    result, address = kind.allocate(source.array, shape, target.dtype)
+    result, address = kind.allocate(source.array, target.memory_shape, target.dtype)
     if target.items:
         run(plan, inputs, (address, target.description), *arguments)
     if target.device != HOST:
         kind.after_queueing(result)
     if dtype != target.dtype:
         result = _converted(kind, result, dtype)
-    if order:
-        result = kind.permute(result, order)
+    if target.axis_order:
+        result = kind.permute(result, target.axis_order)
     if out is None:
         return kind.present(result)
     array[...] = result

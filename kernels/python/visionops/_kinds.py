@@ -141,8 +141,16 @@ class TorchKind(Kind):
         return given.resolve_neg() if given.is_neg() else given
 
     def read(self, given: Any, name: str, layout: str) -> tuple[Any, int, View]:
-        array = self.adopt(given, name)
-        view = _torch_view(array.shape, array.stride(), array.dtype, array.get_device(), layout)
+        array, device = given, HOST
+        if (
+            given.requires_grad
+            or not given.is_cpu
+            or given.layout is not self.strided
+            or given.is_neg()
+        ):
+            array = self.adopt(given, name)
+            device = array.get_device()
+        view = _torch_view(array.shape, array.stride(), array.dtype, device, layout)
         return array, array.data_ptr(), view
 
     def dtype_of(self, array: Any) -> str:

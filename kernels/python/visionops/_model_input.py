@@ -2,7 +2,6 @@
 """Making a model's input from a picture in one pass."""
 
 import functools
-import struct
 import warnings
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -19,7 +18,7 @@ from visionops._arguments import (
     height_and_width,
     number_of,
 )
-from visionops._boxes import BoxFormat, read_boxes
+from visionops._boxes import BoxFormat, float_rows, read_boxes
 from visionops._images import Image, produce
 from visionops._views import HOST, SAMPLE_TYPES, View, dense_view
 from visionops._way_back import Placement
@@ -38,8 +37,6 @@ NO_YUV = 0, 0, False, 0, 0, 0, 0
 LARGEST_VALUES = {"uint8": 255, "uint16": 65535, "float32": 1}
 # A mean or std above this was surely meant for values from 0 to 255.
 LARGEST_LIKELY_MEAN = 4
-
-PLACEMENT = struct.Struct("8i")
 
 
 class _Options(NamedTuple):
@@ -99,8 +96,9 @@ def _normalisation(options: _Options, source_dtype: str) -> list[tuple[float, ..
 def _plan(
     context: "_kernels.Context", views: tuple[View, ...], yuv: Any, fields: tuple[Any, ...]
 ) -> tuple["_kernels.Plan", list[_Plane], View]:
-    """Gives the plan, its planes, and the view of one output. `fields` are those of _Options."""
-    first, options = views[0], _Options(*fields)
+    """Gives the plan, its planes, and the view of one output. `fields` are those of _Options, of
+    which the last are in two groups."""
+    first, options = views[0], _Options(*fields[:3], *fields[3], *fields[4])
     components: Sequence[tuple[int, int]]
     if yuv:
         planes = [_Plane(place, 0, view.description) for place, view in enumerate(views)]
@@ -156,25 +154,39 @@ def _batch_of(one: View, leading: tuple[int, ...]) -> View:
 
 def _run(
     images: list[Image],
-    planned: tuple["_kernels.Plan", list[_Plane], View],
-    placements: bytes,
+    plan: "_kernels.Plan",
+    planes: list[_Plane],
+    target: View,
+    placed: bytes,
     out: Any,
 ) -> Any:
-    plan, planes, target = planned
-    handles = tuple([(images[place].handle[0] + at, plane) for place, at, plane in planes])
+    handles: tuple[_kernels.Handle, ...] = ()
+    for place, offset, description in planes:  # A comprehension would cost a call.
+        handles += ((images[place].handle[0] + offset, description),)
     run = _kernels.tensor_run
-    return produce(images[0], target, target.dtype, out, run, plan, handles, (placements,), images)
+    return produce(images[0], target, target.dtype, out, run, plan, handles, (placed,), images)
 
 
-@functools.lru_cache(maxsize=64)
-def _placing(box_format: BoxFormat, fit: Fit, align: Align) -> tuple[int, int, int]:
+def _placing(
+    view: View, one: View, box_format: BoxFormat, fit: Fit, align: Align
+) -> tuple[object, ...]:
+    """The arguments that `place` takes after the boxes."""
     format_number = number_of(box_format, BoxFormat, "box_format")
-    return format_number, number_of(fit, Fit, "fit"), number_of(align, Align, "align")
+    choices = format_number, number_of(fit, Fit, "fit"), number_of(align, Align, "align")
+    return *choices, Placement, (view.height, view.width), (one.height, one.width)
 
 
-def _place(boxes: Any, box_format: BoxFormat, size: Any, fit: Fit, align: Align) -> bytes:
-    rows = np.ascontiguousarray(boxes, np.float64)
-    return _kernels.place(rows, *_placing(box_format, fit, align), size)
+def _plan_crops(
+    context: "_kernels.Context",
+    views: tuple[View, ...],
+    yuv: Any,
+    options: tuple[Any, ...],
+    box_format: BoxFormat,
+    fit: Fit,
+    align: Align,
+) -> tuple["_kernels.Plan", list[_Plane], View, tuple[object, ...]]:
+    plan, planes, one = _plan(context, views, yuv, options)
+    return plan, planes, one, _placing(views[0], one, box_format, fit, align)
 
 
 def _plan_picture(
@@ -184,13 +196,11 @@ def _plan_picture(
     options: tuple[Any, ...],
     fit: Fit,
     align: Align,
-) -> tuple[tuple["_kernels.Plan", list[_Plane], View], bytes, Placement]:
+) -> tuple["_kernels.Plan", list[_Plane], View, bytes, Placement]:
     plan, planes, one = _plan(context, views, yuv, options)
-    view, size = views[0], (one.height, one.width)
-    placed = _place([0, 0, view.width, view.height], "xywh", size, fit, align)
-    numbers = PLACEMENT.unpack(placed)
-    placement = Placement((view.height, view.width), size, numbers[:4], numbers[4:])
-    return (plan, planes, _batch_of(one, view.leading)), placed, placement
+    whole = np.array([0, 0, views[0].width, views[0].height], np.float64)
+    placed, (placement,) = _kernels.place(whole, *_placing(views[0], one, "xywh", fit, align))
+    return plan, planes, _batch_of(one, views[0].leading), placed, placement
 
 
 def model_input(
@@ -240,11 +250,11 @@ def model_input(
     """
     images, views, yuv = _read(x, layout)
     numbers = frozen(mean), frozen(std), frozen(fill)
-    orders = source_order, channel_order, output_layout
-    options = frozen(size), mode, antialias, *numbers, dtype, channels, *orders
+    formats = dtype, channels, source_order, channel_order, output_layout
+    options = frozen(size), mode, antialias, numbers, formats
     cached = images[0].context().cached
-    planned, placed, placement = cached(_plan_picture, views, yuv, options, fit, align)
-    return _run(images, planned, placed, out), placement
+    plan, planes, target, placed, placement = cached(_plan_picture, views, yuv, options, fit, align)
+    return _run(images, plan, planes, target, placed, out), placement
 
 
 def model_crops(
@@ -277,18 +287,13 @@ def model_crops(
         The batch, and a `Placement` for each of its items.
     """
     images, views, yuv = _read(x, layout)
-    size, view = frozen(size), views[0]
+    view = views[0]
     if view.items != 1:
         raise ValueError(f"crops come from one picture, but x has the shape {view.shape}")
     numbers = frozen(mean), frozen(std), frozen(fill)
-    orders = source_order, channel_order, output_layout
-    options = size, mode, antialias, *numbers, dtype, channels, *orders
+    formats = dtype, channels, source_order, channel_order, output_layout
+    options = frozen(size), mode, antialias, numbers, formats
     cached = images[0].context().cached
-    (plan, planes, one), _, whole = cached(_plan_picture, views, yuv, options, fit, align)
-    source_size, size, _, _ = whole
-    placed = _place(read_boxes(boxes, box_format, is_list=True), box_format, size, fit, align)
-    rows = PLACEMENT.iter_unpack(placed)
-    # This is twice as fast as calling Placement, which counts when there are many boxes.
-    placements = [tuple.__new__(Placement, (source_size, size, row[:4], row[4:])) for row in rows]
-    batch = _batch_of(one, (len(placements),))
-    return _run(images, (plan, planes, batch), placed, out), placements
+    plan, planes, one, placing = cached(_plan_crops, views, yuv, options, box_format, fit, align)
+    placed, placements = _kernels.place(float_rows(read_boxes(boxes, box_format, True)), *placing)
+    return _run(images, plan, planes, _batch_of(one, (len(placements),)), placed, out), placements

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from visionops import _kernels
 from visionops._arguments import Array, Layout, number_of
-from visionops._boxes import BoxFormat, Floats, read_boxes
+from visionops._boxes import BoxFormat, Floats, float_rows, read_boxes
 from visionops._images import OTHER_INTEGERS, SAMPLE_DTYPES, Image
 from visionops._views import View
 from visionops._zones import Zones
@@ -39,7 +39,7 @@ def _measure(
         boxes = read_boxes(boxes, box_format, is_list=True)
         # The library's own rectangles need no conversion.
         is_native = box_format == "xywh" and boxes.dtype == np.int32
-        rows = np.ascontiguousarray(boxes, np.int32 if is_native else np.float64)
+        rows = np.ascontiguousarray(boxes) if is_native else float_rows(boxes)
         plan, format_number = context.cached(_plan, view, box_format, method)
         run, arguments = _kernels.roisum_run, (plan, source.handle, rows, format_number)
     sums = np.empty((*view.leading, len(boxes), view.channels))

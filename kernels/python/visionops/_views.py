@@ -39,6 +39,8 @@ class View:
     extent: int  # in bytes
     needs_copy: bool  # if the library takes the dtype, but not these strides
     is_gapless: bool  # if the samples lie side by side, in the order of the axes
+    axis_order: tuple[int, ...] | None  # the permutation from memory's order to that of the axes
+    memory_shape: tuple[int, ...]  # the shape before that permutation
 
     def dense(self, height: int, width: int, dtype: str | None = None) -> "View":
         """An array without gaps that is like this one, but for its size."""
@@ -120,7 +122,16 @@ def view_of(
     extent = size * (1 + sum((length - 1) * stride for length, stride in axes))
     fields = lengths, items, *sizes, is_interleaved, description, steps, extent
     is_gapless = all(map(_steps_by, axes, gapless_strides(shape)))
-    return View(shape, dtype, device, layout, *fields, bool(size) and not description, is_gapless)
+    flags = bool(size) and not description, is_gapless
+    if channel[0] == 1 or is_interleaved == (layout == "hwc"):
+        return View(shape, dtype, device, layout, *fields, *flags, None, shape)
+    first = len(leading)
+    order = (
+        *range(first),
+        *(first + axis for axis in ((2, 0, 1) if is_interleaved else (1, 2, 0))),
+    )
+    in_memory = (*lengths, *((*sizes[1:], sizes[0]) if is_interleaved else sizes))
+    return View(shape, dtype, device, layout, *fields, *flags, order, in_memory)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -143,16 +154,3 @@ def dense_view(
     shape = (*leading, *(lengths[axis] for axis in axes))
     strides = (*strides[:-3], *(stride_of[axis] for axis in axes))
     return view_of(shape, strides, dtype, device, layout)
-
-
-@functools.lru_cache(maxsize=1024)
-def allocation_of(view: View) -> tuple[tuple[int, ...], tuple[int, ...] | None]:
-    """The shape to allocate for a dense view, and any permutation that then gives its axes."""
-    if view.channels == 1 or view.is_interleaved == (view.layout == "hwc"):
-        return view.shape, None
-    first = len(view.leading)
-    if view.is_interleaved:
-        shape, order = (view.height, view.width, view.channels), (2, 0, 1)
-    else:
-        shape, order = (view.channels, view.height, view.width), (1, 2, 0)
-    return (*view.leading, *shape), (*range(first), *(first + axis for axis in order))

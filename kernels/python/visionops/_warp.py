@@ -231,7 +231,8 @@ def _remapped(
     cached, size = image.context().cached, (grid.view.height, grid.view.width)
     plan, target = cached(_plan, _kernels.remap_create, image.view, size, mode, border, fill)
     dtype, run = image.given_dtype, _kernels.remap_run
-    return produce(image, target, dtype, out, run, plan, image.handle, (grid.handle,), (grid,))
+    both = image, grid
+    return produce(image, target, dtype, out, run, plan, image.handle, (grid.handle,), both)
 
 
 def _remapped_boxes(grid: Image, corners: Floats) -> Floats:
