@@ -89,7 +89,7 @@ def test_boxes_that_change_from_frame_to_frame():
     ("options", "chosen"),
     [
         ("labels=person", [0, 3]),
-        ('labels="face, CAR"', [1, 3]),
+        ('labels="15, CAR"', [1, 2, 3]),
         ("labels=person dataset=voc", [0, 2, 3]),
         ("labels=7 dataset=voc", [1, 3]),
     ],
@@ -106,6 +106,37 @@ def test_a_label_that_never_matches_draws_a_warning():
     save({"b.csv": "x,y,w,h,label\n0,0,9,9,pedestrian\n"})
     (warning,) = blur(f"regionattach location=b.csv ! {BLUR} apply-to=boxes labels=person").warnings
     assert "nothing has been filtered" in warning and '"pedestrian"' in warning
+
+
+@pytest.mark.parametrize("apply_to", ["boxes", "mask"])
+@pytest.mark.parametrize("name", ["persn", "human"])
+def test_one_label_that_never_matches_draws_a_warning(apply_to, name):
+    save({"b.csv": "x,y,w,h,label\n0,0,9,9,person\n20,0,9,9,car\n40,0,9,9,dog\n"})
+    line = f"regionattach location=b.csv ! {BLUR} apply-to={apply_to} labels={name},car"
+    (warning,) = blur(line, frames=2).warnings
+    assert f'"{name}"' in warning and '"person", "dog"' in warning and '"car"' not in warning
+
+
+@pytest.mark.parametrize(
+    ("options", "frames"),
+    [("labels=persn,car", 2), ("labels=human,car dataset=voc", 2), ("labels=human,car", 302)],
+)
+def test_a_stream_that_does_not_end_is_warned_too(options, frames):
+    save({"b.csv": "x,y,w,h,label\n0,0,9,9,person\n20,0,9,9,car\n"})
+    line = f"regionattach location=b.csv ! {BLUR} apply-to=boxes {options}"
+    with playing(f"videotestsrc ! {GREY} ! {line} ! appsink name=out max-buffers=1 sync=0") as live:
+        for _ in range(frames):
+            live.pull()
+        live.read_bus()
+    (warning,) = live.warnings
+    assert "check the spelling" in warning
+
+
+def test_a_label_that_comes_late_or_leaves_nothing_sharp_draws_no_warning():
+    save({"b.csv": "frame,x,y,w,h,label\n0,0,0,9,9,dog\n0,9,0,9,9,car\n1,0,0,9,9,person\n"})
+    for labels in "person,car", "person,car,dog,face":
+        line = f"regionattach location=b.csv ! {BLUR} apply-to=boxes labels={labels}"
+        assert not blur(line, frames=2).warnings
 
 
 def save_objects():

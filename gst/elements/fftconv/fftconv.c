@@ -364,7 +364,8 @@ static gboolean start(GstVopsFilter *filter, GError **error)
 
 static gboolean finish(GstVopsFilter *filter, G_GNUC_UNUSED GError **error)
 {
-    gst_vops_selector_finish(((GstVopsFftConv *)filter)->selector);
+    const Settings *settings = gst_vops_settings_peek(filter);
+    gst_vops_selector_finish(((GstVopsFftConv *)filter)->selector, &settings->selection);
     return TRUE;
 }
 

@@ -5,19 +5,23 @@
 #include "meta/objectpixels.h"
 #include "model/pixels.h"
 #include "util/error.h"
+#include "util/text.h"
 
 enum {
     N_IDS = G_MAXUINT16 + 1,
     /* A live stream has no end to warn at. This is about ten seconds of video. */
     PATIENCE_FRAMES = 300,
+    MOST_LISTED_LABELS = 20,
 };
 
 struct GstVopsSelector {
     gpointer element;
     VopsClasses *classes;
     guint64 n_frames;
-    gboolean has_chosen;
-    GQuark passed_label; /* of a box that the labels did not take */
+    gboolean has_chosen, has_seen_class_mask;
+    GHashTable *matched; /* the entries of labels that a box has had */
+    GPtrArray *passed;   /* the first labels of boxes that were not taken, as interned strings */
+    gboolean warned_of_unmatched;
     gboolean warned_of_stale, warned_of_no_mask, warned_of_classes, warned_of_nothing;
     guint8 is_chosen[N_IDS]; /* for the mask in hand */
 };
@@ -53,12 +57,16 @@ GstVopsSelector *gst_vops_selector_new(gpointer element, VopsClasses *classes)
     GstVopsSelector *selector = g_new0(GstVopsSelector, 1);
     selector->element = element;
     selector->classes = classes;
+    selector->matched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    selector->passed = g_ptr_array_new();
     return selector;
 }
 
 void gst_vops_selector_free(GstVopsSelector *selector)
 {
     vops_classes_unref(selector->classes);
+    g_hash_table_unref(selector->matched);
+    g_ptr_array_unref(selector->passed);
     g_free(selector);
 }
 
@@ -79,13 +87,21 @@ static gboolean takes_box(const Choice *choice, const VopsBox *box)
 {
     if (!choice->labels || !box->label)
         return !choice->labels || !choice->is_background;
-    const VopsClasses *classes = choice->selector->classes;
-    const char *own = spelled_out(classes, g_quark_to_string(box->label));
-    for (const char *const *label = choice->labels; *label; label++)
-        if (g_ascii_strcasecmp(spelled_out(classes, *label), own) == 0)
-            return TRUE;
-    choice->selector->passed_label = box->label;
-    return FALSE;
+    GstVopsSelector *selector = choice->selector;
+    const char *given = g_quark_to_string(box->label);
+    const char *own = spelled_out(selector->classes, given);
+    gboolean is_taken = FALSE;
+    for (const char *const *label = choice->labels; *label; label++) {
+        if (g_ascii_strcasecmp(spelled_out(selector->classes, *label), own) != 0)
+            continue;
+        is_taken = TRUE;
+        if (!g_hash_table_contains(selector->matched, *label))
+            g_hash_table_add(selector->matched, g_strdup(*label));
+    }
+    if (!is_taken && selector->passed->len < MOST_LISTED_LABELS &&
+        !g_ptr_array_find(selector->passed, given, NULL))
+        g_ptr_array_add(selector->passed, (char *)given);
+    return is_taken;
 }
 
 static void add_box(const Choice *choice, const VopsBox *box)
@@ -120,6 +136,7 @@ static gboolean choose_class(GstVopsSelector *selector, const char *label)
 static gboolean choose_classes(const Choice *choice, const GstVopsMask *mask, GError **error)
 {
     GstVopsSelector *selector = choice->selector;
+    selector->has_seen_class_mask = TRUE;
     memset(selector->is_chosen, !choice->labels, N_IDS);
     selector->is_chosen[0] = FALSE;
     selector->is_chosen[MIN(gst_vops_mask_blank(mask), N_IDS - 1)] = !choice->is_background;
@@ -243,6 +260,56 @@ static GArray *choose(Choice choice, const GstVopsSelectionSettings *settings, G
                                 : g_array_ref(choice.spans);
 }
 
+static void append_passed_labels(const GstVopsSelector *selector, GError **warning)
+{
+    for (guint i = 0; i < selector->passed->len; i++)
+        gst_vops_error_append(warning, "%s\"%.60s\"",
+                              i ? ", " : ". The boxes that were not selected have labels such as ",
+                              (const char *)selector->passed->pdata[i]);
+}
+
+static gboolean seems_misspelt(const GstVopsSelector *selector, const char *label)
+{
+    const VopsClasses *classes = selector->classes;
+    if (read_id(label, &(guint64){0}))
+        return FALSE;
+    for (guint id = 0; id < classes->names->len; id++) {
+        const char *name = vops_classes_name(classes, (int)id);
+        if (name && g_ascii_strcasecmp(name, label) == 0)
+            return FALSE;
+    }
+    for (guint i = 0; i < selector->passed->len; i++)
+        if (vops_text_is_misspelt(selector->passed->pdata[i], label))
+            return TRUE;
+    return classes->names->len > 0;
+}
+
+/* An entry that no box has had may be a slip, or an object that has not come yet. So it is reported
+ * at once only if it looks like a slip. With a class mask, choose_classes checks the entries. */
+static void warn_of_unmatched(GstVopsSelector *selector, const char *const *labels,
+                              gboolean has_waited)
+{
+    if (!labels || selector->warned_of_unmatched || selector->has_seen_class_mask ||
+        selector->passed->len == 0)
+        return;
+    g_autoptr(GString) names = g_string_new(NULL);
+    gboolean is_due = has_waited;
+    for (; *labels; labels++) {
+        if (g_hash_table_contains(selector->matched, *labels))
+            continue;
+        g_string_append_printf(names, "%s\"%.60s\"", names->len ? " or " : "", *labels);
+        is_due = is_due || seems_misspelt(selector, *labels);
+    }
+    if (!is_due || names->len == 0)
+        return;
+    GError *warning = NULL;
+    GST_VOPS_SET_ERROR(&warning, LIBRARY, SETTINGS,
+                       "labels: no box so far has had the label %s, so check the spelling",
+                       names->str);
+    append_passed_labels(selector, &warning);
+    gst_vops_warn_once(selector->element, &selector->warned_of_unmatched, warning);
+}
+
 GArray *gst_vops_selector_choose(GstVopsSelector *selector,
                                  const GstVopsSelectionSettings *settings, GstBuffer *buffer,
                                  int width, int height, GError **error)
@@ -262,20 +329,22 @@ GArray *gst_vops_selector_choose(GstVopsSelector *selector,
     GArray *spans = choose(choice, settings, buffer, error);
     selector->has_chosen |= spans && spans->len > 0;
     if (++selector->n_frames == PATIENCE_FRAMES)
-        gst_vops_selector_finish(selector);
+        gst_vops_selector_finish(selector, settings);
+    warn_of_unmatched(selector, choice.labels, selector->n_frames > PATIENCE_FRAMES);
     return spans;
 }
 
-void gst_vops_selector_finish(GstVopsSelector *selector)
+void gst_vops_selector_finish(GstVopsSelector *selector, const GstVopsSelectionSettings *settings)
 {
+    if (selector->has_chosen)
+        warn_of_unmatched(selector, gst_vops_text_data(&settings->labels, sizeof(char *), NULL),
+                          TRUE);
     if (selector->n_frames == 0 || selector->has_chosen)
         return;
     GError *warning = NULL;
     GST_VOPS_SET_ERROR(&warning, STREAM, FORMAT,
                        "nothing has been filtered so far, because no frame had a box or a mask "
                        "that apply-to and labels select");
-    if (selector->passed_label)
-        gst_vops_error_append(&warning, "; one box was labelled \"%.60s\"",
-                              g_quark_to_string(selector->passed_label));
+    append_passed_labels(selector, &warning);
     gst_vops_warn_once(selector->element, &selector->warned_of_nothing, warning);
 }

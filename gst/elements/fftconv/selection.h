@@ -42,5 +42,5 @@ GArray *gst_vops_selector_choose(GstVopsSelector *selector,
                                  const GstVopsSelectionSettings *settings, GstBuffer *buffer,
                                  int width, int height, GError **error);
 
-/* At the end of a stream: warns if nothing was ever filtered. */
-void gst_vops_selector_finish(GstVopsSelector *selector);
+/* At the end of a stream: warns if nothing was filtered, or if no box had one of the labels. */
+void gst_vops_selector_finish(GstVopsSelector *selector, const GstVopsSelectionSettings *settings);
