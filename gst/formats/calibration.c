@@ -98,10 +98,26 @@ static gboolean blame(const Entries *entries, int index, GError **error)
     return FALSE;
 }
 
+/* Follows an error that shows the file to be of a kind that is not read. Gives FALSE. */
+static gboolean say_what_is_accepted(GError **error)
+{
+    gst_vops_error_append(
+        error,
+        ". A calibration must be an uncompressed YAML, JSON or XML file of one camera, as OpenCV "
+        "or ROS writes it. It has camera_matrix and distortion_coefficients, or K and D, as plain "
+        "numbers at its top level. For any other file, such as .npz, pickle, base64, Kalibr's, a "
+        "stereo pair's or ost.txt, copy the numbers to the properties camera-matrix and "
+        "distortion");
+    return FALSE;
+}
+
 /* Gives an array of double. */
 static GArray *numbers_of(const Entries *entries, int index, GError **error)
 {
-    return vops_numbers_parse(entries->values->pdata[index], error);
+    GArray *numbers = vops_numbers_parse(entries->values->pdata[index], error);
+    if (!numbers)
+        say_what_is_accepted(error);
+    return numbers;
 }
 
 /* Leaves the matrix as it is if the file has none of the names. */
@@ -199,12 +215,12 @@ static gboolean read_size(const Entries *entries, VopsLens *lens, GError **error
 static gboolean read_lens(const Entries *entries, VopsLens *lens, GError **error)
 {
     const int index = find_entry(entries, DISTORTION_NAMES);
-    if (index < 0 || find_entry(entries, CAMERA_NAMES) < 0)
-        return vops_text_fail(error, entries->path, 0,
-                              "it has no %s. A calibration has camera_matrix and "
-                              "distortion_coefficients, or K and D, at its top level",
-                              find_entry(entries, CAMERA_NAMES) < 0 ? "camera matrix"
-                                                                    : "distortion coefficients");
+    const gboolean has_camera = find_entry(entries, CAMERA_NAMES) >= 0;
+    if (index < 0 || !has_camera) {
+        vops_text_fail(error, entries->path, 0, "it has no %s",
+                       has_camera ? "distortion coefficients" : "camera matrix");
+        return say_what_is_accepted(error);
+    }
     *lens = (VopsLens){.rotation = vops_matrix_identity()};
     if (!read_camera(entries, CAMERA_NAMES, &lens->camera, error) ||
         !read_view(entries, lens, error) || !read_model(entries, lens, error) ||
@@ -226,12 +242,14 @@ gboolean vops_calibration_parse(const char *path, const char *text, VopsLens *le
                             error)
             : read_yaml(&entries, text, error);
     g_ptr_array_add(entries.names, NULL);
-    return is_read && read_lens(&entries, lens, error);
+    return is_read ? read_lens(&entries, lens, error) : say_what_is_accepted(error);
 }
 
 GBytes *vops_calibration_load(const char *path, const VopsTextOptions *options, GError **error)
 {
     g_autofree char *text = vops_text_load(path, options, error);
+    if (!text && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        say_what_is_accepted(error);
     VopsLens lens;
     return text && vops_calibration_parse(path, text, &lens, error)
                ? g_bytes_new(&lens, sizeof lens)

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Calibrations as people's own scripts save them, and lenses and maps that were not meant so."""
 
+import gzip
 import json
+import pickle
 
 import cv2
 import numpy as np
@@ -56,6 +58,24 @@ def test_a_message_as_ros_prints_it(tmp_path):
     assert "a second document" in refusal(f"calibration-location={tmp_path}/two.yaml")
 
 
+def test_files_that_are_not_read_are_told_what_is(tmp_path):
+    arrays = {"mtx": CAMERA, "dist": np.array(PINHOLE)}
+    np.savez(tmp_path / "a.npz", **arrays)
+    (tmp_path / "a.pkl").write_bytes(pickle.dumps(arrays))
+    (tmp_path / "a.yaml.gz").write_bytes(gzip.compress(b"K: [9, 9, 1, 1]\nD: [0, 0, 0, 0]\n"))
+    (tmp_path / "kalibr.yaml").write_text("cam0:\n  intrinsics: [9, 9, 1, 1]\n")
+    (tmp_path / "stereo.yaml").write_text("M1: [9, 9, 1, 1]\nD1: [0, 0, 0, 0]\n")
+    (tmp_path / "ost.txt").write_text("# oST version 5.0 parameters\n\n[image]\n\nwidth\n160\n")
+    for kind in "yaml", "json", "xml":
+        storage = cv2.FileStorage(f"{tmp_path}/base64.{kind}", cv2.FILE_STORAGE_WRITE_BASE64)
+        for name, array in arrays.items():
+            storage.write(name, array)
+        storage.release()
+    for path in tmp_path.iterdir():
+        message = refusal(f"calibration-location={path}")
+        assert path.name in message and message.count("YAML, JSON or XML file of one") == 1
+
+
 @pytest.mark.parametrize("form", [np.array, np.ndarray.tolist])
 def test_numbers_as_python_prints_them(form):
     lens = f'camera-matrix="{form(CAMERA)}" distortion="{form(np.array([PINHOLE]))}"'
@@ -88,6 +108,8 @@ def test_a_lens_that_turns_back_draws_a_warning():
         (lens_map() / (80, 60) - 1, "grid_sample"),
         (lens_map() - ramps(SIZE), "a flow"),
         (ramps((240, 180)), "for larger frames"),
+        (ramps(SIZE)[..., ::-1], "x and y seem to be swapped"),
+        (lens_map()[..., ::-1], "x and y seem to be swapped"),
     ],
 )
 def test_a_map_of_another_kind_draws_a_warning(tmp_path, positions, words):

@@ -34,13 +34,20 @@ void gst_vops_warn_of_lens(gpointer element, const char *source, const VopsLens 
                       source);
 }
 
+static gboolean is_outside(const VopsGrid *grid, float x, float y)
+{
+    return x < -1 || y < -1 || x > (float)grid->in_width || y > (float)grid->in_height;
+}
+
 void gst_vops_warn_of_map(gpointer element, const VopsGrid *grid)
 {
     const gsize count = (gsize)grid->width * grid->height;
-    gsize negative = 0, beyond = 0, near_origin = 0;
+    gsize negative = 0, beyond = 0, near_origin = 0, outside = 0, outside_if_swapped = 0;
     for (gsize i = 0; i < count; i++) {
         const float x = grid->positions[2 * i], y = grid->positions[2 * i + 1];
         negative += x < 0 || y < 0;
+        outside += is_outside(grid, x, y);
+        outside_if_swapped += is_outside(grid, y, x);
         beyond += x > (float)grid->in_width || y > (float)grid->in_height;
         near_origin +=
             4 * fabsf(x) < (float)grid->in_width && 4 * fabsf(y) < (float)grid->in_height;
@@ -50,6 +57,12 @@ void gst_vops_warn_of_map(gpointer element, const VopsGrid *grid)
             element, "map-location: all positions lie around 0,0, as those of a flow or of torch's "
                      "grid_sample do. A map holds the x and y of a pixel of the input, as in "
                      "OpenCV's remap");
+    else if (outside > 2 * outside_if_swapped && outside > outside_if_swapped + count / 10)
+        gst_vops_warn(element,
+                      "map-location: x and y seem to be swapped, because the positions would fit "
+                      "the %dx%d frames much better the other way round. Save "
+                      "np.dstack([map_x, map_y]), with x first",
+                      grid->in_width, grid->in_height);
     /* A map that only shows the picture small leaves it on all four sides. */
     else if (beyond > count / 2 && negative < beyond / 4)
         gst_vops_warn(element,
