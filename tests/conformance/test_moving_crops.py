@@ -206,3 +206,11 @@ def test_control_bindings_move_the_crop_evenly():
 def test_refusals(options, words):
     with pytest.raises(RuntimeError, match=words):
         run(f"videotestsrc num-buffers=1 ! {RESIZE} {options}")
+
+
+@pytest.mark.parametrize("options", ["crop-x=0.25 crop-width=0.5 crop-height=0.5", "crop-height=1"])
+def test_shares_of_the_sides_draw_a_warning(options):
+    source = f"videotestsrc num-buffers=3 ! {GREY} ! {RESIZE}"
+    (warning,) = run(f"{source} {options}").warnings
+    assert "not in shares" in warning
+    assert not run(f"{source} crop-x=0.25 crop-width=1.5").warnings

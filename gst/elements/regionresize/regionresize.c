@@ -24,7 +24,7 @@ typedef struct GstVopsRegionResize {
     GstVopsResizeStages stages;
     VopsVolumeResize *volume; /* for a volume, in place of the stages */
     GstVopsRegions *regions;  /* per-region: this frame's */
-    gboolean has_warned_of_scale;
+    gboolean has_warned_of_scale, has_warned_of_shares;
 } GstVopsRegionResize;
 
 typedef GstVopsFilterClass GstVopsRegionResizeClass;
@@ -112,6 +112,18 @@ static gboolean place(GstVopsRegionResize *self, VopsRect crop, GError **error)
                                         fit_crop(self, crop, &self->filter.move), error);
 }
 
+static void warn_of_shares(GstVopsRegionResize *self, const char *property, double length, int side)
+{
+    if (length <= 0 || length > 1 || side == 1 || self->has_warned_of_shares)
+        return;
+    self->has_warned_of_shares = TRUE;
+    gst_vops_warn(self,
+                  "%s=%g makes a crop that is one pixel across. crop-x, crop-y, crop-width and "
+                  "crop-height are in pixels, not in shares of the frame's sides; that share would "
+                  "be %g pixels",
+                  property, length, length * side);
+}
+
 /* Nothing of the source is rounded to whole pixels, so the picture moves as evenly as the window.
  */
 static gboolean place_window(GstVopsRegionResize *self, GError **error)
@@ -119,6 +131,8 @@ static gboolean place_window(GstVopsRegionResize *self, GError **error)
     GstVopsFilter *filter = &self->filter;
     const Settings *settings = gst_vops_settings_peek(self);
     const GstVopsFormat *in = &filter->in.format, *out = &filter->out.format;
+    warn_of_shares(self, "crop-width", settings->window.width, in->width);
+    warn_of_shares(self, "crop-height", settings->window.height, in->height);
     VopsWindow from = vops_window_keep_inside(settings->window, in->width, in->height);
     /* A letterbox depends only on the window's shape, which a large rectangle has closely enough.
      */
