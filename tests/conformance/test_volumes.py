@@ -202,3 +202,32 @@ def test_emulated_cuda_gives_a_clear_error():
     environment = os.environ | {"LD_LIBRARY_PATH": str(CUDA / "emulation")}
     done = launch(f"foldersrc location=a.npy ! {RESIZE} backend=cuda ! fakesink", env=environment)
     assert done.returncode != 0 and "only on the CPU" in done.stderr
+
+
+def through_files(array, element):
+    np.save("a.npy", array)
+    done = launch(f"foldersrc location=a.npy ! {element} ! foldersink location=out")
+    assert done.returncode == 0 and "WARNING" not in done.stdout + done.stderr, done.stderr
+    return np.load("out/a.npy")
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 3, 8, 9), (1, 1, 1, 8, 9), (1, 1, 8, 9, 3)])
+def test_a_few_slices_keep_their_five_dimensions(shape):
+    array = d.noise_tensor(shape, "uint8")
+    got = through_files(array, "regionresize width=18 height=16 method=nearest-exact")
+    rows = shape.index(8)
+    assert np.array_equal(got, array.repeat(2, rows).repeat(2, rows + 1))
+
+
+@pytest.mark.parametrize("dtype", ["int64", "int32", "int16", ">i8"])
+@pytest.mark.parametrize(("content", "want"), [("labels", "uint16"), ("auto", "float32")])
+def test_wide_integers_from_a_file(dtype, content, want):
+    ids = noise(1, 1, "uint8")
+    got = through_files(ids.astype(dtype), f"{RESIZE} content={content} method=nearest-exact")
+    assert got.dtype == want and np.array_equal(got, with_torch(ids, mode="nearest-exact"))
+
+
+def test_depth_tells_an_array_of_three_dimensions_what_it_lacks():
+    np.save("a.npy", noise()[0, 0])
+    with pytest.raises(RuntimeError, match=r"x\[None, None\]"):
+        run(f"foldersrc location=a.npy ! {RESIZE}")

@@ -224,14 +224,38 @@ static gboolean settle_tensor(GstVopsFilter *filter, const GstVopsFormat *in, Gs
     return TRUE;
 }
 
+/* One picture in five dimensions may also be a volume of a few slices, so it keeps all five. */
+static void keep_fifth_dimension(const GstStructure *in_fields, GstStructure *fields)
+{
+    if (gst_vops_tensor_volume_doubt(in_fields) != GST_VOPS_LIKELY_PICTURE)
+        return;
+    g_autofree char *four = g_strdup(gst_structure_get_string(fields, "dimensions"));
+    g_autofree char *five = g_strconcat(four, ":1", NULL);
+    gst_structure_set(fields, "dimensions", G_TYPE_STRING, five, NULL);
+    if (gst_vops_tensor_volume_doubt(fields) != GST_VOPS_LIKELY_PICTURE)
+        gst_structure_set(fields, "dimensions", G_TYPE_STRING, four, NULL);
+}
+
+/* This comes before the layout is looked for, which would fail with a less useful message. */
+static gboolean check_volume(const GstVopsFilter *filter, const GstStructure *in_fields,
+                             GError **error)
+{
+    if (!filter->traits.takes_volumes)
+        return gst_vops_tensor_check_flat(in_fields, error);
+    return !filter->traits.slices || !gst_vops_tensor_check_flat(in_fields, NULL) ||
+           GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
+                         "depth applies only to a volume, which is a tensor of five dimensions. "
+                         "Save an array in the shape (N, C, D, H, W), such as x[None, None]");
+}
+
 /* The first of the allowed caps that the element can make. The first failure is the one told. */
 static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstCaps *allowed,
                        GError **error)
 {
     const GstVopsBackendSettings *settings = gst_vops_settings_peek(filter);
     filter->tensor_layout = settings->tensor_layout;
-    if (!filter->traits.takes_volumes &&
-        !gst_vops_tensor_check_flat(gst_caps_get_structure(in_caps, 0), error))
+    const GstStructure *in_fields = gst_caps_get_structure(in_caps, 0);
+    if (!check_volume(filter, in_fields, error))
         return NULL;
     GstVopsFormat in;
     if (!gst_vops_format_parse(&in, in_caps, filter->tensor_layout, error))
@@ -241,9 +265,12 @@ static GstCaps *settle(GstVopsFilter *filter, const GstCaps *in_caps, const GstC
         GstStructure *fields = gst_caps_get_structure(caps, 0);
         GError **reason = i == 0 ? error : NULL;
         gst_vops_size_settle_aspect(filter, &in, fields);
-        if (is_tensor(fields) ? settle_tensor(filter, &in, fields, reason)
-                              : settle_video(filter, &in, fields, reason))
-            return gst_caps_fixate(g_steal_pointer(&caps));
+        const gboolean is_open = is_tensor(fields) && !gst_vops_tensor_has_dimensions(fields);
+        if (!(is_tensor(fields) ? settle_tensor : settle_video)(filter, &in, fields, reason))
+            continue;
+        if (is_open)
+            keep_fifth_dimension(in_fields, fields);
+        return gst_caps_fixate(g_steal_pointer(&caps));
     }
     return NULL;
 }

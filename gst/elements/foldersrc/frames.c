@@ -60,6 +60,21 @@ static const TensorType *pick_type(GstPad *pad, VopsNpyType stored)
     return float32;
 }
 
+/* Only the next element knows whether a volume's integers are labels, which must not become floats.
+ * So they keep their type if that element can convert them itself. */
+static TensorType pick_volume_type(GstPad *pad, VopsNpyType stored)
+{
+    const TensorType *usual = pick_type(pad, stored);
+    if (stored.kind == 'f' || usual->stored.kind != 'f')
+        return *usual;
+    g_autofree char *name =
+        g_strdup_printf("%s%d", stored.kind == 'u' ? "uint" : "int", 8 * stored.size);
+    return peer_takes(pad,
+                      gst_caps_new_simple(GST_VOPS_TENSOR_NAME, "types", G_TYPE_STRING, name, NULL))
+               ? (TensorType){stored, g_intern_string(name)}
+               : *usual;
+}
+
 /* The sides are outermost first. */
 static GstCaps *tensor_caps(const char *type, const int *sides, int rank)
 {
@@ -77,20 +92,21 @@ static GstBuffer *read_array(GstPad *pad, GBytes *file, GstCaps **caps, GError *
     VopsNpy npy;
     if (!vops_npy_parse_volumes(&npy, data, size, error))
         return NULL;
-    const TensorType *type = pick_type(pad, npy.type);
+    const TensorType type =
+        npy.volumes ? pick_volume_type(pad, npy.type) : *pick_type(pad, npy.type);
     const int five[] = {npy.volumes, npy.sides[0], npy.sides[1], npy.sides[2], npy.sides[3]};
-    *caps = npy.volumes ? tensor_caps(type->name, five, G_N_ELEMENTS(five))
-                        : tensor_caps(type->name, npy.sides, VOPS_NPY_RANK);
+    *caps = npy.volumes ? tensor_caps(type.name, five, G_N_ELEMENTS(five))
+                        : tensor_caps(type.name, npy.sides, VOPS_NPY_RANK);
     if (npy.rank <= 2)
         gst_caps_set_simple(*caps, "layout", G_TYPE_STRING, "chw", NULL);
 
-    const gsize bytes = npy.count * type->stored.size;
-    if (vops_npy_is_plain(&npy, type->stored)) {
+    const gsize bytes = npy.count * type.stored.size;
+    if (vops_npy_is_plain(&npy, type.stored)) {
         g_autoptr(GBytes) samples = g_bytes_new_from_bytes(file, npy.data - data, bytes);
         return gst_buffer_new_wrapped_bytes(samples);
     }
     g_autofree void *samples = g_malloc(bytes);
-    return vops_npy_convert(&npy, type->stored, samples, error)
+    return vops_npy_convert(&npy, type.stored, samples, error)
                ? gst_buffer_new_wrapped(g_steal_pointer(&samples), bytes)
                : NULL;
 }

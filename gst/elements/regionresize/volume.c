@@ -40,10 +40,6 @@ static gboolean check_settings(const GstVopsResizeSettings *settings, GError **e
 static gboolean check_formats(const GstVopsFilter *filter, GError **error)
 {
     const GstVopsTensor *in = &filter->in.format.tensor, *out = &filter->out.format.tensor;
-    if (!in->slices)
-        return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
-                             "depth applies only to a volume, which is a tensor of five "
-                             "dimensions; save an array in the shape (N, C, D, H, W)");
     if (filter->backend.is_on_cuda)
         return GST_VOPS_FAIL(error, LIBRARY, SETTINGS,
                              "volumes are resized only on the CPU; leave backend=cuda out");
