@@ -72,9 +72,15 @@ fragment_of() {
     done
 }
 
+# Whether the arguments are one path. An element's name has no dot or slash, and a URI is a source.
+is_one_path() {
+    (($# == 1)) && [[ $1 == *[./]* && $1 != *://* && (-e $1 || $1 != *[\ =!]*) ]]
+}
+
 # Like fragment_of, for a source of frames. The path of a file is enough, and nothing means the camera.
 source_of() {
-    if (($# == 1)) && [[ $1 == *[./]* && -f $1 ]]; then
+    if is_one_path "$@"; then
+        [[ -f $1 ]] || die "$1 is not a file. Give a file, or a source such as \"v4l2src device=/dev/video1\""
         FRAGMENT=(filesrc "location=$1")
     else
         fragment_of "${@:-v4l2src}"
@@ -100,6 +106,15 @@ encoder_for() {
     *.jpg | *.jpeg) ENCODER=(jpegenc snapshot=true quality=95) ;;
     *) ENCODER=(jpegenc quality=95 ! matroskamux) ;;
     esac
+}
+
+# Whether the name promises another format than encoder_for makes. A name such as /dev/null does not.
+has_other_extension() {
+    [[ ${1##*/} == *.* && ! ${1,,} =~ \.(png|jpe?g|mkv)$ ]]
+}
+
+expect_known_extension() {
+    ! has_other_extension "$1" || die "cannot write $1. The name must end in .mkv, .png or .jpg"
 }
 
 # Earlier results would mix with the new ones.

@@ -103,6 +103,24 @@ def test_undistort_keeps_its_input(tmp_path, source):
     assert video.read_text() == "precious"
 
 
+def test_undistort_takes_the_name_of_a_file(pictures, tmp_path):
+    camera = tmp_path / "camera.yaml"
+    camera.write_text("K: [90, 90, 100, 60]\nD: [0, 0, 0, 0, 0]\n")
+    recipe("undistort", camera, tmp_path / "out.png", pictures / "a.png")
+    assert bright_box(tmp_path / "out.png") == BOX
+    assert "is the input" in recipe("undistort", camera, *[pictures / "a.png"] * 2, status=1)
+    assert "is not a file" in recipe("undistort", camera, "out.mkv", "absent.mp4", status=1)
+    assert "frames with boxes" in recipe("zone-occupancy", "z.csv", "o.csv", "in.mp4", status=1)
+
+
+def test_a_video_is_not_written_under_another_formats_name(pictures, tmp_path):
+    given, out = pictures / "a.png", tmp_path / "out.mp4"
+    assert "must end in .mkv" in recipe("undistort", "c.yaml", out, given, status=1)
+    assert "must end in .mkv" in recipe("blur-people", given, "b.csv", out, status=1)
+    assert not out.exists()
+    assert "will be a Matroska video" in recipe("blur", given, out)
+
+
 def test_letterbox(pictures, tmp_path):
     (tmp_path / "found.csv").write_text("a,30,40,40,25\nb,25,33.5,25,12.5\n")
     detector = ["regionattach", f"location={tmp_path}/found.csv"]
