@@ -120,3 +120,16 @@ def test_a_column_of_positions_that_did_not_move_draws_a_warning():
     line = "regionattach location=in.csv ! regionresize width=50 ! regionlog location=out.csv"
     (warning,) = run(f"{video(1)} ! {line} shapes=keep").warnings
     assert '"center_x" seems to hold positions' in warning
+
+
+def test_unused_columns_with_familiar_names_are_kept():
+    table = "frame,xmin,ymin,xmax,ymax,class,name,width,height,area\n0,1,2,4,6,7,dog,100,50,9\n"
+    assert not copy(table)
+    assert extras() == [["class", "width", "height", "area"], ["7", "100", "50", "9"]]
+    assert ",1,2,3,4,dog," in Path("out.csv").read_text()
+    check_reading_back()
+    (warning,) = copy(table, "")
+    assert '"class", "width", "height", "area"' in warning
+    line = "regionattach location=in.csv ! regionresize width=50 ! regionlog location=out.csv"
+    (warning,) = run(f"{video(1)} ! {line} shapes=keep").warnings
+    assert '"width"' in warning and "has moved" in warning

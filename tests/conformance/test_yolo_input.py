@@ -28,8 +28,6 @@ def read_rows(*files, **arguments):
         ["1", "2", "5"],
         ["2", "0", "1"],
         ["1 euro", "2 euro", "5 euro"],
-        ["10 km", "20 mph", "7 up"],
-        ["iPhone 12", "Pixel 7", "Galaxy 10"],
         ["car|truck", "a,b", "x; y"],
         ["#1 fan", "7 up", '12" pizza'],
         ["label", "id", "color"],
@@ -41,6 +39,22 @@ def test_line_n_names_class_n(names, place):
     save({place: "\n".join(names) + "\n"})
     options = "classes-location=given.txt" if place == "given.txt" else ""
     assert read_rows(THREE_CLASSES, options=options).only("label") == names
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["7 dog", "5 cat", "3 cow"],
+        ["10 km", "20 mph", "7 up"],
+        ["iPhone 12", "Pixel 7", "Galaxy 10"],
+    ],
+)
+@pytest.mark.parametrize("place", ["labels/classes.txt", "obj.names", "given.txt"])
+def test_numbers_that_may_be_ids_stay_in_the_names_with_a_warning(names, place):
+    save({place: "\n".join(names) + "\n"})
+    options = "classes-location=given.txt" if place == "given.txt" else ""
+    got = read_rows(THREE_CLASSES, options=options, warns="a part of the name")
+    assert got.only("label") == names
 
 
 @pytest.mark.parametrize(

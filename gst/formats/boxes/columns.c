@@ -86,7 +86,7 @@ static gboolean is_known(const VopsBoxColumns *columns, const char *name, int co
     for (gsize i = 0; i < G_N_ELEMENTS(used); i++)
         if (used[i] == column)
             return TRUE;
-    return !*name || vops_text_is_named(name, CLASS_NUMBER "|width|height|area");
+    return !*name;
 }
 
 GArray *vops_box_columns_unknown(const VopsBoxColumns *columns, const VopsTable *table)
@@ -155,7 +155,9 @@ gboolean vops_box_columns_check(const VopsBoxColumns *columns, const VopsTable *
     const char *const *header = vops_table_header(table);
     for (int column = 0; header[column]; column++) {
         const char *name = header[column];
-        if (is_known(columns, name, column))
+        /* These travel as unknown fields too, but are surely no slip for another name. */
+        if (is_known(columns, name, column) ||
+            vops_text_is_named(name, CLASS_NUMBER "|width|height|area"))
             continue;
         g_autofree char *meant = names_frames(columns)
                                      ? NULL

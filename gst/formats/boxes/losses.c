@@ -95,7 +95,9 @@ static void note_object(VopsLosses *losses, const VopsLoggedFrame *frame, guint 
         return;
     for (VopsField field = {0};
          !losses->unmoved_field && vops_fields_next(&details->fields, &field);)
-        if (seems_to_hold_positions(field))
+        if (seems_to_hold_positions(field) ||
+            (details->fields.format == VOPS_FIELDS_CSV && *field.value &&
+             vops_text_is_named(field.name, "width|height|area")))
             losses->unmoved_field = title_of(field.name);
 }
 

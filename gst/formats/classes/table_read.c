@@ -270,8 +270,8 @@ static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsT
     if (layout.before + layout.after != 1)
         return FALSE;
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    gboolean repeats = FALSE, has_name = FALSE, rises = TRUE;
-    gint64 lowest = G_MAXINT64, last = -1;
+    gboolean repeats = FALSE, has_name = FALSE;
+    gint64 lowest = G_MAXINT64;
     for (vops_table_rewind(table); vops_table_next(table);) {
         const Row row = split_row(table, layout);
         if (row.before.count + row.after.count != 1)
@@ -280,8 +280,6 @@ static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsT
         repeats |= !g_hash_table_add(names, join_cells(table, row.name_begin, row.name_end));
         const gint64 number = (layout.before ? row.before : row.after).values[0];
         lowest = MIN(lowest, number);
-        rises &= number > last;
-        last = number;
     }
     if (!has_name || vops_table_separator(table) != ' ')
         return !has_name;
@@ -290,9 +288,8 @@ static gboolean numbers_are_part_of_names(const VopsClassBuilder *builder, VopsT
         return TRUE;
     if (lowest <= 1 || !(layout.before ? builder->is_for_yolo : is_list))
         return FALSE;
-    /* Numbers that rise may as well be the ids of a few chosen classes. */
-    if (rises)
-        warn_of_whole_names(builder, layout);
+    /* The numbers may as well be the ids of a few chosen classes, in any order. */
+    warn_of_whole_names(builder, layout);
     return TRUE;
 }
 
