@@ -65,7 +65,7 @@ def counts(root):
     [
         f"videoconvert ! video/x-raw,format=NV12 ! {LETTERBOX}",
         "affinewarp angle=90 expand=true ! videoconvert ! video/x-raw,format=P010_10LE",
-        f"gridwarp camera-matrix=9,9,0,0 new-camera-matrix=9,9,0.25,0 ! {LETTERBOX}",
+        f"gridwarp camera-matrix=9,9,32,16 new-camera-matrix=9,9,32.25,16 ! {LETTERBOX}",
     ],
 )
 def test_each_pair_shows_its_photo_as_the_truth_lies(root, counts, elements):

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 /* The emulation must run right kernels rightly, and show the faults that it claims to show. */
+#include <fenv.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -89,6 +90,19 @@ static void fresh_memory_is_poisoned(void)
     CHECK(values[9] == POISON);
 }
 
+static void the_hosts_floating_point_modes_do_not_reach_a_kernel(void)
+{
+    const float terms[] = {1, 0x1p-30F};
+    int values[VALUES] = {0};
+    memcpy(values, terms, sizeof terms);
+    const int one = values[0];
+    fesetround(FE_UPWARD);
+    run("probe_add_floats", 1, 1, 0, values);
+    const int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    CHECK(values[0] == one && mode == FE_UPWARD);
+}
+
 static void work_is_put_off_until_it_is_waited_for(void)
 {
     const VopsCuda *cuda = context()->cuda;
@@ -147,6 +161,7 @@ int main(int argc, char **argv)
         CHECK_TEST(a_missing_barrier_changes_the_result),
         CHECK_TEST(part_of_a_warp_can_match),
         CHECK_TEST(fresh_memory_is_poisoned),
+        CHECK_TEST(the_hosts_floating_point_modes_do_not_reach_a_kernel),
         CHECK_TEST(work_is_put_off_until_it_is_waited_for),
         CHECK_TEST(launches_past_the_limits_are_refused),
         CHECK_TEST(faults_end_the_program),

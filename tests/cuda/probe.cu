@@ -47,6 +47,12 @@ VOPS_DEVICE_INLINE void store_vector(const ProbeArgs &args)
     *reinterpret_cast<int4 *>(args.values + args.offset) = make_int4(1, 2, 3, 4);
 }
 
+VOPS_DEVICE_INLINE void add_floats(const ProbeArgs &args)
+{
+    auto *floats = reinterpret_cast<float *>(args.values);
+    floats[0] += floats[1];
+}
+
 VOPS_DEVICE_INLINE void deadlock(const ProbeArgs &)
 {
     if (threadIdx.x % 2)
@@ -60,4 +66,5 @@ VOPS_KERNEL(probe_scan_without_barrier, 256, ProbeArgs, scan<false>)
 VOPS_KERNEL(probe_count_equals, 32, ProbeArgs, count_equals)
 VOPS_KERNEL(probe_read_fresh_shared, 1, ProbeArgs, read_fresh_shared)
 VOPS_KERNEL(probe_store_vector, 1, ProbeArgs, store_vector)
+VOPS_KERNEL(probe_add_floats, 1, ProbeArgs, add_floats)
 VOPS_KERNEL(probe_deadlock, 32, ProbeArgs, deadlock)

@@ -155,7 +155,7 @@ static void bad_arguments_are_refused(void)
         {{0}, "their size"},
         {{size, NULL, -1}, "-1 zones"},
         {{size, NULL, 1}, "zones is NULL"},
-        {{size, &(VopsSpanList){NULL, 1}, 1}, "announces"},
+        {{size, &(VopsSpanList){NULL, 1}, 1}, "the array is NULL"},
         {{size, &(VopsSpanList){&(VopsSpan){2, 0, 1}, 1}, 1}, "in row 2"},
         {{size, &(VopsSpanList){&(VopsSpan){0, -1, 1}, 1}, 1}, "from -1 to 1"},
         {{size, &(VopsSpanList){&(VopsSpan){0, 3, 5}, 1}, 1}, "from 3 to 5"},

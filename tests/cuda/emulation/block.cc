@@ -5,6 +5,7 @@
 #include "block.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
@@ -295,8 +296,14 @@ void run_grid(Kernel *kernel, dim3 grid, dim3 block, size_t shared_bytes, size_t
     const bool learning = (kernel->launches & (kernel->launches - 1)) == 0;
     if (learning)
         poison_static_shared(0, static_shared_words());
+    /* A GPU does not share the host's floating-point modes. Any library that was built with
+     * -ffast-math makes its whole process flush denormals to zero, and some stock plugins are. */
+    std::fenv_t host_modes;
+    std::fegetenv(&host_modes);
+    std::fesetenv(FE_DFL_ENV);
     current = &host;
     run_next_thread();
+    std::fesetenv(&host_modes);
     if (learning && learn_static_shared(kernel) + shared_bytes > shared_limit)
         fault("static and dynamic shared memory together pass %zu bytes", shared_limit);
     free(dynamic_shared);
