@@ -40,6 +40,9 @@ static gboolean names_agree(const char *a, const char *b)
 static char *find_count_difference(const VopsSample *a, const VopsSample *b, guint64 frame)
 {
     g_autoptr(GArray) first = vops_counts_new(), second = vops_counts_new();
+    /* One step of growth is much faster than one for each class. */
+    g_array_set_size(first, a->counts->len);
+    g_array_set_size(second, b->counts->len);
     vops_counts_add(first, a->counts, 1);
     vops_counts_add(second, b->counts, 1);
     for (int id = 0; id < (int)MAX(first->len, second->len); id++) {

@@ -137,13 +137,14 @@ VopsClassCount vops_report_class_count_at(VopsReportReader *reader, int id, Vops
 GArray *vops_report_get_class_counts(VopsReportReader *reader, VopsJson *sample, int classes)
 {
     VopsJson *list = vops_json_member(sample, "counts");
-    GArray *counts = vops_counts_new();
-    for (guint at = 0; at < vops_report_length_of(reader, list, "counts"); at++) {
+    GArray *counts =
+        g_array_set_size(vops_counts_new(), vops_report_length_of(reader, list, "counts"));
+    for (guint at = 0; at < counts->len; at++) {
         VopsJson *four = vops_json_item(list, at);
         const gint64 id =
             vops_report_as_integer(reader, vops_json_item(four, 0), "counts", 0, classes - 1);
-        const VopsClassCount count = vops_report_class_count_at(reader, (int)id, four, 1, "counts");
-        g_array_append_val(counts, count);
+        g_array_index(counts, VopsClassCount, at) =
+            vops_report_class_count_at(reader, (int)id, four, 1, "counts");
     }
     return counts;
 }

@@ -95,9 +95,9 @@ static gboolean holds(const VopsJson *node, VopsJsonKind kind)
 
 VopsJson *vops_json_member(const VopsJson *object, const char *key)
 {
-    for (guint i = holds(object, VOPS_JSON_OBJECT) ? object->items->len : 0; i-- > 0;) {
-        VopsJson *member = &g_array_index(object->items, VopsJson, i);
-        if (g_str_equal(object->keys->pdata[i], key))
+    for (guint i = holds(object, VOPS_JSON_OBJECT) ? object->length : 0; i-- > 0;) {
+        VopsJson *member = &object->items[i];
+        if (g_str_equal(object->keys[i], key))
             return holds(member, VOPS_JSON_NULL) ? NULL : member;
     }
     return NULL;
@@ -105,7 +105,7 @@ VopsJson *vops_json_member(const VopsJson *object, const char *key)
 
 const char *const *vops_json_keys(const VopsJson *object)
 {
-    return holds(object, VOPS_JSON_OBJECT) ? (const char *const *)object->keys->pdata : NULL;
+    return holds(object, VOPS_JSON_OBJECT) ? (const char *const *)object->keys : NULL;
 }
 
 VopsJson *vops_json_array(VopsJson *node)
@@ -115,7 +115,7 @@ VopsJson *vops_json_array(VopsJson *node)
 
 guint vops_json_length(const VopsJson *array)
 {
-    return holds(array, VOPS_JSON_ARRAY) ? array->items->len : 0;
+    return holds(array, VOPS_JSON_ARRAY) ? array->length : 0;
 }
 
 static gboolean is_record(const VopsJson *node)
@@ -136,7 +136,7 @@ VopsJson *vops_json_item_without(VopsJson *array, guint index, const char *key)
 {
     if (index >= vops_json_length(array))
         return NULL;
-    VopsJson *item = &g_array_index(array->items, VopsJson, index);
+    VopsJson *item = &array->items[index];
     if (is_record(item) && !item->items)
         load_record(item, key);
     return item;
@@ -149,8 +149,8 @@ VopsJson *vops_json_item(VopsJson *array, guint index)
 
 void vops_json_unload(VopsJson *array, guint index)
 {
-    if (index < vops_json_length(array) && is_record(&g_array_index(array->items, VopsJson, index)))
-        vops_json_tree_clear(&g_array_index(array->items, VopsJson, index));
+    if (index < vops_json_length(array) && is_record(&array->items[index]))
+        vops_json_tree_clear(&array->items[index]);
 }
 
 const char *vops_json_string(const VopsJson *node)
@@ -215,14 +215,14 @@ static void print_real(GString *out, double value)
 static void print_container(GString *out, VopsJson *node)
 {
     g_string_append_c(out, node->keys ? '{' : '[');
-    for (guint i = 0; i < node->items->len; i++) {
+    for (guint i = 0; i < node->length; i++) {
         if (i > 0)
             g_string_append_c(out, ',');
         if (node->keys) {
-            vops_print_json_string(out, node->keys->pdata[i]);
+            vops_print_json_string(out, node->keys[i]);
             g_string_append_c(out, ':');
         }
-        VopsJson *item = &g_array_index(node->items, VopsJson, i);
+        VopsJson *item = &node->items[i];
         const gboolean is_unloaded = is_record(item) && !item->items;
         if (is_unloaded)
             load_record(item, NULL);

@@ -17,6 +17,8 @@ enum {
 typedef struct Builder {
     yajl_handle parser;
     const char *chunk; /* the text that YAJL was last given */
+    const char *chunk_end;
+    const char *line_end; /* no line ends between the place and this */
     VopsJsonPlace place;
     VopsJson *root;
     gboolean defers_records;
@@ -37,13 +39,34 @@ static void move_to(VopsJsonPlace *place, const char *to)
 
 static void catch_up(Builder *builder)
 {
-    move_to(&builder->place, builder->chunk + yajl_get_bytes_consumed(builder->parser));
+    const char *to = builder->chunk + yajl_get_bytes_consumed(builder->parser);
+    if (to <= builder->line_end) {
+        builder->place.at = MAX(builder->place.at, to);
+        return;
+    }
+    move_to(&builder->place, to);
+    const char *line_end = memchr(to, '\n', MAX(builder->chunk_end - to, 0));
+    builder->line_end = line_end ? line_end : builder->chunk_end;
 }
 
 /* The container that takes the next value; NULL while a record is only being checked. */
 static VopsJson *parent_of_next(const Builder *builder)
 {
     return builder->depth > 0 ? builder->open[builder->depth - 1] : NULL;
+}
+
+static void set_capacity(VopsJson *container, guint capacity)
+{
+    container->capacity = capacity;
+    container->items = g_renew(VopsJson, container->items, capacity);
+    if (container->kind == VOPS_JSON_OBJECT)
+        container->keys = g_renew(char *, container->keys, capacity + 1);
+}
+
+static void make_room(VopsJson *container)
+{
+    if (container->length == container->capacity)
+        set_capacity(container, 2 * container->capacity);
 }
 
 /* Gives the new node, or NULL if it is not kept. */
@@ -54,8 +77,8 @@ static VopsJson *add_node(Builder *builder, VopsJsonKind kind)
         return NULL;
     builder->is_next_hollow = FALSE;
     if (parent) {
-        g_array_set_size(parent->items, parent->items->len + 1);
-        node = &g_array_index(parent->items, VopsJson, parent->items->len - 1);
+        make_room(parent);
+        node = &parent->items[parent->length++];
     }
     catch_up(builder);
     *node = (VopsJson){.kind = kind, .line = builder->place.line};
@@ -128,8 +151,9 @@ static int on_key(void *data, const unsigned char *text, size_t length)
     if (!object)
         return TRUE;
     char *key = g_strndup((const char *)text, length);
-    object->keys->pdata[object->keys->len - 1] = key;
-    g_ptr_array_add(object->keys, NULL);
+    make_room(object);
+    object->keys[object->length] = key;
+    object->keys[object->length + 1] = NULL;
     builder->is_next_hollow = builder->hollow_key && g_str_equal(key, builder->hollow_key);
     return TRUE;
 }
@@ -157,12 +181,9 @@ static int open_container(Builder *builder, VopsJsonKind kind)
         node = NULL;
     }
     if (node)
-        node->items = g_array_sized_new(FALSE, FALSE, sizeof(VopsJson),
-                                        kind == VOPS_JSON_OBJECT ? USUAL_ITEMS : USUAL_ITEMS / 2);
-    if (node && kind == VOPS_JSON_OBJECT) {
-        node->keys = g_ptr_array_new_full(USUAL_ITEMS, g_free);
-        g_ptr_array_add(node->keys, NULL);
-    }
+        set_capacity(node, kind == VOPS_JSON_OBJECT ? USUAL_ITEMS : USUAL_ITEMS / 2);
+    if (node && kind == VOPS_JSON_OBJECT)
+        node->keys[0] = NULL;
     builder->open[builder->depth++] = node;
     return TRUE;
 }
@@ -241,6 +262,7 @@ static char *feed_parser(Builder *builder)
     const char *start = builder->chunk;
     gsize length;
     for (gsize wanted = FIRST_CHUNK; (length = chunk_length(builder->chunk, wanted)); wanted *= 2) {
+        builder->chunk_end = builder->chunk + length;
         const yajl_status status =
             yajl_parse(builder->parser, (const unsigned char *)builder->chunk, length);
         if (status != yajl_status_ok) {
@@ -272,6 +294,7 @@ char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_
         .yajl_end_array = on_close,
     };
     Builder builder = {.chunk = place->at,
+                       .line_end = place->at,
                        .place = *place,
                        .root = node,
                        .defers_records = defers_records,
@@ -293,8 +316,9 @@ void vops_json_tree_clear(VopsJson *node)
 {
     if (node->kind == VOPS_JSON_STRING)
         g_clear_pointer(&node->string, g_free);
-    for (guint i = 0; node->items && i < node->items->len; i++)
-        vops_json_tree_clear(&g_array_index(node->items, VopsJson, i));
-    g_clear_pointer(&node->items, g_array_unref);
-    g_clear_pointer(&node->keys, g_ptr_array_unref);
+    for (guint i = 0; i < node->length; i++)
+        vops_json_tree_clear(&node->items[i]);
+    g_clear_pointer(&node->items, g_free);
+    g_clear_pointer(&node->keys, g_strfreev);
+    node->length = node->capacity = 0;
 }

@@ -23,8 +23,10 @@ struct VopsJson {
         char *string;
         const char *record; /* where a record begins in the text; NULL for other containers */
     };
-    GArray *items;   /* of VopsJson; NULL for a record that is not loaded */
-    GPtrArray *keys; /* an object has one for each item, and then NULL */
+    /* These are plain arrays, since a GArray for each small container takes much longer. */
+    VopsJson *items; /* NULL for a record that is not loaded */
+    char **keys;     /* an object has one for each item, and then NULL */
+    guint length, capacity;
 };
 
 typedef struct VopsJsonPlace {

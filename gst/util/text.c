@@ -63,34 +63,38 @@ static gboolean read_bytes(const char *path, GString *bytes, GError **error)
 }
 
 /* A log that was cut inside a character would otherwise pass for Windows-1252 as a whole. One byte
- * after plain ASCII may well be that. */
-static void mend_last_character(GString *bytes)
+ * after plain ASCII may well be that. Gives whether the bytes are now UTF-8. */
+static gboolean mend_last_character(GString *bytes)
 {
     const char *end;
     if (g_utf8_validate_len(bytes->str, bytes->len, &end))
-        return;
+        return TRUE;
     const gssize sound = end - bytes->str, rest = (gssize)bytes->len - sound;
-    if (*end && rest < 4 && g_utf8_get_char_validated(end, rest) == (gunichar)-2 &&
-        (rest > 1 || g_utf8_strlen(bytes->str, sound) < sound))
+    const gboolean is_cut = *end && rest < 4 &&
+                            g_utf8_get_char_validated(end, rest) == (gunichar)-2 &&
+                            (rest > 1 || g_utf8_strlen(bytes->str, sound) < sound);
+    if (is_cut)
         g_string_append(g_string_truncate(bytes, sound), "\ufffd");
+    return is_cut;
 }
 
-/* NULL for UTF-8. UTF-16 with no mark shows in the zero half of its first character. */
-static const char *default_encoding(const GString *bytes)
+/* For bytes that are not UTF-8. UTF-16 with no mark shows in the zero half of its first character.
+ */
+static const char *guess_encoding(const GString *bytes)
 {
     const guchar *start = (const guchar *)bytes->str;
     if (bytes->len >= 2 && ((start[0] == 0xff && start[1] == 0xfe) || (start[0] && !start[1])))
         return "UTF-16LE";
     if (bytes->len >= 2 && ((start[0] == 0xfe && start[1] == 0xff) || (!start[0] && start[1])))
         return "UTF-16BE";
-    return g_utf8_validate_len(bytes->str, bytes->len, NULL) ? NULL : LAST_RESORT;
+    return LAST_RESORT;
 }
 
 /* Drops byte order marks (joined files hold several) and DOS's end mark, and unifies line ends. */
 static void tidy(char *text)
 {
-    char *out = text;
-    for (const char *in = text; *in; in++) {
+    char *out = text + strcspn(text, "\xef\r\x1a");
+    for (const char *in = out; *in; in++) {
         if (*in == '\xef' && g_str_has_prefix(in, "\xef\xbb\xbf"))
             in += 2;
         else if (*in == '\r' && in[1] != '\n' && in[1] != '\r')
@@ -165,9 +169,9 @@ char *vops_text_load(const char *path, const VopsTextOptions *options, GError **
     if ((options->encoding && !vops_text_check_encoding(options->encoding, error)) ||
         !read_bytes(path, bytes, error))
         return NULL;
-    if (!options->encoding)
-        mend_last_character(bytes);
-    const char *encoding = options->encoding ? options->encoding : default_encoding(bytes);
+    const char *encoding = options->encoding;
+    if (!encoding && !mend_last_character(bytes))
+        encoding = guess_encoding(bytes);
     char *text = encoding ? convert(path, bytes, encoding, error)
                           : g_string_free(g_steal_pointer(&bytes), FALSE);
     if (!text)
