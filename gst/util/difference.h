@@ -4,6 +4,9 @@
 
 #include <glib.h>
 #include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 /* Every 64-bit CPU has vectors of this size. */
 typedef guint64 VopsTwoWords __attribute__((vector_size(16), aligned(1), may_alias));
@@ -23,12 +26,32 @@ static inline guint64 vops_load_word(const guint8 *bytes)
     return GUINT64_FROM_LE(word);
 }
 
+/* The first place in a line of 64 bytes at which the two differ. There must be one. A loop would
+ * end at a place that the CPU cannot predict, so this has no branch. */
+static inline gsize vops_find_difference_in_line(const guint8 *a, const guint8 *b)
+{
+    guint64 equal = 0;
+#ifdef __SSE2__
+    for (int at = 0; at < 64; at += 16)
+        equal |= (guint64)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + at)),
+                                                           _mm_loadu_si128((const void *)(b + at))))
+                 << at;
+    return __builtin_ctzll(~equal);
+#else
+    for (int at = 0; at < 64; at += 8)
+        equal |= (guint64)(vops_load_word(a + at) == vops_load_word(b + at)) << at / 8;
+    const gsize at = 8 * (gsize)__builtin_ctzll(~equal);
+    return at + __builtin_ctzll(vops_load_word(a + at) ^ vops_load_word(b + at)) / 8;
+#endif
+}
+
 /* The first place from at on where the two differ, or else the end. They may overlap. */
 static inline gsize vops_find_difference(const guint8 *a, const guint8 *b, gsize at, gsize end)
 {
     const gsize line = 4 * sizeof(VopsTwoWords), word = sizeof(guint64);
-    while (at + line <= end && vops_lines_are_equal(a + at, b + at))
-        at += line;
+    for (; at + line <= end; at += line)
+        if (!vops_lines_are_equal(a + at, b + at))
+            return at + vops_find_difference_in_line(a + at, b + at);
     for (; at + word <= end; at += word) {
         const guint64 differences = vops_load_word(a + at) ^ vops_load_word(b + at);
         if (differences)
