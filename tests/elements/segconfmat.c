@@ -291,7 +291,7 @@ GST_START_TEST(whole_pipelines_fail_with_a_reason)
     launch_expect_error("classes-location",
                         "segconfmat name=m classes-location=%s ! fakesink" SOURCES("2"),
                         scratch_file("empty.txt", ""));
-    launch_expect_error("stream error",
+    launch_expect_error("the next element does not take",
                         "segconfmat name=m ! video/x-raw,format=BGRx ! fakesink" SOURCES("1"));
 }
 GST_END_TEST
