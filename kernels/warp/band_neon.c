@@ -74,11 +74,11 @@ typedef struct Kind {
 } Kind;
 
 /* Gathers some bytes of each pixel of a window that meets the border. */
-static void fill_patch(const VopsWarpPlane *plane, int left, int top, int offset, int bytes,
-                       uint8_t *patch)
+static void fill_patch(const VopsWarpPlane *plane, int left, int top, int taps, int offset,
+                       int bytes, uint8_t *patch)
 {
-    for (int j = 0; j < plane->map->taps; j++)
-        for (int i = 0; i < plane->map->taps; i++)
+    for (int j = 0; j < taps; j++)
+        for (int i = 0; i < taps; i++)
             memcpy(patch + j * PATCH_ROW_BYTES + i * bytes,
                    vops_warp_source_pixel(plane, left + i, top + j) + offset, bytes);
 }
@@ -98,7 +98,7 @@ VOPS_INLINE float32x4_t blend(const VopsWarpPlane *plane, const Strip *strip, in
         step = plane->pixel_bytes;
         from = vops_plane_row(&plane->src, top) + left * step + channel * size;
     } else {
-        fill_patch(plane, left, top, channel * size, (int)step, patch);
+        fill_patch(plane, left, top, kind.taps, channel * size, (int)step, patch);
     }
     float across[MOST_TAPS] = {0}, down[MOST_TAPS];
     vops_warp_weights(strip->low[0][i], kind.taps, across);
