@@ -120,7 +120,8 @@ static VopsPanoptic *load(const char *path, const VopsTextOptions *options, gboo
                           GError **error)
 {
     g_autofree char *text = vops_text_load(path, options, error);
-    g_autoptr(VopsJson) root = text ? vops_json_parse(path, text, error) : NULL;
+    const char *unwanted = wants_segments ? NULL : "segments_info";
+    g_autoptr(VopsJson) root = text ? vops_json_parse_without(path, text, unwanted, error) : NULL;
     if (!root)
         return NULL;
     VopsJson *annotations = vops_json_array(vops_json_member(root, "annotations"));
@@ -134,8 +135,7 @@ static VopsPanoptic *load(const char *path, const VopsTextOptions *options, gboo
     panoptic->pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_picture);
     gboolean is_read = read_categories(panoptic, vops_json_member(root, "categories"), error);
     for (guint i = 0; i < vops_json_length(annotations) && is_read; i++) {
-        VopsJson *annotation =
-            vops_json_item_without(annotations, i, wants_segments ? "bbox" : "segments_info");
+        VopsJson *annotation = vops_json_item_without(annotations, i, "bbox");
         is_read = read_annotation(panoptic, annotation, wants_segments, error);
         vops_json_unload(annotations, i);
     }

@@ -159,17 +159,24 @@ static void note_status(VopsEvaluator *evaluator, VopsStatus status)
     evaluator->has_refused_ids = status == VOPS_ERROR_LABEL;
 }
 
-static gboolean count(VopsEvaluator *evaluator, const VopsImage *truth, const VopsImage *pred,
-                      GError **error)
+static VopsStatus add_to_matrix(VopsEvaluator *evaluator, const VopsPair *pair)
 {
-    VopsStatus status = evaluator->gpu ? submit_to_gpu(evaluator, truth, pred)
-                                       : vops_confmat_add(evaluator->plan, truth, pred);
-    if (evaluator->gpu && status == VOPS_OK)
-        status = collect_from_gpu(evaluator);
+    if (pair->cells)
+        return vops_confmat_add_cells(evaluator->plan, (const VopsConfmatCell *)pair->cells->data,
+                                      pair->cells->len);
+    if (!evaluator->gpu)
+        return vops_confmat_add(evaluator->plan, &pair->truth, &pair->pred);
+    const VopsStatus status = submit_to_gpu(evaluator, &pair->truth, &pair->pred);
+    return status == VOPS_OK ? collect_from_gpu(evaluator) : status;
+}
+
+static gboolean count(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)
+{
+    const VopsStatus status = add_to_matrix(evaluator, pair);
     note_status(evaluator, status);
     if (!evaluator->has_refused_ids)
         return gst_vops_check(status, error);
-    g_autofree char *advice = vops_advice_for_refused(evaluator->totals, truth, pred);
+    g_autofree char *advice = vops_advice_for_refused(evaluator->totals, &pair->truth, &pair->pred);
     return GST_VOPS_FAIL(error, STREAM, FORMAT, "%s; %s", vops_last_error(), advice);
 }
 
@@ -266,8 +273,7 @@ gboolean vops_evaluator_add(VopsEvaluator *evaluator, const VopsPair *pair, GErr
     given.context = evaluator->context;
     VopsPair counted = given;
     return prepare_scores(evaluator->totals, &counted, error) &&
-           count(evaluator, &counted.truth, &counted.pred, error) &&
-           score(evaluator, counted, &given, error);
+           count(evaluator, &counted, error) && score(evaluator, counted, &given, error);
 }
 
 gboolean vops_evaluator_submit(VopsEvaluator *evaluator, const VopsPair *pair, GError **error)

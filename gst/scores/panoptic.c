@@ -31,6 +31,7 @@ typedef struct Panoptic {
     /* Of the pair in hand. */
     VopsConfmat *plan;
     VopsConfmatCounts overlaps;
+    GArray *cells; /* VopsConfmatCell */
     GByteArray *classes[2];
     guint16 table[G_MAXUINT16 + 1]; /* from the numbers to the classes */
 } Panoptic;
@@ -44,6 +45,7 @@ static void init(gpointer state)
 {
     Panoptic *self = state;
     self->tallies = g_array_new(FALSE, TRUE, sizeof(Tally));
+    self->cells = g_array_new(FALSE, FALSE, sizeof(VopsConfmatCell));
     self->classes[VOPS_PRED] = g_byte_array_new();
     self->classes[VOPS_TRUTH] = g_byte_array_new();
 }
@@ -52,6 +54,7 @@ static void clear(gpointer state)
 {
     Panoptic *self = state;
     g_array_unref(self->tallies);
+    g_array_unref(self->cells);
     g_byte_array_unref(self->classes[VOPS_PRED]);
     g_byte_array_unref(self->classes[VOPS_TRUTH]);
     vops_confmat_destroy(self->plan);
@@ -104,8 +107,7 @@ static gboolean check_segments(const VopsPair *pair, VopsSide side, int void_id,
     return TRUE;
 }
 
-/* Replaces the side's image of numbers with one of classes. */
-static gboolean paint_classes(Panoptic *self, VopsPair *pair, VopsSide side, int void_id,
+static gboolean check_numbers(const Panoptic *self, const VopsPair *pair, VopsSide side,
                               GError **error)
 {
     const VopsSegments *segments = &pair->segments[side];
@@ -115,6 +117,14 @@ static gboolean paint_classes(Panoptic *self, VopsPair *pair, VopsSide side, int
                                  "the %s holds the number %d, but has only %zu segments; padding "
                                  "must be 0 in a panoptic mask",
                                  vops_side_name(side), number, segments->count);
+    return TRUE;
+}
+
+/* Replaces the side's image of numbers with one of classes. */
+static gboolean paint_classes(Panoptic *self, VopsPair *pair, VopsSide side, int void_id,
+                              GError **error)
+{
+    const VopsSegments *segments = &pair->segments[side];
     int top = self->table[VOID] = void_id;
     for (int number = 1; number <= (int)segments->count; number++) {
         self->table[number] = segment_of(segments, number)->class_id;
@@ -130,6 +140,41 @@ static gboolean paint_classes(Panoptic *self, VopsPair *pair, VopsSide side, int
     return gst_vops_check(status, error);
 }
 
+static gboolean others_read_images(const Panoptic *self, const VopsTotals *totals)
+{
+    for (guint i = 0; i < totals->scores->len; i++) {
+        const VopsActiveScore other = vops_totals_score(totals, i);
+        if (other.state != self && !other.score->reads_only_counts)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* The overlaps of the classes follow from those of the segments, so the pixels need not be painted
+ * and counted again. Gives FALSE for a class that the matrix may refuse, since that error is to
+ * name a pixel. */
+static gboolean list_cells(Panoptic *self, const VopsRules *rules, VopsPair *pair)
+{
+    const VopsSegments *truths = &pair->segments[VOPS_TRUTH], *preds = &pair->segments[VOPS_PRED];
+    g_array_set_size(self->cells, 0);
+    for (int truth = 0; truth <= (int)truths->count; truth++) {
+        for (int pred = 0; pred <= (int)preds->count; pred++) {
+            const guint64 count = vops_overlap(&self->overlaps, truth, pred);
+            if (count == 0)
+                continue;
+            const int true_id = truth == VOID ? -1 : segment_of(truths, truth)->class_id;
+            const int pred_id = pred == VOID ? -1 : segment_of(preds, pred)->class_id;
+            if (rules->classes > 0 && MAX(true_id, pred_id) >= rules->classes)
+                return FALSE;
+            const VopsConfmatCell cell = {truth == VOID ? rules->ignore_index : true_id,
+                                          pred == VOID ? rules->ignore_index : pred_id, count};
+            g_array_append_val(self->cells, cell);
+        }
+    }
+    pair->cells = self->cells;
+    return TRUE;
+}
+
 static gboolean prepare(gpointer state, const VopsTotals *totals, VopsPair *pair, GError **error)
 {
     Panoptic *self = state;
@@ -141,8 +186,13 @@ static gboolean prepare(gpointer state, const VopsTotals *totals, VopsPair *pair
     if (!check_segments(pair, VOPS_TRUTH, void_id, error) ||
         !check_segments(pair, VOPS_PRED, void_id, error) ||
         !vops_overlaps_count(&self->plan, pair, &self->overlaps, error) ||
-        !paint_classes(self, pair, VOPS_TRUTH, void_id, error) ||
-        !paint_classes(self, pair, VOPS_PRED, void_id, error))
+        !check_numbers(self, pair, VOPS_TRUTH, error) ||
+        !check_numbers(self, pair, VOPS_PRED, error))
+        return FALSE;
+    const gboolean has_cells = pair->is_never_drawn && !others_read_images(self, totals) &&
+                               list_cells(self, &totals->rules, pair);
+    if (!has_cells && (!paint_classes(self, pair, VOPS_TRUTH, void_id, error) ||
+                       !paint_classes(self, pair, VOPS_PRED, void_id, error)))
         return FALSE;
     memset(pair->segments, 0, sizeof pair->segments);
     return TRUE;

@@ -31,6 +31,8 @@ typedef struct VopsPair {
     const GArray *frame_counts; /* for add: the VopsClassCount of the frame, up to this piece */
     VopsSegments segments[2];   /* by side, for panoptic masks */
     VopsContext *context;       /* of the CPU, for the scores' kernels; the evaluator sets it */
+    gboolean is_never_drawn;    /* the caller will not look at the evaluator's last images */
+    const GArray *cells;        /* VopsConfmatCell to count instead of the images; may be NULL */
 } VopsPair;
 
 static inline gboolean vops_pair_ends_frame(const VopsPair *pair)
@@ -59,7 +61,8 @@ typedef struct VopsScore {
     void (*clear)(gpointer state);
 
     /* Runs before anything is counted, and may refuse the pair. A score whose images hold segments
-     * or instances replaces them here with images of class ids, which its state owns. */
+     * or instances replaces them here with images of class ids, which its state owns. If
+     * nothing else needs those images, it may give the pair's cells instead. */
     gboolean (*prepare)(gpointer state, const VopsTotals *totals, VopsPair *pair, GError **error);
 
     /* Runs after the matrix has counted the pair. given is the pair as it was before prepare. */

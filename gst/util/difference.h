@@ -26,6 +26,25 @@ static inline guint64 vops_load_word(const guint8 *bytes)
     return GUINT64_FROM_LE(word);
 }
 
+/* Gives a bit for each of 16 bytes, which is set if that byte is not zero. */
+static inline guint64 vops_nonzero_bytes(const guint8 *bytes)
+{
+#ifdef __SSE2__
+    const __m128i zeros = _mm_cmpeq_epi8(_mm_loadu_si128((const void *)bytes), _mm_setzero_si128());
+    return (guint64)_mm_movemask_epi8(zeros) ^ 0xffff;
+#else
+    const guint64 low_bits = 0x7f7f7f7f7f7f7f7f;
+    guint64 bits = 0;
+    for (int at = 0; at < 16; at += 8) {
+        const guint64 word = vops_load_word(bytes + at);
+        const guint64 top_bits = (((word & low_bits) + low_bits) | word) & ~low_bits;
+        /* The product gathers the eight top bits in its highest byte. */
+        bits |= top_bits * 0x0002040810204081 >> 56 << at;
+    }
+    return bits;
+#endif
+}
+
 /* The first place in a line of 64 bytes at which the two differ. There must be one. A loop would
  * end at a place that the CPU cannot predict, so this has no branch. */
 static inline gsize vops_find_difference_in_line(const guint8 *a, const guint8 *b)

@@ -20,7 +20,7 @@ static void skip_spaces(const char **text, int *line)
 }
 
 /* As vops_json_tree_read, for a value that is not strict JSON. */
-static char *read_loose(Root *root, VopsJsonPlace *place)
+static char *read_loose(Root *root, VopsJsonPlace *place, const char *hollow_key)
 {
     const VopsJsonPlace start = *place;
     root->strict = g_string_new(NULL);
@@ -31,12 +31,13 @@ static char *read_loose(Root *root, VopsJsonPlace *place)
         return g_strdup(fault);
     }
     VopsJsonPlace in_strict = {root->strict->str, start.line};
-    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, TRUE, NULL);
+    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, !hollow_key, hollow_key);
     place->line = in_strict.line;
     return syntax_fault;
 }
 
-VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, GError **error)
+static VopsJson *parse_next(const char *path, const char **text, int *line, const char *hollow_key,
+                            GError **error)
 {
     skip_spaces(text, line);
     if (**text != '[' && **text != '{') {
@@ -45,11 +46,11 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
     }
     Root *root = g_new0(Root, 1);
     VopsJsonPlace place = {*text, *line};
-    g_autofree char *fault = vops_json_tree_read(&root->node, &place, TRUE, NULL);
+    g_autofree char *fault = vops_json_tree_read(&root->node, &place, !hollow_key, hollow_key);
     if (fault) {
         g_free(fault);
         place = (VopsJsonPlace){*text, *line};
-        fault = read_loose(root, &place);
+        fault = read_loose(root, &place, hollow_key);
     }
     if (fault) {
         vops_json_free(&root->node);
@@ -62,10 +63,21 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
     return &root->node;
 }
 
+VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, GError **error)
+{
+    return parse_next(path, text, line, NULL, error);
+}
+
 VopsJson *vops_json_parse(const char *path, const char *text, GError **error)
 {
+    return vops_json_parse_without(path, text, NULL, error);
+}
+
+VopsJson *vops_json_parse_without(const char *path, const char *text, const char *key,
+                                  GError **error)
+{
     int line = 1;
-    VopsJson *root = vops_json_parse_next(path, &text, &line, error);
+    VopsJson *root = parse_next(path, &text, &line, key, error);
     if (root && *text) {
         vops_text_fail(error, path, line, "there is more after the end of the JSON");
         g_clear_pointer(&root, vops_json_free);

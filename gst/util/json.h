@@ -17,6 +17,12 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
 /* The text must hold one object or array. */
 VopsJson *vops_json_parse(const char *path, const char *text, GError **error);
 
+/* The same for a file that is mostly under a key that is not needed. An object or array under that
+ * key is missing, at any depth. All the rest is built at once, so the text is read only one time.
+ * With a NULL key, this is vops_json_parse. */
+VopsJson *vops_json_parse_without(const char *path, const char *text, const char *key,
+                                  GError **error);
+
 void vops_json_free(VopsJson *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsJson, vops_json_free)
 

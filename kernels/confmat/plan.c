@@ -273,12 +273,38 @@ VopsStatus vops_confmat_collect(VopsConfmat *plan)
     return VOPS_OK;
 }
 
-VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const VopsImage *pred)
+static VopsStatus check_none_pending(const VopsConfmat *plan)
 {
     if (plan->n_pending > 0)
         return VOPS_FAIL(VOPS_ERROR_INVALID, "collect the pending frames before adding another");
+    return VOPS_OK;
+}
+
+VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth, const VopsImage *pred)
+{
+    VOPS_TRY(check_none_pending(plan));
     VOPS_TRY(vops_confmat_submit(plan, truth, pred));
     return vops_confmat_collect(plan);
+}
+
+VopsStatus vops_confmat_add_cells(VopsConfmat *plan, const VopsConfmatCell *cells, size_t count)
+{
+    VopsConfmatTotals *totals = &plan->totals;
+    VOPS_TRY(check_none_pending(plan));
+    for (size_t i = 0; i < count; i++) {
+        const VopsConfmatCell cell = cells[i];
+        if (cell.count > 0 && !vops_totals_ignores(totals, cell.truth) &&
+            !(vops_totals_accepts(totals, cell.truth) && vops_totals_accepts(totals, cell.pred)))
+            return VOPS_FAIL(VOPS_ERROR_LABEL,
+                             "cell %zu has the truth %d and the prediction %d, but the classes go "
+                             "from 0 to %d",
+                             i, cell.truth, cell.pred, totals->limit - 1);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (cells[i].count > 0)
+            vops_totals_record(totals, &cells[i], 1);
+    vops_totals_commit(totals);
+    return VOPS_OK;
 }
 
 static VopsConfmatMargins show_margins(const VopsMargins *margins)

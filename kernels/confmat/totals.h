@@ -11,10 +11,7 @@
 /* The label of a float that is not a whole number, or too large for an int. */
 #define VOPS_NOT_A_LABEL INT32_MIN
 
-typedef struct VopsPairCount {
-    int32_t truth, pred;
-    uint64_t count;
-} VopsPairCount;
+typedef VopsConfmatCell VopsPairCount;
 
 typedef struct VopsMargins {
     uint64_t *hits, *truth, *pred;

@@ -33,9 +33,9 @@ static gboolean check_file(const char *path, GError **error)
 
 static gboolean append_lines(GString *text, const GArray *listing, GError **error)
 {
+    g_autofree char *folder = g_get_current_dir();
     for (guint i = 0; i < listing->len; i++) {
         const VopsListedFile *listed = &g_array_index(listing, VopsListedFile, i);
-        g_autofree char *folder = g_get_current_dir();
         g_autofree char *path =
             g_build_filename(g_path_is_absolute(listed->path) ? "" : folder, listed->path, NULL);
         if (strpbrk(path, "\t\r\n") || !g_utf8_validate(path, -1, NULL))

@@ -77,7 +77,8 @@ static const struct Forwarded {
      "bootstrap", "scorer"},
     {"seed", "N", "Set the seed of those resamples.", "seed", "scorer"},
     {"jobs", "N",
-     "Use N threads for each side and for the model. The default is one for each core.",
+     "Use N threads for each side and for the model. The default is one for each core, or half as "
+     "many for panoptic masks.",
      "n-threads", "pred truth scorer pred_resize pred_model"},
     {"model", "FILE", "Make the predictions with this ONNX model.", "model", "pred_model"},
     {"model-output", "NAME",

@@ -60,6 +60,11 @@ gboolean panoptic_find_files(Options *options, GError **error)
     if (!options_get(options, "classes") && !options_get(options, "dataset"))
         g_hash_table_insert(options->forwarded, "categories",
                             g_strdup(options_get(options, segment_options[TRUTH])));
+    /* The two sides are equal work, so each gets half of the cores. More threads would only take
+     * turns, and push each other's pictures out of the caches. */
+    if (!options_get(options, "jobs"))
+        g_hash_table_insert(options->forwarded, "jobs",
+                            g_strdup_printf("%u", (g_get_num_processors() + 1) / 2));
     return TRUE;
 }
 
@@ -89,9 +94,10 @@ static gboolean read_image_ids(GHashTable *ids, const Files *files, int side,
     if (!panoptic || (side == TRUTH && !check_truth(panoptic, listing->len, error)))
         return FALSE;
     g_autoptr(GHashTable) met = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *folder = g_get_current_dir();
     for (guint i = 0; i < listing->len; i++) {
         const char *path = g_array_index(listing, VopsListedFile, i).path;
-        g_autofree char *whole_path = g_canonicalize_filename(path, NULL);
+        g_autofree char *whole_path = g_canonicalize_filename(path, folder);
         const VopsPanopticPicture *picture = vops_panoptic_find(panoptic, whole_path);
         if (!picture || !picture->image_id || !g_hash_table_add(met, picture->image_id)) {
             g_hash_table_remove_all(ids);

@@ -107,7 +107,8 @@ static gboolean name_inputs(const Options *options, GstElement *pipeline, GError
 
 static GstElement *build(const Options *options, const Source sources[2], GError **error)
 {
-    g_autoptr(GString) line = g_string_new("segconfmat name=scorer post-messages=false ! fakesink");
+    g_autoptr(GString) line = g_string_new(
+        "segconfmat name=scorer post-messages=false ! fakesink enable-last-sample=false");
     if (options_get(options, "model"))
         describe_model(line, options, &sources[PRED]);
     else

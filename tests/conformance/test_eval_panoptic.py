@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Panoptic quality, against COCO's code as cityscapesScripts has it, and against torchmetrics."""
 
+import ctypes
 import json
 import zlib
 
 import numpy as np
 import pytest
+from conftest import BUILD
 from masks import assert_shards_add_up, command, report_of
 from PIL import Image
 from pipeline import data, run
@@ -106,6 +108,43 @@ def test_shards_add_up(files, tmp_path):
     assert_shards_add_up(
         tmp_path, [*files, "--task=panoptic"], ["pq", "panoptic_counts", "classes"]
     )
+
+
+def test_overlaps_give_the_matrix_that_the_pixels_give(files, tmp_path):
+    """A web page needs pictures of the classes, and then their pixels are counted."""
+    report = report_of(*files, "--task=panoptic")
+    assert report == report_of(*files, "--task=panoptic", "--html", tmp_path / "page.html")
+
+
+def test_a_class_past_the_matrix_is_refused_with_its_place(files):
+    refusal = command(*files, "--task=panoptic", "--num-classes=2", status=1).stderr
+    assert "at x=" in refusal and "outside the 2 classes" in refusal
+
+
+def test_the_library_counts_none_of_the_cells_if_one_is_refused():
+    library = ctypes.CDLL(BUILD / "kernels/libvisionops.so")
+    library.vops_last_error.restype = ctypes.c_char_p
+
+    class Counts(ctypes.Structure):
+        _fields_ = [
+            ("classes", ctypes.c_int),
+            ("matrix", ctypes.POINTER(ctypes.c_uint64)),
+            ("stride", ctypes.c_size_t),
+            ("rest", ctypes.c_uint64 * 9),
+        ]
+
+    library.vops_confmat_counts.restype = Counts
+    context, plan = ctypes.c_void_p(), ctypes.c_void_p()
+    assert library.vops_context_create(ctypes.byref(context), bytes(64)) == 0
+    assert library.vops_confmat_create(ctypes.byref(plan), context, bytes(12)) == 0
+    cells = np.array([(1, 0, 5), (1, 0, 2), (7, -7, 0), (0, -1, 1)], "i4,i4,u8").tobytes()
+    assert library.vops_confmat_add_cells(plan, cells, ctypes.c_size_t(4)) != 0
+    assert b"cell 3 has the truth 0 and the prediction -1" in library.vops_last_error()
+    assert library.vops_confmat_add_cells(plan, cells, ctypes.c_size_t(3)) == 0
+    counts = library.vops_confmat_counts(plan)
+    assert (counts.classes, counts.matrix[counts.stride]) == (2, 7)
+    library.vops_confmat_destroy(plan)
+    library.vops_context_destroy(context)
 
 
 def test_a_stream_has_running_scores(files):
@@ -266,11 +305,13 @@ def test_every_filter_of_png_gives_the_same_segments(pairs, tmp_path, filters):
     """The prediction has alpha, so it does not take the shortcut from colours to segments."""
     ids, infos = pairs[20][0]
     noisy = np.random.default_rng(0).permuted(ids)
-    files = save_pairs(tmp_path, [[(mask, infos)] * 2 for mask in (ids, noisy, ids[:, 40:41])])
+    wide = np.tile(np.hstack([ids, noisy]), 13)  # A row is searched 1,024 pixels at a time.
+    masks = ids, noisy, ids[:, 40:41], wide
+    files = save_pairs(tmp_path, [[(mask, infos)] * 2 for mask in masks])
     for path in (tmp_path / "truth").iterdir():
         picture = Image.open(path)
         picture.convert("RGBA").save(tmp_path / "pred" / path.name)
         save_with_filters(path, np.asarray(picture), filters)
     report = report_of(*files, "--task=panoptic")
     assert report["pixel_accuracy"] == report["sq"] == 1
-    assert report["ignored"] == 2 * np.sum(ids == 0) + np.sum(ids[:, 40] == 0)
+    assert report["ignored"] == sum(np.sum(mask == 0) for mask in masks)

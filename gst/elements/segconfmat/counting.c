@@ -238,6 +238,7 @@ static gboolean count_item(GstVopsSegConfmat *self, const GstVopsFrame *const fr
         pair.segments[side] = gst_vops_segments_get(frames[side]->buffer);
     if (memory == VOPS_DEVICE)
         return gst_vops_seg_confmat_submit(self, frames, &pair, error);
+    pair.is_never_drawn = !self->draws_thumbnails && self->view.kind == GST_VOPS_VIEW_PRED;
     if (!(item->volumes[TRUTH].slices
               ? gst_vops_count_volumes(evaluator, &pair, item->volumes, error)
               : vops_evaluator_add(evaluator, &pair, error)))

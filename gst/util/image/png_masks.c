@@ -18,7 +18,11 @@ enum {
     ROWS_AHEAD = 4,
     SPARE_ROWS = 3, /* one of zeros, and two for the colours of a mask */
     RGB = 3,
-    MEMO_BITS = 8,
+    MEMO_BITS = 11,
+    BLOCK_PIXELS = 16, /* which fill three vectors */
+    BLOCK_BYTES = RGB * BLOCK_PIXELS,
+    STRETCH_PIXELS = 64 * BLOCK_PIXELS, /* a word has a bit for each of its blocks */
+    USUAL_CHANGES = 3,                  /* in a block that has any */
 };
 
 enum {
@@ -215,7 +219,8 @@ gboolean vops_png_decode_fast(const VopsPicture *png, guint8 *pixels, gsize stri
 typedef struct Lookup {
     const VopsLabelColor *colors;
     int count;
-    guint8 memo[1 << MEMO_BITS]; /* by a colour's hash, the place where it was last found */
+    guint8 memo[1 << MEMO_BITS];     /* by a colour's hash, the place where it was last found */
+    int changes[STRETCH_PIXELS + 1]; /* room for list_changes */
 } Lookup;
 
 static inline guint32 rgb_at(const guint8 *pixel)
@@ -239,51 +244,121 @@ static inline gboolean look_up(Lookup *lookup, guint32 rgb, guint8 *id)
     return TRUE;
 }
 
+static inline gboolean is_block_zero(const guint8 *block)
+{
+    const VopsTwoWords *vectors = (const VopsTwoWords *)block;
+    const VopsTwoWords any = vectors[0] | vectors[1] | vectors[2];
+    return (any[0] | any[1]) == 0;
+}
+
+/* Bit 3 * x tells whether pixel x of the block is not zero. */
+static inline guint64 nonzero_pixels(const guint8 *block)
+{
+    const guint64 bytes = vops_nonzero_bytes(block) | vops_nonzero_bytes(block + 16) << 16 |
+                          vops_nonzero_bytes(block + 32) << 32;
+    return (bytes | bytes >> 1 | bytes >> 2) & 0x249249249249;
+}
+
+/* Lists the pixels that are not zero in the stretch that begins at first, and gives their number.
+ * The CPU cannot predict where they are, so nearly no branch here depends on that. */
+static inline int list_changes(const Row *row, int first, int changes[STRETCH_PIXELS + 1])
+{
+    const int pixels = MIN((int)(row->bytes / RGB) - first, STRETCH_PIXELS);
+    const guint8 *in = row->in + (gsize)RGB * first;
+    guint64 blocks = 0;
+    for (gsize block = pixels / BLOCK_PIXELS; block-- > 0;)
+        blocks = 2 * blocks + !is_block_zero(in + block * BLOCK_BYTES);
+    int count = 0;
+    for (; blocks; blocks &= blocks - 1) {
+        const int block = __builtin_ctzll(blocks), start = first + block * BLOCK_PIXELS;
+        guint64 bits = nonzero_pixels(in + (gsize)block * BLOCK_BYTES);
+        do {
+#pragma GCC unroll 3
+            for (int i = 0; i < USUAL_CHANGES; i++) {
+                changes[count] = start + (int)((guint)__builtin_ctzll(bits | 1ULL << 63) / RGB);
+                count += bits != 0;
+                bits &= bits - 1;
+            }
+        } while (bits);
+    }
+    for (int x = pixels - pixels % BLOCK_PIXELS; x < pixels; x++) {
+        changes[count] = first + x;
+        count += rgb_at(in + (gsize)RGB * x) != 0;
+    }
+    return count;
+}
+
 /* Each of these turns the ids of the row above into those of this row, and gives FALSE if a colour
  * is not listed. The first two do likewise with the colours, which are in row.out. */
 
 static gboolean update_by_up(Lookup *lookup, Row row, guint8 *ids)
 {
-    for (gsize at = 0; (at = vops_find_difference(row.in, row.zeros, at, row.bytes)) < row.bytes;) {
-        guint8 *id = ids + at / RGB;
-        at -= at % RGB;
-        do {
-            for (int i = 0; i < RGB; i++)
-                row.out[at + i] += row.in[at + i];
-            if (!look_up(lookup, rgb_at(row.out + at), id++))
+    int *changes = lookup->changes;
+    for (int first = 0; (gsize)RGB * first < row.bytes; first += STRETCH_PIXELS) {
+        const int count = list_changes(&row, first, changes);
+        for (int i = 0; i < count; i++) {
+            const gsize x = changes[i];
+            guint32 rgb = 0;
+#pragma GCC unroll 3
+            for (int channel = 0; channel < RGB; channel++)
+                rgb = rgb << 8 | (row.out[RGB * x + channel] += row.in[RGB * x + channel]);
+            if (!look_up(lookup, rgb, ids + x))
                 return FALSE;
-            at += RGB;
-        } while (at < row.bytes && rgb_at(row.in + at) != 0);
+        }
     }
     return TRUE;
 }
 
-static guint32 undo_paeth_of_pixel(const guint8 *in, guint32 left, guint32 up, guint32 corner)
+/* Where two of the three neighbours are equal, all channels make the same choice. */
+static inline guint32 paeth_of_pixel(guint32 left, guint32 up, guint32 corner)
 {
+    if (G_LIKELY((left == corner) | (up == corner) | (left == up)))
+        return left == corner ? up : left;
     guint32 rgb = 0;
     for (int shift = 16; shift >= 0; shift -= 8)
-        rgb = rgb << 8 | (guint8)(*in++ + paeth((guint8)(left >> shift), (guint8)(up >> shift),
-                                                (guint8)(corner >> shift)));
+        rgb = rgb << 8 |
+              paeth((guint8)(left >> shift), (guint8)(up >> shift), (guint8)(corner >> shift));
     return rgb;
 }
 
-/* After a pixel that equals the one above it, nothing changes until the next difference. */
+/* No channel carries into the next. */
+static inline guint32 add_channels(guint32 a, guint32 b)
+{
+    const guint32 top_bits = 0x808080;
+    return ((a & ~top_bits) + (b & ~top_bits)) ^ ((a ^ b) & top_bits);
+}
+
+/* Goes from *x up to and including the first pixel that equals the one above it. After that one,
+ * nothing changes until the next difference. */
+static inline gboolean follow_paeth(Lookup *lookup, const Row *row, gsize *x, guint8 *ids)
+{
+    gsize at = RGB * *x;
+    guint32 left = at ? rgb_at(row->out + at - RGB) : 0, corner = left;
+    do {
+        const guint32 up = rgb_at(row->out + at);
+        left = add_channels(rgb_at(row->in + at), paeth_of_pixel(left, up, corner));
+        corner = up;
+        for (int i = 0; i < RGB; i++)
+            row->out[at++] = (guint8)(left >> (16 - 8 * i));
+        if (!look_up(lookup, left, ids + (*x)++))
+            return FALSE;
+    } while (at < row->bytes && left != corner);
+    return TRUE;
+}
+
 static gboolean update_by_paeth(Lookup *lookup, Row row, guint8 *ids)
 {
-    for (gsize at = 0; (at = vops_find_difference(row.in, row.zeros, at, row.bytes)) < row.bytes;) {
-        guint8 *id = ids + at / RGB;
-        at -= at % RGB;
-        guint32 left = at ? rgb_at(row.out + at - RGB) : 0, corner = left;
-        do {
-            const guint32 up = rgb_at(row.out + at);
-            if (up != corner || rgb_at(row.in + at) != 0)
-                left = undo_paeth_of_pixel(row.in + at, left, up, corner);
-            corner = up;
-            for (int i = 0; i < RGB; i++)
-                row.out[at++] = (guint8)(left >> (16 - 8 * i));
-            if (!look_up(lookup, left, id++))
+    int *changes = lookup->changes;
+    gsize x = 0;
+    for (int first = 0; (gsize)RGB * first < row.bytes; first += STRETCH_PIXELS) {
+        const int count = list_changes(&row, first, changes);
+        for (int i = 0; i < count; i++) {
+            if ((gsize)changes[i] < x)
+                continue;
+            x = changes[i];
+            if (!follow_paeth(lookup, &row, &x, ids))
                 return FALSE;
-        } while (at < row.bytes && left != corner);
+        }
     }
     return TRUE;
 }

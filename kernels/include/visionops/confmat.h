@@ -40,6 +40,12 @@ typedef struct VopsConfmatCounts {
     VopsConfmatMargins frame; /* The margins of the last frame alone. */
 } VopsConfmatCounts;
 
+/* The number of pixels that have one true label and one predicted label. */
+typedef struct VopsConfmatCell {
+    int32_t truth, pred;
+    uint64_t count;
+} VopsConfmatCell;
+
 /* Creates an empty confusion matrix. */
 VOPS_API VopsStatus vops_confmat_create(VopsConfmat **plan, VopsContext *context,
                                         const VopsConfmatParams *params);
@@ -54,6 +60,11 @@ VOPS_API void vops_confmat_destroy(VopsConfmat *plan);
  * message names the value and the image that holds it, and nothing of that frame is counted. */
 VOPS_API VopsStatus vops_confmat_add(VopsConfmat *plan, const VopsImage *truth,
                                      const VopsImage *pred);
+
+/* Adds a frame whose pixels have been counted already, by the same rules as vops_confmat_add. The
+ * cells are in host memory, and a pair of labels may appear in several of them. */
+VOPS_API VopsStatus vops_confmat_add_cells(VopsConfmat *plan, const VopsConfmatCell *cells,
+                                           size_t count);
 
 /* Queues a frame to be counted, and returns at once. Together with vops_confmat_collect, it does
  * what vops_confmat_add does, but the host need not wait for a GPU in each frame. Until the frame
