@@ -112,7 +112,7 @@ relay_warnings() {
 #
 # gst-launch joins its arguments and parses them as one text. The value of each NAME=VALUE argument
 # is therefore quoted, so that it reaches the property as it is.
-gst_launch() (
+run_gst_launch() (
     local argument name value line=()
     for argument in "$@"; do
         if [[ $argument =~ ^[a-z-]+= ]]; then
@@ -129,6 +129,13 @@ gst_launch() (
     exec gst-launch-1.0 --no-position "${line[@]}" > >(trap '' INT; relay_warnings >&2) \
         2> >(set +e; relay_errors "$pid")
 )
+
+# A pipeline that fails gives the status 1, also where relay_errors had to end it.
+gst_launch() {
+    local status=0 terminated=$((128 + 15))
+    run_gst_launch "$@" || status=$?
+    return $((status == terminated ? 1 : status))
+}
 
 # Runs a command, and shows its output only if it fails.
 quietly() {

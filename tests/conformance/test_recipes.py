@@ -378,3 +378,12 @@ def test_odd_paths_in_the_other_recipes(pictures, tmp_path):
 )
 def test_help(name):
     assert f"pipelines/{name} " in recipe(name, "--help") == recipe(name, status=2)
+
+
+def test_a_launcher_that_hangs_after_an_error_still_gives_the_status_1(tmp_path):
+    launcher = tmp_path / "gst-launch-1.0"
+    launcher.write_text("#!/bin/bash\necho 'ERROR: from element x' >&2\nexec sleep 120\n")
+    launcher.chmod(0o755)
+    script = 'source "$0"; PATH=$1:$PATH gst_launch fakesrc'
+    command = ["bash", "-c", script, ROOT / "pipelines/support/setup.sh", tmp_path]
+    assert subprocess.run(command, capture_output=True).returncode == 1
