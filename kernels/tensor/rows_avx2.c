@@ -124,16 +124,19 @@ VOPS_INLINE void store_halves(uint8_t *to, Floats values)
 
 VOPS_INLINE void store_bytes(uint8_t *to, Ints values)
 {
-    const __m128i words = _mm_packus_epi32(_mm256_castsi256_si128((__m256i)values),
-                                           _mm256_extracti128_si256((__m256i)values, 1));
+    const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)values),
+                                          _mm256_extracti128_si256((__m256i)values, 1));
     _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(words, words));
 }
 
-VOPS_INLINE void store_three_bytes(uint8_t *to, Ints pixels)
+/* Packing leaves four bytes of each channel in each half of the vector. */
+VOPS_INLINE void store_three_bytes(uint8_t *to, Ints first, Ints second, Ints third)
 {
-    const Ints order = {0x04020100, 0x09080605, 0x0e0d0c0a, 0,
-                        0x04020100, 0x09080605, 0x0e0d0c0a, 0};
-    const __m256i packed = _mm256_permutevar8x32_epi32((__m256i)pick_bytes(pixels, order),
+    const __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32((__m256i)first, (__m256i)second),
+                                              _mm256_packs_epi32((__m256i)third, (__m256i)third));
+    const Ints order = {0x01080400, 0x06020905, 0x0b07030a, 0,
+                        0x01080400, 0x06020905, 0x0b07030a, 0};
+    const __m256i packed = _mm256_permutevar8x32_epi32((__m256i)pick_bytes((Ints)bytes, order),
                                                        _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 0, 0));
     vops_store128(to, _mm256_castsi256_si128(packed));
     _mm_storel_epi64((__m128i *)(to + 16), _mm256_extracti128_si256(packed, 1));

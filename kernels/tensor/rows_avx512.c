@@ -136,20 +136,31 @@ VOPS_INLINE void store_halves(uint8_t *to, Floats values)
     vops_store256(to, _mm512_cvtps_ph((__m512)values, _MM_FROUND_TO_NEAREST_INT));
 }
 
-VOPS_INLINE void store_bytes(uint8_t *to, Ints values)
+/* Each 16 bytes of the result hold four lanes of each vector in turn, and then four spare bytes. */
+VOPS_INLINE __m512i pack_bytes(Ints first, Ints second, Ints third)
 {
-    vops_store128(to, _mm512_cvtepi32_epi8((__m512i)values));
+    return _mm512_packus_epi16(_mm512_packs_epi32((__m512i)first, (__m512i)second),
+                               _mm512_packs_epi32((__m512i)third, (__m512i)third));
 }
 
-VOPS_INLINE void store_three_bytes(uint8_t *to, Ints pixels)
+VOPS_INLINE void store_bytes(uint8_t *to, Ints values)
+{
+    const __m512i bytes = pack_bytes(values, values, values);
+    vops_store128(
+        to, _mm512_castsi512_si128(_mm512_permutexvar_epi32((__m512i)(4 * lane_numbers()), bytes)));
+}
+
+VOPS_INLINE void store_three_bytes(uint8_t *to, Ints first, Ints second, Ints third)
 {
     Ints order = {0};
     for (int byte = 0; byte < 4; byte++) {
-        const Ints place = 4 * lane_numbers() + byte;
-        order |= (place + place / 3) << 8 * byte;
+        const Ints place = 4 * lane_numbers() + byte, pixel = place / 3, channel = place % 3;
+        order |= (pixel / 4 * 16 + channel * 4 + pixel % 4) << 8 * byte;
     }
-    _mm512_mask_storeu_epi8(to, THREE_QUARTERS,
-                            _mm512_permutexvar_epi8((__m512i)order, (__m512i)pixels));
+    const __m512i bytes = _mm512_permutexvar_epi8((__m512i)order, pack_bytes(first, second, third));
+    /* After one masked store, the compiler would load the loop's constants again. */
+    vops_store256(to, _mm512_castsi512_si256(bytes));
+    vops_store128(to + 32, _mm512_extracti32x4_epi32(bytes, 2));
 }
 
 #include "tensor/vector_rows.h"

@@ -124,15 +124,21 @@ VOPS_INLINE void store_halves(uint8_t *to, Floats values)
     vst1_u8(to, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)values)));
 }
 
+VOPS_INLINE uint8x8_t pack_bytes(Ints first, Ints second)
+{
+    return vqmovn_u16(vqmovun_high_s32(vqmovun_s32((int32x4_t)first), (int32x4_t)second));
+}
+
 VOPS_INLINE void store_bytes(uint8_t *to, Ints values)
 {
-    const int32_t four = pick_bytes(values, (Ints){0x0c080400})[0];
+    const uint32_t four = vget_lane_u32(vreinterpret_u32_u8(pack_bytes(values, values)), 0);
     memcpy(to, &four, sizeof four);
 }
 
-VOPS_INLINE void store_three_bytes(uint8_t *to, Ints pixels)
+VOPS_INLINE void store_three_bytes(uint8_t *to, Ints first, Ints second, Ints third)
 {
-    const Ints packed = pick_bytes(pixels, (Ints){0x04020100, 0x09080605, 0x0e0d0c0a});
+    const uint8x16_t bytes = vcombine_u8(pack_bytes(first, second), pack_bytes(third, third));
+    const Ints packed = pick_bytes((Ints)bytes, (Ints){0x01080400, 0x06020905, 0x0b07030a});
     const int32_t last = packed[2];
     vst1_u8(to, vget_low_u8((uint8x16_t)packed));
     memcpy(to + 8, &last, sizeof last);

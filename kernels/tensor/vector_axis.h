@@ -29,6 +29,12 @@ typedef struct Tables {
     Axis x[VOPS_TENSOR_GRIDS], y[VOPS_TENSOR_GRIDS];
 } Tables;
 
+/* The weights of its taps lie LANES apart. */
+VOPS_INLINE const float *weights_of_output(const Axis *axis, size_t output)
+{
+    return (const float *)(axis->weights + output / LANES * axis->pitch) + output % LANES;
+}
+
 VOPS_INLINE Floats spread(float value)
 {
     return value - (Floats){0};

@@ -217,8 +217,7 @@ VOPS_INLINE void find_taps(Taps *taps, const Axis *axis, const VopsTensorSpan *s
                            int y)
 {
     const int top = span->first + axis->starts[y], count = axis->counts[y];
-    const float *weights =
-        (const float *)(axis->weights + (size_t)(y / LANES) * axis->pitch) + y % LANES;
+    const float *weights = weights_of_output(axis, y);
     taps->top = top;
     taps->count = count;
     taps->weights = weights;

@@ -21,11 +21,14 @@
  *   add_dot_words         adds that to a sum
  *   pair_cost             the instructions that picking and multiplying take
  *   interleave_three      turns three planes into three vectors of whole pixels
- *   store_halves, store_bytes, and store_three_bytes for the low three bytes of each lane */
+ *   store_halves          stores float16
+ *   store_bytes           clamps each lane to 0..255, and stores it as a byte
+ *   store_three_bytes     does the same for three channels, which it interleaves */
 #pragma once
 
 #include "tensor/vector_across.h"
 #include "tensor/vector_direct.h"
+#include "tensor/vector_kept.h"
 #include "tensor/vector_store.h"
 
 enum {
@@ -39,7 +42,7 @@ typedef struct Room {
     ptrdiff_t size;
 } Room;
 
-/* There are four rows each of pixels, of sums that are carried, and of columns.
+/* There are four rows each of pixels, of sums that are carried or kept, and of columns.
  * Each row of columns has spare room on both sides, for what the passes write and read there. */
 static Room room_for(const VopsTensorItem *item)
 {
@@ -68,6 +71,7 @@ static VopsStatus prepare(const VopsTensor *plan, VopsTensorItem *item)
 typedef struct Reader {
     Group group;
     Sweep sweep;
+    Kept kept;
 } Reader;
 
 static void prepare_reader(Reader *reader, const Tables *tables, const Rows *rows)
@@ -119,6 +123,23 @@ static int count_strips(const VopsTensor *plan, const VopsTensorItem *item)
     return pays ? vops_div_up(item->x[0].out, STRIP_PIXELS) : 1;
 }
 
+/* The way of vector_kept.h, for an item that suits it. */
+static void make_rows_from_kept(const VopsTensorItem *item, Reader *readers, const Reader *end,
+                                Store *store, int y0, int y1)
+{
+    const Tables *tables = item->tables.data;
+    for (Reader *reader = readers; reader < end; reader++)
+        prepare_kept(&reader->kept, &reader->sweep, &item->y[reader->group.grid]);
+    store->right = store->width;
+    store->luma_weights = readers->kept.weights;
+    store->chroma_weights = end[-1].kept.weights;
+    for (int y = y0; y < y1; y++) {
+        for (Reader *reader = readers; reader < end; reader++)
+            keep_rows(&reader->kept, &reader->sweep, &tables->y[reader->group.grid], y);
+        store_wide_row(store, y, true);
+    }
+}
+
 static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
                       const VopsTensorInput *inputs, const VopsTensorOutput *output, int y0, int y1,
                       void *scratch)
@@ -138,6 +159,10 @@ static void make_rows(const VopsTensor *plan, const VopsTensorItem *item,
     }
     Store store = {.output = *output, .width = item->x[0].out};
     prepare_store(&store, plan, pixels, room.pixels_pitch);
+    if (pays_to_keep(plan, item, inputs)) {
+        make_rows_from_kept(item, readers, end, &store, y0, y1);
+        return;
+    }
 
     /* Luma goes across before chroma, and colours before alpha. */
     const int split = plan->grids > 1 ? 1 : vops_min(components, 3);

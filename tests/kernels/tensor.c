@@ -321,6 +321,32 @@ static void small_ratios_keep_the_bound(void)
     }
 }
 
+/* When a crop is enlarged, its rows are filtered across once and kept for the next output rows.
+ * That must hold for odd and even corners, and wherever a thread starts. */
+static void enlarged_crops_keep_the_bound(void)
+{
+    for (int round = 0; round < 300; round++) {
+        if (runner_skips(10))
+            continue;
+        const Format *format = &FORMATS[round % COUNT_OF(FORMATS)];
+        const int width = check_random_int(16, 50), height = check_random_int(1, 40);
+        const VopsRect from = {check_random_int(0, 3), check_random_int(0, 3),
+                               check_random_int(1, 2 * width),
+                               check_random_int(1, height * 3 / 2 + 1)};
+        const VopsShape pixels = {.width = 140,
+                                  .height = from.y + from.height + check_random_int(0, 1)};
+        Job job = job_new(format, pixels, width, height);
+        job.params.no_antialias = check_random_int(0, 3) > 0;
+        job.params.yuv.siting_y = -0.5 * check_random_int(0, format->subsampling_y - 1);
+        job.placements[job.items++] = (VopsPlacement){from, {0, 0, width, height}};
+        choose_output(&job.params);
+        fill_planes(&job);
+        check_case("%s, %d,%d,%d,%d to %dx%d", format->name, from.x, from.y, from.width,
+                   from.height, width, height);
+        compare_runners(&job);
+    }
+}
+
 /* A row that two outputs share is filtered once. That must hold where the crop leaves the picture
  * at the top or the bottom, and wherever a thread starts. */
 static void shared_rows_keep_the_bound(void)
@@ -470,6 +496,7 @@ int main(int argc, char **argv)
         CHECK_TEST(halves_round_to_the_nearest_even),
         CHECK_TEST(random_jobs_keep_the_bound),
         CHECK_TEST(small_ratios_keep_the_bound),
+        CHECK_TEST(enlarged_crops_keep_the_bound),
         CHECK_TEST(shared_rows_keep_the_bound),
         CHECK_TEST(long_shared_rows_keep_the_bound),
         CHECK_TEST(a_large_shrink_shares_a_batch_with_others),
