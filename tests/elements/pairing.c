@@ -384,7 +384,8 @@ GST_START_TEST(a_seek_goes_through_though_the_optional_stream_cannot_seek)
     gst_element_set_state(pipeline, GST_STATE_PAUSED);
     fail_unless(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND) ==
                 GST_STATE_CHANGE_SUCCESS);
-    gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 50 * PERIOD);
+    fail_unless(
+        gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 50 * PERIOD));
     fail_unless(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND) ==
                 GST_STATE_CHANGE_SUCCESS);
     g_autoptr(GstSample) sample = NULL;

@@ -267,6 +267,32 @@ void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *even
     tell_aggregator(stream, pad, gst_event_new_eos());
 }
 
+static GstPadProbeReturn deny_seeking(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
+                                      gpointer seeking_thread)
+{
+    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || g_thread_self() != seeking_thread)
+        return GST_PAD_PROBE_OK;
+    gst_query_set_seeking(query, GST_FORMAT_TIME, FALSE, -1, -1);
+    return GST_PAD_PROBE_HANDLED;
+}
+
+/* GstAggregator forgives a failed seek only if the source then says that it cannot seek. Otherwise
+ * it sends a second flush-stop, which waits for ever if the sink has prerolled again by then. */
+gboolean gst_vops_side_stream_seek_all(GstVopsSideStream *stream, GstEvent *seek)
+{
+    g_autoptr(GstAggregatorPad) pad = ref_pad(stream);
+    g_autoptr(GstPad) peer = pad ? gst_pad_get_peer(GST_PAD(pad)) : NULL;
+    const GstPadProbeType queries = GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH;
+    const gulong probe =
+        peer ? gst_pad_add_probe(peer, queries, deny_seeking, g_thread_self(), NULL) : 0;
+    GstAggregatorClass *klass = g_type_class_peek(GST_TYPE_AGGREGATOR);
+    const gboolean has_sought = klass->src_event(stream->aggregator, seek);
+    if (probe)
+        gst_pad_remove_probe(peer, probe);
+    return has_sought;
+}
+
 /* The aggregator's thread. */
 
 /* A frame with a name goes by whichever of the pair has one too, and any other by the lead's time.

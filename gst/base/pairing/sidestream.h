@@ -38,6 +38,9 @@ gboolean gst_vops_side_stream_close(GstVopsSideStream *stream);
  * flush on only when every pad has had it, and this stream's source need not be able to seek. */
 void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *event);
 
+/* Takes the event, and sends it to every pad. Whether this stream can seek does not matter. */
+gboolean gst_vops_side_stream_seek_all(GstVopsSideStream *stream, GstEvent *seek);
+
 /* Takes out the frame that belongs to a pair, and drops the earlier ones. If the frame may still
  * come, this waits for it, but only briefly. The result's buffer is NULL if there is none. */
 GstVopsFrame gst_vops_side_stream_take(GstVopsSideStream *stream, const GstVopsMatching *matching,
