@@ -72,8 +72,11 @@ static void await_state(GstElement *pipeline)
  * it is sent to PAUSED or PLAYING in the middle of another change. */
 static void change_state(GstElement *pipeline, GstState state)
 {
-    if (state >= GST_STATE_PAUSED)
-        await_state(pipeline);
+    if (state < GST_STATE_PAUSED) {
+        pipeline_stop(pipeline, state);
+        return;
+    }
+    await_state(pipeline);
     gst_element_set_state(pipeline, state);
 }
 

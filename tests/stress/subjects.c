@@ -147,6 +147,29 @@ void pipeline_expect_no_error(GstElement *pipeline)
     expect_no_error(error);
 }
 
+static gboolean is_bare_flow_error(GstMessage *error)
+{
+    const GstStructure *details = NULL;
+    int flow;
+    gst_message_parse_error_details(error, &details);
+    return details && gst_structure_get_int(details, "flow-return", &flow) &&
+           flow == GST_FLOW_ERROR;
+}
+
+/* GStreamer shuts an element's source pad before its sink pad. A segment that arrives in between
+ * makes the source post a flow error, even with stock elements alone. An element that really fails
+ * posts an error of its own first, which is not forgiven. */
+void pipeline_stop(GstElement *pipeline, GstState state)
+{
+    pipeline_expect_no_error(pipeline);
+    gst_element_set_state(pipeline, state);
+    for (GstMessage *error;
+         (error = gst_bus_pop_filtered(GST_ELEMENT_BUS(pipeline), GST_MESSAGE_ERROR));
+         gst_message_unref(error))
+        if (!is_bare_flow_error(error))
+            expect_no_error(error);
+}
+
 void pipeline_free(GstElement *pipeline)
 {
     fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_NULL),

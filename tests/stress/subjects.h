@@ -30,6 +30,9 @@ void subject_change_at_random(const Subject *subject, GstElement *pipeline, GRan
 /* Fails on an error, or if the end does not come. */
 void pipeline_await_end(GstElement *pipeline);
 void pipeline_expect_no_error(GstElement *pipeline);
+
+/* Goes to READY or NULL, at any moment of the stream. */
+void pipeline_stop(GstElement *pipeline, GstState state);
 void pipeline_free(GstElement *pipeline);
 
 /* A count of rounds, multiplied by VISIONOPS_STRESS if that is set. */
