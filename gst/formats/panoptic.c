@@ -116,32 +116,53 @@ static gboolean read_annotation(VopsPanoptic *panoptic, VopsJson *annotation,
     return TRUE;
 }
 
+typedef struct Loading {
+    VopsPanoptic *panoptic;
+    gboolean wants_segments;
+    GError *fault; /* of the first bad annotation */
+} Loading;
+
+static void take_annotation(VopsJson *annotation, gpointer data)
+{
+    Loading *loading = data;
+    if (!loading->fault)
+        read_annotation(loading->panoptic, annotation, loading->wants_segments, &loading->fault);
+}
+
+static gboolean read_file(Loading *loading, const char *text, GError **error)
+{
+    const char *path = loading->panoptic->path;
+    const VopsJsonList annotations = {"annotations", take_annotation, loading,
+                                      loading->wants_segments ? "bbox" : "segments_info"};
+    g_autoptr(VopsJson) root = vops_json_parse_list(path, text, &annotations, error);
+    if (!root)
+        return FALSE;
+    if (!vops_json_array(vops_json_member(root, "annotations")))
+        return vops_text_fail(
+            error, path, 0,
+            "it has no list of \"annotations\", so it is not COCO's panoptic format");
+    if (!read_categories(loading->panoptic, vops_json_member(root, "categories"), error))
+        return FALSE;
+    if (!loading->fault)
+        return TRUE;
+    g_propagate_error(error, g_steal_pointer(&loading->fault));
+    return FALSE;
+}
+
 static VopsPanoptic *load(const char *path, const VopsTextOptions *options, gboolean wants_segments,
                           GError **error)
 {
     g_autofree char *text = vops_text_load(path, options, error);
-    const char *unwanted = wants_segments ? NULL : "segments_info";
-    g_autoptr(VopsJson) root = text ? vops_json_parse_without(path, text, unwanted, error) : NULL;
-    if (!root)
+    if (!text)
         return NULL;
-    VopsJson *annotations = vops_json_array(vops_json_member(root, "annotations"));
-    if (!annotations) {
-        vops_text_fail(error, path, 0,
-                       "it has no list of \"annotations\", so it is not COCO's panoptic format");
-        return NULL;
-    }
-    VopsPanoptic *panoptic = g_new0(VopsPanoptic, 1);
-    panoptic->path = g_strdup(path);
-    panoptic->pictures = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_picture);
-    gboolean is_read = read_categories(panoptic, vops_json_member(root, "categories"), error);
-    for (guint i = 0; i < vops_json_length(annotations) && is_read; i++) {
-        VopsJson *annotation = vops_json_item_without(annotations, i, "bbox");
-        is_read = read_annotation(panoptic, annotation, wants_segments, error);
-        vops_json_unload(annotations, i);
-    }
-    if (!is_read)
-        g_clear_pointer(&panoptic, vops_panoptic_free);
-    return panoptic;
+    Loading loading = {g_new0(VopsPanoptic, 1), wants_segments};
+    loading.panoptic->path = g_strdup(path);
+    loading.panoptic->pictures =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_picture);
+    if (!read_file(&loading, text, error))
+        g_clear_pointer(&loading.panoptic, vops_panoptic_free);
+    g_clear_error(&loading.fault);
+    return loading.panoptic;
 }
 
 VopsPanoptic *vops_panoptic_load(const char *path, const VopsTextOptions *options, GError **error)

@@ -87,20 +87,35 @@ static void read_matrix(VopsReportReader *reader, VopsJson *root, VopsTotals *to
     }
 }
 
-static void read_samples(VopsReportReader *reader, VopsJson *list, VopsTotals *totals)
+/* The samples are nearly all of a report, so they are taken while it is being parsed. */
+typedef struct Samples {
+    VopsReportReader reader;
+    GArray *samples;
+} Samples;
+
+static void take_sample(VopsJson *entry, gpointer data)
+{
+    Samples *taken = data;
+    const VopsSample sample = {
+        g_strdup(vops_report_get_text(entry, "name")),
+        vops_report_get_count(&taken->reader, entry, "frames"),
+        vops_report_get_class_counts(&taken->reader, entry, VOPS_MAX_CLASSES)};
+    g_array_append_val(taken->samples, sample);
+}
+
+static void check_samples(VopsReportReader *reader, const VopsTotals *totals)
 {
     g_autoptr(GArray) sums = vops_counts_new();
     guint64 frames = 0;
-    for (guint i = 0; i < vops_report_length_of(reader, list, "samples") && !reader->fault; i++) {
-        VopsJson *entry = vops_json_item(list, i);
-        const VopsSample sample = {
-            g_strdup(vops_report_get_text(entry, "name")),
-            vops_report_get_count(reader, entry, "frames"),
-            vops_report_get_class_counts(reader, entry, totals->counts.classes)};
-        g_array_append_val(totals->samples, sample);
-        vops_counts_add(sums, sample.counts, 1);
-        frames += sample.frames;
-        vops_json_unload(list, i);
+    for (guint i = 0; i < totals->samples->len; i++) {
+        const VopsSample *sample = &g_array_index(totals->samples, VopsSample, i);
+        for (guint at = 0; at < sample->counts->len; at++)
+            vops_report_require(reader,
+                                g_array_index(sample->counts, VopsClassCount, at).id <
+                                    totals->counts.classes,
+                                "counts");
+        vops_counts_add(sums, sample->counts, 1);
+        frames += sample->frames;
     }
     vops_report_require(reader, frames == totals->frames, "frames");
     for (int id = 0; id < totals->counts.classes; id++) {
@@ -147,7 +162,10 @@ static void read_scores(VopsReportReader *reader, VopsJson *root, const VopsTota
 
 VopsTotals *vops_report_parse(const char *path, const char *text, GError **error)
 {
-    g_autoptr(VopsJson) root = vops_json_parse(path, text, error);
+    g_autoptr(GArray) samples = vops_samples_new();
+    Samples taken = {.samples = samples};
+    g_autoptr(VopsJson) root =
+        vops_json_parse_list(path, text, &(VopsJsonList){"samples", take_sample, &taken}, error);
     if (!root)
         return NULL;
     VopsReportReader reader = {0};
@@ -161,7 +179,12 @@ VopsTotals *vops_report_parse(const char *path, const char *text, GError **error
     read_interval(vops_json_member(root, "miou_interval"), totals);
     read_classes(&reader, vops_json_member(root, "classes"), totals);
     read_matrix(&reader, root, totals);
-    read_samples(&reader, vops_json_member(root, "samples"), totals);
+    vops_report_require(&reader, vops_json_array(vops_json_member(root, "samples")) != NULL,
+                        "samples");
+    vops_report_require(&reader, !taken.reader.fault, taken.reader.fault);
+    g_array_unref(totals->samples);
+    totals->samples = g_steal_pointer(&samples);
+    check_samples(&reader, totals);
     read_worst(&reader, vops_json_member(root, "worst_frames"), totals);
     read_scores(&reader, root, totals);
     if (!reader.fault)

@@ -30,6 +30,13 @@ static void clear_sample(gpointer item)
     g_clear_pointer(&sample->counts, g_array_unref);
 }
 
+GArray *vops_samples_new(void)
+{
+    GArray *samples = g_array_new(FALSE, TRUE, sizeof(VopsSample));
+    g_array_set_clear_func(samples, clear_sample);
+    return samples;
+}
+
 static void clear_worst(gpointer item)
 {
     VopsWorstFrame *frame = item;
@@ -45,13 +52,12 @@ VopsTotals *vops_totals_new(const VopsRules *rules, VopsClasses *classes)
         .rules = *rules,
         .decodings = {{g_strdup(NO_MAP)}, {g_strdup(NO_MAP)}},
         .classes = vops_classes_ref(classes),
-        .samples = g_array_new(FALSE, TRUE, sizeof(VopsSample)),
+        .samples = vops_samples_new(),
         .block = 1,
         .worst = g_array_new(FALSE, TRUE, sizeof(VopsWorstFrame)),
         .scores = vops_active_scores_new(rules),
         .interval = g_memdup2(&(VopsInterval){0, NAN, NAN}, sizeof(VopsInterval)),
     };
-    g_array_set_clear_func(totals->samples, clear_sample);
     g_array_set_clear_func(totals->worst, clear_worst);
     return totals;
 }

@@ -20,6 +20,9 @@ typedef struct VopsSample {
     GArray *counts;
 } VopsSample;
 
+/* An array of VopsSample, which owns their names and counts. */
+GArray *vops_samples_new(void);
+
 typedef struct VopsWorstFrame {
     char *name; /* may be NULL */
     guint64 frame;

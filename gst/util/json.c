@@ -20,7 +20,7 @@ static void skip_spaces(const char **text, int *line)
 }
 
 /* As vops_json_tree_read, for a value that is not strict JSON. */
-static char *read_loose(Root *root, VopsJsonPlace *place, const char *hollow_key)
+static char *read_loose(Root *root, VopsJsonPlace *place, VopsJsonReading *reading)
 {
     const VopsJsonPlace start = *place;
     root->strict = g_string_new(NULL);
@@ -31,13 +31,13 @@ static char *read_loose(Root *root, VopsJsonPlace *place, const char *hollow_key
         return g_strdup(fault);
     }
     VopsJsonPlace in_strict = {root->strict->str, start.line};
-    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, !hollow_key, hollow_key);
+    char *syntax_fault = vops_json_tree_read(&root->node, &in_strict, reading);
     place->line = in_strict.line;
     return syntax_fault;
 }
 
-static VopsJson *parse_next(const char *path, const char **text, int *line, const char *hollow_key,
-                            GError **error)
+static VopsJson *parse_next(const char *path, const char **text, int *line,
+                            const VopsJsonList *list, GError **error)
 {
     skip_spaces(text, line);
     if (**text != '[' && **text != '{') {
@@ -46,11 +46,12 @@ static VopsJson *parse_next(const char *path, const char **text, int *line, cons
     }
     Root *root = g_new0(Root, 1);
     VopsJsonPlace place = {*text, *line};
-    g_autofree char *fault = vops_json_tree_read(&root->node, &place, !hollow_key, hollow_key);
+    VopsJsonReading reading = {.defers_records = TRUE, .list = list};
+    g_autofree char *fault = vops_json_tree_read(&root->node, &place, &reading);
     if (fault) {
         g_free(fault);
         place = (VopsJsonPlace){*text, *line};
-        fault = read_loose(root, &place, hollow_key);
+        fault = read_loose(root, &place, &reading);
     }
     if (fault) {
         vops_json_free(&root->node);
@@ -70,14 +71,14 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
 
 VopsJson *vops_json_parse(const char *path, const char *text, GError **error)
 {
-    return vops_json_parse_without(path, text, NULL, error);
+    return vops_json_parse_list(path, text, NULL, error);
 }
 
-VopsJson *vops_json_parse_without(const char *path, const char *text, const char *key,
-                                  GError **error)
+VopsJson *vops_json_parse_list(const char *path, const char *text, const VopsJsonList *list,
+                               GError **error)
 {
     int line = 1;
-    VopsJson *root = parse_next(path, &text, &line, key, error);
+    VopsJson *root = parse_next(path, &text, &line, list, error);
     if (root && *text) {
         vops_text_fail(error, path, line, "there is more after the end of the JSON");
         g_clear_pointer(&root, vops_json_free);
@@ -135,28 +136,23 @@ static gboolean is_record(const VopsJson *node)
     return (holds(node, VOPS_JSON_ARRAY) || holds(node, VOPS_JSON_OBJECT)) && node->record;
 }
 
-static void load_record(VopsJson *node, const char *hollow_key)
+static void load_record(VopsJson *node)
 {
     const char *start = node->record;
     g_autofree char *fault =
-        vops_json_tree_read(node, &(VopsJsonPlace){start, node->line}, FALSE, hollow_key);
+        vops_json_tree_read(node, &(VopsJsonPlace){start, node->line}, &(VopsJsonReading){0});
     g_assert(!fault); /* The same parser has checked it before. */
     node->record = start;
 }
 
-VopsJson *vops_json_item_without(VopsJson *array, guint index, const char *key)
+VopsJson *vops_json_item(VopsJson *array, guint index)
 {
     if (index >= vops_json_length(array))
         return NULL;
     VopsJson *item = &array->items[index];
     if (is_record(item) && !item->items)
-        load_record(item, key);
+        load_record(item);
     return item;
-}
-
-VopsJson *vops_json_item(VopsJson *array, guint index)
-{
-    return vops_json_item_without(array, index, NULL);
 }
 
 void vops_json_unload(VopsJson *array, guint index)
@@ -237,7 +233,7 @@ static void print_container(GString *out, VopsJson *node)
         VopsJson *item = &node->items[i];
         const gboolean is_unloaded = is_record(item) && !item->items;
         if (is_unloaded)
-            load_record(item, NULL);
+            load_record(item);
         vops_json_print(out, item);
         if (is_unloaded)
             vops_json_tree_clear(item);

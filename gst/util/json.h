@@ -17,11 +17,21 @@ VopsJson *vops_json_parse_next(const char *path, const char **text, int *line, G
 /* The text must hold one object or array. */
 VopsJson *vops_json_parse(const char *path, const char *text, GError **error);
 
-/* The same for a file that is mostly under a key that is not needed. An object or array under that
- * key is missing, at any depth. All the rest is built at once, so the text is read only one time.
- * With a NULL key, this is vops_json_parse. */
-VopsJson *vops_json_parse_without(const char *path, const char *text, const char *key,
-                                  GError **error);
+/* A long array of the outermost object, whose items are wanted one at a time. */
+typedef struct VopsJsonList {
+    const char *key;
+    /* Gets each item in order. The item is freed when this returns. */
+    void (*take)(VopsJson *item, gpointer data);
+    gpointer data;
+    /* An object or array under this key is left out, at any depth. It may be NULL. */
+    const char *unneeded_key;
+} VopsJsonList;
+
+/* The same, but it hands over the list's items as it meets them, so that they are read only once.
+ * That array is empty in the tree. Items may have been handed over even if the parser then fails.
+ */
+VopsJson *vops_json_parse_list(const char *path, const char *text, const VopsJsonList *list,
+                               GError **error);
 
 void vops_json_free(VopsJson *root);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VopsJson, vops_json_free)
@@ -43,10 +53,6 @@ guint vops_json_length(const VopsJson *array);
 
 /* Gives NULL for an index past the end. */
 VopsJson *vops_json_item(VopsJson *array, guint index);
-
-/* The same, but faster where much lies under a key that is not needed. Until the item is unloaded,
- * an object or array under that key, at any depth, may be missing. */
-VopsJson *vops_json_item_without(VopsJson *array, guint index, const char *key);
 
 /* Frees what the item holds if it is a record, with every string that a getter took from it. Call
  * it after each item of an array that may be long. */

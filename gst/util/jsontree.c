@@ -3,6 +3,8 @@
 
 #include <yajl/yajl_parse.h>
 
+#include "util/arena.h"
+
 enum {
     FIRST_CHUNK = 1024, /* bytes */
     EXCERPT = 40,       /* likewise */
@@ -21,9 +23,11 @@ typedef struct Builder {
     const char *line_end; /* no line ends between the place and this */
     VopsJsonPlace place;
     VopsJson *root;
-    gboolean defers_records;
-    const char *hollow_key; /* may be NULL */
-    gboolean is_next_hollow;
+    VopsJsonReading *reading;
+    gboolean is_next_unneeded;
+    VopsJson *list;  /* the array whose items are handed over, while it is open; else NULL */
+    guint listed;    /* its items so far */
+    VopsArena arena; /* holds all that is inside the list's latest item */
     VopsJson *open[VOPS_MAX_NESTING]; /* by depth; NULL for a record and all inside it */
     int depth;
     GString *digits;
@@ -55,18 +59,52 @@ static VopsJson *parent_of_next(const Builder *builder)
     return builder->depth > 0 ? builder->open[builder->depth - 1] : NULL;
 }
 
-static void set_capacity(VopsJson *container, guint capacity)
+/* Gives room for so many bytes, which begins with the ones that the old room has in use. */
+static gpointer grow(Builder *builder, gpointer old, gsize used, gsize bytes)
 {
-    container->capacity = capacity;
-    container->items = g_renew(VopsJson, container->items, capacity);
-    if (container->kind == VOPS_JSON_OBJECT)
-        container->keys = g_renew(char *, container->keys, capacity + 1);
+    if (!builder->list)
+        return g_realloc(old, bytes);
+    gpointer room = vops_arena_take(&builder->arena, bytes);
+    return used ? memcpy(room, old, used) : room;
 }
 
-static void make_room(VopsJson *container)
+static char *copy_text(Builder *builder, const unsigned char *text, size_t length)
+{
+    char *copy = memcpy(grow(builder, NULL, 0, length + 1), text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+static void set_capacity(Builder *builder, VopsJson *container, guint capacity)
+{
+    const gsize length = container->length;
+    container->capacity = capacity;
+    container->items =
+        grow(builder, container->items, length * sizeof(VopsJson), capacity * sizeof(VopsJson));
+    if (container->kind == VOPS_JSON_OBJECT)
+        container->keys = grow(builder, container->keys, length * sizeof(char *),
+                               (capacity + 1) * sizeof(char *));
+}
+
+static void make_room(Builder *builder, VopsJson *container)
 {
     if (container->length == container->capacity)
-        set_capacity(container, 2 * container->capacity);
+        set_capacity(builder, container, 2 * container->capacity);
+}
+
+/* The list holds at most one item, which is complete when the next begins or the list ends. */
+static void hand_over_item(Builder *builder)
+{
+    VopsJsonReading *reading = builder->reading;
+    VopsJson *list = builder->list;
+    if (list->length == 0)
+        return;
+    if (builder->listed++ == reading->taken) {
+        reading->list->take(list->items, reading->list->data);
+        reading->taken++;
+    }
+    vops_arena_rewind(&builder->arena);
+    list->length = 0;
 }
 
 /* Gives the new node, or NULL if it is not kept. */
@@ -75,9 +113,11 @@ static VopsJson *add_node(Builder *builder, VopsJsonKind kind)
     VopsJson *parent = parent_of_next(builder), *node = builder->root;
     if (builder->depth > 0 && !parent)
         return NULL;
-    builder->is_next_hollow = FALSE;
+    builder->is_next_unneeded = FALSE;
     if (parent) {
-        make_room(parent);
+        if (parent == builder->list)
+            hand_over_item(builder);
+        make_room(builder, parent);
         node = &parent->items[parent->length++];
     }
     catch_up(builder);
@@ -140,7 +180,7 @@ static int on_string(void *builder, const unsigned char *text, size_t length)
 {
     VopsJson *node = add_node(builder, VOPS_JSON_STRING);
     if (node)
-        node->string = g_strndup((const char *)text, length);
+        node->string = copy_text(builder, text, length);
     return TRUE;
 }
 
@@ -150,19 +190,27 @@ static int on_key(void *data, const unsigned char *text, size_t length)
     VopsJson *object = parent_of_next(builder);
     if (!object)
         return TRUE;
-    char *key = g_strndup((const char *)text, length);
-    make_room(object);
+    char *key = copy_text(builder, text, length);
+    make_room(builder, object);
     object->keys[object->length] = key;
     object->keys[object->length + 1] = NULL;
-    builder->is_next_hollow = builder->hollow_key && g_str_equal(key, builder->hollow_key);
+    const VopsJsonList *list = builder->reading->list;
+    builder->is_next_unneeded = list && list->unneeded_key && g_str_equal(key, list->unneeded_key);
     return TRUE;
 }
 
 static gboolean begins_record(const Builder *builder)
 {
     const VopsJson *parent = parent_of_next(builder);
-    return builder->defers_records && builder->depth <= 2 && parent &&
-           parent->kind == VOPS_JSON_ARRAY;
+    return builder->reading->defers_records && builder->depth <= 2 && parent &&
+           parent->kind == VOPS_JSON_ARRAY && parent != builder->list;
+}
+
+static gboolean begins_list(const Builder *builder, const VopsJson *node)
+{
+    const VopsJson *root = builder->root;
+    return builder->depth == 1 && builder->reading->list && node->kind == VOPS_JSON_ARRAY &&
+           root->keys && g_str_equal(root->keys[root->length - 1], builder->reading->list->key);
 }
 
 static int open_container(Builder *builder, VopsJsonKind kind)
@@ -172,18 +220,20 @@ static int open_container(Builder *builder, VopsJsonKind kind)
             "the JSON is nested deeper than the limit of " G_STRINGIFY(VOPS_MAX_NESTING) " levels";
         return FALSE;
     }
-    const gboolean is_hollow = builder->is_next_hollow;
-    VopsJson *node = add_node(builder, is_hollow ? VOPS_JSON_NULL : kind);
-    if (is_hollow)
+    const gboolean is_unneeded = builder->is_next_unneeded;
+    VopsJson *node = add_node(builder, is_unneeded ? VOPS_JSON_NULL : kind);
+    if (is_unneeded)
         node = NULL;
     if (node && begins_record(builder)) {
         node->record = builder->place.at - 1;
         node = NULL;
     }
     if (node)
-        set_capacity(node, kind == VOPS_JSON_OBJECT ? USUAL_ITEMS : USUAL_ITEMS / 2);
+        set_capacity(builder, node, kind == VOPS_JSON_OBJECT ? USUAL_ITEMS : USUAL_ITEMS / 2);
     if (node && kind == VOPS_JSON_OBJECT)
         node->keys[0] = NULL;
+    if (node && begins_list(builder, node))
+        builder->list = node;
     builder->open[builder->depth++] = node;
     return TRUE;
 }
@@ -202,6 +252,10 @@ static int on_array(void *builder)
 static int on_close(void *data)
 {
     Builder *builder = data;
+    if (builder->list && parent_of_next(builder) == builder->list) {
+        hand_over_item(builder);
+        builder->list = NULL;
+    }
     return --builder->depth > 0;
 }
 
@@ -279,8 +333,7 @@ static char *feed_parser(Builder *builder)
             : "it is not JSON (it ends before all its brackets are closed)");
 }
 
-char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records,
-                          const char *hollow_key)
+char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, VopsJsonReading *reading)
 {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
@@ -297,8 +350,7 @@ char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_
                        .line_end = place->at,
                        .place = *place,
                        .root = node,
-                       .defers_records = defers_records,
-                       .hollow_key = hollow_key,
+                       .reading = reading,
                        .digits = g_string_new(NULL)};
     builder.parser = yajl_alloc(&callbacks, NULL, &builder);
     /* The text is known to be UTF-8. */
@@ -306,6 +358,10 @@ char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_
     char *fault = feed_parser(&builder);
     yajl_free(builder.parser);
     g_string_free(builder.digits, TRUE);
+    /* A fault may have left the list open, with an item that lies in the arena. */
+    if (builder.list)
+        builder.list->length = 0;
+    vops_arena_clear(&builder.arena);
     *place = builder.place;
     if (fault)
         vops_json_tree_clear(node);

@@ -34,11 +34,16 @@ typedef struct VopsJsonPlace {
     int line;
 } VopsJsonPlace;
 
+typedef struct VopsJsonReading {
+    gboolean defers_records;
+    const VopsJsonList *list; /* may be NULL */
+    /* The list's items that have been handed over. A second try at the text passes over those. */
+    guint taken;
+} VopsJsonReading;
+
 /* Reads the object or array that begins at the place, and moves the place past it. On failure it
- * leaves the node empty, moves the place to the fault, and gives a description to be freed.
- * An object or array under hollow_key, which may be NULL, is read as null. */
-char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, gboolean defers_records,
-                          const char *hollow_key);
+ * leaves the node empty, moves the place to the fault, and gives a description to be freed. */
+char *vops_json_tree_read(VopsJson *node, VopsJsonPlace *place, VopsJsonReading *reading);
 
 /* Frees what the node holds. A record can be read again afterwards. */
 void vops_json_tree_clear(VopsJson *node);

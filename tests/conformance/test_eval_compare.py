@@ -91,6 +91,26 @@ def test_a_released_report_is_compared_with_a_new_one(tmp_path):
     assert ours["miou_difference_interval"] == pytest.approx([1 - 0.843431055, 1 - 0.838392504])
 
 
+def test_samples_are_read_once_wherever_they_stand(models, tmp_path):
+    """A comment makes the parser start again, after it has handed over the earlier samples."""
+    a, b = models[0] / "a.json", tmp_path / "b.json"
+    report = json.loads((models[0] / "b.json").read_text())
+    b.write_text(text := json.dumps(report))
+    want = report_of("compare", a, b)
+    first = json.dumps({"samples": report["samples"]} | report, indent=1)
+    comment = text.replace('{"name": "015", "frames"', '/* mark */ {"name": "015", "frames"')
+    assert comment != text
+    for variant in first, comment:
+        b.write_text(variant)
+        assert report_of("compare", a, b) == want
+
+    b.write_text(comment[: comment.index("/* mark */") + 30])
+    assert "it is not JSON" in command("compare", a, b, status=1).stderr
+    report["samples"][3]["counts"].append([4, 0, 0, 0])
+    b.write_text(json.dumps(report))
+    assert '"counts" is missing, or does not agree' in command("compare", a, b, status=1).stderr
+
+
 def test_reports_on_other_truth_are_refused(models, tmp_path):
     root, other = models[0], tmp_path / "other.json"
 
