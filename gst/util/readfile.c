@@ -12,27 +12,12 @@
 
 enum {
     HEAD_BYTES = 32,
+    LARGE_FILE_BYTES = 1 << 20,
     JPEG_MARKER = 0xff,
     JPEG_FIRST_SEGMENT = 0xc0,
     JPEG_FIRST_RESTART = 0xd0,
     JPEG_END = 0xd9,
 };
-
-GBytes *vops_file_load(const char *path, GError **error)
-{
-    GStatBuf status;
-    const gboolean exists = g_stat(path, &status) == 0;
-    /* A pipe or a device might never end. */
-    if (!exists || !S_ISREG(status.st_mode)) {
-        (void)VOPS_FILE_FAIL(error, "%s: %s", path,
-                             exists ? "it is not a regular file" : g_strerror(errno));
-        return NULL;
-    }
-    char *contents;
-    gsize size;
-    return g_file_get_contents(path, &contents, &size, error) ? g_bytes_new_take(contents, size)
-                                                              : NULL;
-}
 
 static const struct {
     const char *title, *media_type;
@@ -132,20 +117,42 @@ static const char *find_fault(const guint8 *head, gsize size)
     return NULL;
 }
 
-GBytes *vops_file_load_frame(const char *path, GError **error)
+static gboolean check_head(const char *path, const guint8 *head, gsize size, GError **error)
 {
-    /* If the file cannot be opened or read, vops_file_load says why. */
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+    const char *fault = find_fault(head, MIN(size, HEAD_BYTES));
+    return !fault || GST_VOPS_FAIL(error, STREAM, DECODE, "%s: %s", path, fault);
+}
+
+/* A file that cannot be read passes, since loading it then tells why. */
+static gboolean check_before_loading(const char *path, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
     if (!file)
-        return vops_file_load(path, error);
+        return TRUE;
     guint8 head[HEAD_BYTES];
     const gsize size = fread(head, 1, sizeof head, file);
-    const char *fault = ferror(file) ? NULL : find_fault(head, size);
+    const gboolean passes = ferror(file) || check_head(path, head, size, error);
     fclose(file);
-    if (!fault)
-        return vops_file_load(path, error);
-    GST_VOPS_SET_ERROR(error, STREAM, DECODE, "%s: %s", path, fault);
-    return NULL;
+    return passes;
+}
+
+GBytes *vops_file_load_frame(const char *path, GError **error)
+{
+    GStatBuf status;
+    const gboolean exists = g_stat(path, &status) == 0;
+    /* A pipe or a device might never end. */
+    if (!exists || !S_ISREG(status.st_mode)) {
+        (void)VOPS_FILE_FAIL(error, "%s: %s", path,
+                             exists ? "it is not a regular file" : g_strerror(errno));
+        return NULL;
+    }
+    g_autofree char *contents = NULL;
+    gsize size;
+    if ((status.st_size >= LARGE_FILE_BYTES && !check_before_loading(path, error)) ||
+        !g_file_get_contents(path, &contents, &size, error) ||
+        !check_head(path, (const guint8 *)contents, size, error))
+        return NULL;
+    return g_bytes_new_take(g_steal_pointer(&contents), size);
 }
 
 /* Steps over the segments, since a thumbnail inside one has an end marker of its own. */

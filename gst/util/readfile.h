@@ -4,9 +4,6 @@
 
 #include <glib.h>
 
-/* The whole of a regular file. Errors name the file and the system's reason. */
-GBytes *vops_file_load(const char *path, GError **error);
-
 typedef enum VopsFileKind {
     VOPS_FILE_OTHER,
     VOPS_FILE_PNG,
@@ -43,8 +40,8 @@ static inline gboolean vops_file_kind_is_array(VopsFileKind kind)
     return kind == VOPS_FILE_NPY || kind == VOPS_FILE_NPZ;
 }
 
-/* As vops_file_load, for a picture or an array. Any other file is refused by its first bytes, so
- * that a huge one costs nothing. */
+/* The whole of a regular file that holds a picture or an array. Any other file is refused by its
+ * first bytes, so that a huge one costs nothing. Errors name the file and the reason. */
 GBytes *vops_file_load_frame(const char *path, GError **error);
 
 /* Whether a PNG or a JPEG has its end marker. The other kinds always pass. */
