@@ -11,12 +11,21 @@
 /* Every 64-bit CPU has vectors of this size. */
 typedef guint64 VopsTwoWords __attribute__((vector_size(16), aligned(1), may_alias));
 
+static inline gboolean vops_is_zero(VopsTwoWords words)
+{
+#ifdef __SSE2__
+    return _mm_movemask_epi8(_mm_cmpeq_epi8((__m128i)words, _mm_setzero_si128())) == 0xffff;
+#else
+    return (words[0] | words[1]) == 0;
+#endif
+}
+
 static inline gboolean vops_lines_are_equal(const guint8 *a, const guint8 *b)
 {
     VopsTwoWords differences = {0};
     for (int i = 0; i < 4; i++)
         differences |= ((const VopsTwoWords *)a)[i] ^ ((const VopsTwoWords *)b)[i];
-    return (differences[0] | differences[1]) == 0;
+    return vops_is_zero(differences);
 }
 
 static inline guint64 vops_load_word(const guint8 *bytes)

@@ -28,6 +28,7 @@ support_sources += files(
   'image/picture.c',
   'image/png.c',
   'image/png_masks.c',
+  'image/png_rows.c',
   'image/png_write.c',
   'image/tiff.c',
   'image/tiff_pixels.c',

@@ -99,6 +99,25 @@ def test_long_runs_pass_through_every_filter(tmp_path):
         np.testing.assert_array_equal(got, ids)
 
 
+@pytest.mark.parametrize("color_type", [0, 3])
+def test_masks_are_mapped_while_they_are_decoded(tmp_path, color_type):
+    """That needs a well packed file, and spares the first eight, whose raw ids are looked at."""
+    rng = np.random.default_rng(0)
+    want = []
+    # A row is searched in blocks of 48 bytes, and in stretches of 3,072.
+    for width in [200] * 8 + [47, 48, 49, 97, 500, 3071, 3072, 3073, 7001]:
+        ids = np.zeros((300 if width < 100 else 60, width), int)
+        for _ in range(12):
+            (top, bottom), (left, right) = (np.sort(rng.integers(0, n + 9, 2)) for n in ids.shape)
+            ids[top:bottom, left:right] = rng.choice([1, 2, 7, 130, 255])
+        ids[rng.integers(len(ids), size=9), [0, 0, -1, -1, *rng.integers(width, size=5)]] = 2
+        write_png(tmp_path / f"{len(want)}.png", ids[..., None], 8, color_type, False)
+        want.append(np.select([ids == 0, ids == 7, ids == 130, ids == 1], [5, 0, 3, 3], 255))
+    got = decode(tmp_path, 'map="0=5,7=0,130=3,1=3,*=255" n-threads=1')
+    for labels, ids in zip(got, want, strict=True):
+        np.testing.assert_array_equal(labels, ids)
+
+
 def test_a_png_that_claims_a_huge_size_is_refused_at_once(tmp_path):
     for side, words in (16000, "cannot hold 16000x16000"), (40000, "32768"):
         header = chunk(b"IHDR", struct.pack(">2I5B", side, side, 16, 6, 0, 0, 0))

@@ -109,8 +109,21 @@ static void check_ids(const VopsPicture *png, const guint8 *pixels)
         want[i] = (guint8)id;
     }
     g_autoptr(GByteArray) scratch = g_byte_array_new();
-    if (vops_png_decode_ids(png, colors, known, got, png->width, scratch))
+    if (vops_png_colors_to_ids(png, colors, known, got, png->width, scratch))
         g_assert_cmpmem(got, count, want, count);
+}
+
+static void check_mapped_samples(VopsPicture png, const guint8 *pixels)
+{
+    const gsize count = (gsize)png.width * png.height;
+    guint16 table[G_MAXUINT8 + 1];
+    for (int sample = 0; sample <= G_MAXUINT8; sample++)
+        table[sample] = (guint8)(7 * sample + 1);
+    g_autofree guint8 *got = g_malloc(count);
+    g_autoptr(GByteArray) scratch = g_byte_array_new();
+    if (vops_png_samples_to_ids(&png, table, got, png.width, scratch))
+        for (gsize i = 0; i < count; i++)
+            g_assert_cmpint(got[i], ==, table[pixels[i]]);
 }
 
 /* Where both decode a file, the shortcut must give libpng's pixels. Gives whether libpng did. */
@@ -127,8 +140,10 @@ static gboolean decode_both_ways(const guint8 *file, gsize size, gboolean *is_de
     g_autofree guint8 *got = g_malloc0(bytes), *want = g_malloc0(bytes);
     g_autoptr(GByteArray) scratch = g_byte_array_new();
     *is_decoded = accepted(vops_picture_decode(&png, got, stride, scratch, &error), &error);
-    if (*is_decoded)
+    if (*is_decoded) {
         check_ids(&png, got);
+        check_mapped_samples(png, got);
+    }
     png.is_interlaced = TRUE; /* makes the shortcut decline; libpng goes by the file */
     if (!accepted(vops_picture_decode(&png, want, stride, scratch, &error), &error))
         return FALSE;

@@ -88,7 +88,7 @@ static int fill_void(const GstVopsCanvas *canvas)
 
 GstBuffer *gst_vops_canvas_close(GstVopsCanvas *canvas, gboolean is_drawn, GError **error)
 {
-    const VopsLabelMap *map = canvas->rules->map;
+    const VopsLabelMap *map = canvas->is_mapped ? NULL : canvas->rules->map;
     if (!canvas->buffer)
         return NULL;
     is_drawn =

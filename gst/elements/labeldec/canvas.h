@@ -67,7 +67,9 @@ typedef struct GstVopsCanvas {
     GstBuffer *buffer;
     GstMapInfo mapping;
     VopsImage raw, output;
-    gboolean is_lossy; /* so that even the values 0 and 1 are shades, and not ids */
+    gboolean is_lossy;      /* so that even the values 0 and 1 are shades, and not ids */
+    gboolean needs_raw_ids; /* they are looked at, so a drawing may not go straight to the output */
+    gboolean is_mapped;     /* the drawing did go straight there */
 } GstVopsCanvas;
 
 /* Whatever comes of it, end with gst_vops_canvas_close. */

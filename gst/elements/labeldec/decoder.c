@@ -75,7 +75,11 @@ static GstBuffer *close_picture(GstVopsCanvas *canvas, gboolean is_drawn, GError
 GstBuffer *gst_vops_decode_file(GstVopsDecoder *decoder, const GstVopsDecodeRules *rules,
                                 const guint8 *file, gsize size, GError **error)
 {
-    GstVopsCanvas canvas = {.decoder = decoder, .rules = rules};
+    GstVopsCanvas canvas = {
+        .decoder = decoder,
+        .rules = rules,
+        .needs_raw_ids = rules->cuts_shades || vops_blend_check_is_due(decoder->pictures),
+    };
     return close_picture(&canvas,
                          gst_vops_decode_rules_check(rules, NULL, error) &&
                              gst_vops_canvas_draw_file(&canvas, file, size, error),

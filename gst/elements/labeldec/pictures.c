@@ -4,6 +4,7 @@
 #include "elements/labeldec/canvas.h"
 #include "util/error.h"
 #include "util/image/colours.h"
+#include "util/image/png_masks.h"
 
 /* Stops at the first pixel that is not grey, and gives FALSE and its place. */
 static gboolean copy_grey(const VopsImage *picture, const int places[3], const VopsImage *ids,
@@ -59,14 +60,26 @@ static gboolean draw_picture(GstVopsCanvas *canvas, const VopsImage *picture, co
                                  : "for colour-coded masks set dataset or classes-location");
 }
 
+/* Decodes and maps in one pass, where it can. */
+static gboolean draw_mapped(GstVopsCanvas *canvas, const VopsPicture *picture)
+{
+    const VopsLabelMap *map = canvas->rules->map;
+    const VopsImage *output = &canvas->output;
+    canvas->is_mapped = map && !canvas->needs_raw_ids && output->shape.type == VOPS_U8 &&
+                        vops_png_samples_to_ids(picture, map->table, output->data,
+                                                output->row_stride, canvas->decoder->file_scratch);
+    return canvas->is_mapped;
+}
+
 static gboolean draw_samples(GstVopsCanvas *canvas, const VopsPicture *picture, GError **error)
 {
     GstVopsDecoder *decoder = canvas->decoder;
     VopsShape shape = gst_vops_id_shape(picture->width, picture->height, (1 << picture->depth) - 1);
     if (picture->channels == 1)
         return gst_vops_canvas_open(canvas, shape, error) &&
-               vops_picture_decode(picture, canvas->raw.data, canvas->raw.row_stride,
-                                   decoder->file_scratch, error);
+               (draw_mapped(canvas, picture) ||
+                vops_picture_decode(picture, canvas->raw.data, canvas->raw.row_stride,
+                                    decoder->file_scratch, error));
     shape.channels = picture->channels;
     VopsImage colors;
     return gst_vops_room_place(&decoder->colors, shape, &colors, error) &&

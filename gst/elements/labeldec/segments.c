@@ -37,8 +37,8 @@ static gboolean draw_numbers(GstVopsCanvas *canvas, const VopsPicture *picture, 
     if (!gst_vops_canvas_open(canvas, gst_vops_id_shape(picture->width, picture->height, count - 1),
                               error))
         return FALSE;
-    if (vops_png_decode_ids(picture, listed, count, canvas->raw.data, canvas->raw.row_stride,
-                            canvas->decoder->file_scratch))
+    if (vops_png_colors_to_ids(picture, listed, count, canvas->raw.data, canvas->raw.row_stride,
+                               canvas->decoder->file_scratch))
         return TRUE;
     VopsImage colors;
     g_autoptr(VopsPalette) palette = NULL;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "util/error.h"
-#include "util/image/png_masks.h"
+#include "util/image/png_rows.h"
 #include "util/image/readers.h"
 
 typedef struct Reading {
