@@ -152,6 +152,15 @@ static void share_threshold(const Options *options, const GArray *preds)
         g_hash_table_insert(options->forwarded, "truth-threshold", g_strdup(threshold));
 }
 
+/* Two folders of masks are equal work, so each gets half of the cores. More threads would only take
+ * turns, and push each other's pictures out of the caches. */
+static void share_cores(const Options *options, const GArray *preds)
+{
+    if (!options_get(options, "jobs") && !are_logits(options, preds))
+        g_hash_table_insert(options->forwarded, "decoders",
+                            g_strdup_printf("%u", (g_get_num_processors() + 1) / 2));
+}
+
 static gboolean is_video(const char *path)
 {
     static const char *const extensions[] = {".mkv", ".avi", ".mov", ".mp4", ".webm", ".nut"};
@@ -185,6 +194,8 @@ static char *score(const Options *options, GError **error)
     if (!choose_files(&files, options, annotated, error))
         return NULL;
     share_threshold(options, files.paired[PRED]);
+    if (!annotated)
+        share_cores(options, files.paired[PRED]);
     g_autoptr(TempFile) preds = write_list(&files, PRED, options->shard, error);
     g_autoptr(TempFile) truths =
         preds && !annotated ? write_list(&files, TRUTH, options->shard, error) : NULL;

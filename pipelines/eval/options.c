@@ -76,9 +76,7 @@ static const struct Forwarded {
     {"bootstrap", "N", "Use N resamples for the confidence interval of mIoU. The default is 1000.",
      "bootstrap", "scorer"},
     {"seed", "N", "Set the seed of those resamples.", "seed", "scorer"},
-    {"jobs", "N",
-     "Use N threads for each side and for the model. The default is one for each core, or half as "
-     "many for panoptic masks.",
+    {"jobs", "N", "Use N threads for each side and for the model. By default, all cores are used.",
      "n-threads", "pred truth scorer pred_resize pred_model"},
     {"model", "FILE", "Make the predictions with this ONNX model.", "model", "pred_model"},
     {"model-output", "NAME",
@@ -99,6 +97,7 @@ static const struct Forwarded {
      "mean", "pred_resize"},
     {"std", "R,G,B", "Set the standard deviation in that formula.", "std", "pred_resize"},
     {"categories", .property = "classes-location", "scorer"},
+    {"decoders", .property = "n-threads", "pred truth"},
     {"width", .property = "width", "pred_resize"},
     {"height", .property = "height", "pred_resize"},
     {"pillow-exact", .property = "pillow-exact", "pred_resize"},

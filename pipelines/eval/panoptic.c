@@ -60,11 +60,6 @@ gboolean panoptic_find_files(Options *options, GError **error)
     if (!options_get(options, "classes") && !options_get(options, "dataset"))
         g_hash_table_insert(options->forwarded, "categories",
                             g_strdup(options_get(options, segment_options[TRUTH])));
-    /* The two sides are equal work, so each gets half of the cores. More threads would only take
-     * turns, and push each other's pictures out of the caches. */
-    if (!options_get(options, "jobs"))
-        g_hash_table_insert(options->forwarded, "jobs",
-                            g_strdup_printf("%u", (g_get_num_processors() + 1) / 2));
     return TRUE;
 }
 
