@@ -1,5 +1,5 @@
 kernel_sources += files('plan.c', 'remap_cuda.c', 'scalar.c')
-avx2_sources += files('tiles_avx2.c')
+avx2_sources += files('nearest_avx2.c', 'tiles_avx2.c')
 avx512_sources += files('blocks_avx512.c')
 neon_sources += files('strips_neon.c')
 cuda_sources += files('remap.cu')

@@ -18,6 +18,7 @@ const VopsEngine *const vops_remap_engines[] = {
 #if VOPS_ARCH_X86
     &vops_remap_blocks_avx512.base,
     &vops_remap_cubic_avx512.base,
+    &vops_remap_nearest_avx2.base,
     &vops_remap_tiles_avx2.base,
 #elif VOPS_ARCH_ARM
     &vops_remap_neon.base,

@@ -52,7 +52,7 @@ typedef struct VopsRemapEngine {
 
 extern const VopsEngine *const vops_remap_engines[];
 extern const VopsRemapEngine vops_remap_scalar, vops_remap_neon, vops_remap_tiles_avx2,
-    vops_remap_cubic_avx512, vops_remap_blocks_avx512;
+    vops_remap_nearest_avx2, vops_remap_cubic_avx512, vops_remap_blocks_avx512;
 
 /* The faster sampler for 8-bit grey. It gives false if the map is too rough or too steep for it in
  * this part of the output, or reaches the border there. The part must then be written again. */

@@ -170,6 +170,22 @@ static void grey_frames_in_whole_blocks(void)
     }
 }
 
+static void masks_with_a_constant_border(void)
+{
+    for (int width = 62; width < 200; width += width < 66 ? 1 : 31) {
+        const VopsShape shape = {VOPS_U8, VOPS_PLANAR, 90, 70, .channels = 1 + width % 2};
+        VopsShape dst = shape;
+        dst.width = width;
+        Picture src = picture_new(shape), map = random_map(shape, dst, 1.5, 1, 100);
+        picture_fill(&src, PATTERN_NOISE);
+        const Remap remap = {&map, VOPS_WARP_NEAREST, VOPS_BORDER_CONSTANT, (double[]){255, 7}};
+        check_case("width %d", width);
+        compare_with_scalar(apply_remap, &remap, &src, dst, 0);
+        picture_free(&src);
+        picture_free(&map);
+    }
+}
+
 static void sources_of_a_few_pixels(void)
 {
     compare_random(45, 4, 2, 2, 0);
@@ -232,6 +248,7 @@ int main(int argc, char **argv)
         CHECK_TEST(every_kind_of_pixel_at_every_tail_width),
         CHECK_TEST(smooth_maps),
         CHECK_TEST(grey_frames_in_whole_blocks),
+        CHECK_TEST(masks_with_a_constant_border),
         CHECK_TEST(sources_of_a_few_pixels),
         CHECK_TEST(maps_that_jump_about),
         CHECK_TEST(positions_past_what_32_bits_hold),
