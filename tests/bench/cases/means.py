@@ -3,6 +3,7 @@
 
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import redirect_stdout
@@ -14,13 +15,13 @@ import numpy as np
 import torch
 from cityscapesscripts.evaluation import evalPixelLevelSemanticLabeling as official
 from PIL import Image
-from scipy.stats import bootstrap
 from torchmetrics.functional.classification import multiclass_stat_scores
 
 from bench import BUILD
 from bench.cases.confmat import street_labels
 from bench.cases.evaluation import AS_CITYSCAPES, HEIGHT, WIDTH, children_time, read_by_opencv
 from bench.harness import Case, Peer, Row
+from bench.peers import paired_bootstrap
 
 FIRST_WITH_OBJECTS, OBJECTS_OF_A_CLASS = 24, 6
 
@@ -102,26 +103,8 @@ def means_case(count):
     return case_of(our_means, peers, preds + truths, tolerance=1e-8)
 
 
-def scipy_interval(paths):
-    sides = []
-    for path in paths:
-        report = json.loads(Path(path).read_text())
-        counts = np.zeros((report["frames"], len(report["classes"]), 2))
-        for frame, sample in enumerate(report["samples"]):
-            for id, hits, truth, pred in sample["counts"]:
-                counts[frame, id] = hits, truth + pred - hits
-        sides.append(counts)
-
-    def difference(frames, axis):
-        a, b = (counts[frames].sum(-3) for counts in sides)
-        return np.nanmean(b[..., 0] / b[..., 1], -1) - np.nanmean(a[..., 0] / a[..., 1], -1)
-
-    frames = [np.arange(len(sides[0]))]
-    result = bootstrap(frames, difference, n_resamples=1000, method="percentile", random_state=0)
-    return np.array(result.confidence_interval)
-
-
-def compare_case(count):
+def compare_case(count, peer_starts):
+    """Starting is much of so short a job, so the peer is timed both with its start and without."""
     folder = tempfile.TemporaryDirectory()
     labels = [street_labels(frame, 128, 64) for frame in range(21)]
     blurred = [cv2.medianBlur(mask, 7) for mask in labels[:-1]]
@@ -135,9 +118,16 @@ def compare_case(count):
         """The two draw other random numbers, so the ends agree to a share of their distance."""
         assert np.abs(one - other).max() < 0.15 * np.ptp(other)
 
+    def script():
+        call = [sys.executable, paired_bootstrap.__file__, *paths]
+        return np.array(json.loads(subprocess.check_output(call)))
+
+    def function():
+        return paired_bootstrap.interval(paths)
+
     return case_of(
         lambda: np.array(ours(folder, "compare", *paths)["miou_difference_interval"]),
-        {"SciPy": lambda: scipy_interval(paths)},
+        {"SciPy": Peer(script, clock=children_time) if peer_starts else function},
         paths,
         check=check,
     )
@@ -146,5 +136,11 @@ def compare_case(count):
 ROWS = [
     Row("visionops-eval, Cityscapes' iIoU", 10, {"500 pairs": lambda: iiou_case(500)}, False),
     Row("visionops-eval, means over frames", 10, {"100 pairs": lambda: means_case(100)}, False),
-    Row("visionops-eval compare", 10, {"2,000 frames": lambda: compare_case(2000)}, False),
+    *(
+        Row(f"visionops-eval compare, {name}", 10, {"2,000 frames": make}, False)
+        for name, make in [
+            ("against a script", lambda: compare_case(2000, peer_starts=True)),
+            ("against a Python that is running", lambda: compare_case(2000, peer_starts=False)),
+        ]
+    ),
 ]
