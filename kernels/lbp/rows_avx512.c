@@ -265,6 +265,9 @@ static void make_permutes(VopsLbpPermutes *permutes, int size, int pixel_bytes)
 static bool suits(const void *job)
 {
     const VopsLbpSpec *spec = job;
+    /* A row costs as much as a full vector of windows, so short ones go faster window by window. */
+    if (spec->columns < VECTOR / (int)sizeof(float) && vops_lbp_floats_avx2.base.suits(job))
+        return false;
     return spec->stride == spec->size && spec->output == VOPS_LBP_PIXELS &&
            spec->tie_break == VOPS_LBP_TIE_FIRST;
 }

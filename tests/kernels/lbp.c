@@ -129,6 +129,17 @@ static void every_width(void)
     }
 }
 
+/* AVX-512 takes all windows that lie side by side, except short rows of them in a float plane. */
+static void compare_side_by_side(VopsShape src, int size, int padding, Pattern pattern)
+{
+    const bool is_short_float_row = src.type == VOPS_F32 && src.channels == 1 && size == 3 &&
+                                    padding == 0 && src.width >= 6 && src.width < 48;
+    runner_forget_avx512();
+    compare((VopsLbpParams){.src = src, .kernel_size = size, .padding = padding}, pattern);
+    if (!is_short_float_row)
+        runner_expect_avx512();
+}
+
 /* Past two groups of three vectors of 64 bytes, with ties and with floats that compare oddly. */
 static void small_pixels_at_every_tail(void)
 {
@@ -139,9 +150,7 @@ static void small_pixels_at_every_tail(void)
                     continue;
                 const VopsShape src = {type, .width = 3 * windows + check_random_int(0, 2),
                                        .height = check_random_int(3, 10), .channels = channels};
-                runner_forget_avx512();
-                compare((VopsLbpParams){.src = src}, windows % 3 ? PATTERN_FEW : PATTERN_NOISE);
-                runner_expect_avx512();
+                compare_side_by_side(src, 3, 0, windows % 3 ? PATTERN_FEW : PATTERN_NOISE);
             }
 }
 
@@ -158,9 +167,7 @@ static void any_pixel_size_with_any_padding(void)
                                .width = check_random_int(1, size * (3 + (140 >> type) / channels)),
                                .height = check_random_int(1, 3 * size + 1), .channels = channels};
         const int padding = check_random_int(0, round % 8 == 1 ? 70 : 4);
-        runner_forget_avx512();
-        compare((VopsLbpParams){.src = src, .kernel_size = size, .padding = padding}, PATTERN_FEW);
-        runner_expect_avx512();
+        compare_side_by_side(src, size, padding, PATTERN_FEW);
     }
 }
 
