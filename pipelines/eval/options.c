@@ -2,7 +2,9 @@
 #include "options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <visionops/image.h>
+#include <visionops/version.h>
 
 #include "model/labelmap.h"
 #include "scores/score.h"
@@ -238,6 +240,14 @@ static gboolean check_call(Options *options, const char *shard, GError **error)
            WRONG_CALL(error, "--shard must be I/N, with I from 0 to N - 1, not %s", shard);
 }
 
+/* It exits at once, as GLib does after --help. */
+static gboolean print_version(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *value,
+                              G_GNUC_UNUSED gpointer data, G_GNUC_UNUSED GError **error)
+{
+    g_print("visionops-eval %s\n", vops_version());
+    exit(EXIT_DONE);
+}
+
 gboolean options_parse(Options *options, char **argv, GError **error)
 {
     g_autofree char *shard = NULL, *size = NULL;
@@ -270,6 +280,8 @@ gboolean options_parse(Options *options, char **argv, GError **error)
          "FILE"},
         {"min-miou", 0, 0, G_OPTION_ARG_DOUBLE, &options->min_miou,
          "Exit with status 3 if the mIoU is below X.", "X"},
+        {"version", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, print_version,
+         "Print the version of visionops, and exit."},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->arguments},
         {0},
     };

@@ -53,6 +53,12 @@ def test_the_man_page_has_every_option():
     assert options == manual
 
 
+def test_the_command_has_the_version_of_the_plugin():
+    version = interface.factories()[0].get_plugin().get_version()
+    printed = output_of(BUILD / "pipelines/visionops-eval", "--version")
+    assert printed == f"visionops-eval {version}\n"
+
+
 def test_the_embedding_examples():
     assert output_of(BUILD / "pipelines/embed-library") == "10 40\n"
     assert output_of(BUILD / "pipelines/embed").splitlines() == [
