@@ -19,6 +19,7 @@ support_sources += files(
   'pairing/onethread.c',
   'pairing/padqueue.c',
   'pairing/pairing.c',
+  'pairing/seek.c',
   'pairing/sidestream.c',
   'pairing/steps.c',
   'pairing/timeline.c',

@@ -372,15 +372,13 @@ GST_START_TEST(the_optional_pad_comes_and_goes_without_holding_up_pairs)
 }
 GST_END_TEST
 
-GST_START_TEST(a_seek_goes_through_though_the_optional_stream_cannot_seek)
-{
 #define BLACK                                                                                      \
     "videotestsrc num-buffers=1000 pattern=black ! "                                               \
     "video/x-raw,format=GRAY8,width=4,height=4,framerate=25/1"
-    g_autoptr(GstElement) pipeline =
-        gst_parse_launch(BLACK " ! m.pred " BLACK
-                               " ! m.truth appsrc ! m.video segconfmat name=m ! fakesink name=out",
-                         NULL);
+
+/* The frame that was sought must be the first to reach the sink called out. */
+static void seek_and_stop(GstElement *pipeline)
+{
     gst_element_set_state(pipeline, GST_STATE_PAUSED);
     fail_unless(gst_element_get_state(pipeline, NULL, NULL, 60 * GST_SECOND) ==
                 GST_STATE_CHANGE_SUCCESS);
@@ -392,6 +390,37 @@ GST_START_TEST(a_seek_goes_through_though_the_optional_stream_cannot_seek)
     gst_child_proxy_get(GST_CHILD_PROXY(pipeline), "out::last-sample", &sample, NULL);
     fail_unless_equals_uint64(GST_BUFFER_PTS(gst_sample_get_buffer(sample)), 50 * PERIOD);
     gst_element_set_state(pipeline, GST_STATE_NULL);
+}
+
+GST_START_TEST(a_seek_goes_through_though_the_optional_stream_cannot_seek)
+{
+    g_autoptr(GstElement) pipeline =
+        gst_parse_launch(BLACK " ! m.pred " BLACK
+                               " ! m.truth appsrc ! m.video segconfmat name=m ! fakesink name=out",
+                         NULL);
+    seek_and_stop(pipeline);
+}
+GST_END_TEST
+
+static GstPadProbeReturn count_seek(GstPad *pad, GstPadProbeInfo *info, gpointer seeks)
+{
+    if (GST_EVENT_TYPE(GST_PAD_PROBE_INFO_EVENT(info)) == GST_EVENT_SEEK)
+        ++*(int *)seeks;
+    return GST_PAD_PROBE_OK;
+}
+
+GST_START_TEST(a_source_that_feeds_every_pad_seeks_only_once)
+{
+    g_autoptr(GstElement) pipeline =
+        gst_parse_launch(BLACK " ! tee name=t  t. ! queue ! m.pred  t. ! queue ! m.truth  "
+                               "t. ! queue ! m.video  segconfmat name=m ! fakesink name=out",
+                         NULL);
+    g_autoptr(GstElement) tee = gst_bin_get_by_name(GST_BIN(pipeline), "t");
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(tee, "sink");
+    int seeks = 0;
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, count_seek, &seeks, NULL);
+    seek_and_stop(pipeline);
+    fail_unless_equals_int(seeks, 1);
 }
 GST_END_TEST
 
@@ -454,6 +483,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, gaps_stand_for_dropped_frames, 0, 4);
     tcase_add_test(tests, the_optional_pad_comes_and_goes_without_holding_up_pairs);
     tcase_add_test(tests, a_seek_goes_through_though_the_optional_stream_cannot_seek);
+    tcase_add_test(tests, a_source_that_feeds_every_pad_seeks_only_once);
     tcase_add_loop_test(tests, names_beat_times, 0, 2);
     tcase_add_loop_test(tests, a_way_of_pairing_needs_its_key, 0, 2);
     tcase_add_test(tests, lateness_is_not_told_upstream);

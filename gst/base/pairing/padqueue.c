@@ -41,6 +41,8 @@ void gst_vops_pad_queue_note_event(GstVopsPadQueue *queue, GstEvent *event)
         queue->is_live = gst_vops_latency_is_live(GST_PAD(queue->pad));
         GST_VOPS_DEBUG(GST_OBJECT_PARENT(queue->pad), "the %s stream is %s",
                        GST_PAD_NAME(queue->pad), queue->is_live ? "live" : "not live");
+    } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) {
+        g_atomic_int_set(&queue->flush_seqnum, gst_event_get_seqnum(event));
     } else if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) {
         g_atomic_int_inc(&queue->flushes);
     }

@@ -13,8 +13,9 @@ typedef struct GstVopsPadQueue {
     GstAggregatorPad *pad;
     gboolean groups_crops; /* the crops of one frame share a number */
     gboolean is_live;
-    GQueue frames; /* oldest first */
-    guint flushes; /* atomic: the pad's own thread adds to it */
+    GQueue frames;      /* oldest first */
+    guint flushes;      /* atomic: the pad's own thread adds to it */
+    guint flush_seqnum; /* atomic: that of the last flush */
 
     /* The rest is private. */
     guint flushes_seen;

@@ -81,7 +81,7 @@ static gboolean src_query(GstAggregator *aggregator, GstQuery *query)
 static gboolean src_event(GstAggregator *aggregator, GstEvent *event)
 {
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK)
-        return gst_vops_side_stream_seek_all(&private_of(aggregator)->side_stream, event);
+        return gst_vops_pairing_seek(aggregator, event);
     /* Told that the sink is late, converters upstream would drop frames that are to be counted. */
     if (GST_EVENT_TYPE(event) != GST_EVENT_QOS)
         return PARENT->src_event(aggregator, event);

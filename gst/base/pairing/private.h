@@ -54,6 +54,9 @@ static inline const GstVopsPairingSettings *settings_of(gpointer self)
 GstFlowReturn gst_vops_pairing_aggregate(GstAggregator *aggregator, gboolean timeout);
 GstClockTime gst_vops_pairing_next_time(GstAggregator *aggregator);
 
+/* seek.c: takes the event, and sends it once to each source. The optional one need not obey. */
+gboolean gst_vops_pairing_seek(GstAggregator *aggregator, GstEvent *seek);
+
 /* unpaired.c */
 
 /* Counts a frame without a partner, and warns or fails as on-unpaired says. */

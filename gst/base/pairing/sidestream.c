@@ -39,7 +39,7 @@ void gst_vops_side_stream_clear(GstVopsSideStream *stream)
     g_cond_clear(&stream->changed);
 }
 
-static GstAggregatorPad *ref_pad(GstVopsSideStream *stream)
+GstAggregatorPad *gst_vops_side_stream_ref_pad(GstVopsSideStream *stream)
 {
     HOLD_LOCK(stream);
     return stream->queue.pad ? gst_object_ref(stream->queue.pad) : NULL;
@@ -206,7 +206,7 @@ static GstPadProbeReturn hide_latency(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo
 
 GstAggregatorPad *gst_vops_side_stream_new_pad(GstVopsSideStream *stream, GstPadTemplate *template)
 {
-    g_autoptr(GstAggregatorPad) earlier = ref_pad(stream);
+    g_autoptr(GstAggregatorPad) earlier = gst_vops_side_stream_ref_pad(stream);
     if (earlier)
         return NULL;
     GstPad *pad = gst_pad_new_from_template(template, GST_PAD_TEMPLATE_NAME_TEMPLATE(template));
@@ -231,13 +231,13 @@ void gst_vops_side_stream_forget_pad(GstVopsSideStream *stream)
 
 gboolean gst_vops_side_stream_is_linked(GstVopsSideStream *stream)
 {
-    g_autoptr(GstAggregatorPad) pad = ref_pad(stream);
+    g_autoptr(GstAggregatorPad) pad = gst_vops_side_stream_ref_pad(stream);
     return pad && gst_pad_is_linked(GST_PAD(pad));
 }
 
 void gst_vops_side_stream_start(GstVopsSideStream *stream, guint most)
 {
-    g_autoptr(GstAggregatorPad) pad = ref_pad(stream);
+    g_autoptr(GstAggregatorPad) pad = gst_vops_side_stream_ref_pad(stream);
     if (pad)
         tell_aggregator(stream, pad, gst_event_new_eos());
     HOLD_LOCK(stream);
@@ -260,37 +260,11 @@ gboolean gst_vops_side_stream_close(GstVopsSideStream *stream)
 
 void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *event)
 {
-    g_autoptr(GstAggregatorPad) pad = ref_pad(stream);
+    g_autoptr(GstAggregatorPad) pad = gst_vops_side_stream_ref_pad(stream);
     if (!pad)
         return;
     tell_aggregator(stream, pad, gst_event_ref(event));
     tell_aggregator(stream, pad, gst_event_new_eos());
-}
-
-static GstPadProbeReturn deny_seeking(G_GNUC_UNUSED GstPad *pad, GstPadProbeInfo *info,
-                                      gpointer seeking_thread)
-{
-    GstQuery *query = GST_PAD_PROBE_INFO_QUERY(info);
-    if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || g_thread_self() != seeking_thread)
-        return GST_PAD_PROBE_OK;
-    gst_query_set_seeking(query, GST_FORMAT_TIME, FALSE, -1, -1);
-    return GST_PAD_PROBE_HANDLED;
-}
-
-/* GstAggregator forgives a failed seek only if the source then says that it cannot seek. Otherwise
- * it sends a second flush-stop, which waits for ever if the sink has prerolled again by then. */
-gboolean gst_vops_side_stream_seek_all(GstVopsSideStream *stream, GstEvent *seek)
-{
-    g_autoptr(GstAggregatorPad) pad = ref_pad(stream);
-    g_autoptr(GstPad) peer = pad ? gst_pad_get_peer(GST_PAD(pad)) : NULL;
-    const GstPadProbeType queries = GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH;
-    const gulong probe =
-        peer ? gst_pad_add_probe(peer, queries, deny_seeking, g_thread_self(), NULL) : 0;
-    GstAggregatorClass *klass = g_type_class_peek(GST_TYPE_AGGREGATOR);
-    const gboolean has_sought = klass->src_event(stream->aggregator, seek);
-    if (probe)
-        gst_pad_remove_probe(peer, probe);
-    return has_sought;
 }
 
 /* The aggregator's thread. */

@@ -27,6 +27,9 @@ GstAggregatorPad *gst_vops_side_stream_new_pad(GstVopsSideStream *stream, GstPad
 void gst_vops_side_stream_forget_pad(GstVopsSideStream *stream);
 gboolean gst_vops_side_stream_is_linked(GstVopsSideStream *stream);
 
+/* NULL if no pad has been requested. */
+GstAggregatorPad *gst_vops_side_stream_ref_pad(GstVopsSideStream *stream);
+
 /* most is the number of frames that may wait. */
 void gst_vops_side_stream_start(GstVopsSideStream *stream, guint most);
 
@@ -37,9 +40,6 @@ gboolean gst_vops_side_stream_close(GstVopsSideStream *stream);
 /* For each flush event of the lead pad, before the aggregator gets it. The aggregator passes a
  * flush on only when every pad has had it, and this stream's source need not be able to seek. */
 void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *event);
-
-/* Takes the event, and sends it to every pad. Whether this stream can seek does not matter. */
-gboolean gst_vops_side_stream_seek_all(GstVopsSideStream *stream, GstEvent *seek);
 
 /* Takes out the frame that belongs to a pair, and drops the earlier ones. If the frame may still
  * come, this waits for it, but only briefly. The result's buffer is NULL if there is none. */
