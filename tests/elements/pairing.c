@@ -372,6 +372,23 @@ GST_START_TEST(the_optional_pad_comes_and_goes_without_holding_up_pairs)
 }
 GST_END_TEST
 
+/* An application may feed all the pads from one thread, and the photos first. */
+GST_START_TEST(the_optional_pad_makes_room_when_the_other_pads_starve)
+{
+    Pairs *pairs = pairs_new(FALSE, "pairing=time");
+    GstHarness *photos = gst_harness_new_with_element(pairs->element, "video", NULL);
+    gst_harness_set_live(photos, FALSE);
+    stream_set_caps(photos, VIDEO, "GRAY8", 4, 1);
+    for (int now = 0; now < 40; now++) {
+        GstBuffer *photo = stream_frame(photos, VALUES(1, 2, 3, 4));
+        GST_BUFFER_PTS(photo) = now * PERIOD;
+        fail_unless_equals_int(gst_harness_push(photos, photo), GST_FLOW_OK);
+    }
+    gst_harness_teardown(photos);
+    pairs_free(pairs);
+}
+GST_END_TEST
+
 #define BLACK                                                                                      \
     "videotestsrc num-buffers=1000 pattern=black ! "                                               \
     "video/x-raw,format=GRAY8,width=4,height=4,framerate=25/1"
@@ -482,6 +499,7 @@ static void add_tests(TCase *tests)
     tcase_add_loop_test(tests, by_order_nothing_pairs_until_both_have_sought, PRED, TRUTH + 1);
     tcase_add_loop_test(tests, gaps_stand_for_dropped_frames, 0, 4);
     tcase_add_test(tests, the_optional_pad_comes_and_goes_without_holding_up_pairs);
+    tcase_add_test(tests, the_optional_pad_makes_room_when_the_other_pads_starve);
     tcase_add_test(tests, a_seek_goes_through_though_the_optional_stream_cannot_seek);
     tcase_add_test(tests, a_source_that_feeds_every_pad_seeks_only_once);
     tcase_add_loop_test(tests, names_beat_times, 0, 2);

@@ -68,27 +68,15 @@ static char *source_id_of(GstPad *pad)
     return id;
 }
 
-typedef struct Neighbours {
-    GstPad *pad;
-    gboolean share_source, are_starved;
-} Neighbours;
-
-static gboolean survey_pad(G_GNUC_UNUSED GstElement *element, GstPad *pad, gpointer data)
+static gboolean has_another_source(G_GNUC_UNUSED GstElement *element, GstPad *pad, gpointer own_pad)
 {
-    Neighbours *neighbours = data;
-    if (pad == neighbours->pad)
-        return TRUE;
-    g_autofree char *own = source_id_of(neighbours->pad), *theirs = source_id_of(pad);
-    neighbours->share_source |= own && g_strcmp0(own, theirs) == 0;
-    neighbours->are_starved |= !gst_aggregator_pad_has_buffer(GST_AGGREGATOR_PAD(pad));
-    return TRUE;
+    g_autofree char *own = source_id_of(own_pad), *theirs = source_id_of(pad);
+    return pad == own_pad || !own || g_strcmp0(own, theirs) != 0;
 }
 
-static Neighbours survey(GstVopsSideStream *stream, GstPad *pad)
+static gboolean shares_source(GstVopsSideStream *stream, GstPad *pad)
 {
-    Neighbours neighbours = {.pad = pad};
-    gst_element_foreach_sink_pad(GST_ELEMENT(stream->aggregator), survey_pad, &neighbours);
-    return neighbours;
+    return !gst_element_foreach_sink_pad(GST_ELEMENT(stream->aggregator), has_another_source, pad);
 }
 
 /* Gives FALSE if the time is up and the queue is still full. */
@@ -117,10 +105,9 @@ static gboolean is_flushing(GstPad *pad)
 static void hold_up_source(GstVopsSideStream *stream, GstPad *pad)
 {
     for (GTimeSpan starved = 0, time = 0; !await_room(stream, pad, time); time = LOOK_PERIOD) {
-        const Neighbours neighbours = survey(stream, pad);
-        if (neighbours.share_source || is_flushing(pad))
+        if (shares_source(stream, pad) || is_flushing(pad))
             return;
-        starved = neighbours.are_starved ? starved + time : 0;
+        starved = g_atomic_int_get(&stream->element_starves) ? starved + time : 0;
         if (starved >= HOLD_LIMIT) {
             HOLD_LOCK(stream);
             stream->room = stream->most;
@@ -268,6 +255,11 @@ void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *even
 }
 
 /* The aggregator's thread. */
+
+void gst_vops_side_stream_note_starving(GstVopsSideStream *stream, gboolean element_starves)
+{
+    g_atomic_int_set(&stream->element_starves, element_starves);
+}
 
 /* A frame with a name goes by whichever of the pair has one too, and any other by the lead's time.
  */

@@ -9,7 +9,8 @@
 
 typedef struct GstVopsSideStream {
     GstAggregator *aggregator;
-    GMutex lock; /* for all that follows */
+    gboolean element_starves; /* atomic */
+    GMutex lock;              /* for all that follows */
     GCond changed;
     GstVopsPadQueue queue; /* its pad is NULL unless one has been requested */
     GstSegment segment;
@@ -40,6 +41,10 @@ gboolean gst_vops_side_stream_close(GstVopsSideStream *stream);
 /* For each flush event of the lead pad, before the aggregator gets it. The aggregator passes a
  * flush on only when every pad has had it, and this stream's source need not be able to seek. */
 void gst_vops_side_stream_follow_flush(GstVopsSideStream *stream, GstEvent *event);
+
+/* Says whether the element waits for frames on its other pads. This stream's thread must not look
+ * into those pads itself, because a buffer that has been looked at stays there through a flush. */
+void gst_vops_side_stream_note_starving(GstVopsSideStream *stream, gboolean element_starves);
 
 /* Takes out the frame that belongs to a pair, and drops the earlier ones. If the frame may still
  * come, this waits for it, but only briefly. The result's buffer is NULL if there is none. */

@@ -292,6 +292,7 @@ static void post_flow_error(GstVopsPairing *self, GstFlowReturn flow)
 GstFlowReturn gst_vops_pairing_aggregate(GstAggregator *aggregator, G_GNUC_UNUSED gboolean timeout)
 {
     GstVopsPairing *self = GST_VOPS_PAIRING(aggregator);
+    gst_vops_side_stream_note_starving(&private_of(self)->side_stream, FALSE);
     GError *error = NULL;
     const gboolean is_ready = gst_vops_settings_adopt(self) == GST_VOPS_ADOPTED_NOTHING ||
                               !class_of(self)->configure || class_of(self)->configure(self, &error);
@@ -306,10 +307,12 @@ GstFlowReturn gst_vops_pairing_aggregate(GstAggregator *aggregator, G_GNUC_UNUSE
     return flow;
 }
 
-/* Only live pipelines go by this. A time that has passed means "now". */
+/* The aggregator asks this whenever it is about to wait for a pad, but only live pipelines go by
+ * the answer. A time that has passed means "now". */
 GstClockTime gst_vops_pairing_next_time(GstAggregator *aggregator)
 {
     Private *priv = private_of(aggregator);
+    gst_vops_side_stream_note_starving(&priv->side_stream, TRUE);
     for (int side = LEAD; side <= OTHER; side++) {
         GstVopsPadQueue *queue = &priv->queues[side], *partner = &priv->queues[!side];
         if (queue->is_live && gst_aggregator_pad_has_buffer(queue->pad))
