@@ -6,12 +6,14 @@
 #include "report/read.h"
 #include "scores/bootstrap.h"
 #include "scores/score.h"
+#include "scores/task.h"
 #include "util/error.h"
 
 enum {
     A,
     B,
     LISTED_FRAMES = 10,
+    FEWEST_RESAMPLES = 40, /* with fewer, 2.5% of them is less than one */
 };
 
 static const VopsSample *sample_at(const VopsTotals *totals, guint index)
@@ -222,6 +224,7 @@ static VopsComparison *compare(char *const paths[2], VopsTotals *const totals[2]
         .mious = {vops_totals_scores(totals[A]).miou, vops_totals_scores(totals[B]).miou},
         .resamples = resamples,
         .seed = seed,
+        .has_own_score = vops_task_of(&totals[A]->rules) != VOPS_TASK_SEMANTIC,
         .differing_option =
             vops_score_options_difference(&totals[A]->rules.options, &totals[B]->rules.options),
         .details = vops_summary_new(TRUE),
@@ -271,9 +274,11 @@ const char *vops_comparison_verdict(const VopsComparison *comparison)
 {
     if (isnan(comparison->low))
         return "There is no interval, so it is not known whether the difference is chance.";
+    if (comparison->resamples < FEWEST_RESAMPLES)
+        return "There are too few resamples for the interval to show whether either is better.";
     if (comparison->low > 0)
-        return "B is better: the whole interval lies above 0.";
+        return "B is better in mIoU: the whole interval lies above 0.";
     if (comparison->high < 0)
-        return "A is better: the whole interval lies below 0.";
-    return "The interval holds 0, so these frames do not show that either is better.";
+        return "A is better in mIoU: the whole interval lies below 0.";
+    return "The interval holds 0, so these frames do not show that either is better in mIoU.";
 }

@@ -16,7 +16,8 @@ typedef struct VopsComparison {
     guint gained, lost;
     /* If the runs differ in an option, the scores that options add are not compared. */
     const VopsScoreOption *differing_option;
-    VopsSummary *details; /* only tables */
+    gboolean has_own_score; /* the task is judged by something other than mIoU */
+    VopsSummary *details;   /* only tables */
 } VopsComparison;
 
 /* Refuses reports that are incomplete, or whose frames or true counts differ. NULL on failure. */

@@ -3,6 +3,7 @@
 
 #include "model/labelmap.h"
 #include "report/read.h"
+#include "report/shards.h"
 #include "scores/score.h"
 #include "util/error.h"
 
@@ -59,7 +60,8 @@ static char *find_difference(const VopsTotals *sum, const VopsTotals *part)
         return g_strdup("the ignore index");
     const VopsScoreOption *option = vops_score_options_difference(&a->options, &b->options);
     if (option)
-        return g_strdup_printf("the setting %s", option->name);
+        return g_strdup_printf("the setting %s; run both with the same --%s", option->name,
+                               option->name);
     char *found = find_model_difference(sum->inputs.texts, part->inputs.texts);
     for (int id = 0; id < MAX(sum->counts.classes, part->counts.classes) && !found; id++)
         found = find_class_difference(sum->classes, part->classes, id);
@@ -173,26 +175,52 @@ static gboolean admit(const VopsTotals *sum, const VopsTotals *part, const char 
     return vops_report_check_complete(part, path, error);
 }
 
-VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, guint *missing_shards,
+/* This is no reason to refuse a shard, because machines may keep one folder at different paths. */
+static char *find_other_predictions(const VopsTotals *sum, const VopsTotals *part)
+{
+    const char *first = sum->inputs.texts[VOPS_INPUT_PRED];
+    const char *second = part->inputs.texts[VOPS_INPUT_PRED];
+    if (part->shard.count == 0 || !first || !second || g_str_equal(first, second))
+        return NULL;
+    return g_strdup_printf("the shards were run on %s and on %s; check that those hold the same "
+                           "predictions",
+                           first, second);
+}
+
+static void warn_of_missing_shards(const GArray *shards, GPtrArray *warnings)
+{
+    g_autofree char *missing = vops_shards_describe_missing(shards);
+    if (missing)
+        g_ptr_array_add(warnings,
+                        g_strconcat("the score is of a part of the data set; ", missing, NULL));
+}
+
+VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, GPtrArray *warnings,
                                GError **error)
 {
     g_autoptr(VopsTotals) sum = NULL;
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    guint shards = 0, reports = 0;
+    g_autoptr(GArray) shards = g_array_new(FALSE, FALSE, sizeof(VopsShard));
+    g_autofree char *doubt = NULL;
+    char **path = paths;
     do {
-        g_autoptr(VopsTotals) part = vops_report_load(paths[reports], options, error);
-        if (!part || !admit(sum, part, paths[0], paths[reports], error) ||
-            !claim_frames(owners, part, paths[reports], error))
+        g_autoptr(VopsTotals) part = vops_report_load(*path, options, error);
+        if (!part || !admit(sum, part, paths[0], *path, error) ||
+            !claim_frames(owners, part, *path, error))
             return NULL;
-        shards = !sum || part->shard.count == shards ? part->shard.count : 0;
+        g_array_append_val(shards, part->shard);
         if (!sum)
             sum = start_sum(part);
+        if (!doubt)
+            doubt = find_other_predictions(sum, part);
         add_totals(sum, part);
-        if (!add_scores(sum, part, paths[reports], error))
+        if (!add_scores(sum, part, *path, error))
             return NULL;
-    } while (paths[++reports]);
+    } while (*++path);
     restore_order(sum);
-    *missing_shards = shards > reports ? shards - reports : 0;
+    if (doubt)
+        g_ptr_array_add(warnings, g_steal_pointer(&doubt));
+    warn_of_missing_shards(shards, warnings);
     sum->is_complete = TRUE;
     return g_steal_pointer(&sum);
 }

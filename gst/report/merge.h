@@ -7,6 +7,6 @@
 
 /* Reads and adds one or more reports, whose paths end with NULL. Refuses those that are incomplete,
  * that share a frame, or that disagree on the classes or on how the ids were made and counted.
- * *missing_shards tells how many of a data set's N shards are not among them. */
-VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, guint *missing_shards,
+ * Adds a new string to warnings for each doubt, such as that shards are missing. */
+VopsTotals *vops_merge_reports(char **paths, const VopsTextOptions *options, GPtrArray *warnings,
                                GError **error);

@@ -3,6 +3,7 @@ support_sources += files(
   'html.c',
   'merge.c',
   'read.c',
+  'shards.c',
   'write.c',
 )
 

@@ -168,6 +168,10 @@ VopsTotals *vops_report_parse(const char *path, const char *text, GError **error
         vops_json_parse_list(path, text, &(VopsJsonList){"samples", take_sample, &taken}, error);
     if (!root)
         return NULL;
+    if (vops_json_member(root, "miou_difference")) {
+        vops_text_fail(error, path, 0, "this is a comparison; give the report of a run instead");
+        return NULL;
+    }
     VopsReportReader reader = {0};
     vops_report_get_integer(&reader, root, "format", 1, 1);
     const VopsRules rules = read_rules(&reader, vops_json_member(root, "settings"));

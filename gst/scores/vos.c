@@ -371,12 +371,27 @@ static char *explain_no_objects(const Video *video, const VopsTotals *totals)
                                : "");
 }
 
+/* Explains the first such video, and counts the others. */
+static char *explain_empty_videos(const Vos *self, const VopsTotals *totals)
+{
+    g_autofree char *first = NULL;
+    guint count = 0;
+    for (guint i = 0; i < self->videos->len; i++) {
+        g_autofree char *advice = explain_no_objects(self->videos->pdata[i], totals);
+        if (advice && count++ == 0)
+            first = g_steal_pointer(&advice);
+    }
+    return count > 1 ? g_strdup_printf("J and F leave out %u of the %u videos. For one, %s", count,
+                                       self->videos->len, first)
+                     : g_steal_pointer(&first);
+}
+
 static char *advise(gconstpointer state, const VopsTotals *totals)
 {
     const Vos *self = state;
     char *advice = find_fault(self, explain_unmatched);
-    for (guint i = 0; i < self->videos->len && !advice; i++)
-        advice = explain_no_objects(self->videos->pdata[i], totals);
+    if (!advice)
+        advice = explain_empty_videos(self, totals);
     return advice ? advice : find_fault(self, explain_unknown);
 }
 

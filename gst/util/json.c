@@ -41,7 +41,8 @@ static VopsJson *parse_next(const char *path, const char **text, int *line,
 {
     skip_spaces(text, line);
     if (**text != '[' && **text != '{') {
-        vops_text_fail(error, path, *line, "a JSON object or array must begin here");
+        vops_text_fail(error, path, *line, "a JSON object or array must begin here%s",
+                       **text ? "" : ", but the file is empty");
         return NULL;
     }
     Root *root = g_new0(Root, 1);

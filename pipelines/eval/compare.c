@@ -43,6 +43,9 @@ gboolean compare_reports(const Options *options, GError **error)
         say("warning: the two runs differ in --%s, so only the scores that every run has are "
             "compared",
             comparison->differing_option->name);
+    if (comparison && comparison->has_own_score)
+        say("warning: the interval and the verdict are about mIoU alone. For this task's own "
+            "scores, such as J and F or PQ, read their rows in the table");
     return comparison && save(options->json, vops_comparison_print_json, comparison, error) &&
            save(options->html, vops_comparison_print_html, comparison, error) &&
            save(options_take_output(options) ? NULL : "-", table_print_comparison, comparison,

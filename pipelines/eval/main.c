@@ -228,18 +228,18 @@ static VopsTotals *evaluate(const Options *options, GError **error)
 
 static VopsTotals *merge(const Options *options, GError **error)
 {
-    guint missing;
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) warning = NULL;
     const VopsTextOptions text = options_for_text(options, &warning);
-    g_autoptr(VopsTotals) sum = vops_merge_reports(options->arguments + 1, &text, &missing, error);
+    g_autoptr(VopsTotals) sum = vops_merge_reports(options->arguments + 1, &text, doubts, error);
     if (warning)
         say("warning: %s", warning->message);
     if (!sum ||
         (options->json && !vops_report_save(options->json, vops_report_print_json, sum, error)) ||
         (options->html && !vops_report_save(options->html, vops_report_print_html, sum, error)))
         return NULL;
-    if (missing > 0)
-        say("warning: the score is of a part of the data set; shards missing: %u", missing);
+    for (guint i = 0; i < doubts->len; i++)
+        say("warning: %s", (char *)doubts->pdata[i]);
     return g_steal_pointer(&sum);
 }
 

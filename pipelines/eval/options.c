@@ -44,6 +44,7 @@ static const struct Forwarded {
     const char *option, *value, *help;
     const char *property, *elements;
     gboolean is_flag;
+    GBytes *(*check)(const char *text, GError **error); /* for a text; may be NULL */
 } fixed_options[] = {
     {"dataset", "NAME", "Use the classes of voc, cityscapes, camvid or ade20k.", "dataset",
      "pred truth scorer"},
@@ -60,9 +61,9 @@ static const struct Forwarded {
     {"pred-map", "M",
      "Renumber the predictions by none, binary, reduce-zero, cityscapes or rules like "
      "7=0,8=1,*=255.",
-     "map", "pred"},
+     "map", "pred", .check = vops_label_map_parse},
     {"truth-map", "M", "Renumber the truth. It takes the same values as --pred-map.", "map",
-     "truth"},
+     "truth", .check = vops_label_map_parse},
     {"pred-segments", "FILE",
      "With --task panoptic, read PRED's segments from FILE instead of PRED.json.",
      "segments-location", "pred"},
@@ -118,7 +119,8 @@ static struct Forwarded forwarded_at(int index)
     const VopsScoreOption *option = vops_score_option_at(index - FIXED_OPTIONS);
     return option ? (struct Forwarded){option->name, option->placeholder,
                                        option->help, option->name,
-                                       "scorer",     option->kind == VOPS_OPTION_FLAG}
+                                       "scorer",     option->kind == VOPS_OPTION_FLAG,
+                                       option->check}
                   : (struct Forwarded){0};
 }
 
@@ -326,23 +328,45 @@ void options_clear(Options *options)
     g_clear_pointer(&options->forwarded, g_hash_table_unref);
 }
 
+/* Says what a property that is not a text takes. */
+static char *describe_values(GParamSpec *spec)
+{
+    if (G_IS_PARAM_SPEC_INT(spec))
+        return g_strdup_printf("give a whole number from %d to %d", G_PARAM_SPEC_INT(spec)->minimum,
+                               G_PARAM_SPEC_INT(spec)->maximum);
+    if (!G_IS_PARAM_SPEC_ENUM(spec))
+        return g_strdup("give a number in the option's range");
+    GString *text = g_string_new("give one of");
+    const GEnumValue *choices = G_PARAM_SPEC_ENUM(spec)->enum_class->values;
+    for (const GEnumValue *choice = choices; choice->value_nick; choice++)
+        g_string_append_printf(text, "%s %s", choice == choices ? "" : ",", choice->value_nick);
+    return g_string_free(text, FALSE);
+}
+
+/* Gives the reason why the text cannot be the property's value, or NULL after setting the value. */
+static char *read_value(GValue *value, GParamSpec *spec, const struct Forwarded *option,
+                        const char *text)
+{
+    if (!G_VALUE_HOLDS_STRING(g_value_init(value, spec->value_type)))
+        return gst_value_deserialize(value, text) && !g_param_value_validate(spec, value)
+                   ? NULL
+                   : describe_values(spec);
+    g_value_set_string(value, text);
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(GBytes) checked = option->check ? option->check(text, &fault) : NULL;
+    return checked || !fault ? NULL : g_strdup(fault->message);
+}
+
 static gboolean set_property(GstElement *element, const struct Forwarded *option, const char *text,
                              GError **error)
 {
     GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), option->property);
     g_auto(GValue) value = G_VALUE_INIT;
-    gboolean is_valid = TRUE;
-    if (G_VALUE_HOLDS_STRING(g_value_init(&value, spec->value_type)))
-        g_value_set_string(&value, text);
-    else
-        is_valid = gst_value_deserialize(&value, text) && !g_param_value_validate(spec, &value);
-    if (g_str_equal(option->property, "map")) {
-        g_autoptr(GBytes) map = vops_label_map_parse(text, NULL);
-        is_valid = map != NULL;
-    }
-    if (is_valid)
-        g_object_set_property(G_OBJECT(element), option->property, &value);
-    return is_valid || WRONG_CALL(error, "--%s cannot be \"%s\"", option->option, text);
+    g_autofree char *fault = read_value(&value, spec, option, text);
+    if (fault)
+        return WRONG_CALL(error, "--%s cannot be \"%s\": %s", option->option, text, fault);
+    g_object_set_property(G_OBJECT(element), option->property, &value);
+    return TRUE;
 }
 
 gboolean options_apply(const Options *options, GstBin *pipeline, GError **error)

@@ -9,6 +9,15 @@
 
 static const char *const segment_options[] = {[PRED] = "pred-segments", [TRUTH] = "truth-segments"};
 
+/* The length of the argument without a .json, or slashes, at its end. */
+static int stem_length(const char *argument)
+{
+    gsize length = strlen(argument) - (vops_path_has_extension(argument, JSON) ? strlen(JSON) : 0);
+    while (length > 1 && argument[length - 1] == '/')
+        length--;
+    return (int)length;
+}
+
 static gboolean find_side(Options *options, int side, GError **error)
 {
     const char *option = segment_options[side], *given = options_get(options, option);
@@ -16,11 +25,8 @@ static gboolean find_side(Options *options, int side, GError **error)
     if (given)
         return TRUE;
     const gboolean names_json = vops_path_has_extension(argument, JSON);
-    gsize length = strlen(argument) - (names_json ? strlen(JSON) : 0);
-    while (length > 1 && argument[length - 1] == '/')
-        length--;
-    char *json =
-        names_json ? g_strdup(argument) : g_strdup_printf("%.*s" JSON, (int)length, argument);
+    const int length = stem_length(argument);
+    char *json = names_json ? g_strdup(argument) : g_strdup_printf("%.*s" JSON, length, argument);
     g_hash_table_insert(options->forwarded, (char *)option, json);
     argument[length] = '\0';
     if (!g_file_test(json, G_FILE_TEST_IS_REGULAR))
@@ -150,11 +156,23 @@ gboolean panoptic_pair_files(Files *files, const Options *options, GError **erro
     return TRUE;
 }
 
+static gboolean has_json_beside(const char *folder)
+{
+    g_autofree char *json = g_strdup_printf("%.*s" JSON, stem_length(folder), folder);
+    return g_file_test(folder, G_FILE_TEST_IS_DIR) && g_file_test(json, G_FILE_TEST_IS_REGULAR);
+}
+
 void panoptic_reword_error(const Options *options, GError *error)
 {
     static const char prefix[] = "--classes: ";
-    if (!options_get(options, "categories") || !g_str_has_prefix(error->message, prefix))
-        return;
     g_autofree char *message = error->message;
-    error->message = g_strdup(message + strlen(prefix));
+    if (options_get(options, "categories") && g_str_has_prefix(message, prefix))
+        error->message = g_strdup(message + strlen(prefix));
+    else if (!is_panoptic(options) && error->domain == GST_STREAM_ERROR &&
+             has_json_beside(options->arguments[PRED]) &&
+             has_json_beside(options->arguments[TRUTH]))
+        error->message =
+            g_strconcat(message, "\nIf these are panoptic masks, add --task panoptic.", NULL);
+    else
+        error->message = g_steal_pointer(&message);
 }

@@ -13,5 +13,6 @@ gboolean panoptic_find_files(Options *options, GError **error);
  * stay paired by name if the ids are missing, or if the two sides have none in common. */
 gboolean panoptic_pair_files(Files *files, const Options *options, GError **error);
 
-/* The truth's JSON file also serves as the table of classes. Its errors are not about --classes. */
+/* The truth's JSON file also serves as the table of classes, so its errors are not about --classes.
+ * An error about masks that have JSON files beside them gets a hint to set the task. */
 void panoptic_reword_error(const Options *options, GError *error);

@@ -227,7 +227,7 @@ def test_shards_merge_into_the_very_report_of_one_run(folders, tmp_path):
     shards = [shard(f"{index}/3") for index in (2, 0, 1)]
     whole = report_of(*folders, "--boundary-ratio=0.02", "--jobs=1")
     assert report_of("merge", *shards) == whole
-    assert "shards missing: 1" in command("merge", *shards[:2]).stderr
+    assert "this shard is missing: 1/3" in command("merge", *shards[:2]).stderr
     assert report_of(*folders, "--seed=1")["miou_interval"] != whole["miou_interval"]
 
     def edited(old, new):
@@ -245,6 +245,33 @@ def test_shards_merge_into_the_very_report_of_one_run(folders, tmp_path):
     assert "did not finish" in refusal(edited("true", "false"))
     assert '"matrix"' in refusal(edited('"matrix": [\n  [', '"matrix": [\n  [9'))
     assert "line" in refusal(edited("]}]}", ""))
+
+
+def test_merge_warns_of_shards_that_may_not_make_up_one_run(folders, tmp_path):
+    def warning(*parts, preds=(folders[0],) * 3):
+        paths = [tmp_path / f"{number}.json" for number in range(len(parts))]
+        for part, pred, path in zip(parts, preds, paths, strict=False):
+            command(pred, folders[1], "--shard", part, "--json", path)
+        return command("merge", *paths).stderr
+
+    assert "2 shards are missing: 0/4, 2/4" in warning("3/4", "1/4")
+    assert "13 shards are missing: 1/14, 2/14" in warning("0/14")
+    assert "only 75% of it" in warning("0/4", "1/2")
+    assert warning("0/4", "1/2", "2/4") == ""
+    assert f"run on {folders[0]} and on {folders[1]}" in warning("0/2", "1/2", preds=folders)
+
+
+@pytest.mark.parametrize(
+    "options, words",
+    [
+        (["--truth-map=1:2"], 'a rule as in "7=0'),
+        (["--task=instance"], "give one of semantic, vos, panoptic"),
+        (["--num-classes=-1"], "give a whole number from 0 to"),
+        (["--surface", "--spacing=0"], '--spacing cannot be "0": give up to three numbers'),
+    ],
+)
+def test_a_wrong_value_is_told_what_the_option_takes(options, words, folders):
+    assert words in command(*folders, *options, status=2).stderr
 
 
 @pytest.mark.parametrize(

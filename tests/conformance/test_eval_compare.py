@@ -68,11 +68,20 @@ def test_the_table_and_the_page(models, tmp_path):
     a, b = models[0] / "a.json", models[0] / "b.json"
     table = command("compare", a, b, "--html", tmp_path / "c.html").stdout
     page = (tmp_path / "c.html").read_text()
-    for words in "B is better", "lost most", "007", "95% interval", "image_miou":
+    for words in "B is better in mIoU", "lost most", "007", "95% interval", "image_miou":
         assert words in table and words in page
     assert "A is better" in command("compare", b, a).stdout
     assert "do not show that either" in command("compare", a, a).stdout
     assert report_of("compare", a, b, "--bootstrap=0")["miou_difference_interval"] is None
+    assert "too few resamples" in command("compare", a, b, "--bootstrap=1").stdout
+
+
+def test_files_that_are_no_reports_are_named_for_what_they_are(models, tmp_path):
+    a, other = models[0] / "a.json", tmp_path / "other.json"
+    other.touch()
+    assert "the file is empty" in command("compare", a, other, status=1).stderr
+    command("compare", a, a, "--json", other)
+    assert "this is a comparison" in command("compare", a, other, status=1).stderr
 
 
 @pytest.mark.parametrize("name", ["plain", "cityscapes", "merged", "video", "blocks"])

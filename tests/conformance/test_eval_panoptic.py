@@ -104,6 +104,11 @@ def test_coco(tmp_path):
     )
 
 
+def test_a_forgotten_task_is_suggested(files):
+    folders = [path.with_suffix("") for path in files]
+    assert "add --task panoptic" in command(*folders, status=1).stderr
+
+
 def test_shards_add_up(files, tmp_path):
     assert_shards_add_up(
         tmp_path, [*files, "--task=panoptic"], ["pq", "panoptic_counts", "classes"]

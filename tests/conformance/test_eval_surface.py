@@ -100,7 +100,7 @@ def test_the_spacing_can_be_overruled(volumes):
     assert doubled["hausdorff"] == pytest.approx(2 * plain["hausdorff"])
     assert "only in the truth or only in the pred" in command(*pair, "--surface").stderr
     assert "set --spacing X,Y,Z" in command(*pair, "--surface", "--spacing=1,1", status=1).stderr
-    assert "spacing" in command(*pair, "--surface", "--spacing=1,0,1", status=1).stderr
+    assert "spacing" in command(*pair, "--surface", "--spacing=1,0,1", status=2).stderr
 
 
 # Reading NIfTI.

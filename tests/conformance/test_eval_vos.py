@@ -127,3 +127,18 @@ def test_predictions_that_lack_the_ends_of_a_video(tmp_path):
         (call[0] / name).unlink()
     assert "add --vos-all-frames" in command(*call, "--allow-missing").stderr
     assert report_of(*call, "--allow-missing", "--vos-all-frames")["jf_mean"] == want
+
+
+def test_all_the_videos_without_objects_are_counted(tmp_path):
+    for name, value in ("a", 255), ("b", 1), ("c", 255):
+        masks = np.zeros((4, 16, 16), np.uint8)
+        masks[:, 4:9, 4:9] = value
+        save_video(tmp_path, name, masks, masks)
+    done = command(tmp_path / "pred", tmp_path / "truth", "--task=vos")
+    assert "leave out 2 of the 3 videos" in done.stderr and 'the video "a"' in done.stderr
+
+
+def test_compare_says_that_its_verdict_is_not_about_j_and_f(videos, tmp_path):
+    report = tmp_path / "report.json"
+    command(*videos, "--task=vos", "--json", report)
+    assert "about mIoU alone" in command("compare", report, report).stderr

@@ -59,8 +59,10 @@ GstBuffer *gst_vops_decode_segments(GstVopsDecoder *decoder, const GstVopsDecode
 {
     const VopsPanopticPicture *picture = path ? vops_panoptic_find(rules->panoptic, path) : NULL;
     if (!picture) {
-        GST_VOPS_SET_ERROR(error, STREAM, FORMAT, "no annotation of %s has this \"file_name\"%s",
-                           rules->panoptic->path, path ? "" : "; read the files with foldersrc");
+        GST_VOPS_SET_ERROR(error, STREAM, FORMAT, "no annotation of %s has this \"file_name\"; %s",
+                           rules->panoptic->path,
+                           path ? "add one, or take the picture out of the folder"
+                                : "read the files with foldersrc");
         return NULL;
     }
     VopsPicture mask;
