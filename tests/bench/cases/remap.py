@@ -40,7 +40,7 @@ def case(channels, method, make_map=lens):
     # OpenCV's fixed-point maps are left out, since they round each position to 1/32 of a pixel.
     peers = {
         "OpenCV": functools.partial(cv2.remap, src, positions, None, flags, aligned(src)),
-        "OpenCV, two maps": functools.partial(cv2.remap, src, *separate, flags, aligned(src)),
+        "OpenCV (two maps)": functools.partial(cv2.remap, src, *separate, flags, aligned(src)),
     }
     # The cubic filter of IPP's remap is another one.
     if method != "bicubic":

@@ -22,7 +22,7 @@ def case(channels, size, new_size, mode, dtype=torch.float32):
     peers = {"torch": partial(interpolate, volume, new_size, mode=mode)}
     if channels > 1:
         last = volume.contiguous(memory_format=torch.channels_last_3d)
-        peers["torch, channels last"] = partial(interpolate, last, new_size, mode=mode)
+        peers["torch (channels last)"] = partial(interpolate, last, new_size, mode=mode)
     floor = native.floor(np.asarray(volume), np.asarray(ours()))
     return Case(ours, peers, floor, tolerance=0 if "nearest" in mode else 255e-4)
 
