@@ -136,7 +136,9 @@ static void compare_side_by_side(VopsShape src, int size, int padding, Pattern p
                                     padding == 0 && src.width >= 6 && src.width < 48;
     runner_forget_avx512();
     compare((VopsLbpParams){.src = src, .kernel_size = size, .padding = padding}, pattern);
-    if (!is_short_float_row)
+    if (is_short_float_row)
+        runner_expect_no_avx512();
+    else
         runner_expect_avx512();
 }
 

@@ -143,6 +143,11 @@ void runner_expect_avx512(void)
     CHECK(used_avx512 == ((context->cpu & VOPS_CPU_AVX512) != 0));
 }
 
+void runner_expect_no_avx512(void)
+{
+    CHECK(!used_avx512);
+}
+
 void runner_lacks_neon(bool lacks)
 {
     lacks_neon = lacks;

@@ -58,6 +58,9 @@ void runner_expect_ran(Runner runner);
 void runner_forget_avx512(void);
 void runner_expect_avx512(void);
 
+/* Ends such a stretch where the plan must prefer an engine without AVX-512. */
+void runner_expect_no_avx512(void);
+
 /* Says whether the run that is checked next is one of those that stay scalar on Arm. */
 void runner_lacks_neon(bool lacks);
 
