@@ -353,8 +353,9 @@ static char *read_value(GValue *value, GParamSpec *spec, const struct Forwarded 
                    : describe_values(spec);
     g_value_set_string(value, text);
     g_autoptr(GError) fault = NULL;
-    g_autoptr(GBytes) checked = option->check ? option->check(text, &fault) : NULL;
-    return checked || !fault ? NULL : g_strdup(fault->message);
+    if (option->check)
+        g_bytes_unref(option->check(text, &fault));
+    return fault ? g_strdup(fault->message) : NULL;
 }
 
 static gboolean set_property(GstElement *element, const struct Forwarded *option, const char *text,
